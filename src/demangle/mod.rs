@@ -1,0 +1,1 @@
+//! Mangled names to readable ones.

@@ -1,0 +1,3 @@
+//! The `rgprof` command.
+
+fn main() {}

@@ -1,0 +1,51 @@
+//! What a profile's bytes do not say about themselves, and its image does.
+
+/// The size of an address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WordSize {
+    /// Four bytes.
+    Bits32,
+    /// Eight bytes.
+    Bits64,
+}
+
+impl WordSize {
+    pub(crate) fn bytes(self) -> usize {
+        match self {
+            Self::Bits32 => 4,
+            Self::Bits64 => 8,
+        }
+    }
+}
+
+/// The order of an integer's bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ByteOrder {
+    /// Least significant byte first.
+    Little,
+    /// Most significant byte first.
+    Big,
+}
+
+/// The machine that wrote a profile, as far as decoding depends on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// The size of an address.
+    pub word: WordSize,
+    /// The byte order.
+    pub order: ByteOrder,
+    /// The image is a PE file. MinGW leaves half of each 64-bit arc count unwritten.
+    pub windows: bool,
+}
+
+impl Target {
+    /// A target other than Windows.
+    pub const fn new(word: WordSize, order: ByteOrder) -> Self {
+        Self {
+            word,
+            order,
+            windows: false,
+        }
+    }
+}
