@@ -1,0 +1,2 @@
+unsigned evaluate(const char *text);
+unsigned spin(unsigned seed, unsigned steps);
