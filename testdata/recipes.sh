@@ -35,3 +35,103 @@ make_cycles() {
   ./image
   (cd slow && ./image)
 }
+
+# Runs a program built for the Debian triplet $1.
+emulate() {
+  local triplet=$1
+  local -A qemu=([i686]=i386 [powerpc]=ppc)
+  local machine=${triplet%%-*}
+  shift
+  if [[ $machine == x86_64 ]]; then
+    "$@"
+  else
+    "qemu-${qemu[$machine]-$machine}" -L "/usr/$triplet" -E "LD_LIBRARY_PATH=/usr/$triplet/lib:$scratch" "$@"
+  fi
+}
+
+make_android() {
+  local cc=(arm-linux-gnueabihf-gcc -mthumb -O2 -g -fPIC "${compact[@]}")
+  compile "${cc[@]}" -pg -c foo.c -o "$scratch/foo.o"
+  compile "${cc[@]}" -shared -Wl,--build-id,-soname,libfoo.so "$scratch/foo.o" profiler.c -o image
+  cp image "$scratch/libfoo.so"
+  compile "${cc[@]}" app.c "$scratch/libfoo.so" -o "$scratch/app"
+  emulate arm-linux-gnueabihf "$scratch/app"
+}
+
+# Builds the program in portable/ with the compiler and flags given, and runs it on the triplet $1.
+run_portable() {
+  compile "${@:2}" -pg "${compact[@]}" ../portable/{main,sort}.c -o image
+  emulate "$1" ./image
+}
+
+make_aarch64() {
+  run_portable aarch64-linux-gnu aarch64-linux-gnu-gcc -O2 -gdwarf-5 -DROUNDS=4000
+}
+
+make_i686() {
+  run_portable i686-linux-gnu clang --target=i686-linux-gnu -O2 -gdwarf-5 -fno-pie -no-pie -DROUNDS=4000
+}
+
+# GNU gprof 2.40 names the wrong file for some DWARF 5 lines, so these two use older versions.
+make_powerpc() {
+  run_portable powerpc-linux-gnu powerpc-linux-gnu-gcc -O1 -gdwarf-2 -gstrict-dwarf -fno-pie -no-pie -DROUNDS=3000
+}
+
+make_riscv64() {
+  run_portable riscv64-linux-gnu riscv64-linux-gnu-gcc -Os -gdwarf-4 -gz=zlib -DROUNDS=3000
+}
+
+# Builds the program in portable/ for the MinGW triplet $1, with the entry point $2.
+invent_mingw() {
+  local cc=("$1-gcc" "${@:3}" -nostdlib -DROUNDS=1000)
+  for name in main sort; do compile "${cc[@]}" -pg -c ../portable/$name.c -o "$scratch/$name.o"; done
+  compile "${cc[@]}" -Wl,--no-insert-timestamp,--entry="$2",--undefined=etext \
+    ../portable/mingw.c "$scratch"/{main,sort}.o -o "$scratch/image.exe"
+  mv "$scratch/image.exe" image
+  python3 ../portable/invent_profile.py "$1-objdump" image gmon.out
+}
+
+make_mingw32() { invent_mingw i686-w64-mingw32 _start@4 -O0 -gdwarf-3; }
+make_mingw64() { invent_mingw x86_64-w64-mingw32 start -O1 -gdwarf-5; }
+
+make_blocks() {
+  local cc=(gcc -O0 -g -fno-pie -no-pie "${compact[@]}")
+  compile "${cc[@]}" -O2 -g0 -c counter.c -o "$scratch/counter.o"
+  local program=(-pg -fsanitize-coverage=trace-pc blocks.c "$scratch/counter.o")
+  compile "${cc[@]}" "${program[@]}" -o image
+  # The same code, but its source is not where the debug info says: for -I.
+  "${cc[@]}" -ffile-prefix-map="$PWD"=/moved/away "${program[@]}" -o image-moved
+  ./image
+}
+
+make_cpp() {
+  compile g++ -std=c++17 -O1 -fno-inline -fno-rtti -fno-exceptions -g -pg "${compact[@]}" shapes.cpp -o image
+  ./image
+}
+
+make_rust() {
+  for mangling in legacy v0; do
+    RUSTC_BOOTSTRAP=1 rustc hashes.rs --edition=2024 --crate-type=lib --crate-name=$mangling \
+      -Zunstable-options -Zinstrument-mcount -Csymbol-mangling-version=$mangling \
+      -Copt-level=1 -Cdebuginfo=1 -Cpanic=abort -Cforce-frame-pointers \
+      --remap-path-prefix="$PWD"=. --emit=obj="$scratch/$mangling.o"
+  done
+  compile gcc -g -pg "${compact[@]}" main.c "$scratch"/{legacy,v0}.o -o image
+  ./image
+}
+
+make_counted() {
+  local -A triplets=([x86_64]=x86_64-linux-gnu [thumb]=arm-linux-gnueabihf [aarch64]=aarch64-linux-gnu)
+  local target level cc
+  for target in "${!triplets[@]}"; do
+    for level in O0 O2 Os; do
+      cc=("${triplets[$target]}-gcc" "-$level" -fno-optimize-sibling-calls "${compact[@]}")
+      # GCC splits off cold code unasked on x86, and never on 32-bit ARM.
+      if [[ $target-$level == aarch64-O2 ]]; then cc+=(-freorder-blocks-and-partition); fi
+      mkdir -p "$target-$level"
+      compile "${cc[@]}" -falign-functions=1 -c plain.c -o "$scratch/plain.o"
+      compile "${cc[@]}" -pg counted.c "$scratch/plain.o" -o "$target-$level/image"
+      (cd "$target-$level" && emulate "${triplets[$target]}" ./image | LC_ALL=C sort >calls.tsv)
+    done
+  done
+}
