@@ -3,6 +3,7 @@
 pub mod demangle;
 mod error;
 pub mod gmon;
+mod input;
 mod target;
 
 pub use error::Error;

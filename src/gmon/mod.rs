@@ -1,1 +1,28 @@
-//! Bytes to profiles and back.
+//! Bytes to profiles and back. Nothing here knows of symbols.
+//!
+//! A [`Reader`] sums any number of files into one [`Profile`]; [`Profile::parse_each`] keeps the
+//! dumps of a console log apart. `docs/formats.md` describes what is read.
+
+mod bins;
+mod bsd;
+mod cursor;
+mod decode;
+mod draft;
+mod fault;
+mod foreign;
+mod profile;
+mod reader;
+mod rebin;
+mod source;
+mod tagged;
+mod text_mode;
+mod unpack;
+mod write;
+
+#[allow(unused_imports)]
+pub(crate) use decode::looks_like_profile;
+pub use profile::{Arc, Bin, Block, Histogram, Profile};
+#[allow(unused_imports)]
+pub(crate) use reader::open;
+pub use reader::{Format, ReadOptions, Reader};
+pub use source::{Container, DumpForm, Layout, Salvage, Source};

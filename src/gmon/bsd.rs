@@ -1,0 +1,97 @@
+//! The BSD layouts: a header, one histogram, then arcs to the end.
+
+use super::cursor::Cursor;
+use super::draft::Draft;
+use super::fault::Fault;
+use super::profile::Shape;
+use super::{Arc, Layout};
+use crate::{Target, WordSize};
+
+/// The word that marks a 4.4BSD header.
+pub(super) const MAGIC: u32 = 0x0005_1879;
+
+/// GNU gprof takes its host's clock rate for a file that states none, and that is 100 on Linux.
+pub(super) const DEFAULT_RATE: u32 = 100;
+
+pub(super) fn header_size(layout: Layout, word: WordSize) -> u32 {
+    let range = 2 * word.bytes() as u32;
+    range + if layout == Layout::Bsd44 { 24 } else { 4 }
+}
+
+pub(super) fn has_magic(bytes: &[u8], target: Target) -> bool {
+    let mut cursor = Cursor::new(bytes, target);
+    cursor.up_to(header_size(Layout::OldBsd, target.word) as usize);
+    cursor.u32() == Ok(MAGIC)
+}
+
+/// MinGW's 64-bit arc has a 32-bit count, then four bytes that it never writes.
+pub(super) fn largest_arc_count(target: Target) -> u64 {
+    match target.word {
+        WordSize::Bits64 if !target.windows => u64::MAX,
+        _ => u32::MAX.into(),
+    }
+}
+
+/// How far the start of a file looks like an old BSD header, which has no magic number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Likeness {
+    None,
+    /// The range runs upwards, and the file is long enough for the bins.
+    Possible,
+    /// Each bin covers a small power of two, as samplers have it.
+    Strong,
+}
+
+pub(super) fn old_likeness(bytes: &[u8], target: Target) -> Likeness {
+    /// Samplers round the size of their buffer, so it can be a few bins off.
+    const SLACK: u64 = 8;
+    let mut cursor = Cursor::new(bytes, target);
+    let Ok((low, high, bin_count)) = shape(&mut cursor, Layout::OldBsd) else {
+        return Likeness::None;
+    };
+    let (span, bin_count) = (high.saturating_sub(low), u64::from(bin_count));
+    let fits = |shift: u32| bin_count > SLACK && (span >> shift).abs_diff(bin_count) <= SLACK;
+    if (1..=6).any(fits) {
+        Likeness::Strong
+    } else if span > 0 && 2 * bin_count <= cursor.rest().len() as u64 {
+        Likeness::Possible
+    } else {
+        Likeness::None
+    }
+}
+
+fn shape(cursor: &mut Cursor<'_>, layout: Layout) -> Result<Shape, Fault> {
+    let header_size = header_size(layout, cursor.target.word);
+    cursor.begin("the header", 0, header_size.into())?;
+    let (low, high) = (cursor.word()?, cursor.word()?);
+    let offset = cursor.offset();
+    let found = "a size smaller than the header's own";
+    let bin_bytes = cursor.u32()?.checked_sub(header_size);
+    let bin_bytes = bin_bytes.ok_or(Fault::Damaged { offset, found })?;
+    Ok((low, high, bin_bytes / 2))
+}
+
+pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fault> {
+    let shape = shape(cursor, draft.source.layout)?;
+    let mut rate = 0;
+    if draft.source.layout == Layout::Bsd44 {
+        cursor.u32()?;
+        rate = cursor.u32()?;
+        draft.source.dirty_spare = cursor.array()? != [0; 12];
+    }
+    draft.profile.rate = if rate == 0 { DEFAULT_RATE } else { rate };
+    draft.profile.has_arcs = true;
+    draft.source.histogram_records = u64::from(shape.2 > 0);
+    draft.read_histogram(cursor, 0, shape)?;
+
+    let count_mask = largest_arc_count(cursor.target);
+    while !cursor.rest().is_empty() {
+        cursor.begin("an arc", 3, 0)?;
+        draft.add_arc(Arc {
+            from: cursor.word()?,
+            to: cursor.word()?,
+            count: cursor.word()? & count_mask,
+        })?;
+    }
+    Ok(())
+}

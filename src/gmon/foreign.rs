@@ -1,0 +1,80 @@
+//! Says what a file is, when it is no profile.
+
+use super::fault::COPY_AS_BINARY;
+use super::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
+use crate::Error;
+
+const SWAPPED: &str = "name the image first and the profile after it";
+const UNPACK: &str = "unpack it and name the gmon.out inside";
+const NAME_THE_PROFILE: &str = "name the gmon.out that a program built with -pg wrote";
+
+/// A file's first bytes, what they make it, and the cure.
+const SIGNATURES: &[(&[u8], &str, &str)] = &[
+    (b"\x7fELF", "an ELF image", SWAPPED),
+    (b"MZ\x90\0", "a PE image", SWAPPED),
+    (b"MZx\0", "a PE image", SWAPPED),
+    (b"\xcf\xfa\xed\xfe", "a Mach-O image", NAME_THE_PROFILE),
+    (b"PERFILE2", "a perf.data file", "read it with perf report"),
+    (b"2ELIFREP", "a perf.data file", "read it with perf report"),
+    (b"adcg", "gcov coverage data", "read it with gcov"),
+    (b"gcda", "gcov coverage data", "read it with gcov"),
+    (b"\x81rforpl\xff", "LLVM's data", "use llvm-profdata"),
+    (b"PK\x03\x04", "a zip archive", UNPACK),
+    (b"7z\xbc\xaf", "a 7z archive", UNPACK),
+    (b"\xfd7zXZ\0", "an xz file", UNPACK),
+    (b"\x28\xb5\x2f\xfd", "a zstd file", UNPACK),
+    (b"BZh9", "a bzip2 file", UNPACK),
+    (b"\x1f\x8b\x08", "a gzip file inside another", UNPACK),
+    (b"Flat profile:", "gprof's report", NAME_THE_PROFILE),
+    (
+        b"version https://git-lfs",
+        "a Git LFS pointer",
+        "fetch the file with git lfs pull",
+    ),
+];
+
+/// The error for a file of a well-known other kind.
+pub(super) fn known(name: &str, bytes: &[u8]) -> Option<Error> {
+    let is_tar = bytes.get(257..262) == Some(b"ustar");
+    let (kind, cure) = (SIGNATURES.iter())
+        .find(|(magic, ..)| bytes.starts_with(magic))
+        .map(|&(_, kind, cure)| (kind, cure))
+        .or(is_tar.then_some(("a tar archive", UNPACK)))?;
+    Some(Error::new(name, format!("is {kind}, not a profile"), cure))
+}
+
+/// The error for a file that is neither a profile nor a log of one.
+pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
+    let start = &bytes[..bytes.len().min(4096)];
+    // Text has no NUL, and a profile's header always has some.
+    let has_nuls = |width| start.chunks(width).any(|unit| unit == &[0, 0][..width]);
+    let is_utf16 = start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff");
+    let (cause, cure) = if bytes.is_empty() {
+        (
+            "is empty",
+            "the program must exit normally or dump its profile, and the copy must finish",
+        )
+    } else if is_utf16 && has_nuls(2) {
+        (RECODED_AS_UTF16, COPY_AS_BINARY)
+    } else if start.starts_with(b"\xef\xbb\xbf") && has_nuls(1) {
+        (RECODED_AS_UTF8, COPY_AS_BINARY)
+    } else if is_utf16 || !has_nuls(1) && start.utf8_chunks().count() <= 1 + start.len() / 32 {
+        (
+            "is text that holds no dump of a profile",
+            "name a gmon.out, or a log with the whole of its hexdump, xxd or base64 output",
+        )
+    } else if bytes.len() < 24 {
+        (
+            "is cut off, or too short to be a profile",
+            "copy it again; not even --salvage can use less than a header",
+        )
+    } else if memchr::memmem::find(start, b"gmon\x01\0\0\0").is_some() {
+        (
+            "has other bytes in front of the profile",
+            "remove all that comes before `gmon`, or copy the file by itself",
+        )
+    } else {
+        ("is not a profile in any gmon.out layout", NAME_THE_PROFILE)
+    };
+    Error::new(name, cause, cure)
+}

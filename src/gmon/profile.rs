@@ -1,0 +1,230 @@
+//! What a profile holds, whatever layout it came in.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::Source;
+
+/// The samples and counts of one run, or the sum of several.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// In order of first appearance. No two have the same range and bin count, but they may
+    /// overlap or differ in bin width.
+    pub histograms: Vec<Histogram>,
+    /// In order of first appearance, which GNU's tie-breaks depend on. An arc may recur.
+    pub arcs: Vec<Arc>,
+    /// In order of first appearance. An address may recur.
+    pub blocks: Vec<Block>,
+    /// Samples for each unit; 0 if unknown.
+    pub rate: u32,
+    /// What the samples measure, nearly always `seconds`.
+    pub unit: String,
+    /// The unit's abbreviation.
+    pub unit_letter: u8,
+    /// There was a histogram record, even if an empty one.
+    pub has_histogram: bool,
+    /// There was an arc record, or a file in a BSD layout, which GNU takes to have arcs.
+    pub has_arcs: bool,
+    /// There was a basic-block record, even if an empty one.
+    pub has_blocks: bool,
+    /// One for each file or dump that went into the profile.
+    pub sources: Vec<Source>,
+}
+
+/// Samples of the program counter over one range of addresses.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Histogram {
+    /// The first address.
+    pub low: u64,
+    /// The address after the last.
+    pub high: u64,
+    /// How many bins divide the range. It can be 0.
+    pub bin_count: u32,
+    /// The bins that hold samples, in ascending order.
+    pub bins: Vec<Bin>,
+}
+
+/// A histogram's bin that holds samples.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bin {
+    /// Its place in the histogram, below [`Histogram::bin_count`].
+    pub index: u32,
+    /// Its samples.
+    pub count: u64,
+}
+
+/// The calls from one place to one function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Arc {
+    /// The return address in the caller, often rounded down; 0 for a caller outside the image.
+    pub from: u64,
+    /// An address inside the callee.
+    pub to: u64,
+    /// The number of calls.
+    pub count: u64,
+}
+
+/// The executions of one basic block.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Block {
+    /// Where the block starts.
+    pub address: u64,
+    /// How often it ran.
+    pub count: u64,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            histograms: Vec::new(),
+            arcs: Vec::new(),
+            blocks: Vec::new(),
+            rate: 0,
+            unit: "seconds".to_owned(),
+            unit_letter: b's',
+            has_histogram: false,
+            has_arcs: false,
+            has_blocks: false,
+            sources: Vec::new(),
+        }
+    }
+}
+
+impl Profile {
+    /// The samples of all histograms.
+    pub fn total_samples(&self) -> u64 {
+        let bins = self.histograms.iter().flat_map(|histogram| &histogram.bins);
+        bins.fold(0, |total, bin| total.saturating_add(bin.count))
+    }
+
+    /// Subtracts a load bias from every address, wrapping. A caller of 0 stays 0.
+    pub fn shift(&mut self, bias: u64) {
+        for histogram in &mut self.histograms {
+            histogram.low = histogram.low.wrapping_sub(bias);
+            histogram.high = histogram.high.wrapping_sub(bias);
+        }
+        for arc in &mut self.arcs {
+            if arc.from != 0 {
+                arc.from = arc.from.wrapping_sub(bias);
+            }
+            arc.to = arc.to.wrapping_sub(bias);
+        }
+        for block in &mut self.blocks {
+            block.address = block.address.wrapping_sub(bias);
+        }
+    }
+
+    /// What was counted since `earlier`, or `None` if this profile does not include all of it.
+    pub fn minus(&self, earlier: &Self) -> Option<Self> {
+        let earlier_bins: FxHashMap<_, _> = (earlier.histograms.iter())
+            .filter(|histogram| !histogram.bins.is_empty())
+            .map(|histogram| (histogram.shape(), histogram.bins.as_slice()))
+            .collect();
+        let mut rest = self.clone();
+        let mut matched = 0;
+        for histogram in &mut rest.histograms {
+            if let Some(bins) = earlier_bins.get(&histogram.shape()) {
+                subtract(&mut histogram.bins, bins)?;
+                matched += 1;
+            }
+        }
+        subtract(&mut rest.arcs, &earlier.arcs)?;
+        subtract(&mut rest.blocks, &earlier.blocks)?;
+        (matched == earlier_bins.len()).then_some(rest)
+    }
+
+    /// Arcs whose callee lies in no sampled code. Bytes read out of step make many of them.
+    pub(super) fn stray_arcs(&self) -> usize {
+        self.arcs.iter().filter(self.is_stray()).count()
+    }
+
+    /// The test behind [`Self::stray_arcs`]. Without a histogram, only a callee of 0 fails it.
+    pub(super) fn is_stray(&self) -> impl Fn(&&Arc) -> bool {
+        let low = self.histograms.iter().map(|h| h.low).min().unwrap_or(0);
+        let high = self.histograms.iter().map(|h| h.high).max();
+        let sampled = low.max(1)..=high.unwrap_or(u64::MAX);
+        move |arc| !sampled.contains(&arc.to)
+    }
+}
+
+/// Range and bin count: histograms that agree in these are added bin by bin.
+pub(super) type Shape = (u64, u64, u32);
+
+impl Histogram {
+    pub(super) fn shape(&self) -> Shape {
+        (self.low, self.high, self.bin_count)
+    }
+}
+
+/// A record that counts something. Records with equal keys count the same thing.
+pub(super) trait Counter: Copy {
+    type Key: Hash + Eq;
+
+    fn key(&self) -> Self::Key;
+
+    fn count_mut(&mut self) -> &mut u64;
+
+    fn count(mut self) -> u64 {
+        *self.count_mut()
+    }
+
+    fn absorb(&mut self, other: Self) {
+        *self.count_mut() = self.count().saturating_add(other.count());
+    }
+}
+
+impl Counter for Bin {
+    type Key = u32;
+
+    fn key(&self) -> u32 {
+        self.index
+    }
+
+    fn count_mut(&mut self) -> &mut u64 {
+        &mut self.count
+    }
+}
+
+impl Counter for Arc {
+    type Key = (u64, u64);
+
+    fn key(&self) -> (u64, u64) {
+        (self.from, self.to)
+    }
+
+    fn count_mut(&mut self) -> &mut u64 {
+        &mut self.count
+    }
+}
+
+impl Counter for Block {
+    type Key = u64;
+
+    fn key(&self) -> u64 {
+        self.address
+    }
+
+    fn count_mut(&mut self) -> &mut u64 {
+        &mut self.count
+    }
+}
+
+/// Takes `earlier` out of `records` and drops those that reach 0; `None` if some is left owing.
+fn subtract<T: Counter>(records: &mut Vec<T>, earlier: &[T]) -> Option<()> {
+    let mut owed = FxHashMap::<T::Key, u64>::default();
+    for record in earlier {
+        let debt = owed.entry(record.key()).or_default();
+        *debt = debt.saturating_add(record.count());
+    }
+    records.retain_mut(|record| {
+        if let Some(debt) = owed.get_mut(&record.key()) {
+            let paid = record.count().min(*debt);
+            *debt -= paid;
+            *record.count_mut() -= paid;
+        }
+        record.count() > 0
+    });
+    owed.values().all(|&debt| debt == 0).then_some(())
+}

@@ -1,0 +1,137 @@
+//! Where a profile came from, and in what state.
+
+use std::fmt;
+
+use crate::WordSize;
+
+/// One file, or one dump in a console log.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// The file's name, as it was given.
+    pub name: String,
+    /// The layout of its bytes.
+    pub layout: Layout,
+    /// The version in a GNU header; 0 in the BSD layouts.
+    pub version: u32,
+    /// The size of its addresses: the image's, but for OpenOCD's 32-bit histograms.
+    pub word: WordSize,
+    /// Histogram records. A BSD file has one, unless it has no bins.
+    pub histogram_records: u64,
+    /// Arc records.
+    pub arc_records: u64,
+    /// Basic-block records, each of which holds any number of blocks.
+    pub block_records: u64,
+    /// The largest value in any one bin, before bins were added up.
+    pub largest_counter: u16,
+    /// The header's spare bytes are not all zero.
+    pub dirty_spare: bool,
+    /// What the bytes were wrapped in.
+    pub container: Container,
+    /// Present if the file was cut off, and what is whole in it was used.
+    pub salvaged: Option<Salvage>,
+    /// A text-mode transfer had turned each `0a` into `0d 0a`, and that was undone.
+    pub text_mode_undone: bool,
+}
+
+impl Source {
+    pub(super) fn new(layout: Layout, word: WordSize) -> Self {
+        Self {
+            name: String::new(),
+            layout,
+            version: 0,
+            word,
+            histogram_records: 0,
+            arc_records: 0,
+            block_records: 0,
+            largest_counter: 0,
+            dirty_spare: false,
+            container: Container::Plain,
+            salvaged: None,
+            text_mode_undone: false,
+        }
+    }
+}
+
+/// The arrangement of a profile's bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// GNU's tagged records, as glibc, Android and OpenOCD write them.
+    Tagged,
+    /// 4.4BSD's, as NuttX and MinGW write it.
+    Bsd44,
+    /// BSD's before 4.4, without a magic number or a rate.
+    OldBsd,
+    /// What glibc's dynamic linker writes for `LD_PROFILE`.
+    LdProfile,
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Tagged => "GNU tagged",
+            Self::Bsd44 => "4.4BSD",
+            Self::OldBsd => "old BSD",
+            Self::LdProfile => "LD_PROFILE",
+        })
+    }
+}
+
+/// What a profile's bytes were wrapped in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Container {
+    /// Nothing.
+    Plain,
+    /// A gzip file.
+    Gzip,
+    /// A console log, which may itself have been compressed.
+    #[non_exhaustive]
+    ConsoleLog {
+        /// How the bytes were printed.
+        form: DumpForm,
+        /// The line that the dump starts on, from 1.
+        line: usize,
+        /// How many further copies of this dump the log holds. They are not counted.
+        repeats: usize,
+    },
+}
+
+/// How a profile was printed on a console.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DumpForm {
+    /// The NuttX shell's `hexdump` or `xd`.
+    Nsh,
+    /// `xxd`.
+    Xxd,
+    /// `hexdump -C`.
+    Hexdump,
+    /// Hex digits without offsets.
+    PlainHex,
+    /// Base64.
+    Base64,
+}
+
+impl fmt::Display for DumpForm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Nsh => "nsh hexdump",
+            Self::Xxd => "xxd",
+            Self::Hexdump => "hexdump -C",
+            Self::PlainHex => "plain hex",
+            Self::Base64 => "base64",
+        })
+    }
+}
+
+/// How much of a cut-off file was used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Salvage {
+    /// The bytes that were there.
+    pub length: u64,
+    /// The bytes that the last record lacks. Whole records after it may be lost too.
+    pub missing: u64,
+}
