@@ -1,6 +1,25 @@
 //! Mangled C++ and Rust names to readable ones, spelt as GNU gprof spells them.
+//!
+//! ```
+//! use rgprof::demangle::{Demangler, Style};
+//!
+//! let raw = b"_ZNSt6vectorIiSaIiEE9push_backERKi";
+//! let mut demangler = Demangler::new(Style::Auto);
+//! let (mut full, mut short) = (Vec::new(), Vec::new());
+//! demangler.write_full(raw, &mut full);
+//! demangler.write_short(raw, &mut short);
+//! assert_eq!(full, b"std::vector<int, std::allocator<int> >::push_back(int const&)");
+//! assert_eq!(short, b"std::vector::push_back");
+//! ```
 
-use std::io::Write;
+mod budget;
+mod clones;
+mod parse;
+mod print;
+mod rust;
+mod tree;
+
+pub use clones::clone_origin;
 
 /// Which languages' names to demangle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,78 +36,72 @@ pub enum Style {
     None,
 }
 
-/// Demangles names one after another.
-#[derive(Debug)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Full,
+    Short,
+}
+
+/// Demangles names one after another, reusing its memory.
+#[derive(Debug, Default)]
 pub struct Demangler {
     style: Style,
+    tree: tree::Tree,
+    parser: parse::Buffers,
+    printer: print::Buffers,
 }
 
 impl Demangler {
     /// A demangler for the languages of `style`.
     pub fn new(style: Style) -> Self {
-        Self { style }
+        Self {
+            style,
+            ..Self::default()
+        }
     }
 
-    /// Appends GNU's spelling of `raw`, or `raw` itself if it is not mangled.
+    /// Appends GNU's spelling of `raw`, which is `raw` itself if GNU does not demangle it.
     pub fn write_full(&mut self, raw: &[u8], out: &mut Vec<u8>) {
-        self.write(raw, cpp_demangle::DemangleOptions::new(), out);
+        self.write(raw, Form::Full, out);
     }
 
-    /// Appends the qualified name alone, without return type or parameters.
+    /// Appends the qualified name alone, without return type, parameters, template arguments or
+    /// ABI tags. A clone's suffix stays. This reads many names that GNU leaves mangled.
     pub fn write_short(&mut self, raw: &[u8], out: &mut Vec<u8>) {
-        let options = cpp_demangle::DemangleOptions::new();
-        self.write(raw, options.no_params().no_return_type(), out);
+        self.write(raw, Form::Short, out);
     }
 
-    fn write(&self, raw: &[u8], options: cpp_demangle::DemangleOptions, out: &mut Vec<u8>) {
-        if matches!(self.style, Style::Auto | Style::Rust)
-            && (raw.starts_with(b"_R") || raw.ends_with(b"E") && raw.len() > 20)
-            && let Ok(text) = str::from_utf8(raw)
-            && (text.starts_with("_R") || text.contains("17h"))
-            && let Ok(name) = rustc_demangle::try_demangle(text)
-            && write!(out, "{name:#}").is_ok()
-        {
-            return;
-        }
-        if matches!(self.style, Style::Auto | Style::GnuV3)
-            && raw.starts_with(b"_Z")
-            && let Ok(symbol) = cpp_demangle::Symbol::new(raw)
-            && let Ok(name) = symbol.demangle_with_options(&options)
-        {
-            return out.extend_from_slice(name.as_bytes());
-        }
-        out.extend_from_slice(raw);
-    }
-}
-
-/// Words that compilers put after a function's name, behind a dot, to name a copy or piece of it.
-const CLONE_KINDS: [&[u8]; 12] = [
-    b"clone",
-    b"cold",
-    b"constprop",
-    b"isra",
-    b"llvm",
-    b"localalias",
-    b"lto_priv",
-    b"part",
-    b"specialized",
-    b"__part",
-    b"__uniq",
-    b"argprom",
-];
-
-/// `raw` without the suffixes that mark a compiler's clone: `f` for `f.isra.0.cold`.
-pub fn clone_origin(raw: &[u8]) -> &[u8] {
-    let mut origin = raw;
-    let mut rest = raw;
-    while let Some(dot) = memchr::memrchr(b'.', rest).filter(|&dot| dot > 0) {
-        let word = &rest[dot + 1..];
-        rest = &rest[..dot];
-        if CLONE_KINDS.contains(&word) {
-            origin = rest;
-        } else if word.is_empty() || !word.iter().all(u8::is_ascii_digit) {
-            break;
+    fn write(&mut self, raw: &[u8], form: Form, out: &mut Vec<u8>) {
+        let start = out.len();
+        if self.write_decorated(raw, form, out).is_none() {
+            out.truncate(start);
+            out.extend_from_slice(raw);
         }
     }
-    origin
+
+    /// Keeps what linkers put around a name: dots or `$` before it, `@plt` or a version after.
+    fn write_decorated(&mut self, raw: &[u8], form: Form, out: &mut Vec<u8>) -> Option<()> {
+        let (prefix, rest) =
+            raw.split_at(raw.iter().position(|byte| !matches!(byte, b'.' | b'$'))?);
+        if !matches!(rest, [b'_', b'Z' | b'R' | b'G', ..]) {
+            return None;
+        }
+        let (mangled, suffix) = rest.split_at(memchr::memchr(b'@', rest).unwrap_or(rest.len()));
+        out.extend_from_slice(prefix);
+        match self.style {
+            Style::Auto => {
+                rust::write(mangled, form, out).or_else(|| self.write_cpp(mangled, form, out))
+            }
+            Style::GnuV3 => self.write_cpp(mangled, form, out),
+            Style::Rust => rust::write(mangled, form, out),
+            Style::None => None,
+        }?;
+        out.extend_from_slice(suffix);
+        Some(())
+    }
+
+    fn write_cpp(&mut self, mangled: &[u8], form: Form, out: &mut Vec<u8>) -> Option<()> {
+        let root = parse::parse(mangled, form, &mut self.tree, &mut self.parser)?;
+        print::print(mangled, form, &self.tree, root, &mut self.printer, out)
+    }
 }
