@@ -60,6 +60,29 @@ pub(super) fn old_likeness(bytes: &[u8], target: Target) -> Likeness {
     }
 }
 
+/// Whether a 4.4BSD file's last bins read as two arcs. They do when bytes were lost before them,
+/// and the lengths do not show that if the loss is the size of some whole arcs.
+pub(super) fn bins_end_in_arcs(bytes: &[u8], target: Target) -> bool {
+    /// Where the range starts at 0, small counts of samples would pass for addresses.
+    const MARGIN: u64 = 256;
+    let mut cursor = Cursor::new(bytes, target);
+    let Ok((low, high, bin_count)) = shape(&mut cursor, Layout::Bsd44) else {
+        return false;
+    };
+    let Some(before) = (bin_count as usize * 2).checked_sub(6 * target.word.bytes()) else {
+        return false;
+    };
+    let header_left = header_size(Layout::Bsd44, target.word) as usize - cursor.offset();
+    cursor.up_to(header_left.saturating_add(before));
+    let is_code = |word| matches!(word, Ok(address) if (low.max(MARGIN)..high).contains(&address));
+    let mut is_arc = || {
+        is_code(cursor.word())
+            && is_code(cursor.word())
+            && cursor.word().is_ok_and(|count| count > 0)
+    };
+    has_magic(bytes, target) && is_arc() && is_arc()
+}
+
 fn shape(cursor: &mut Cursor<'_>, layout: Layout) -> Result<Shape, Fault> {
     let header_size = header_size(layout, cursor.target.word);
     cursor.begin("the header", 0, header_size.into())?;

@@ -22,6 +22,14 @@ pub(crate) fn looks_like_profile(bytes: &[u8]) -> bool {
         || TARGETS.iter().any(|&target| bsd::has_magic(bytes, target))
 }
 
+/// Whether the bytes are a profile of some target, with nothing lost or added.
+pub(super) fn is_sound(bytes: &[u8]) -> bool {
+    let mut readings = TARGETS
+        .iter()
+        .filter_map(|&target| Reading::of(bytes, target, Format::Auto));
+    readings.any(|reading| reading.is_whole() && !reading.ends_out_of_step())
+}
+
 /// One way to read the bytes, and how far it got.
 struct Reading {
     profile: Profile,
@@ -179,13 +187,16 @@ fn best_reading(
         }
     }
 
-    let is_suspect = |r: &Reading| !r.is_whole() || r.ends_out_of_step();
-    if plain.as_ref().is_some_and(is_suspect)
-        && let Some(damage) = text_mode::evident_damage(bytes)
-    {
-        return Err(Error::new(subject, damage, COPY_AS_BINARY));
-    }
-    Ok(plain)
+    let damage = match &plain {
+        Some(_) if text_mode::is_recoded_as_utf8(bytes) => text_mode::RECODED_AS_UTF8,
+        Some(r)
+            if (!r.is_whole() || r.ends_out_of_step()) && text_mode::has_added_returns(bytes) =>
+        {
+            text_mode::BEYOND_MENDING
+        }
+        _ => return Ok(plain),
+    };
+    Err(Error::new(subject, damage, COPY_AS_BINARY))
 }
 
 fn check_format(subject: &str, layout: Layout, format: Format) -> Result<(), Error> {

@@ -10,6 +10,9 @@ use crate::Error;
 pub(super) const COPY_AS_BINARY: &str =
     "copy it again in binary mode (adb pull, scp), or print it with hexdump or base64";
 
+/// The cure for a file that ends early.
+pub(super) const COPY_OR_SALVAGE: &str = "copy it again, or pass --salvage to use what is whole";
+
 /// Why a layout's parser stopped. Offsets count from the start of the profile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -44,7 +47,7 @@ impl Fault {
                 missing,
             } => (
                 format!("is cut off at byte {length}, inside {part} ({missing} more expected)"),
-                "copy it again, or pass --salvage to use what is whole",
+                COPY_OR_SALVAGE,
             ),
             Self::Damaged { offset, found } => (
                 format!("is damaged at byte {offset}, which holds {found}"),

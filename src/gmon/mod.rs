@@ -5,6 +5,7 @@
 
 mod bins;
 mod bsd;
+mod console;
 mod cursor;
 mod decode;
 mod draft;
@@ -15,6 +16,8 @@ mod reader;
 mod rebin;
 mod source;
 mod tagged;
+#[cfg(test)]
+mod tests;
 mod text_mode;
 mod unpack;
 mod write;

@@ -106,7 +106,7 @@ pub enum DumpForm {
     Nsh,
     /// `xxd`.
     Xxd,
-    /// `hexdump -C`.
+    /// `hexdump`, with or without `-C`, or `od` with hex offsets.
     Hexdump,
     /// Hex digits without offsets.
     PlainHex,
@@ -119,7 +119,7 @@ impl fmt::Display for DumpForm {
         f.pad(match self {
             Self::Nsh => "nsh hexdump",
             Self::Xxd => "xxd",
-            Self::Hexdump => "hexdump -C",
+            Self::Hexdump => "hexdump",
             Self::PlainHex => "plain hex",
             Self::Base64 => "base64",
         })

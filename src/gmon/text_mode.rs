@@ -26,15 +26,13 @@ pub(super) fn without_added_returns(bytes: &[u8]) -> Option<Vec<u8>> {
     Some(undone)
 }
 
-/// The damage that these bytes surely have, if they are a profile that does not parse.
-pub(super) fn evident_damage(bytes: &[u8]) -> Option<&'static str> {
-    let is_recoded = |text: &str| text.matches(|c: char| !c.is_ascii()).nth(1).is_some();
-    if str::from_utf8(bytes).is_ok_and(is_recoded) {
-        return Some(RECODED_AS_UTF8);
-    }
-    let added = bytes.len() - without_added_returns(bytes)?.len();
-    (added >= BEYOND_CHANCE)
-        .then_some("was copied in text mode (0a became 0d 0a), and undoing that does not mend it")
+pub(super) fn has_added_returns(bytes: &[u8]) -> bool {
+    without_added_returns(bytes).is_some_and(|undone| bytes.len() - undone.len() >= BEYOND_CHANCE)
+}
+
+/// Binary data is hardly ever valid UTF-8 by chance, unless it is all ASCII.
+pub(super) fn is_recoded_as_utf8(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok_and(|text| text.matches(|c: char| !c.is_ascii()).nth(1).is_some())
 }
 
 /// Whether each `0d 0a` may have been turned into `0a`, which leaves no trace of where.
@@ -48,3 +46,6 @@ pub(super) const RECODED_AS_UTF8: &str =
 
 pub(super) const RECODED_AS_UTF16: &str =
     "was re-encoded as UTF-16 text, as by PowerShell's `>`, which loses bytes";
+
+pub(super) const BEYOND_MENDING: &str =
+    "was copied in text mode (0a became 0d 0a), and undoing that does not mend it";

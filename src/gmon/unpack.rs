@@ -1,12 +1,13 @@
-//! Takes profiles out of what they came in.
+//! Takes profiles out of what they came in: gzip files and console logs.
 
 use std::io;
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::decode::decode;
-use super::fault::COPY_AS_BINARY;
-use super::{Container, Profile, ReadOptions, Salvage, Source, foreign};
+use super::console::{self, Dump, Judge};
+use super::decode::{self, TARGETS, decode, looks_like_profile};
+use super::fault::{COPY_AS_BINARY, COPY_OR_SALVAGE};
+use super::{Container, DumpForm, Profile, ReadOptions, Salvage, Source, bsd, foreign};
 use crate::input::{STREAM_LIMIT, read_bounded};
 use crate::{Error, Target};
 
@@ -24,28 +25,8 @@ impl Profile {
         target: Target,
         options: ReadOptions,
     ) -> Result<Vec<Self>, Error> {
-        let inflated = Inflated::of(name, bytes, options)?;
-        let (bytes, container) = match &inflated {
-            Some(inflated) => (inflated.bytes.as_slice(), Container::Gzip),
-            None => (bytes, Container::Plain),
-        };
-        let mut found = match decode(name, bytes, target, options)? {
-            Some((profile, source)) => vec![(
-                profile,
-                Source {
-                    container,
-                    ..source
-                },
-            )],
-            None => {
-                return Err(
-                    foreign::known(name, bytes).unwrap_or_else(|| foreign::unknown(name, bytes))
-                );
-            }
-        };
-        if let (Some(inflated), Some((_, last))) = (&inflated, found.last_mut()) {
-            inflated.mark(last);
-        }
+        let unpacker = Unpacker { target, options };
+        let found = unpacker.inflated(name, bytes, |bytes| unpacker.file(name, bytes))?;
         let join = |(profile, source)| {
             let name = name.to_owned();
             let sources = vec![Source { name, ..source }];
@@ -55,54 +36,126 @@ impl Profile {
     }
 }
 
-/// The contents of a gzip file.
-struct Inflated {
-    bytes: Vec<u8>,
-    is_cut: bool,
+type Found = Result<Vec<(Profile, Source)>, Error>;
+
+#[derive(Clone, Copy)]
+struct Unpacker {
+    target: Target,
+    options: ReadOptions,
 }
 
-impl Inflated {
-    /// `None` if the bytes are not gzip's.
-    fn of(subject: &str, packed: &[u8], options: ReadOptions) -> Result<Option<Self>, Error> {
+impl Unpacker {
+    /// Hands `read` the bytes, or their contents if they are gzip's.
+    fn inflated(self, subject: &str, packed: &[u8], read: impl Fn(&[u8]) -> Found) -> Found {
         if !packed.starts_with(GZIP_MAGIC) {
-            return Ok(None);
+            return read(packed);
         }
         let mut bytes = Vec::new();
         let outcome = read_bounded(MultiGzDecoder::new(packed), &mut bytes);
         let is_cut = match outcome.map_err(|error| error.kind()) {
             Ok(()) => false,
-            Err(io::ErrorKind::UnexpectedEof) if options.salvage && !bytes.is_empty() => true,
-            Err(io::ErrorKind::UnexpectedEof) => {
-                let cause = format!("is a gzip file that is cut off at byte {}", packed.len());
-                let cure = "copy it again, or pass --salvage to use what is whole";
-                return Err(Error::new(subject, cause, cure));
-            }
-            Err(io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory) => {
-                let cause = format!(
-                    "unpacks to {} MiB or more, which is the limit",
-                    STREAM_LIMIT >> 20
-                );
-                let cure = "if it really is a profile, unpack it with gunzip first";
-                return Err(Error::new(subject, cause, cure));
-            }
-            Err(_) => {
-                return Err(Error::new(
-                    subject,
-                    "is a damaged gzip file",
-                    COPY_AS_BINARY,
-                ));
-            }
+            Err(io::ErrorKind::UnexpectedEof) if self.options.salvage && !bytes.is_empty() => true,
+            Err(kind) => return Err(gzip_error(subject, kind, packed.len())),
         };
-        Ok(Some(Self { bytes, is_cut }))
+        let mut found = read(&bytes)?;
+        for (_, source) in &mut found {
+            if source.container == Container::Plain {
+                source.container = Container::Gzip;
+            }
+        }
+        if is_cut {
+            mark_cut(&mut found, bytes.len());
+        }
+        Ok(found)
     }
 
-    /// Records a cut that fell between two records, where the profile itself cannot show it.
-    fn mark(&self, source: &mut Source) {
-        if self.is_cut {
-            let length = self.bytes.len() as u64;
-            source
-                .salvaged
-                .get_or_insert(Salvage { length, missing: 0 });
+    fn file(self, name: &str, bytes: &[u8]) -> Found {
+        if let Some(profile) = decode(name, bytes, self.target, self.options)? {
+            return Ok(vec![profile]);
         }
+        if let Some(error) = foreign::known(name, bytes) {
+            return Err(error);
+        }
+        let mut found = Vec::new();
+        for dump in console::dumps(name, bytes, &self)? {
+            found.extend(self.dump(name, &dump)?);
+        }
+        if found.is_empty() {
+            return Err(foreign::unknown(name, bytes));
+        }
+        Ok(found)
     }
+
+    fn dump(self, name: &str, dump: &Dump) -> Found {
+        let subject = format!(
+            "{name}, dump on lines {} to {}",
+            dump.first_line, dump.last_line
+        );
+        let mut found = self.inflated(&subject, &dump.bytes, |bytes| {
+            let profile = decode(&subject, bytes, self.target, self.options)?;
+            Ok(profile.into_iter().collect())
+        })?;
+        let is_bare = matches!(dump.form, DumpForm::PlainHex | DumpForm::Base64);
+        if is_bare && bsd::bins_end_in_arcs(&dump.bytes, self.target) {
+            let cause = "has lost rows, for arcs stand where its last bins should be";
+            return Err(Error::new(subject, cause, console::PRINT_AGAIN));
+        }
+        if dump.is_cut && !self.options.salvage {
+            let cause = format!("is cut off at byte {}", dump.bytes.len());
+            return Err(Error::new(subject, cause, COPY_OR_SALVAGE));
+        } else if dump.is_cut {
+            mark_cut(&mut found, dump.bytes.len());
+        }
+        for (_, source) in &mut found {
+            source.container = Container::ConsoleLog {
+                form: dump.form,
+                line: dump.first_line,
+                repeats: dump.repeats,
+            };
+        }
+        Ok(found)
+    }
+}
+
+impl Judge for Unpacker {
+    fn starts_profile(&self, bytes: &[u8]) -> bool {
+        let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == bsd::Likeness::Strong;
+        self.has_magic(bytes) || TARGETS.iter().any(is_old_bsd)
+    }
+
+    fn has_magic(&self, bytes: &[u8]) -> bool {
+        looks_like_profile(bytes) || bytes.starts_with(GZIP_MAGIC)
+    }
+
+    fn is_sound(&self, bytes: &[u8]) -> bool {
+        if bytes.starts_with(GZIP_MAGIC) {
+            return read_bounded(MultiGzDecoder::new(bytes), &mut Vec::new()).is_ok();
+        }
+        decode::is_sound(bytes)
+    }
+}
+
+/// Records a cut that may have fallen between two records, where the profile cannot show it.
+fn mark_cut(found: &mut [(Profile, Source)], length: usize) {
+    if let Some((_, source)) = found.last_mut() {
+        let length = length as u64;
+        source
+            .salvaged
+            .get_or_insert(Salvage { length, missing: 0 });
+    }
+}
+
+fn gzip_error(subject: &str, kind: io::ErrorKind, length: usize) -> Error {
+    let (cause, cure) = match kind {
+        io::ErrorKind::UnexpectedEof => (
+            format!("is a gzip file that is cut off at byte {length}"),
+            COPY_OR_SALVAGE,
+        ),
+        io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory => (
+            format!("unpacks to the limit of {} MiB or more", STREAM_LIMIT >> 20),
+            "if it really is a profile, unpack it with gunzip first",
+        ),
+        _ => ("is a damaged gzip file".to_owned(), COPY_AS_BINARY),
+    };
+    Error::new(subject, cause, cure)
 }
