@@ -1,6 +1,7 @@
 //! Says what a file is, when it is no profile.
 
 use super::fault::COPY_AS_BINARY;
+use super::tagged;
 use super::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
 use crate::Error;
 
@@ -54,6 +55,11 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
             "is empty",
             "the program must exit normally or dump its profile, and the copy must finish",
         )
+    } else if bytes.len() < 24 && (has_nuls(1) || tagged::MAGIC.starts_with(bytes)) {
+        (
+            "is cut off, or too short to be a profile",
+            "copy it again; not even --salvage can use less than a header",
+        )
     } else if is_utf16 && has_nuls(2) {
         (RECODED_AS_UTF16, COPY_AS_BINARY)
     } else if start.starts_with(b"\xef\xbb\xbf") && has_nuls(1) {
@@ -62,11 +68,6 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
         (
             "is text that holds no dump of a profile",
             "name a gmon.out, or a log with the whole of its hexdump, xxd or base64 output",
-        )
-    } else if bytes.len() < 24 {
-        (
-            "is cut off, or too short to be a profile",
-            "copy it again; not even --salvage can use less than a header",
         )
     } else if memchr::memmem::find(start, b"gmon\x01\0\0\0").is_some() {
         (

@@ -77,7 +77,11 @@ impl Unpacker {
             return Err(error);
         }
         let mut found = Vec::new();
-        for dump in console::dumps(name, bytes, &self)? {
+        let mut dumps = console::dumps(name, bytes, &Heads::WithMagic)?;
+        if dumps.is_empty() {
+            dumps = console::dumps(name, bytes, &Heads::OldBsdToo)?;
+        }
+        for dump in dumps {
             found.extend(self.dump(name, &dump)?);
         }
         if found.is_empty() {
@@ -117,10 +121,18 @@ impl Unpacker {
     }
 }
 
-impl Judge for Unpacker {
+/// What counts as the start of a dump. Any memory that holds a start, an end and a size passes
+/// for an old BSD header, so that layout is looked for last.
+#[derive(PartialEq, Eq)]
+enum Heads {
+    WithMagic,
+    OldBsdToo,
+}
+
+impl Judge for Heads {
     fn starts_profile(&self, bytes: &[u8]) -> bool {
         let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == bsd::Likeness::Strong;
-        self.has_magic(bytes) || TARGETS.iter().any(is_old_bsd)
+        self.has_magic(bytes) || *self == Self::OldBsdToo && TARGETS.iter().any(is_old_bsd)
     }
 
     fn has_magic(&self, bytes: &[u8]) -> bool {

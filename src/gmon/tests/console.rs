@@ -171,7 +171,7 @@ fn distinct_dumps_are_kept_apart_and_a_repeat_counts_once() {
 #[test]
 fn dumps_of_other_things_and_previews_are_skipped() {
     let [_, bytes, _] = samples(LE32);
-    let other = b"#!/bin/sh\necho this is no profile at all\n".repeat(3);
+    let other = Builder::bsd(LE32, None, &[1; 512]).bytes[..64].to_vec();
     let log = [
         log(&xxd(&other)),
         log(&xxd(&bytes[..160])),

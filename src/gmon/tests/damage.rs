@@ -68,8 +68,9 @@ fn another_targets_profile_is_named_as_such() {
 #[test]
 fn foreign_files_are_named() {
     let prose = "It was a dark and stormy night.\n".repeat(50);
-    let cases: [(&[u8], &str); 8] = [
+    let cases: [(&[u8], &str); 9] = [
         (b"", "is empty"),
+        (b"gmo", "is cut off"),
         (
             b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0",
             "name the image first",
