@@ -11,6 +11,7 @@ pub struct Error {
     subject: String,
     cause: String,
     cure: String,
+    is_closed_pipe: bool,
 }
 
 impl Error {
@@ -20,7 +21,13 @@ impl Error {
             subject: subject.to_string(),
             cause: cause.to_string(),
             cure: cure.to_string(),
+            is_closed_pipe: false,
         }
+    }
+
+    /// The reader of the output has gone, as `head` does when it has enough.
+    pub fn is_closed_pipe(&self) -> bool {
+        self.is_closed_pipe
     }
 
     /// A file that could not be opened or read. `if_missing` is the cure when it does not exist.
@@ -31,5 +38,15 @@ impl Error {
             _ => (error.to_string(), "check that you may read the file"),
         };
         Self::new(path.display(), cause, cure)
+    }
+}
+
+/// A failure to write the output. Failures to read name their file, and do not come this way.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self {
+            is_closed_pipe: error.kind() == io::ErrorKind::BrokenPipe,
+            ..Self::new("output", error, "check that there is room where it goes")
+        }
     }
 }

@@ -1,3 +1,5 @@
 //! The `rgprof` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    rgprof::cli::main()
+}

@@ -1,0 +1,136 @@
+//! Symbols and a profile, joined: who has which samples, who calls whom, and what each costs.
+
+mod cycles;
+pub(crate) mod findings;
+pub(crate) mod gnu;
+pub(crate) mod graph;
+pub(crate) mod link_map;
+pub(crate) mod link_order;
+mod options;
+pub(crate) mod precise;
+pub(crate) mod propagate;
+pub(crate) mod static_calls;
+pub(crate) mod symspec;
+pub(crate) mod table;
+
+use std::borrow::Cow;
+
+use crate::gmon::Profile;
+use crate::{Error, Image};
+use graph::Graph;
+pub use options::{AnalysisOptions, Attribution};
+use precise::Share;
+use propagate::Costs;
+use symspec::Selection;
+pub use symspec::{Scope, Symspec};
+use table::Table;
+
+/// What every report, view and export reads.
+pub struct Analysis<'a> {
+    pub(crate) image: &'a Image,
+    pub(crate) profile: &'a Profile,
+    pub(crate) options: &'a AnalysisOptions,
+    pub(crate) table: Table<'a>,
+    pub(crate) selection: Selection,
+    pub(crate) graph: Graph,
+    pub(crate) costs: Costs,
+    /// The samples of the flat profile: those of the file, less those that were excluded.
+    pub(crate) total_samples: f64,
+    /// Where in each function its samples lie, by address. Precise attribution only.
+    pub(crate) shares: Vec<Share>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Attributes `profile` to the functions of `image`.
+    pub fn new(
+        image: &'a Image,
+        profile: &'a Profile,
+        options: &'a AnalysisOptions,
+    ) -> Result<Self, Error> {
+        let table = match options.attribution {
+            Attribution::Gnu => gnu::table(image, profile, options)?,
+            Attribution::Precise => precise::table(image, options)?,
+        };
+        let selection = Selection::new(&table, options);
+
+        let (samples, shares, mut calls) = match options.attribution {
+            Attribution::Gnu => {
+                let samples = gnu::samples(&table, profile, &selection.flat);
+                (samples, Vec::new(), gnu::calls(&table, profile))
+            }
+            Attribution::Precise => {
+                let shares = precise::shares(&table, profile);
+                let samples = precise::samples(&table, &shares, &selection.flat);
+                (samples, shares, precise::calls(&table, profile))
+            }
+        };
+        if !selection.admits_all_calls() {
+            calls.retain(|call| selection.admits_call(&table, call));
+        }
+        if options.static_calls && profile.has_arcs {
+            static_calls::add(&table, profile, options.attribution, &mut calls);
+        }
+        let graph = Graph::new(table.len(), calls);
+        let costs = Costs::new(
+            &table,
+            &graph,
+            &samples.by_function,
+            &selection,
+            options.attribution,
+        );
+        let total_samples = samples.total;
+        Ok(Self {
+            image,
+            profile,
+            options,
+            table,
+            selection,
+            graph,
+            costs,
+            total_samples,
+            shares,
+        })
+    }
+
+    /// The profile without the arcs that `-k` and its kin exclude.
+    pub(crate) fn selected_profile(&self) -> Cow<'a, Profile> {
+        if self.selection.admits_all_calls() {
+            return Cow::Borrowed(self.profile);
+        }
+        let callees = self.table.callees();
+        let mut profile = self.profile.clone();
+        profile.arcs.retain(|arc| {
+            gnu::call(&self.table, &callees, arc)
+                .is_none_or(|call| self.selection.admits_call(&self.table, &call))
+        });
+        Cow::Owned(profile)
+    }
+
+    pub(crate) fn is_precise(&self) -> bool {
+        self.options.attribution == Attribution::Precise
+    }
+
+    /// Samples per [`Self::unit`]. Where the rate is unknown, samples are the unit.
+    pub(crate) fn rate(&self) -> f64 {
+        self.known_rate().unwrap_or(1.0)
+    }
+
+    pub(crate) fn unit(&self) -> &str {
+        match self.known_rate() {
+            None => "samples",
+            Some(_) if self.profile.has_histogram => &self.profile.unit,
+            Some(_) => "seconds",
+        }
+    }
+
+    pub(crate) fn known_rate(&self) -> Option<f64> {
+        let stated = (self.profile.rate != 0).then(|| self.profile.rate.into());
+        self.options.rate.or(stated)
+    }
+}
+
+/// Self samples, as either policy hands them on.
+pub(crate) struct Samples {
+    by_function: Vec<f64>,
+    total: f64,
+}

@@ -1,0 +1,138 @@
+//! The static call graph (`-c`): calls that the code holds, added with a count of zero.
+
+use std::ops::Range;
+
+use object::Architecture;
+
+use super::Attribution;
+use super::graph::Call;
+use super::table::{FunctionId, Table};
+use crate::gmon::Profile;
+use crate::image::decode::{Decoder, Flow, is_x86};
+use crate::{Image, ranges};
+
+/// Whether calls can be found in this machine's code.
+pub(crate) fn is_supported(image: &Image) -> bool {
+    Decoder::knows(image.machine())
+}
+
+pub(super) fn add(
+    table: &Table<'_>,
+    profile: &Profile,
+    attribution: Attribution,
+    calls: &mut Vec<Call>,
+) {
+    let image = table.image;
+    let sampled = ranges::flatten(
+        profile
+            .histograms
+            .iter()
+            .map(|h| (h.low..h.high, ()))
+            .collect(),
+    );
+    let scan = match (attribution, image.machine()) {
+        (Attribution::Gnu, machine) if is_x86(machine) => scan_x86_bytes,
+        (Attribution::Gnu, Architecture::Aarch64) => scan_aarch64_words,
+        _ => return add_decoded(table, calls),
+    };
+    let text = image.text();
+    // GNU takes a call to a line for a call to its function, if it knows of one already.
+    let callees = table.callees();
+    let mut known: rustc_hash::FxHashSet<_> = calls
+        .iter()
+        .map(|call| (call.caller, call.callee))
+        .collect();
+    for (caller, pair) in table.ids().zip(table.functions.windows(2)) {
+        let body = pair[0].address..pair[1].address;
+        if body.start < text.start || body.end > text.end {
+            continue;
+        }
+        let parts = ranges::overlapping(&sampled, &body).iter();
+        for target in parts.flat_map(|(part, ())| scan(image, ranges::intersection(part, &body))) {
+            // GNU tests only the low 32 bits, so it finds nothing in a Win64 image.
+            let is_sampled = ranges::holding(&sampled, target & 0xffff_ffff).is_some();
+            let Some(callee) = starting_at(table, target).filter(|_| is_sampled) else {
+                continue;
+            };
+            let function =
+                callees[callee].filter(|&function| table[callee].end <= table[function].end);
+            if !function.is_some_and(|function| known.contains(&(caller, function))) {
+                known.insert((caller, callee));
+                calls.push(Call {
+                    caller,
+                    callee,
+                    count: 0,
+                });
+            }
+        }
+    }
+}
+
+fn starting_at(table: &Table<'_>, address: u64) -> Option<FunctionId> {
+    table
+        .owner(address)
+        .filter(|&id| table[id].address == address)
+}
+
+/// GNU takes every byte `e8` for a call, and reads its offset as unsigned: it misses calls backwards.
+fn scan_x86_bytes(image: &Image, body: Range<u64>) -> Vec<u64> {
+    let bytes = image.bytes_at(body.start..body.end.saturating_add(4));
+    let calls = bytes
+        .windows(5)
+        .zip(body)
+        .filter_map(|(window, address)| match *window {
+            [0xe8, a, b, c, d] => {
+                Some(address.wrapping_add(5 + u64::from(u32::from_le_bytes([a, b, c, d]))))
+            }
+            _ => None,
+        });
+    calls.collect()
+}
+
+/// GNU takes every word that looks like `b` or `bl` for a call.
+fn scan_aarch64_words(image: &Image, body: Range<u64>) -> Vec<u64> {
+    let (words, _) = image
+        .bytes_at(body.start..body.end.saturating_add(3))
+        .as_chunks();
+    let branches = words
+        .iter()
+        .zip(body.step_by(4))
+        .filter_map(|(&word, address)| {
+            let word = u32::from_le_bytes(word);
+            let offset = i64::from((word << 6) as i32 >> 4);
+            (word & 0x7c00_0000 == 0x1400_0000).then(|| address.wrapping_add_signed(offset))
+        });
+    branches.collect()
+}
+
+/// Direct calls, and jumps to the start of another function, which are tail calls.
+fn add_decoded(table: &Table<'_>, calls: &mut Vec<Call>) {
+    let Some(decoder) = Decoder::new(table.image) else {
+        return;
+    };
+    let callees = table.callees();
+    let code = table
+        .image
+        .sections()
+        .iter()
+        .filter(|section| section.is_code);
+    for section in code.map(|section| &section.addresses) {
+        for (extent, caller) in ranges::overlapping(&table.extents, section) {
+            for instruction in decoder.decode(ranges::intersection(extent, section)) {
+                let (Flow::Call(Some(target)) | Flow::Jump(Some(target))) = instruction.flow else {
+                    continue;
+                };
+                let is_loop = |callee| {
+                    matches!(instruction.flow, Flow::Jump(_)) && callees[*caller] == Some(callee)
+                };
+                let callee = starting_at(table, target)
+                    .filter(|&id| table[id].is_callable() && !is_loop(id));
+                calls.extend(callee.map(|callee| Call {
+                    caller: *caller,
+                    callee,
+                    count: 0,
+                }));
+            }
+        }
+    }
+}

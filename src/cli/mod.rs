@@ -1,0 +1,76 @@
+//! The command: flags to a plan, and the plan to output. Nothing outside this folder touches the
+//! arguments, the environment, the standard streams or the exit status.
+
+mod args;
+mod argument_files;
+mod check;
+mod console;
+mod explore;
+mod generate;
+mod getopt;
+mod load_image;
+mod load_profiles;
+mod plan;
+mod reports;
+mod values;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::Error;
+use args::Args;
+use console::Console;
+use plan::Plan;
+
+/// How a run that met no error ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// clap has explained a flaw in the command line.
+    Misused = 1,
+    /// `--check` found a warning, or `--fail-above` tripped.
+    Flagged = 2,
+}
+
+/// Runs the `rgprof` command with the process's arguments.
+pub fn main() -> ExitCode {
+    let mut arguments = env::args_os();
+    let mut console = Console::new(arguments.next());
+    match run(arguments.collect(), &mut console) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) => {
+            console.error(error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error> {
+    let command = Args::command()
+        .bin_name(console.program().to_owned())
+        .no_binary_name(true);
+    let arguments = getopt::normalize(&command, argument_files::expand(arguments.into_iter())?)?;
+    let parsed = command.try_get_matches_from(arguments);
+    let (args, matches) =
+        match parsed.and_then(|matches| Ok((Args::from_arg_matches(&matches)?, matches))) {
+            Ok(parsed) => parsed,
+            Err(message) => return console.usage(&message),
+        };
+    console.is_quiet = args.general.quiet;
+    if let Some(what) = args.general.generate {
+        return generate::run(what, console.program());
+    }
+    if args.general.debug.is_some() {
+        console.note("-d is ignored: it traces GNU gprof's own workings");
+    }
+    let plan = Plan::new(&args, &matches)?;
+    if args.explores() {
+        explore::run(&args, plan, console)
+    } else {
+        reports::run(&args, &plan, console)
+    }
+}

@@ -1,0 +1,103 @@
+//! Parsers for the values of flags.
+
+use std::path::PathBuf;
+
+use crate::demangle::Style;
+use crate::gmon::Format;
+
+/// Each line of the index is held in memory, padded to its width.
+const WIDEST_INDEX: u32 = 1_000_000;
+
+type Parsed<T> = Result<T, String>;
+
+/// As C's `atoi`: the number that the text starts with, or zero.
+fn leading_number(text: &str) -> i128 {
+    let text = text.trim_ascii_start();
+    let digits = text
+        .strip_prefix(['+', '-'])
+        .unwrap_or(text)
+        .bytes()
+        .take_while(u8::is_ascii_digit);
+    let number = digits.fold(0i128, |sum, digit| {
+        (sum * 10 + i128::from(digit - b'0')).min(u64::MAX.into())
+    });
+    if text.starts_with('-') {
+        -number
+    } else {
+        number
+    }
+}
+
+pub(super) fn width(text: &str) -> Parsed<u32> {
+    let width = u32::try_from(leading_number(text).max(1)).ok();
+    width
+        .filter(|&width| width <= WIDEST_INDEX)
+        .ok_or(format!("the most is {WIDEST_INDEX}"))
+}
+
+/// A negative count wraps to a huge one, as `strtoul` has it.
+pub(super) fn count(text: &str) -> Parsed<u64> {
+    Ok(leading_number(text) as u64)
+}
+
+pub(super) fn length(text: &str) -> Parsed<u32> {
+    Ok(leading_number(text).clamp(0, i32::MAX.into()) as u32)
+}
+
+/// GNU goes by the first letter alone.
+pub(super) fn format(text: &str) -> Parsed<Format> {
+    match text.bytes().next() {
+        Some(b'a') => Ok(Format::Auto),
+        Some(b'm') => Ok(Format::Magic),
+        Some(b'b') => Ok(Format::Bsd),
+        Some(b'4') => Ok(Format::Bsd44),
+        _ => Err("the formats are auto, magic, bsd and 4.4bsd".to_owned()),
+    }
+}
+
+pub(super) fn style(text: &str) -> Parsed<Style> {
+    match text {
+        "auto" => Ok(Style::Auto),
+        "gnu-v3" => Ok(Style::GnuV3),
+        "rust" => Ok(Style::Rust),
+        "none" => Ok(Style::None),
+        _ => Err("the styles are auto, gnu-v3, rust and none".to_owned()),
+    }
+}
+
+pub(super) fn rate(text: &str) -> Parsed<f64> {
+    let rate = text
+        .parse()
+        .ok()
+        .filter(|rate| (1e-6..=1e12).contains(rate));
+    rate.ok_or("give samples per second as a positive number, such as 100".to_owned())
+}
+
+pub(super) fn percent(text: &str) -> Parsed<f64> {
+    let percent = text
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|p: &f64| p.is_finite() && *p >= 0.0);
+    percent.ok_or("give a number from 0 up, such as 2.5".to_owned())
+}
+
+/// Hexadecimal with or without `0x`, as maps and debuggers print addresses. A negative one wraps.
+pub(super) fn address(text: &str) -> Parsed<u64> {
+    let digits = text.strip_prefix('-').unwrap_or(text).to_ascii_lowercase();
+    let value = u64::from_str_radix(digits.strip_prefix("0x").unwrap_or(&digits), 16);
+    let value =
+        value.map_err(|_| "give a hexadecimal number, such as 0x55d0c0a00000".to_owned())?;
+    Ok(if text.starts_with('-') {
+        value.wrapping_neg()
+    } else {
+        value
+    })
+}
+
+pub(super) fn replacement(text: &str) -> Parsed<(String, PathBuf)> {
+    let (old, new) = text
+        .split_once('=')
+        .ok_or("give OLD=NEW, such as /build/app=.")?;
+    Ok((old.to_owned(), new.into()))
+}

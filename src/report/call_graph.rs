@@ -1,0 +1,278 @@
+//! The call graph.
+
+use std::cmp::Reverse;
+use std::io;
+
+use super::Tables;
+use super::page::{Digits, Page};
+use super::ranking::{Entry, most_first};
+use crate::analysis::graph::Call;
+use crate::analysis::propagate::Cost;
+use crate::analysis::table::FunctionId;
+
+const EXPLANATION: &str = include_str!("call_graph.txt");
+const TRADITIONAL_COLUMNS: &str = concat!(
+    "                                  called/total       parents \n",
+    "index  %time    self descendants  called+self    name    \tindex\n",
+    "                                  called/total       children\n\n",
+);
+const COLUMNS: &str = "index % time    self  children    called     name\n";
+const RULE: &str = "-----------------------------------------------";
+/// The columns of the entry's number and its share.
+const MARGIN: usize = 13;
+
+pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> {
+    let Tables {
+        analysis, options, ..
+    } = tables;
+    write_heading(tables, page);
+    let total = analysis.costs.weighted_total;
+    let mut writer = EntryWriter {
+        tables,
+        rate: tables.rate(),
+        total: if total > 0.0 { total } else { 1.0 },
+        children_width: if options.traditional { 11 } else { 7 },
+        lines: Vec::new(),
+    };
+    for (&entry, number) in tables.ranking.entries.iter().zip(1..) {
+        match entry {
+            Entry::Function(id)
+                if is_shown(
+                    tables,
+                    &analysis.costs.functions[id],
+                    analysis.table[id].is_callable(),
+                ) =>
+            {
+                writer.write_function(id, number, page)?;
+            }
+            Entry::Cycle(index)
+                if is_shown(tables, &analysis.costs.cycles[index as usize].cost, false) =>
+            {
+                writer.write_cycle(index, number, page)?;
+            }
+            _ => continue,
+        }
+        let gap = if options.traditional { "\n" } else { "" };
+        page.text(gap).text(RULE).text(gap).end_line()?;
+    }
+    if !options.brief && !options.traditional {
+        page.text("\n").text(EXPLANATION);
+    }
+    Ok(())
+}
+
+/// With `-l`, GNU gives entries to functions alone, so none to a cycle as a whole.
+fn is_shown(tables: &Tables<'_>, cost: &Cost, is_function: bool) -> bool {
+    (tables.options.show_unused || cost.all_calls() != 0 || cost.weighted_total() != 0.0)
+        && cost.is_listed
+        && (is_function || !tables.analysis.options.by_line)
+}
+
+fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
+    let Tables {
+        analysis, options, ..
+    } = tables;
+    if options.traditional && !options.brief {
+        page.text("\n\n\ncall graph profile:\n\n").text(EXPLANATION);
+    }
+    page.start_report();
+    page.text(match (options.traditional, options.brief) {
+        (true, _) => "",
+        (false, true) => "\t\t\tCall graph\n\n",
+        (false, false) => "\t\t     Call graph (explanation follows)\n\n",
+    });
+    tables.write_granularity(page);
+    if analysis.costs.weighted_total > 0.0 {
+        // GNU says "seconds" here, whatever the profile's unit.
+        let unit = if analysis.known_rate().is_some() {
+            "seconds"
+        } else {
+            analysis.unit()
+        };
+        tables.write_share_of_one_sample(analysis.costs.weighted_total, unit, page);
+    } else {
+        page.text(" no time propagated\n\n");
+    }
+    page.text(if options.traditional {
+        TRADITIONAL_COLUMNS
+    } else {
+        COLUMNS
+    });
+}
+
+/// The name, its cycle and its entry's number.
+pub(super) fn write_name(tables: &Tables<'_>, id: FunctionId, page: &mut Page<'_>) {
+    let cost = &tables.analysis.costs.functions[id];
+    page.text(tables.labels.of(id));
+    if let Some(cycle) = cost.cycle {
+        page.text(" <cycle ")
+            .integer(cycle.get().into(), 0)
+            .text(">");
+    }
+    if let number @ 1.. = tables.ranking.function_numbers[id] {
+        page.text(" ")
+            .text(Digits::bracketed(number, cost.is_listed));
+    }
+}
+
+/// The line of one caller or callee.
+struct CallLine {
+    other: FunctionId,
+    reach: Reach,
+    own: f64,
+    children: f64,
+    count: u64,
+    /// All calls to the callee, or into its cycle.
+    out_of: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Itself,
+    WithinCycle,
+    Outward,
+}
+
+impl CallLine {
+    /// The weightier a call, the nearer it stands to the function's own line.
+    fn weight(&self) -> (Reach, u64, u64) {
+        (self.reach, (self.own + self.children).to_bits(), self.count)
+    }
+}
+
+struct EntryWriter<'r> {
+    tables: &'r Tables<'r>,
+    rate: f64,
+    total: f64,
+    children_width: usize,
+    lines: Vec<CallLine>,
+}
+
+impl EntryWriter<'_> {
+    fn write_function(
+        &mut self,
+        id: FunctionId,
+        number: u32,
+        page: &mut Page<'_>,
+    ) -> io::Result<()> {
+        let analysis = self.tables.analysis;
+        self.gather(analysis.graph.calls_to(id), |call| call.caller);
+        self.lines.sort_by_key(CallLine::weight);
+        if self.lines.is_empty() {
+            page.spaces(MARGIN + 29 + self.children_width)
+                .text("<spontaneous>")
+                .end_line()?;
+        }
+        self.write_call_lines(page)?;
+
+        let cost = &analysis.costs.functions[id];
+        self.write_lead(cost, number, page);
+        if cost.all_calls() == 0 {
+            page.spaces(16);
+        } else {
+            write_calls(cost, page);
+        }
+        write_name(self.tables, id, page.text(" "));
+        page.end_line()?;
+
+        self.gather(analysis.graph.calls_from(id), |call| call.callee);
+        self.lines.sort_by_key(|line| Reverse(line.weight()));
+        self.write_call_lines(page)
+    }
+
+    fn write_cycle(&self, index: u32, number: u32, page: &mut Page<'_>) -> io::Result<()> {
+        let costs = &self.tables.analysis.costs;
+        let cycle = &costs.cycles[index as usize];
+        self.write_lead(&cycle.cost, number, page);
+        write_calls(&cycle.cost, page);
+        page.text(format!(" <cycle {} as a whole> [{number}]", index + 1))
+            .end_line()?;
+
+        let mut members = cycle.members.clone();
+        members.sort_by_cached_key(|&id| {
+            let cost = &costs.functions[id];
+            (most_first(cost.weighted_total()), Reverse(cost.all_calls()))
+        });
+        for id in members {
+            let cost = &costs.functions[id];
+            self.write_times(
+                cost.weighted_own(),
+                cost.weighted_children,
+                page.spaces(MARGIN),
+            );
+            write_calls(cost, page);
+            write_name(self.tables, id, page.spaces(5));
+            page.end_line()?;
+        }
+        Ok(())
+    }
+
+    /// In order of first appearance, which stands where weights are equal.
+    fn gather<'c>(
+        &mut self,
+        calls: impl DoubleEndedIterator<Item = &'c Call>,
+        other: impl Fn(&Call) -> FunctionId,
+    ) {
+        let costs = &self.tables.analysis.costs;
+        self.lines.clear();
+        self.lines.extend(calls.rev().map(|call| {
+            let ((own, children), weight) =
+                (costs.carried_by(call), costs.functions[call.caller].weight);
+            CallLine {
+                other: other(call),
+                reach: match costs.is_recursive(call) {
+                    true if call.caller == call.callee => Reach::Itself,
+                    true => Reach::WithinCycle,
+                    false => Reach::Outward,
+                },
+                own: own * weight,
+                children: children * weight,
+                count: call.count,
+                out_of: costs.with_cycle(call.callee).calls,
+            }
+        }));
+    }
+
+    fn write_call_lines(&self, page: &mut Page<'_>) -> io::Result<()> {
+        for line in &self.lines {
+            if line.reach == Reach::Outward {
+                self.write_times(line.own, line.children, page.spaces(MARGIN));
+                page.text(" ")
+                    .integer(line.count, 7)
+                    .text("/")
+                    .integer_left(line.out_of, 7);
+            } else {
+                page.spaces(MARGIN + 9 + self.children_width)
+                    .integer(line.count, 7)
+                    .spaces(8);
+            }
+            write_name(self.tables, line.other, page.spaces(5));
+            page.end_line()?;
+        }
+        Ok(())
+    }
+
+    /// GNU cuts the number at six characters, so from entry 10000 on it lacks its bracket.
+    fn write_lead(&self, cost: &Cost, number: u32, page: &mut Page<'_>) {
+        page.left(Digits::bracketed(number, true), 6).text(" ");
+        page.fixed(100.0 * cost.weighted_total() / self.total, 5, 1)
+            .text(" ");
+        self.write_times(cost.weighted_own(), cost.weighted_children, page);
+    }
+
+    fn write_times(&self, own: f64, children: f64, page: &mut Page<'_>) {
+        page.fixed(own / self.rate, 7, 2).text(" ").fixed(
+            children / self.rate,
+            self.children_width,
+            2,
+        );
+    }
+}
+
+fn write_calls(cost: &Cost, page: &mut Page<'_>) {
+    page.text(" ").integer(cost.calls, 7);
+    match cost.recursive_calls {
+        0 => page.spaces(8),
+        recursive => page.text("+").integer_left(recursive, 7),
+    };
+}

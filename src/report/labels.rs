@@ -1,0 +1,69 @@
+//! The printed name of each row, demangled once.
+
+use std::io::Write;
+
+use super::ReportOptions;
+use crate::analysis::Analysis;
+use crate::analysis::table::FunctionId;
+use crate::demangle::{Demangler, Style};
+use crate::image::dwarf::Files;
+
+pub(super) struct Labels {
+    text: Vec<u8>,
+    /// Where each row's label starts, and after the last, where that one ends.
+    starts: Vec<usize>,
+}
+
+impl Labels {
+    /// Rows that no table will mention get an empty label.
+    pub fn new(analysis: &Analysis<'_>, options: &ReportOptions) -> Self {
+        let table = &analysis.table;
+        let by_line = analysis.options.by_line;
+        let locations = (by_line || options.inline_file_names).then(|| table.locations());
+        let style = options.demangle.filter(|_| !options.traditional);
+        let strips_underscore = style.is_some() && table.image.prefixes_underscore();
+        let mut demangler = Demangler::new(style.unwrap_or(Style::None));
+
+        let mut text = Vec::new();
+        let mut starts = Vec::with_capacity(table.len() + 1);
+        for id in table.ids() {
+            starts.push(text.len());
+            if !(options.show_unused
+                || analysis.costs.functions[id].is_used()
+                || analysis.graph.has_calls(id))
+            {
+                continue;
+            }
+            let name = &*table[id].name;
+            let name = if strips_underscore {
+                name.strip_prefix(b"_").unwrap_or(name)
+            } else {
+                name
+            };
+            demangler.write_full(name, &mut text);
+            if let Some((files, at)) = locations.and_then(|l| Some((&l.files, l.of[id]?))) {
+                text.extend_from_slice(b" (");
+                text.extend_from_slice(file_name(files, at.file, options));
+                // Writing to a vector cannot fail.
+                let _ = match by_line {
+                    true => write!(text, ":{} @ {:x})", at.line, table[id].address),
+                    false => write!(text, ":{})", at.line),
+                };
+            }
+        }
+        starts.push(text.len());
+        Self { text, starts }
+    }
+
+    pub fn of(&self, id: FunctionId) -> &[u8] {
+        &self.text[self.starts[id]..self.starts[id.index() + 1]]
+    }
+}
+
+pub(super) fn file_name<'f>(files: &'f Files, file: u32, options: &ReportOptions) -> &'f [u8] {
+    if options.print_path {
+        files.path(file)
+    } else {
+        files.base_name(file)
+    }
+}

@@ -1,0 +1,181 @@
+//! GNU gprof's reports, byte for byte.
+
+mod annotated;
+mod blocks;
+mod call_graph;
+mod counts;
+mod flat;
+mod index;
+mod labels;
+mod options;
+mod page;
+mod ranking;
+
+use std::io::Write;
+
+use crate::analysis::{Analysis, gnu, link_order};
+use crate::gmon::{Layout, Profile};
+use crate::{Error, parallel};
+use labels::Labels;
+use options::Chosen;
+pub use options::ReportOptions;
+use page::Page;
+use ranking::Ranking;
+
+/// Below this many rows, every stage is over before a thread could start.
+const ROWS_WORTH_THREADS: usize = 2000;
+
+/// Writes the reports that `options` ask for.
+///
+/// Returns the problems that cost a part of a report, such as a source file that was not found.
+pub fn write(
+    analysis: &Analysis<'_>,
+    options: &ReportOptions,
+    out: &mut dyn Write,
+) -> Result<Vec<Error>, Error> {
+    let chosen = options.choose(analysis.profile);
+    let mut page = Page::new(out);
+    if options.file_info {
+        write_file_info(analysis.profile, &mut page)?;
+        page.finish()?;
+    }
+    chosen.check(analysis.profile)?;
+
+    if chosen.flat || chosen.graph {
+        write_tables(analysis, options, chosen, &mut page)?;
+    }
+    if chosen.counts {
+        counts::write(analysis, options, &mut page)?;
+    }
+    let problems = if options.annotated_source {
+        annotated::write(analysis, options, &mut page)?
+    } else {
+        Vec::new()
+    };
+    if options.function_order {
+        for id in link_order::functions(analysis) {
+            page.text(&analysis.table[id].name).end_line()?;
+        }
+    }
+    if analysis.options.link_map.is_some() {
+        for file in link_order::object_files(analysis) {
+            page.text(file).end_line()?;
+        }
+    }
+    page.finish()?;
+    Ok(problems)
+}
+
+/// What the flat profile, the call graph and its index share.
+struct Tables<'r> {
+    analysis: &'r Analysis<'r>,
+    options: &'r ReportOptions,
+    ranking: Ranking,
+    labels: Labels,
+}
+
+fn write_tables(
+    analysis: &Analysis<'_>,
+    options: &ReportOptions,
+    chosen: Chosen,
+    page: &mut Page<'_>,
+) -> Result<(), Error> {
+    let is_large = analysis.table.len() >= ROWS_WORTH_THREADS;
+    let write_body = || {
+        let (ranking, labels) = parallel::join(
+            is_large,
+            || Ranking::new(analysis),
+            || Labels::new(analysis, options),
+        );
+        let tables = Tables {
+            analysis,
+            options,
+            ranking,
+            labels,
+        };
+        if chosen.graph && options.traditional {
+            call_graph::write(&tables, page)?;
+        }
+        if chosen.flat {
+            flat::write(&tables, page)?;
+        }
+        if chosen.graph && !options.traditional {
+            call_graph::write(&tables, page)?;
+        }
+        Ok::<_, Error>(tables)
+    };
+    // The index needs the debug information, which takes as long to read as all else to write.
+    let find_files = || {
+        chosen
+            .graph
+            .then(|| index::StaticFiles::find(analysis, options))
+    };
+    let (tables, files) = parallel::join(is_large, write_body, find_files);
+    let tables = tables?;
+    Ok(files.map_or(Ok(()), |files| index::write(&tables, &files, page))?)
+}
+
+impl Tables<'_> {
+    /// Samples per second. With no histogram GNU divides by zero, and prints each time as `-nan`.
+    fn rate(&self) -> f64 {
+        let analysis = self.analysis;
+        if analysis.profile.has_histogram || analysis.is_precise() {
+            analysis.rate()
+        } else {
+            analysis.known_rate().unwrap_or(0.0)
+        }
+    }
+
+    fn write_granularity(&self, page: &mut Page<'_>) {
+        let units = self
+            .analysis
+            .profile
+            .histograms
+            .first()
+            .map_or(0.0, gnu::units_per_bin);
+        let bytes = if units.is_finite() {
+            (units as u64).saturating_mul(2)
+        } else {
+            0
+        };
+        page.text("\ngranularity: each sample hit covers ")
+            .integer(bytes, 0)
+            .text(" byte(s)");
+    }
+
+    fn write_share_of_one_sample(&self, samples: f64, unit: &str, page: &mut Page<'_>) {
+        page.text(" for ")
+            .fixed(100.0 / samples, 0, 2)
+            .text("% of ");
+        page.fixed(samples / self.rate(), 0, 2)
+            .text(" ")
+            .text(unit)
+            .text("\n\n");
+    }
+}
+
+fn write_file_info(profile: &Profile, page: &mut Page<'_>) -> Result<(), Error> {
+    // A BSD file has no version, and GNU prints that of the last file that had one.
+    let mut version = 0;
+    for source in &profile.sources {
+        if !matches!(source.layout, Layout::Bsd44 | Layout::OldBsd) {
+            version = source.version;
+        }
+        page.text(format!(
+            "File `{}' (version {version}) contains:",
+            source.name
+        ))
+        .end_line()?;
+        for (count, kind) in [
+            (source.histogram_records, "histogram"),
+            (source.arc_records, "call-graph"),
+            (source.block_records, "basic-block count"),
+        ] {
+            let plural = if count == 1 { "" } else { "s" };
+            page.text(format!("\t{count} {kind} record{plural}"))
+                .end_line()?;
+        }
+    }
+    page.count_as_a_report();
+    Ok(())
+}

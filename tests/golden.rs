@@ -1,0 +1,58 @@
+//! Holds the reports against what GNU gprof printed for the same command lines, as raw bytes.
+
+mod support;
+
+use std::fs;
+
+use support::{fixture, rgprof};
+
+fn matches_gnu(name: &str) {
+    let golden = fixture(name).join("golden");
+    let runs = fs::read_to_string(golden.join("runs.tsv")).unwrap();
+    assert!(!runs.is_empty());
+    let mut differences = Vec::new();
+    for run in runs.lines() {
+        let [file, status, arguments] = run.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{name}: malformed run {run:?}");
+        };
+        let expected = fs::read(golden.join(file)).unwrap();
+        let output = rgprof(name).args(arguments.split(' ')).output().unwrap();
+        if output.status.code() != status.parse().ok() {
+            differences.push(format!("{arguments}: {}, not {status}", output.status));
+        } else if output.stdout != expected {
+            let same = expected
+                .iter()
+                .zip(&output.stdout)
+                .take_while(|(a, b)| a == b);
+            let line = same.filter(|&(&byte, _)| byte == b'\n').count() + 1;
+            differences.push(format!("{arguments}: differs from {file} at line {line}"));
+        }
+    }
+    assert!(
+        differences.is_empty(),
+        "{name}:\n{}",
+        differences.join("\n")
+    );
+}
+
+macro_rules! fixtures {
+    ($($name:ident)*) => {
+        $(
+            #[test]
+            fn $name() {
+                matches_gnu(stringify!($name));
+            }
+        )*
+
+        #[test]
+        fn every_fixture_with_golden_files_is_tested() {
+            for entry in fs::read_dir(fixture("")).unwrap().map(Result::unwrap) {
+                let name = entry.file_name().into_string().unwrap();
+                let is_tested = [$(stringify!($name)),*].contains(&name.as_str());
+                assert_eq!(entry.path().join("golden/runs.tsv").exists(), is_tested, "{name}");
+            }
+        }
+    };
+}
+
+fixtures!(aarch64 android blocks cpp cycles firmware i686 mingw32 mingw64 powerpc riscv64 rust);
