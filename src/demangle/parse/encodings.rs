@@ -85,15 +85,20 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads a function's signature only if `extent` is full.
+    /// With a short `extent`, the signature is read only to find its end, and may be unreadable.
     fn encoding(&mut self, extent: Form) -> Option<Id> {
         if matches!(self.peek(), b'G' | b'T') {
             return self.special_name(extent);
         }
         let name = self.name()?;
-        if extent == Form::Short || matches!(self.peek(), 0 | b'E') {
+        if matches!(self.peek(), 0 | b'E') {
             return Some(name);
         }
+        self.function(name)
+            .or((extent == Form::Short).then_some(name))
+    }
+
+    fn function(&mut self, name: Id) -> Option<Id> {
         self.skip_enable_if()?;
         let (bare_name, qualifiers) = self.tree.split_method(name);
         let result = match self.eat(b'J') || self.has_result(bare_name) {
@@ -140,7 +145,10 @@ impl Parser<'_> {
         let Node::Template(mut name, _) = self.tree[name] else {
             return false;
         };
-        while let Node::Scoped(_, last) = self.tree[name] {
+        // GNU does not look beneath an ABI tag, and takes a parameter for the return type.
+        while let (Node::Scoped(_, last), _) | (Node::Tagged(last, _), Form::Short) =
+            (self.tree[name], self.form)
+        {
             name = last;
         }
         !matches!(

@@ -29,7 +29,7 @@ pub(super) struct Buffers {
 /// Fills `tree` with `mangled` and returns its root.
 ///
 /// For [`Form::Full`] this accepts what GNU accepts. For [`Form::Short`] it also skips over the
-/// parts of the ABI that GNU does not know, and stops before the parameters.
+/// parts of the ABI that GNU does not know, and does without the parameters.
 pub(super) fn parse(
     mangled: &[u8],
     form: Form,

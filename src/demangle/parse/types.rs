@@ -23,6 +23,7 @@ impl Parser<'_> {
             [b'F', _] | [b'D', b'o' | b'O' | b'w' | b'x'] => self.function_type(),
             [b'A', _] => self.array_type(),
             [b'M' | b'C' | b'G', _] | [b'U', b'0'..=b'9'] | [b'D', b'v'] => self.annotated_type(),
+            [b'T', b's' | b'u' | b'e'] => self.elaborated_type(),
             [b'T', _] => self.parameter_type(),
             [b'u', _] => self.vendor_type(),
             [b'D', b'T' | b't' | b'p'] => self.computed_type(),

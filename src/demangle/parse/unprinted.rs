@@ -24,6 +24,13 @@ impl Parser<'_> {
         self.nested(Self::name)
     }
 
+    /// `struct T::x`, `union T::x` or `enum T::x`
+    pub(super) fn elaborated_type(&mut self) -> Option<Id> {
+        self.beyond_gnu()?;
+        self.at += 2;
+        self.name()
+    }
+
     pub(super) fn skip_constraint(&mut self) -> Option<()> {
         if self.eat(b'Q') {
             self.beyond_gnu()?;

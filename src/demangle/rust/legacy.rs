@@ -1,6 +1,7 @@
 //! Rust's legacy mangling: a C++ nested name with escapes, whose last component is a hash.
 
 use super::hex_digit;
+use crate::demangle::Form;
 
 /// `17h` and 16 hexadecimal digits.
 const HASH_LENGTH: usize = 19;
@@ -11,7 +12,7 @@ const GNU_MIN_HASH_DIGITS: u32 = 5;
 ///
 /// This is not left to `rustc_demangle`, which takes C++ variables for Rust's and unescapes more
 /// than GNU does.
-pub(super) fn write<'a>(rest: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
+pub(super) fn write<'a>(rest: &'a [u8], form: Form, out: &mut Vec<u8>) -> Option<&'a [u8]> {
     let end = match rest.last()? {
         b'E' => rest.len() - 1,
         _ => memchr::memrchr_iter(b'.', rest)
@@ -26,7 +27,7 @@ pub(super) fn write<'a>(rest: &'a [u8], out: &mut Vec<u8>) -> Option<&'a [u8]> {
         let digits = path.iter().position(|byte| !byte.is_ascii_digit())?;
         let length = str::from_utf8(&path[..digits]).ok()?.parse().ok()?;
         let (identifier, after) = path[digits..].split_at_checked(length)?;
-        unescape(identifier, out);
+        unescape(identifier, form, out);
         if after.is_empty() {
             return Some(&rest[end + 1..]);
         }
@@ -44,8 +45,8 @@ fn is_hash(component: &[u8]) -> bool {
     seen.is_some_and(|seen| seen.count_ones() >= GNU_MIN_HASH_DIGITS)
 }
 
-/// From an escape that GNU does not know, the rest of the identifier stays as it is.
-fn unescape(identifier: &[u8], out: &mut Vec<u8>) {
+/// From an unknown escape, the rest of the identifier stays as it is. GNU knows only ASCII.
+fn unescape(identifier: &[u8], form: Form, out: &mut Vec<u8>) {
     let mut rest = match identifier {
         [b'_', b'$', ..] => &identifier[1..],
         _ => identifier,
@@ -56,8 +57,10 @@ fn unescape(identifier: &[u8], out: &mut Vec<u8>) {
         if let Some(after) = rest.strip_prefix(b"..") {
             out.extend_from_slice(b"::");
             rest = after;
-        } else if let Some((byte, after)) = escape(rest) {
-            out.push(byte);
+        } else if let Some((character, after)) = escape(rest)
+            && (character.is_ascii() || form == Form::Short)
+        {
+            out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
             rest = after;
         } else {
             break;
@@ -67,27 +70,27 @@ fn unescape(identifier: &[u8], out: &mut Vec<u8>) {
 }
 
 /// The character that `text` begins with, and the text after it.
-fn escape(text: &[u8]) -> Option<(u8, &[u8])> {
-    match *text {
-        [b'.', ref after @ ..] => Some((b'.', after)),
-        [b'$', b'C', b'$', ref after @ ..] => Some((b',', after)),
-        [b'$', b'u', high, low, b'$', ref after @ ..] => {
-            let byte = hex_digit(high)? << 4 | hex_digit(low)?;
-            matches!(byte, b' '..=0x7f).then_some((byte, after))
+fn escape(text: &[u8]) -> Option<(char, &[u8])> {
+    let (&b'$', rest) = text.split_first()? else {
+        return Some(('.', text.strip_prefix(b".")?));
+    };
+    let end = rest.iter().position(|&byte| byte == b'$')?;
+    let character = match &rest[..end] {
+        b"BP" => '*',
+        b"C" => ',',
+        b"GT" => '>',
+        b"LP" => '(',
+        b"LT" => '<',
+        b"RF" => '&',
+        b"RP" => ')',
+        b"SP" => '@',
+        [b'u', digits @ ..] if digits.len() <= 6 => {
+            let code = digits.iter().try_fold(0, |code, &digit| {
+                Some(code << 4 | u32::from(hex_digit(digit)?))
+            })?;
+            char::from_u32(code).filter(|character| !character.is_control())?
         }
-        [b'$', first, second, b'$', ref after @ ..] => {
-            let byte = match &[first, second] {
-                b"BP" => b'*',
-                b"GT" => b'>',
-                b"LP" => b'(',
-                b"LT" => b'<',
-                b"RF" => b'&',
-                b"RP" => b')',
-                b"SP" => b'@',
-                _ => return None,
-            };
-            Some((byte, after))
-        }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some((character, &rest[end + 1..]))
 }

@@ -1,6 +1,7 @@
 //! Rust names, in the legacy and the v0 mangling.
 
 mod legacy;
+mod primitives;
 mod v0;
 
 use std::io::Write;
@@ -11,7 +12,7 @@ use super::Form;
 pub(super) fn write(mangled: &[u8], form: Form, out: &mut Vec<u8>) -> Option<()> {
     let start = out.len();
     let suffix = match mangled {
-        [b'_', b'Z', b'N', rest @ ..] => legacy::write(rest, out),
+        [b'_', b'Z', b'N', rest @ ..] => legacy::write(rest, form, out),
         [b'_', b'R', ..] => {
             let (name, suffix) =
                 mangled.split_at(memchr::memchr(b'.', mangled).unwrap_or(mangled.len()));
@@ -53,24 +54,16 @@ fn hex_digit(byte: u8) -> Option<u8> {
 }
 
 /// Removes the `<T>` of `Vec<T>` and the `::<T>` of `f::<T>` from the name that begins at `start`.
-/// The brackets of `<Vec as Drop>::drop` and `ptr::<impl *const T>::add` hold no arguments.
 fn drop_generic_arguments(out: &mut Vec<u8>, start: usize) {
     let (mut kept, mut depth, mut previous) = (start, 0_usize, b' ');
     for at in start..out.len() {
-        let byte = out[at];
+        let (before, byte) = (&out[start..kept], out[at]);
         if depth > 0 {
             // Legacy names spell the arrow of `fn() -> T` as `.>`.
             let closes = byte == b'>' && !matches!(previous, b'-' | b'.');
             depth = depth + usize::from(byte == b'<') - usize::from(closes);
-        } else if byte == b'<'
-            && (previous.is_ascii_alphanumeric() || previous == b'_' || !previous.is_ascii())
-        {
-            depth = 1;
-        } else if out[start..kept].ends_with(b"::")
-            && byte == b'<'
-            && !out[at..].starts_with(b"<impl ")
-        {
-            kept -= 2;
+        } else if byte == b'<' && opens_arguments(before, &out[at + 1..]) {
+            kept = start + before.strip_suffix(b"::").unwrap_or(before).len();
             depth = 1;
         } else {
             out[kept] = byte;
@@ -79,4 +72,14 @@ fn drop_generic_arguments(out: &mut Vec<u8>, start: usize) {
         previous = byte;
     }
     out.truncate(kept);
+}
+
+/// Not so the `<` of `<Vec as Drop>::drop`, `ptr::<impl *const T>::add` or `for<'a> fn(&'a T)`.
+fn opens_arguments(before: &[u8], after: &[u8]) -> bool {
+    match before.last() {
+        Some(b':') => !after.starts_with(b"impl "),
+        Some(b'r') => !(before.ends_with(b"for") && after.starts_with(b"'a")),
+        Some(&last) => last.is_ascii_alphanumeric() || last == b'_' || !last.is_ascii(),
+        None => false,
+    }
 }

@@ -5,7 +5,8 @@
 use std::io::Write;
 use std::mem;
 
-use super::{hex_digit, write_with_rustc_demangle};
+use super::primitives::{basic_type, write_constant};
+use super::write_with_rustc_demangle;
 use crate::demangle::budget::{Budget, MAX_OUTPUT};
 
 /// Appends the name whose text after `_R` is `input`. After a failure, `out` may hold a part of it.
@@ -100,8 +101,10 @@ impl<'a> Reader<'a> {
         if self.skipping {
             return Some(T::default());
         }
-        let resume = mem::replace(&mut self.rest, self.input.get(target..)?);
+        let earlier = self.input.get(target..)?;
+        let resume = mem::replace(&mut self.rest, earlier);
         let result = self.nested(production);
+        self.budget.spend(earlier.len() - self.rest.len());
         self.rest = resume;
         result
     }
@@ -366,54 +369,4 @@ impl<'a> Reader<'a> {
         let digits = self.rest.split_off(..=memchr::memchr(b'_', self.rest)?)?;
         write_constant(ty, digits, self.out)
     }
-}
-
-/// `digits` are hexadecimal, and end with `_`.
-fn write_constant(ty: &str, digits: &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let number = digits
-        .strip_suffix(b"_")
-        .filter(|number| !number.is_empty())?;
-    let value = number.iter().try_fold(0_u64, |value, &digit| {
-        Some(value << 4 | u64::from(hex_digit(digit)?))
-    })?;
-    match (ty, value) {
-        ("bool", 0 | 1) => write!(out, "{}", value == 1),
-        ("char", 0x09 | 0x0a | 0x0d) => write!(out, "{:?}", char::from(value as u8)),
-        ("char", 0x21..0x7e) => write!(out, "'{}'", char::from(value as u8)),
-        ("char", _) => write!(out, "'\\u{{{value:x}}}'"),
-        _ if !ty.starts_with(['i', 'u']) => return None,
-        _ if number.len() <= 16 => write!(out, "{value}"),
-        // GNU is off by one byte beyond 64 bits: it drops the first digit and shows the `_`.
-        _ => out
-            .write_all(b"0x")
-            .and_then(|()| out.write_all(&digits[1..])),
-    }
-    .ok()
-}
-
-fn basic_type(code: u8) -> Option<&'static str> {
-    Some(match code {
-        b'a' => "i8",
-        b'b' => "bool",
-        b'c' => "char",
-        b'd' => "f64",
-        b'e' => "str",
-        b'f' => "f32",
-        b'h' => "u8",
-        b'i' => "isize",
-        b'j' => "usize",
-        b'l' => "i32",
-        b'm' => "u32",
-        b'n' => "i128",
-        b'o' => "u128",
-        b'p' => "_",
-        b's' => "i16",
-        b't' => "u16",
-        b'u' => "()",
-        b'v' => "...",
-        b'x' => "i64",
-        b'y' => "u64",
-        b'z' => "!",
-        _ => return None,
-    })
 }
