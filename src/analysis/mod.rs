@@ -8,6 +8,7 @@ pub(crate) mod link_map;
 pub(crate) mod link_order;
 mod options;
 pub(crate) mod precise;
+pub(crate) mod producer;
 pub(crate) mod propagate;
 pub(crate) mod static_calls;
 pub(crate) mod symspec;
