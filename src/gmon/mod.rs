@@ -25,7 +25,6 @@ mod write;
 #[allow(unused_imports)]
 pub(crate) use decode::looks_like_profile;
 pub use profile::{Arc, Bin, Block, Histogram, Profile};
-#[allow(unused_imports)]
-pub(crate) use reader::open;
 pub use reader::{Format, ReadOptions, Reader};
+pub(crate) use reader::{open, read_stream};
 pub use source::{Container, DumpForm, Layout, Salvage, Source};

@@ -101,6 +101,9 @@ impl Profile {
 
     /// Subtracts a load bias from every address, wrapping. A caller of 0 stays 0.
     pub fn shift(&mut self, bias: u64) {
+        for source in &mut self.sources {
+            source.load_bias = source.load_bias.wrapping_add(bias);
+        }
         for histogram in &mut self.histograms {
             histogram.low = histogram.low.wrapping_sub(bias);
             histogram.high = histogram.high.wrapping_sub(bias);

@@ -78,8 +78,7 @@ impl Reader {
     ///
     /// If the stream fails or has no end, and as [`Self::add_bytes`].
     pub fn add_stream(&mut self, name: &str, stream: impl Read) -> Result<(), Error> {
-        let input = Input::read(stream).map_err(|error| unreadable(Path::new(name), &error))?;
-        self.add_bytes(name, &input)
+        self.add_bytes(name, &read_stream(name, stream)?)
     }
 
     /// Adds the profiles in a file's bytes.
@@ -154,6 +153,11 @@ impl Reader {
 /// The bytes of a profile's file.
 pub(crate) fn open(path: &Path) -> Result<Input, Error> {
     Input::open(path).map_err(|error| unreadable(path, &error))
+}
+
+/// The bytes of a profile that comes as a stream.
+pub(crate) fn read_stream(name: &str, stream: impl Read) -> Result<Input, Error> {
+    Input::read(stream).map_err(|error| unreadable(Path::new(name), &error))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Error {

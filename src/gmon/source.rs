@@ -32,6 +32,8 @@ pub struct Source {
     pub salvaged: Option<Salvage>,
     /// A text-mode transfer had turned each `0a` into `0d 0a`, and that was undone.
     pub text_mode_undone: bool,
+    /// What [`Profile::shift`](super::Profile::shift) subtracted from its addresses.
+    pub load_bias: u64,
 }
 
 impl Source {
@@ -49,6 +51,7 @@ impl Source {
             container: Container::Plain,
             salvaged: None,
             text_mode_undone: false,
+            load_bias: 0,
         }
     }
 }
