@@ -34,6 +34,8 @@ make_cycles() {
   mv gmon.out gmon-2.out
   ./image
   (cd slow && ./image)
+  cargo run --quiet -- -s image gmon.out gmon-2.out
+  mv gmon.sum stored.sum
 }
 
 # Runs a program built for the Debian triplet $1.
@@ -134,4 +136,12 @@ make_counted() {
       (cd "$target-$level" && emulate "${triplets[$target]}" ./image | LC_ALL=C sort >calls.tsv)
     done
   done
+}
+
+make_overlaps() {
+  local cc=(gcc -O1 -fno-inline -gdwarf-4 -ffunction-sections -fno-asynchronous-unwind-tables)
+  for parity in 0 1; do compile "${cc[@]}" -DPARITY=$parity -c crowded.S -o "$scratch/crowded$parity.o"; done
+  compile "${cc[@]}" -nostdlib -static -Wl,--gc-sections,--sort-section=name,-Ttext=0,--nmagic,--build-id=none \
+    discarded.c start.c "$scratch"/crowded[01].o -o image
+  printf 'gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' >gmon.out
 }

@@ -55,4 +55,4 @@ macro_rules! fixtures {
     };
 }
 
-fixtures!(aarch64 android blocks cpp cycles firmware i686 mingw32 mingw64 powerpc riscv64 rust);
+fixtures!(aarch64 android blocks cpp cycles firmware i686 mingw32 mingw64 overlaps powerpc riscv64 rust);

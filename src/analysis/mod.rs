@@ -15,6 +15,8 @@ pub(crate) mod shift;
 pub(crate) mod static_calls;
 pub(crate) mod symspec;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

@@ -74,9 +74,10 @@ fn starting_at(table: &Table<'_>, address: u64) -> Option<FunctionId> {
         .filter(|&id| table[id].address == address)
 }
 
-/// GNU takes every byte `e8` for a call, and reads its offset as unsigned: it misses calls backwards.
+/// GNU takes every byte `e8` for a call. It misses one that ends the function, and since it reads
+/// the offset as unsigned, every call backwards.
 fn scan_x86_bytes(image: &Image, body: Range<u64>) -> Vec<u64> {
-    let bytes = image.bytes_at(body.start..body.end.saturating_add(4));
+    let bytes = image.bytes_at(body.start..body.end - 1);
     let calls = bytes
         .windows(5)
         .zip(body)

@@ -14,6 +14,7 @@
 
 mod budget;
 mod clones;
+mod fallback;
 mod parse;
 mod print;
 mod rust;
@@ -101,7 +102,10 @@ impl Demangler {
     }
 
     fn write_cpp(&mut self, mangled: &[u8], form: Form, out: &mut Vec<u8>) -> Option<()> {
-        let root = parse::parse(mangled, form, &mut self.tree, &mut self.parser)?;
+        let Some(root) = parse::parse(mangled, form, &mut self.tree, &mut self.parser) else {
+            // A full name that we cannot read is one that GNU leaves mangled.
+            return (form == Form::Short).then(|| fallback::write_short(mangled, out))?;
+        };
         print::print(mangled, form, &self.tree, root, &mut self.printer, out)
     }
 }

@@ -18,6 +18,8 @@ pub struct Source {
     pub word: WordSize,
     /// Histogram records. A BSD file has one, unless it has no bins.
     pub histogram_records: u64,
+    /// Those of them that come before any other record. None do in the BSD layouts.
+    pub(crate) leading_histograms: usize,
     /// Arc records.
     pub arc_records: u64,
     /// Basic-block records, each of which holds any number of blocks.
@@ -44,6 +46,7 @@ impl Source {
             version: 0,
             word,
             histogram_records: 0,
+            leading_histograms: 0,
             arc_records: 0,
             block_records: 0,
             largest_counter: 0,

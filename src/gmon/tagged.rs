@@ -81,7 +81,9 @@ fn histogram(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<u64, Fault> {
     if profile.rate == 0 {
         profile.rate = rate;
     }
-    draft.source.histogram_records += 1;
+    let source = &mut draft.source;
+    source.histogram_records += 1;
+    source.leading_histograms += usize::from(source.arc_records + source.block_records == 0);
     draft.read_histogram(cursor, offset, shape)?;
     Ok(shape.0)
 }

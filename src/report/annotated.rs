@@ -19,6 +19,8 @@ const MARGIN: usize = 16;
 struct Line {
     /// Only the first in address order lends the line its blocks.
     first_row: FunctionId,
+    /// That row's address, which GNU forgets once the line has a second row.
+    address: u64,
     calls: u64,
 }
 
@@ -39,8 +41,10 @@ pub(super) fn write(
         if let Some(at) = locations.of[id] {
             let line = files[at.file as usize]
                 .entry(at.line.get())
+                .and_modify(|line| line.address = 0)
                 .or_insert(Line {
                     first_row: id,
+                    address: table[id].address,
                     calls: 0,
                 });
             line.calls = line
@@ -159,7 +163,7 @@ impl Annotator<'_> {
         let all_lines = self.options.all_lines;
         let starts_inside_a_block = blocks
             .first()
-            .is_none_or(|block| block.address > row.address);
+            .is_none_or(|block| block.address > line.address);
         let mut counts = Vec::new();
         if row.is_callable() {
             counts.push(line.calls);

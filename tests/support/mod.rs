@@ -1,6 +1,8 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
+pub mod synthetic;
+
 use std::path::{Path, PathBuf};
 use std::process::Output;
 

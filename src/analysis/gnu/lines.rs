@@ -5,11 +5,9 @@
 
 use std::ops::Range;
 
-use object::Architecture;
-
 use super::symbol_names::SymbolNames;
 use crate::analysis::table::{Function, Kind, Locations};
-use crate::gmon::{Layout, Profile};
+use crate::gmon::Profile;
 use crate::image::dwarf::{DebugInfo, Files, Location, Reading, Scope, Stretch, Stretches};
 use crate::{Image, ranges};
 
@@ -23,14 +21,7 @@ pub(super) fn split<'a>(
     let function_locations = namer.locate_all(&stretches, &functions);
     let mut lines = Vec::new();
     for window in scanned_ranges(image, profile) {
-        add_lines(
-            &mut lines,
-            &mut namer,
-            &stretches,
-            window,
-            step(image),
-            &functions,
-        );
+        add_lines(&mut lines, &mut namer, &stretches, window, &functions);
     }
     drop(stretches);
     lines.sort_by_key(|line| line.address);
@@ -62,7 +53,7 @@ fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
         list,
         scopes,
         files,
-    } = DebugInfo::new(image, Reading::Gnu).stretches();
+    } = DebugInfo::new(image, Reading::GnuEveryByte).stretches();
     let namer = Namer {
         symbols: SymbolNames::new(image),
         scopes,
@@ -73,34 +64,23 @@ fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
     (list, namer)
 }
 
-/// The distance between the addresses that GNU asks about.
-fn step(image: &Image) -> u64 {
-    use Architecture::*;
-    match image.machine() {
-        Aarch64 | Alpha => 4,
-        Arm | Mips | Mips64 | PowerPc | PowerPc64 | Riscv32 | Riscv64 | SuperH => 2,
-        _ => 1,
-    }
-}
-
-/// GNU looks only inside the histograms that open a tagged file, if it opens with any.
+/// GNU makes its rows when it meets the first arc or block, and if it has read any tagged
+/// histograms by then, looks only inside those.
 fn scanned_ranges(image: &Image, profile: &Profile) -> Vec<Range<u64>> {
-    let text = image.text();
-    let is_tagged = profile
-        .sources
-        .first()
-        .is_some_and(|source| source.layout == Layout::Tagged);
-    match if is_tagged {
-        profile.histograms.as_slice()
-    } else {
-        &[]
-    } {
-        [] => vec![text],
-        leading => leading
-            .iter()
-            .map(|h| ranges::intersection(&(h.low..h.high), &text))
-            .collect(),
+    let mut read = 0;
+    for source in &profile.sources {
+        read += source.leading_histograms;
+        if source.arc_records + source.block_records > 0 {
+            break;
+        }
     }
+    if read == 0 {
+        return vec![image.text()];
+    }
+    let (text, histograms) = (image.text(), profile.histograms.iter().take(read));
+    histograms
+        .map(|histogram| ranges::intersection(&(histogram.low..histogram.high), &text))
+        .collect()
 }
 
 struct Line<'a> {
@@ -115,20 +95,15 @@ fn add_lines<'a>(
     namer: &mut Namer<'a>,
     stretches: &[(Range<u64>, Stretch)],
     window: Range<u64>,
-    step: u64,
     functions: &[Function<'_>],
 ) {
-    let asked_from = |address: u64| {
-        let offset = (address - window.start).checked_next_multiple_of(step);
-        offset.map_or(u64::MAX, |offset| window.start.saturating_add(offset))
-    };
     let is_static_at = |address: u64| {
         let before = functions[..functions.partition_point(|f| f.address <= address)].last();
         before.is_some_and(|function| function.is_static && address < function.end)
     };
     for (range, stretch) in ranges::overlapping(stretches, &window) {
         let range = ranges::intersection(range, &window);
-        let mut address = asked_from(range.start.max(window.start));
+        let mut address = range.start;
         while address < range.end {
             let stands_until = namer.answer_stands_until(address, stretch);
             if let Some((name, location)) = namer.ask(address, stretch) {
@@ -146,12 +121,12 @@ fn add_lines<'a>(
                     });
                 }
             }
-            address = asked_from(stands_until);
+            address = stands_until;
         }
     }
 }
 
-/// At one address the function's row stays, unless it is static and the line's is not.
+/// At one address the alias rule picks the row. On a tie a line wins over a label.
 fn interleave<'a>(
     functions: impl Iterator<Item = (Function<'a>, Option<Location>)>,
     lines: &[Line<'a>],
@@ -173,7 +148,9 @@ fn interleave<'a>(
     let mut locations = Vec::with_capacity(capacity);
     loop {
         let next_line = lines.peek().map_or(u64::MAX, |(line, _)| line.address);
-        let function = functions.next_if(|(function, _)| function.address <= next_line);
+        let function = functions.next_if(|(function, _)| {
+            (function.address, !function.is_callable()) <= (next_line, false)
+        });
         let Some((row, location)) = function.or_else(|| lines.next()) else {
             return (rows, locations);
         };

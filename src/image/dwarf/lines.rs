@@ -136,7 +136,7 @@ impl<'r, 'a> Paths<'r, 'a> {
         let number = NonZero::new(line.number)?;
         let file = self.known.entry(line.file).or_insert_with(|| {
             let path = path(self.unit, line.file, self.reading);
-            let unknown = (self.reading == Reading::Gnu).then(|| b"<unknown>".to_vec());
+            let unknown = (self.reading.is_gnu()).then(|| b"<unknown>".to_vec());
             Some(self.files.intern(&path.or(unknown)?))
         });
         Some(Location {
@@ -159,7 +159,7 @@ fn path(unit: Unit<'_, '_>, file: u32, reading: Reading) -> Option<Vec<u8>> {
     // In DWARF 5 folder 0 is the compilation folder itself. Binutils joins the two all the same.
     let base = unit
         .comp_dir
-        .filter(|base| reading == Reading::Gnu || folder != Some(*base));
+        .filter(|base| reading.is_gnu() || folder != Some(*base));
 
     let mut parts = Vec::new();
     for part in [base, folder, Some(name)].into_iter().flatten() {
@@ -169,7 +169,7 @@ fn path(unit: Unit<'_, '_>, file: u32, reading: Reading) -> Option<Vec<u8>> {
         parts.push(part.slice());
     }
     let joined = parts.join(&b'/');
-    if reading == Reading::Gnu {
+    if reading.is_gnu() {
         return Some(joined);
     }
     let steps = joined
@@ -180,6 +180,6 @@ fn path(unit: Unit<'_, '_>, file: u32, reading: Reading) -> Option<Vec<u8>> {
 
 /// Binutils goes by the host's idea of a path, whichever system built the image.
 fn is_absolute(path: &[u8], reading: Reading) -> bool {
-    let knows_windows = cfg!(windows) || reading != Reading::Gnu;
+    let knows_windows = cfg!(windows) || !reading.is_gnu();
     path.starts_with(b"/") || knows_windows && matches!(path, [b'\\', ..] | [_, b':', ..])
 }

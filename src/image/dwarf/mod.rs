@@ -2,7 +2,9 @@
 //!
 //! Damaged debug information costs the lines that it held and nothing else, so errors end in `None`.
 
+mod coverage;
 mod lines;
+mod names;
 mod scopes;
 mod sections;
 mod stretches;
@@ -23,11 +25,19 @@ pub(crate) enum Reading {
     /// As binutils does. Code that the linker discarded still claims the addresses from zero up,
     /// and paths are joined without tidying.
     Gnu,
+    /// As `Gnu`, and also for the bytes between functions, which takes longer to find out.
+    GnuEveryByte,
     /// Discarded code claims nothing.
     Precise,
     /// As `Precise`, but of several rows at one address the first counts, not the last. At a
     /// function's entry that is its own opening line, not one inlined into it.
     Entries,
+}
+
+impl Reading {
+    fn is_gnu(self) -> bool {
+        matches!(self, Self::Gnu | Self::GnuEveryByte)
+    }
 }
 
 /// A line of one of the [`Files`].
@@ -67,4 +77,11 @@ impl Files {
         let path = self.path(file);
         &path[memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)..]
     }
+}
+
+fn root_attribute<'a>(
+    unit: Unit<'_, 'a>,
+    name: gimli::DwAt,
+) -> Option<gimli::AttributeValue<Slice<'a>>> {
+    unit.entry(unit.header.root_offset()).ok()?.attr_value(name)
 }

@@ -3,19 +3,18 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use gimli::{AttributeValue, DwAt, UnitOffset};
+use gimli::{AttributeValue, UnitOffset};
 use rustc_hash::FxHashMap;
 
-use super::{DebugInfo, Reading, Slice, Unit};
+use super::names::{Name, NameKind, Names};
+use super::{DebugInfo, Slice, Unit};
 use crate::ranges;
 
-/// A name is a reference or two away. A longer chain is a loop in damaged data.
-const MOST_REFERENCES: u32 = 16;
 /// Bounds the search for a range that a new one continues.
 const MOST_NEIGHBOURS: usize = 256;
 
 /// A function, or one inlined copy of it.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Scope<'a> {
     pub name: Option<&'a [u8]>,
     /// The name is the one that the linker knows: mangled, or from a language that does not mangle.
@@ -35,7 +34,7 @@ impl<'a> Scopes<'a> {
         let mut reader = Reader {
             info,
             unit,
-            mangles: mangles(unit),
+            names: Names::new(info, unit),
             origins: FxHashMap::default(),
             scopes: Vec::new(),
             claims: Vec::new(),
@@ -58,8 +57,8 @@ type Claim = (Range<u64>, (u64, Reverse<u32>));
 struct Reader<'r, 'a> {
     info: &'r DebugInfo<'a>,
     unit: Unit<'r, 'a>,
-    mangles: bool,
-    origins: FxHashMap<UnitOffset, Scope<'a>>,
+    names: Names<'r, 'a>,
+    origins: FxHashMap<UnitOffset, Option<Name<'a>>>,
     scopes: Vec<Scope<'a>>,
     claims: Vec<Claim>,
 }
@@ -93,9 +92,11 @@ impl<'a> Reader<'_, 'a> {
                 continue;
             };
             let number = Reverse(self.scopes.len() as u32);
+            let name = self.read_name(&attributes);
             let scope = Scope {
+                name: name.map(|name| name.text),
+                is_linkage_name: name.is_some_and(|name| name.kind != NameKind::Plain),
                 entry: first.start,
-                ..self.read_name(&attributes)
             };
             self.scopes.push(scope);
             self.claims
@@ -127,7 +128,7 @@ impl<'a> Reader<'_, 'a> {
                 // Binutils cannot follow an indexed range list, which is what clang writes.
                 gimli::DW_AT_ranges
                     if attribute.form() == gimli::DW_FORM_rnglistx
-                        && self.info.reading == Reading::Gnu => {}
+                        && self.info.reading.is_gnu() => {}
                 gimli::DW_AT_ranges => {
                     if let Some(mut list) = self.unit.attr_ranges(attribute.value())? {
                         while let Some(range) = list.next()? {
@@ -144,28 +145,19 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    fn read_name(&mut self, attributes: &[gimli::Attribute<Slice<'a>>]) -> Scope<'a> {
-        let mut scope = Scope::default();
-        for attribute in attributes {
+    fn read_name(&mut self, attributes: &[gimli::Attribute<Slice<'a>>]) -> Option<Name<'a>> {
+        let names = self.names;
+        attributes.iter().fold(None, |best, attribute| {
+            let read = || names.given_by(attribute);
             let found = match (attribute.name(), attribute.raw_value()) {
+                // A function is inlined many times over.
                 (gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(offset)) => {
-                    // A function is inlined many times over.
-                    let (info, unit, mangles) = (self.info, self.unit, self.mangles);
-                    let read = || name_at(info, unit, mangles, offset, MOST_REFERENCES);
-                    Some(*self.origins.entry(offset).or_insert_with(read))
+                    *self.origins.entry(offset).or_insert_with(read)
                 }
-                (name, value) => name_in(
-                    self.info,
-                    self.unit,
-                    self.mangles,
-                    name,
-                    value,
-                    MOST_REFERENCES,
-                ),
+                _ => read(),
             };
-            scope = better_name(scope, found);
-        }
-        scope
+            Name::better(best, found)
+        })
     }
 }
 
@@ -183,93 +175,4 @@ fn add_joining(held: &mut Vec<Range<u64>>, new: Range<u64>) {
         }
     }
     held.push(new);
-}
-
-/// A linkage name replaces any other. A plain name only fills a blank.
-fn better_name<'a>(old: Scope<'a>, new: Option<Scope<'a>>) -> Scope<'a> {
-    match new {
-        Some(new) if old.name.is_none() || new.is_linkage_name && !old.is_linkage_name => new,
-        _ => old,
-    }
-}
-
-/// The name that one attribute gives, or leads to.
-fn name_in<'a>(
-    info: &DebugInfo<'a>,
-    unit: Unit<'_, 'a>,
-    unit_mangles: bool,
-    attribute: DwAt,
-    value: AttributeValue<Slice<'a>>,
-    references_left: u32,
-) -> Option<Scope<'a>> {
-    let is_linkage_name = match attribute {
-        gimli::DW_AT_name => !unit_mangles,
-        gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => true,
-        gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
-            let left = references_left.checked_sub(1)?;
-            return match value {
-                AttributeValue::UnitRef(offset) => {
-                    Some(name_at(info, unit, unit_mangles, offset, left))
-                }
-                AttributeValue::DebugInfoRef(offset) => {
-                    let (unit, offset) = info.resolve(offset)?;
-                    Some(name_at(info, unit, mangles(unit), offset, left))
-                }
-                _ => None,
-            };
-        }
-        _ => return None,
-    };
-    let name = Some(unit.attr_string(value).ok()?.slice());
-    Some(Scope {
-        name,
-        is_linkage_name,
-        entry: 0,
-    })
-}
-
-fn name_at<'a>(
-    info: &DebugInfo<'a>,
-    unit: Unit<'_, 'a>,
-    mangles: bool,
-    offset: UnitOffset,
-    mut references_left: u32,
-) -> Scope<'a> {
-    let Ok(entry) = unit.entry(offset) else {
-        return Scope::default();
-    };
-    entry
-        .attrs()
-        .iter()
-        .fold(Scope::default(), |scope, attribute| {
-            let (name, value) = (attribute.name(), attribute.raw_value());
-            let found = name_in(info, unit, mangles, name, value, references_left);
-            // One reference an entry, so that damaged data cannot fan out.
-            if matches!(
-                name,
-                gimli::DW_AT_abstract_origin | gimli::DW_AT_specification
-            ) {
-                references_left = 0;
-            }
-            better_name(scope, found)
-        })
-}
-
-/// Whether the unit's language may give a function a symbol that differs from its name.
-fn mangles(unit: Unit<'_, '_>) -> bool {
-    let root = unit.entry(unit.header.root_offset()).ok();
-    let language = root.and_then(|root| root.attr_value(gimli::DW_AT_language));
-    !matches!(
-        language,
-        Some(AttributeValue::Language(
-            gimli::DW_LANG_C89
-                | gimli::DW_LANG_C
-                | gimli::DW_LANG_C99
-                | gimli::DW_LANG_C11
-                | gimli::DW_LANG_C17
-                | gimli::DW_LANG_Fortran77
-                | gimli::DW_LANG_Pascal83
-                | gimli::DW_LANG_Mips_Assembler
-        ))
-    )
 }

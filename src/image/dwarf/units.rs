@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::coverage::{self, Coverage};
 use super::lines::{LineTable, Paths};
 use super::{Dwarf, Files, Location, Reading, Slice, Unit};
 use crate::image::Image;
@@ -14,7 +15,7 @@ pub(crate) struct DebugInfo<'a> {
     dwarf: Dwarf<'a>,
     pub(super) reading: Reading,
     units: Vec<gimli::Unit<Slice<'a>>>,
-    /// Where units overlap, as they do for C++ inline functions, the first in the file wins.
+    /// Ascending and disjoint, with indices into `units`.
     owners: Vec<(Range<u64>, usize)>,
     /// Whether a range from address zero is real, or was left there by discarded code.
     pub(super) trusts_zero: bool,
@@ -30,19 +31,23 @@ impl<'a> DebugInfo<'a> {
             reading,
             units: Vec::new(),
             owners: Vec::new(),
-            trusts_zero: reading == Reading::Gnu || image.has_function_at_zero(),
+            trusts_zero: reading.is_gnu() || image.has_function_at_zero(),
         };
         let parsed = parallel::map(info.is_large(), &headers, |table, header| {
             let unit = info.dwarf.unit(*header).ok()?;
-            let covered = info.covered_by(unit.unit_ref(&info.dwarf), table);
-            Some((unit, covered))
+            let coverage = Coverage::of(&info, unit.unit_ref(&info.dwarf), table);
+            Some((unit, coverage))
         });
-        let mut claims = Vec::new();
-        for (index, (unit, covered)) in parsed.into_iter().flatten().enumerate() {
-            info.units.push(unit);
-            claims.extend(covered.into_iter().map(|range| (range, index)));
-        }
-        info.owners = ranges::flatten(claims);
+        let coverages: Vec<_>;
+        let is_read = |unit: &gimli::Unit<_>| {
+            !reading.is_gnu() || !coverage::stops_binutils(unit.unit_ref(&info.dwarf))
+        };
+        (info.units, coverages) = parsed
+            .into_iter()
+            .flatten()
+            .take_while(|(unit, _)| is_read(unit))
+            .unzip();
+        info.owners = coverage::owners(&coverages, reading);
         info
     }
 
@@ -126,21 +131,6 @@ impl<'a> DebugInfo<'a> {
             unit.unit_ref(&self.dwarf),
             offset.to_unit_offset(&unit.header)?,
         ))
-    }
-
-    fn covered_by(&self, unit: Unit<'_, 'a>, table: &mut LineTable) -> Vec<Range<u64>> {
-        let mut covered = Vec::new();
-        if let Ok(mut stated) = unit.unit_ranges() {
-            while let Ok(Some(range)) = stated.next() {
-                covered.push(range.begin..range.end);
-            }
-        }
-        if covered.is_empty() {
-            table.decode(unit, self.reading, self.trusts_zero);
-            covered.extend(table.covered());
-        }
-        covered.retain(|range| range.start != 0 || self.trusts_zero);
-        covered
     }
 
     fn is_large(&self) -> bool {
