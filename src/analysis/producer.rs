@@ -127,11 +127,14 @@ impl Producer {
     }
 }
 
-/// GNU's `-s` moves both ends of an arc to the start of a symbol, so its caller is not rounded.
+/// GNU's `-s` moves both ends of an arc to the start of a row, so its caller is not rounded.
 /// A profiler's callee is the return address of `mcount`, which is never a function's first byte.
 pub(crate) fn is_rewritten_by_gnu(table: &Table<'_>, arc: &Arc) -> bool {
-    let callee = table.owner(arc.to).map(|id| &table[id]);
-    callee.is_some_and(|callee| callee.is_callable() && callee.address == arc.to)
+    let row_at = |address| {
+        let row = table.owner(address).map(|id| &table[id]);
+        row.filter(|row| row.address == address)
+    };
+    row_at(arc.to).is_some_and(|callee| callee.is_callable()) && row_at(arc.from).is_some()
 }
 
 fn has_enough_distinct(offsets: impl Iterator<Item = u64>) -> bool {

@@ -1,9 +1,11 @@
-//! Symbols of ELF images.
+//! Symbols and imports of ELF images.
 
-use object::elf;
-use object::read::elf::{ElfFile, FileHeader, SectionHeader, Sym, SymbolTable};
+use object::read::elf::{Crel, ElfFile, FileHeader, SectionHeader, Sym};
+use object::{SymbolIndex, elf};
+use rustc_hash::FxHashMap;
 
-use super::{Binding, Place, Symbol, SymbolKind};
+use super::plt::Import;
+use super::{Binding, Image, Place, Symbol, SymbolKind};
 
 pub(super) fn code_and_loaded(flags: elf::SectionFlags) -> (bool, bool) {
     let is_loaded = flags.contains(elf::SHF_ALLOC) && !flags.contains(elf::SHF_TLS);
@@ -12,9 +14,13 @@ pub(super) fn code_and_loaded(flags: elf::SectionFlags) -> (bool, bool) {
 
 pub(super) fn symbols<'a, Elf: FileHeader>(
     file: &ElfFile<'a, Elf>,
-    table: &SymbolTable<'a, Elf>,
+    is_dynamic: bool,
 ) -> impl Iterator<Item = Symbol<'a>> + use<'a, Elf> {
-    let (endian, table) = (file.endian(), *table);
+    let endian = file.endian();
+    let table = *match is_dynamic {
+        true => file.elf_dynamic_symbol_table(),
+        false => file.elf_symbol_table(),
+    };
     let strings = file.elf_section_table().section(table.string_section());
     let strings = strings
         .and_then(|section| section.data(endian, file.data()))
@@ -56,4 +62,71 @@ pub(super) fn symbols<'a, Elf: FileHeader>(
             is_thumb,
         }
     })
+}
+
+/// What the dynamic linker puts in each slot of the global offset table, by the slot's address.
+pub(super) fn imports(image: &Image) -> FxHashMap<u64, Import<'_>> {
+    match object::File::parse(&*image.bytes) {
+        Ok(object::File::Elf32(file)) => imports_of(image, &file),
+        Ok(object::File::Elf64(file)) => imports_of(image, &file),
+        _ => FxHashMap::default(),
+    }
+}
+
+fn imports_of<'a, Elf: FileHeader>(
+    image: &'a Image,
+    file: &ElfFile<'a, Elf>,
+) -> FxHashMap<u64, Import<'a>> {
+    let (endian, data) = (file.endian(), file.data());
+    let machine = file.elf_header().e_machine(endian);
+    let thumb_bit = u64::from(machine == elf::EM_ARM);
+    let indirect = match machine {
+        elf::EM_X86_64 => elf::R_X86_64_IRELATIVE,
+        elf::EM_386 => elf::R_386_IRELATIVE,
+        elf::EM_ARM => elf::R_ARM_IRELATIVE,
+        elf::EM_AARCH64 => elf::R_AARCH64_IRELATIVE,
+        _ => elf::R_RISCV_IRELATIVE,
+    };
+    let table = file.elf_dynamic_symbol_table();
+    let import = |relocation: &Crel| {
+        if relocation.r_type == indirect {
+            // A relocation without an addend keeps it in the slot.
+            let slot = image.bytes_at(relocation.r_offset..u64::MAX).first_chunk();
+            let resolver = match relocation.r_addend {
+                0 => u32::from_le_bytes(*slot?).into(),
+                addend => addend as u64,
+            };
+            return Some(Import::Resolved(resolver & !thumb_bit));
+        }
+        let symbol = table.symbol(SymbolIndex(relocation.r_sym as usize)).ok()?;
+        let address: u64 = symbol.st_value(endian).into();
+        Some(Import::Named {
+            name: table.symbol_name(endian, symbol).ok()?,
+            definition: (!symbol.is_undefined(endian)).then_some(address & !thumb_bit),
+        })
+    };
+
+    let tables = [".got", ".got.plt"].map(|name| image.own_section(name));
+    let is_slot = |at| tables.iter().flatten().any(|t| t.addresses.contains(&at));
+    let mut imports = FxHashMap::default();
+    let mut add = |relocation: Crel| {
+        if is_slot(relocation.r_offset) {
+            imports.extend(import(&relocation).map(|import| (relocation.r_offset, import)));
+        }
+    };
+    // A linker writes two or three such sections. Damage can make thousands, each of the whole file.
+    const MOST_SECTIONS: usize = 8;
+    let dynamic = file.elf_section_table().iter().filter(|section| {
+        matches!(section.sh_type(endian), elf::SHT_REL | elf::SHT_RELA)
+            && section.sh_flags(endian).contains(elf::SHF_ALLOC)
+    });
+    for section in dynamic.take(MOST_SECTIONS) {
+        if let Ok(Some((rows, _))) = section.rel(endian, data) {
+            rows.iter().for_each(|row| add(Crel::from_rel(row, endian)));
+        }
+        if let Ok(Some((rows, _))) = section.rela(endian, data) {
+            (rows.iter()).for_each(|row| add(Crel::from_rela(row, endian, false)));
+        }
+    }
+    imports
 }

@@ -1,22 +1,29 @@
 //! The program that ran: its sections, symbols, source lines and code. Knows nothing of profiles.
 
+mod debug_file;
 pub(crate) mod decode;
 pub(crate) mod dwarf;
 mod elf;
 mod flow;
 mod listing;
 mod pe;
+pub(crate) mod plt;
+mod sections;
 mod sources;
 mod symbol;
+pub(crate) mod twin;
 
+use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use object::{Architecture, Object, ObjectSection, SectionFlags};
+use object::{Architecture, Object, ObjectKind};
 
 use crate::input::Input;
-use crate::{ByteOrder, Error, Target, WordSize, gmon};
+use crate::{ByteOrder, Error, Target, WordSize, gmon, ranges};
+pub(crate) use sections::Section;
+use sections::SectionMap;
 pub use sources::SourceSearch;
 pub(crate) use sources::path_from_bytes;
 pub(crate) use symbol::{Binding, Place, Symbol, SymbolKind};
@@ -28,31 +35,42 @@ pub struct Image {
     target: Target,
     machine: Architecture,
     sections: Vec<Section>,
+    section_map: SectionMap,
+    is_relocatable: bool,
+    symbol_source: SymbolSource,
     /// A separate file of the same build, for the symbols or lines that this one lacks.
     debug_file: Option<Box<Image>>,
     /// Replaces the symbol table (`-S`).
     listing: Option<(PathBuf, Input)>,
     dwarf: OnceLock<dwarf::Sections>,
+    supplement: OnceLock<Option<Box<Image>>>,
 }
 
-/// A section, numbered as the file numbers it.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Section {
-    pub name: String,
-    pub addresses: Range<u64>,
-    pub is_code: bool,
-    /// It takes up memory when the program runs.
-    pub is_loaded: bool,
-    file_range: Range<usize>,
+/// The table that names an image's code, unless a listing does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum SymbolSource {
+    Own,
+    DebugFile,
+    /// `.dynsym`, which has only what the image exports.
+    Dynamic,
 }
 
 impl Image {
     /// Opens an image. Symbols and debug information are read later, as far as they are needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
         let cure = "name the program or library that wrote the profile as the first operand";
-        let bytes = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
-        Self::parse(path, bytes)
+        Self::read(path.as_ref(), cure)
+    }
+
+    fn read(path: &Path, if_missing: &str) -> Result<Self, Error> {
+        let bytes = Input::open(path).map_err(|e| Error::unreadable(path, &e, if_missing))?;
+        let image = Self::parse(path, bytes)?;
+        if image.is_relocatable {
+            let cause = "this is an object file, whose code has no addresses yet";
+            let cure = "name the program or library that it was linked into";
+            return Err(Error::new(path.display(), cause, cure));
+        }
+        Ok(image)
     }
 
     pub(crate) fn parse(path: &Path, bytes: Input) -> Result<Self, Error> {
@@ -73,14 +91,19 @@ impl Image {
             object::BinaryFormat::Pe => true,
             _ => return Err(refusal(path, &bytes, "an object file")),
         };
+        let sections = sections::read(&file);
         Ok(Self {
             path: path.to_owned(),
             target,
             machine: file.architecture(),
-            sections: read_sections(&file),
+            section_map: sections::map(&sections),
+            sections,
+            is_relocatable: file.kind() == ObjectKind::Relocatable,
+            symbol_source: SymbolSource::Own,
             debug_file: None,
             listing: None,
             dwarf: OnceLock::new(),
+            supplement: OnceLock::new(),
             bytes,
         })
     }
@@ -90,7 +113,7 @@ impl Image {
         let path = path.as_ref();
         let cure = "make it with `nm -n IMAGE`";
         let text = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
-        if listing::symbols(&text, &self.sections).next().is_none() {
+        if !listing::symbols(&text, |_| Place::Absolute).any(|s| s.binding != Binding::Weak) {
             let cause = "the file has no symbols: no line reads `ADDRESS T NAME`";
             return Err(Error::new(path.display(), cause, cure));
         }
@@ -122,7 +145,37 @@ impl Image {
 
     /// The sections that [`Place::Section`] refers to.
     pub(crate) fn sections(&self) -> &[Section] {
-        &self.symbol_source().sections
+        &self.symbol_file().sections
+    }
+
+    /// Ascending and disjoint: the index into [`Self::sections`] for each loaded address.
+    pub(crate) fn section_map(&self) -> &[(Range<u64>, u32)] {
+        &self.symbol_file().section_map
+    }
+
+    /// The loaded section that holds `address`.
+    pub(crate) fn place_of(&self, address: u64) -> Place {
+        let number = ranges::holding(self.section_map(), address);
+        number.map_or(Place::Absolute, |&number| Place::Section(number))
+    }
+
+    fn has_section_table(&self) -> bool {
+        self.own_section(sections::SEGMENT).is_none()
+    }
+
+    /// A section of this very file.
+    fn own_section(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    /// What this very file holds of one of its sections.
+    fn contents(&self, section: &Section) -> &[u8] {
+        let stored = self.bytes.get(section.file_range.clone());
+        stored.unwrap_or_default()
+    }
+
+    fn contents_of(&self, name: &str) -> &[u8] {
+        (self.own_section(name)).map_or(&[], |section| self.contents(section))
     }
 
     pub(crate) fn section_of(&self, symbol: &Symbol<'_>) -> Option<&Section> {
@@ -135,9 +188,12 @@ impl Image {
     /// The addresses of `.text`, the only code that GNU gprof knows. Where there is no such
     /// section, which GNU refuses, the span of all code stands in.
     pub(crate) fn text(&self) -> Range<u64> {
-        let named = self.sections.iter().find(|section| section.name == ".text");
+        let named = self
+            .sections()
+            .iter()
+            .find(|section| section.name == ".text");
         named.map(|text| text.addresses.clone()).unwrap_or_else(|| {
-            let code = self.sections.iter().filter(|section| section.is_code);
+            let code = self.sections().iter().filter(|section| section.is_code);
             code.map(|section| section.addresses.clone())
                 .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
                 .unwrap_or_default()
@@ -146,27 +202,33 @@ impl Image {
 
     /// The bytes at `addresses`, cut short where their section ends.
     pub(crate) fn bytes_at(&self, addresses: Range<u64>) -> &[u8] {
-        let read = |section: &Section| {
+        let read = || {
+            let number = *ranges::holding(&self.section_map, addresses.start)?;
+            let section = self.sections.get(number as usize)?;
             let skipped = usize::try_from(addresses.start - section.addresses.start).ok()?;
-            let rest = self.bytes.get(section.file_range.clone())?.get(skipped..)?;
+            let rest = self.contents(section).get(skipped..)?;
             let wanted = addresses
                 .end
                 .min(section.addresses.end)
                 .checked_sub(addresses.start)?;
             Some(rest.get(..usize::try_from(wanted).ok()?).unwrap_or(rest))
         };
-        let holders = self.sections.iter();
-        holders
-            .filter(|section| section.is_loaded && section.addresses.contains(&addresses.start))
-            .find_map(read)
-            .unwrap_or_default()
+        read().unwrap_or_default()
     }
 
-    /// The symbols, in the order of their table.
-    pub(crate) fn symbols(&self) -> Box<dyn Iterator<Item = Symbol<'_>> + '_> {
+    /// The symbols, in the order of their table. Of a listing, those that GNU gprof reads.
+    pub(crate) fn symbols(&self) -> Symbols<'_> {
+        match self.listing {
+            Some(_) => Box::new(self.all_symbols().filter(|s| s.binding != Binding::Weak)),
+            None => self.all_symbols(),
+        }
+    }
+
+    /// [`Self::symbols`], with a listing's weak ones.
+    pub(crate) fn all_symbols(&self) -> Symbols<'_> {
         match &self.listing {
-            Some((_, text)) => Box::new(listing::symbols(text, self.sections())),
-            None => self.symbol_source().own_symbols(),
+            Some((_, text)) => Box::new(listing::symbols(text, |at| self.place_of(at))),
+            None => self.symbols_from(self.symbol_source),
         }
     }
 
@@ -177,69 +239,68 @@ impl Image {
                 && symbol.kind == SymbolKind::Function
                 && matches!(symbol.place, Place::Section(_))
         };
-        self.sections
+        self.sections()
             .iter()
             .any(|section| section.is_code && section.addresses.start == 0)
             && self.symbols().any(is_there)
     }
 
-    /// The debug file if it has the symbols that were stripped from this one.
-    fn symbol_source(&self) -> &Self {
-        self.debug_file.as_deref().unwrap_or(self)
+    /// The file whose sections the symbols refer to.
+    fn symbol_file(&self) -> &Self {
+        match (self.symbol_source, &self.debug_file) {
+            (SymbolSource::DebugFile, Some(file)) => file,
+            _ => self,
+        }
     }
 
-    fn own_symbols(&self) -> Box<dyn Iterator<Item = Symbol<'_>> + '_> {
-        match object::File::parse(&*self.bytes) {
-            Ok(object::File::Elf32(file)) => Box::new(elf::symbols(&file, file.elf_symbol_table())),
-            Ok(object::File::Elf64(file)) => Box::new(elf::symbols(&file, file.elf_symbol_table())),
-            Ok(object::File::Pe32(file)) => Box::new(pe::symbols(&file, &self.sections)),
-            Ok(object::File::Pe64(file)) => Box::new(pe::symbols(&file, &self.sections)),
+    fn symbols_from(&self, source: SymbolSource) -> Symbols<'_> {
+        let Self {
+            bytes, sections, ..
+        } = self.symbol_file();
+        let is_dynamic = source == SymbolSource::Dynamic;
+        match object::File::parse(&**bytes) {
+            Ok(object::File::Elf32(file)) => Box::new(elf::symbols(&file, is_dynamic)),
+            Ok(object::File::Elf64(file)) => Box::new(elf::symbols(&file, is_dynamic)),
+            Ok(object::File::Pe32(file)) if !is_dynamic => Box::new(pe::symbols(&file, sections)),
+            Ok(object::File::Pe64(file)) if !is_dynamic => Box::new(pe::symbols(&file, sections)),
             _ => Box::new(std::iter::empty()),
         }
     }
 
     /// The debug information, which is empty if there is none.
     pub(crate) fn dwarf(&self) -> dwarf::Dwarf<'_> {
-        let source = self.debug_file.as_deref().unwrap_or(self);
-        let sections = source
+        let with_lines = self.debug_file.as_deref().filter(|file| file.has_lines());
+        let source = with_lines.unwrap_or(self);
+        let mut dwarf = source.own_dwarf();
+        if let Some(supplement) = source.supplement.get_or_init(|| source.find_supplement()) {
+            dwarf.set_sup(supplement.own_dwarf());
+        }
+        dwarf
+    }
+
+    fn own_dwarf(&self) -> dwarf::Dwarf<'_> {
+        let sections = self
             .dwarf
-            .get_or_init(|| dwarf::Sections::find(&source.bytes));
-        sections.borrow(&source.bytes, self.target.order)
+            .get_or_init(|| dwarf::Sections::find(&self.bytes));
+        sections.borrow(&self.bytes, self.target.order)
     }
 
     /// The error for an image in which nothing can be named.
     pub(crate) fn no_symbols(&self) -> Error {
-        let cause = format!("file `{}' has no symbols", self.path.display());
-        let cure = "it was stripped: name the unstripped build (ndk-build keeps it in \
-                    obj/local/<abi>/), or give an `nm` listing with -S";
+        self.no_symbols_because("")
+    }
+
+    fn no_symbols_because(&self, details: impl Display) -> Error {
+        let cause = format!("file `{}' has no symbols{details}", self.path.display());
+        let cure = "name the unstripped build with --debug-file, or give an `nm` listing with -S";
         Error::new(self.path.display(), cause, cure)
     }
 }
 
-fn read_sections(file: &object::File<'_>) -> Vec<Section> {
-    // Both formats number their sections from one.
-    let mut sections = vec![Section::default()];
-    sections.extend(file.sections().map(|section| {
-        let (offset, stored) = section.file_range().unwrap_or_default();
-        let (is_code, is_loaded) = match section.flags() {
-            SectionFlags::Elf { sh_flags, .. } => elf::code_and_loaded(sh_flags),
-            SectionFlags::Coff { characteristics } => pe::code_and_loaded(characteristics),
-            _ => (false, false),
-        };
-        let position = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
-        Section {
-            name: String::from_utf8_lossy(section.name_bytes().unwrap_or_default()).into_owned(),
-            addresses: section.address()..section.address().saturating_add(section.size()),
-            is_code,
-            is_loaded,
-            file_range: position(offset)..position(offset.saturating_add(stored)),
-        }
-    }));
-    sections
-}
+type Symbols<'a> = Box<dyn Iterator<Item = Symbol<'a>> + 'a>;
 
 /// Says what a file that is no image is instead.
-fn refusal(path: &Path, bytes: &[u8], detail: impl std::fmt::Display) -> Error {
+fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error {
     let name_the_image = "name the linked ELF or PE file that wrote the profile";
     let (cause, cure) = match bytes {
         [] => ("the file is empty".to_owned(), "build or copy it again"),

@@ -1,11 +1,15 @@
 //! Shares each histogram bin among the rows that it covers, by bytes.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::geometry::Geometry;
+use super::is_named;
 use crate::analysis::Samples;
+use crate::analysis::producer::Producer;
 use crate::analysis::symspec::Filter;
-use crate::analysis::table::{FunctionId, Kind, Table};
-use crate::gmon::{Histogram, Profile};
+use crate::analysis::table::{FunctionId, Table};
+use crate::gmon::Profile;
 use crate::ranges;
 
 /// The part of one bin that falls to one row.
@@ -22,11 +26,13 @@ pub(crate) struct Share {
 /// In order of address. Their samples add up to the profile's.
 pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
     let mut shares = Vec::new();
+    let producer = LazyCell::new(|| Producer::of(table.image, profile));
     for histogram in &profile.histograms {
+        let geometry = Geometry::of(histogram, table.image.target().word, || *producer);
         for bin in &histogram.bins {
             share_out(
                 table,
-                addresses_of(histogram, bin.index),
+                geometry.addresses_of(bin.index),
                 bin.count as f64,
                 &mut shares,
             );
@@ -36,23 +42,10 @@ pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
     shares
 }
 
-fn addresses_of(histogram: &Histogram, index: u32) -> Range<u64> {
-    let span = u128::from(histogram.high.saturating_sub(histogram.low));
-    let edge = |index: u128| {
-        let offset = (index * span).div_ceil(histogram.bin_count.max(1).into());
-        histogram
-            .low
-            .saturating_add(offset as u64)
-            .min(u64::MAX - 1)
-    };
-    let start = edge(index.into());
-    start..edge(u128::from(index) + 1).max(start + 1)
-}
-
 fn share_out(table: &Table<'_>, bin: Range<u64>, count: f64, shares: &mut Vec<Share>) {
     let extents = ranges::overlapping(&table.extents, &bin);
     // What lies between functions in one bin is padding, which never runs.
-    let is_function = |id: FunctionId| !matches!(table[id].kind, Kind::Section | Kind::Unknown);
+    let is_function = |id: FunctionId| is_named(&table[id]);
     let has_function = extents.iter().any(|&(_, id)| is_function(id));
     let parts = (extents
         .iter()

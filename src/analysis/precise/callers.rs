@@ -1,23 +1,108 @@
 //! Finds the two ends of each arc.
 
+use std::ops::Range;
+
+use object::Architecture;
+
+use super::call_sites::CallSites;
+use super::is_named;
 use crate::analysis::graph::Call;
-use crate::analysis::table::{FunctionId, Table};
-use crate::gmon::Profile;
+use crate::analysis::producer::{Producer, is_rewritten_by_gnu};
+use crate::analysis::table::{FunctionId, Kind, Table};
+use crate::gmon::{Arc, Profile};
+use crate::ranges;
+
+/// A shorter gap between functions is padding. A longer one may be code that has lost its name.
+const SHORTEST_NAMELESS_CODE: u64 = 16;
 
 /// One call for each arc, in the profile's order. A caller outside the image is `<unknown>`.
 pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
-    let unknown = FunctionId::at(table.len() - 1);
-    let callees = table.callees();
-    let calls = profile.arcs.iter().map(|arc| Call {
-        caller: table
-            .owner(arc.from)
-            .filter(|_| arc.from != 0)
-            .unwrap_or(unknown),
-        callee: table
-            .owner(arc.to)
-            .and_then(|id| callees[id])
-            .unwrap_or(unknown),
-        count: arc.count,
-    });
-    calls.collect()
+    if profile.arcs.is_empty() {
+        return Vec::new();
+    }
+    let mut ends = Ends {
+        table,
+        callees: table.callees(),
+        bucket: Producer::of(table.image, profile).caller_bucket(table, profile),
+        thumb_bit: u64::from(table.image.machine() == Architecture::Arm),
+        sites: CallSites::new(table, profile),
+    };
+    profile.arcs.iter().map(|arc| ends.call(arc)).collect()
+}
+
+struct Ends<'t, 'a> {
+    table: &'t Table<'a>,
+    callees: Vec<Option<FunctionId>>,
+    bucket: u64,
+    thumb_bit: u64,
+    sites: CallSites<'t, 'a>,
+}
+
+impl Ends<'_, '_> {
+    fn call(&mut self, arc: &Arc) -> Call {
+        let callee = self.callee(arc.to & !self.thumb_bit);
+        let from = arc.from & !self.thumb_bit;
+        let caller = match arc.from {
+            0 => self.unknown(),
+            _ => self.caller(arc, from..from.saturating_add(self.bucket), callee),
+        };
+        Call {
+            caller,
+            callee,
+            count: arc.count,
+        }
+    }
+
+    fn unknown(&self) -> FunctionId {
+        FunctionId::at(self.table.len() - 1)
+    }
+
+    fn owner(&self, address: u64) -> FunctionId {
+        self.table.owner(address).unwrap_or(self.unknown())
+    }
+
+    /// `address` follows the call of `mcount`, which can be all that a function holds.
+    fn callee(&self, address: u64) -> FunctionId {
+        let mut row = self.owner(address);
+        if !is_named(&self.table[row]) {
+            let before = self.owner(address.saturating_sub(1));
+            if is_named(&self.table[before]) {
+                row = before;
+            }
+        }
+        self.callees[row].unwrap_or(row)
+    }
+
+    /// The call returned to somewhere in `bucket`, so its own last byte may lie just before it.
+    fn caller(&mut self, arc: &Arc, bucket: Range<u64>, callee: FunctionId) -> FunctionId {
+        let table = self.table;
+        let reach = bucket.start.saturating_sub(1)..bucket.end;
+        let extents = ranges::overlapping(&table.extents, &reach);
+        let candidates = extents.iter().filter(|(extent, id)| match table[*id].kind {
+            Kind::Unknown => false,
+            Kind::Section => extent.end - extent.start >= SHORTEST_NAMELESS_CODE,
+            _ => true,
+        });
+        let bytes_in_bucket = |extent| {
+            let part = ranges::intersection(extent, &bucket);
+            part.end.saturating_sub(part.start)
+        };
+        if let [(_, only)] = extents {
+            return *only;
+        }
+        if is_rewritten_by_gnu(table, arc) {
+            return self.owner(bucket.start);
+        }
+        let mut first_two = candidates.clone().map(|&(_, id)| id);
+        if let (only, None) = (first_two.next(), first_two.next()) {
+            return only.unwrap_or(self.owner(bucket.start));
+        }
+        // Of equals the last is taken, so going backwards favours the owner of the recorded address.
+        let best = candidates.rev().max_by_key(|(extent, id)| {
+            let bytes = bytes_in_bucket(extent);
+            let evidence = self.sites.evidence(extent, &bucket, callee);
+            (evidence, bytes > 0, is_named(&table[*id]), bytes)
+        });
+        best.map_or(self.unknown(), |&(_, id)| id)
+    }
 }

@@ -1,0 +1,235 @@
+//! Looks for the unstripped twin of an image where build tools leave it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::debug_file::{Likeness, SYSTEM_DEBUG_FOLDER, build_id_path};
+use super::{Image, SymbolSource};
+use crate::Error;
+
+/// Gradle's stripped copy lies nine folders below its project.
+const MOST_LEVELS_UP: usize = 12;
+const MOST_LEVELS_DOWN: usize = 8;
+/// The folder entries that one search reads, in all.
+const MOST_ENTRIES: usize = 50_000;
+const MOST_OTHER_BUILDS_NAMED: usize = 3;
+
+const SUFFIXES: [&str; 4] = [".debug", ".dbg", ".sym", ".unstripped"];
+/// Walked before the rest of `build/intermediates`, which holds thousands of resources.
+const GRADLE_NATIVE_FOLDERS: [&str; 4] = ["cxx", "ndkBuild", "cmake", "merged_native_libs"];
+
+/// Where to look.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Only where GNU gprof does, so that reports keep its bytes.
+    Gnu,
+    Everywhere,
+}
+
+/// A search that found nothing.
+#[derive(Debug, Default)]
+pub(crate) struct Miss {
+    /// Files with the right name and the wrong contents, each with the evidence.
+    other_builds: Vec<String>,
+}
+
+impl Image {
+    /// Finds and uses a file with what the image lacks: symbols and lines if it is stripped, else
+    /// lines alone. Returns the file's path, relative to `working_folder` if it lies below it.
+    pub(crate) fn use_twin(&mut self, reach: Reach, working_folder: &Path) -> Result<&Path, Miss> {
+        let mut search = Search {
+            image: self,
+            needs_symbols: self.is_stripped(),
+            working_folder: working_folder.canonicalize().unwrap_or_default(),
+            entries_left: MOST_ENTRIES,
+            tried: self.path.canonicalize().into_iter().collect(),
+            without_lines: None,
+            miss: Miss::default(),
+        };
+        let twin = search.run(reach).or(search.without_lines);
+        let twin = twin.ok_or(search.miss)?;
+        if search.needs_symbols {
+            self.symbol_source = SymbolSource::DebugFile;
+        }
+        Ok(&self.debug_file.insert(Box::new(twin)).path)
+    }
+
+    /// GNU's complaint, with where the search went.
+    pub(crate) fn no_symbols_after(&self, miss: &Miss) -> Error {
+        let link = match self.debug_link() {
+            Some((name, _)) => format!("for {} (its .gnu_debuglink), ", name.display()),
+            None => String::new(),
+        };
+        let id = match self.build_id().and_then(build_id_path) {
+            Some(path) => format!("for {}, ", path.display()),
+            None => String::new(),
+        };
+        self.no_symbols_because(format_args!(
+            ", and no unstripped twin was found (looked {link}{id}beside it, and in \
+             obj/local/<abi>/ and build/intermediates/ from its folder and the working directory \
+             upwards){}",
+            miss.passed_over()
+        ))
+    }
+}
+
+impl Miss {
+    /// A clause for each file of another build, to end a sentence with.
+    pub fn passed_over(&self) -> String {
+        let named = self.other_builds.iter().take(MOST_OTHER_BUILDS_NAMED);
+        named.map(|file| format!("; {file}")).collect()
+    }
+}
+
+struct Search<'a> {
+    image: &'a Image,
+    needs_symbols: bool,
+    working_folder: PathBuf,
+    entries_left: usize,
+    /// Real paths of the files and folders that were looked at.
+    tried: rustc_hash::FxHashSet<PathBuf>,
+    /// The first twin with symbols alone, which serves if no better one turns up.
+    without_lines: Option<Image>,
+    miss: Miss,
+}
+
+impl Search<'_> {
+    fn run(&mut self, reach: Reach) -> Option<Image> {
+        let path = &self.image.path;
+        let real_path = path.canonicalize().ok()?;
+        let real_folder = real_path.parent()?;
+        // The image may be a link, with its twin beside either end.
+        let folder = self
+            .working_folder
+            .join(path.parent()?)
+            .canonicalize()
+            .ok()?;
+        let folders = [folder, real_folder.into(), self.working_folder.clone()];
+
+        let linked = self.by_build_id(&folders[2]);
+        let linked = linked.or_else(|| self.by_debug_link(&folders[0], real_folder, reach));
+        if linked.is_some() || reach == Reach::Gnu {
+            return linked;
+        }
+        let names = [path.file_name()?, real_path.file_name()?];
+        let beside = folders.iter().find_map(|at| self.beside(at, &names));
+        beside.or_else(|| {
+            let above = (folders.iter()).flat_map(|at| at.ancestors().take(MOST_LEVELS_UP));
+            above
+                .into_iter()
+                .find_map(|root| self.in_project(root, &names))
+        })
+    }
+
+    fn by_build_id(&mut self, folder: &Path) -> Option<Image> {
+        let name = build_id_path(self.image.build_id()?)?;
+        let folders = [folder, &folder.join(".debug"), SYSTEM_DEBUG_FOLDER.as_ref()];
+        folders.iter().find_map(|at| self.try_file(&at.join(&name)))
+    }
+
+    fn by_debug_link(&mut self, folder: &Path, real_folder: &Path, reach: Reach) -> Option<Image> {
+        let (name, _) = self.image.debug_link()?;
+        let mut mirrored = PathBuf::from(SYSTEM_DEBUG_FOLDER);
+        mirrored.extend((real_folder.components()).filter(|c| matches!(c, Component::Normal(_))));
+        let folders = [folder, &folder.join(".debug"), &mirrored];
+        folders.iter().find_map(|at| {
+            let file = self.try_file(&at.join(&name))?;
+            // GNU goes by the checksum alone, which changes when the file is compressed.
+            (reach == Reach::Everywhere || self.image.links_to(&file)).then_some(file)
+        })
+    }
+
+    fn beside(&mut self, folder: &Path, names: &[&OsStr]) -> Option<Image> {
+        let linked = self.by_build_id(folder);
+        let linked = linked.or_else(|| self.by_debug_link(folder, folder, Reach::Everywhere));
+        linked.or_else(|| {
+            let mut suffixes = [""].iter().chain(&SUFFIXES);
+            suffixes.find_map(|suffix| {
+                let mut paths = names.iter().map(|name| folder.join(name).into_os_string());
+                paths.find_map(|mut path| {
+                    path.push(suffix);
+                    self.try_file(path.as_ref())
+                })
+            })
+        })
+    }
+
+    /// `root` may be an ndk-build project, a Gradle module, or a Gradle project of modules.
+    fn in_project(&mut self, root: &Path, names: &[&OsStr]) -> Option<Image> {
+        if !self.tried.insert(root.to_owned()) {
+            return None;
+        }
+        let mut modules = vec![root.to_owned()];
+        let settings = ["settings.gradle", "settings.gradle.kts"];
+        if root == self.working_folder || settings.iter().any(|name| root.join(name).exists()) {
+            modules.extend(self.subfolders(root));
+        }
+        modules.iter().find_map(|module| {
+            let gradle = module.join("build/intermediates");
+            let mut trees = [module.join("obj/local")]
+                .into_iter()
+                .chain(GRADLE_NATIVE_FOLDERS.map(|name| gradle.join(name)))
+                .chain([module.join("src/main/obj/local"), gradle.clone()]);
+            trees.find_map(|tree| self.walk(tree, names))
+        })
+    }
+
+    /// Level by level, so that the shallow places are all seen before the budget runs out.
+    fn walk(&mut self, top: PathBuf, names: &[&OsStr]) -> Option<Image> {
+        let mut level = vec![top];
+        for _ in 0..MOST_LEVELS_DOWN {
+            level.retain(|folder| folder.is_dir());
+            let mut files = (level.iter()).flat_map(|at| names.iter().map(|name| at.join(name)));
+            if let Some(twin) = files.find_map(|path| self.try_file(&path)) {
+                return Some(twin);
+            }
+            level = level.iter().flat_map(|at| self.subfolders(at)).collect();
+        }
+        None
+    }
+
+    /// In order of name. Links are not followed.
+    fn subfolders(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut folders: Vec<_> = (entries.take(self.entries_left))
+            .inspect(|_| self.entries_left -= 1)
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            .map(|entry| entry.path())
+            .collect();
+        folders.sort();
+        folders
+    }
+
+    /// The file at `path`, if it is of the same build and has all that is needed.
+    fn try_file(&mut self, path: &Path) -> Option<Image> {
+        if !self.tried.insert(path.canonicalize().ok()?) {
+            return None;
+        }
+        let mut file = Image::candidate(path)?;
+        file.path = path
+            .strip_prefix(&self.working_folder)
+            .unwrap_or(path)
+            .into();
+        let is_useful = match self.needs_symbols {
+            true => !file.is_stripped(),
+            false => file.has_lines(),
+        };
+        // A project builds each library for several machines, all under one name.
+        if !is_useful || file.machine != self.image.machine {
+            return None;
+        }
+        let flaw = match self.image.likeness(&file) {
+            Likeness::Same if file.has_lines() => return Some(file),
+            Likeness::Same => {
+                self.without_lines.get_or_insert(file);
+                return None;
+            }
+            Likeness::SameLayout => "has neither a build id nor code to compare".to_owned(),
+            Likeness::OtherBuild(evidence) => format!("is another build ({evidence})"),
+        };
+        let other_builds = &mut self.miss.other_builds;
+        other_builds.push(format!("{} {flaw}", file.path.display()));
+        None
+    }
+}
