@@ -36,6 +36,7 @@ mod parallel;
 mod ranges;
 pub mod report;
 mod target;
+mod view;
 
 pub use analysis::{Analysis, AnalysisOptions, Attribution, Scope, Symspec};
 pub use error::Error;

@@ -119,7 +119,7 @@ impl Costs {
         (callee.own * share, callee.children * share)
     }
 
-    fn count(graph: &Graph, samples: &[f64]) -> Self {
+    pub fn count(graph: &Graph, samples: &[f64]) -> Self {
         let mut functions: Vec<_> = samples
             .iter()
             .map(|&own| Cost {
@@ -212,7 +212,7 @@ impl Costs {
         (is_listed, weight)
     }
 
-    fn pass_time_up(&mut self, graph: &Graph) {
+    pub fn pass_time_up(&mut self, graph: &Graph) {
         for Cycle { cost, members } in &mut self.cycles {
             let counted = members
                 .iter()

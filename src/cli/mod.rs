@@ -6,6 +6,7 @@ mod argument_files;
 mod check;
 mod console;
 mod explore;
+mod export;
 mod generate;
 mod getopt;
 mod load_image;
@@ -13,6 +14,7 @@ mod load_profiles;
 mod plan;
 mod reports;
 mod values;
+mod view_options;
 
 use std::env;
 use std::ffi::OsString;
