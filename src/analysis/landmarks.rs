@@ -3,9 +3,6 @@
 use crate::Image;
 use crate::image::Place;
 
-/// Profilers round the end of their range up to a whole bin, and none has wider ones than this.
-const WIDEST_ROUNDING: u64 = 16;
-
 #[derive(Debug, Default)]
 pub(crate) struct Landmarks {
     /// Where the linker says that the code ends. Scripts define several such names.
@@ -44,10 +41,13 @@ pub(crate) fn stem(name: &[u8]) -> &[u8] {
 }
 
 pub(crate) fn is_mcount(stem: &[u8]) -> bool {
-    matches!(stem, b"mcount" | b"gnu_mcount_nc" | b"fentry__")
+    matches!(
+        stem,
+        b"mcount" | b"gnu_mcount_nc" | b"fentry__" | b"cyg_profile_func_enter"
+    )
 }
 
-/// Whether `high` is `end`, rounded up to a bin.
-pub(crate) fn ends_at(high: u64, end: u64) -> bool {
-    high.wrapping_sub(end) < WIDEST_ROUNDING
+/// Whether `high` is `end`, rounded up to a bin of `bin` bytes or to a word.
+pub(crate) fn ends_at(high: u64, end: u64, bin: u64) -> bool {
+    high.wrapping_sub(end) < bin.max(4)
 }

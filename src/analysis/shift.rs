@@ -9,6 +9,8 @@ use crate::gmon::Profile;
 
 /// Loaders move a program by whole pages.
 const PAGE: u64 = 1 << 12;
+/// The widest bin of a profiler that writes run-time addresses.
+const BIN: u64 = 4;
 const WINDOWS_GRANULE: u64 = 1 << 16;
 
 /// Finds the load bias of any number of profiles of one image.
@@ -29,23 +31,22 @@ impl<'a> BiasFinder<'a> {
 
     /// What to subtract from the addresses of one run, if one value clearly fits.
     pub fn find(&self, profile: &Profile) -> Option<u64> {
-        let low = profile.histograms.iter().map(|h| h.low).min()?;
-        let high = profile.histograms.iter().map(|h| h.high).max()?;
+        let range = sampled_span(profile)?;
         // Only Windows moves a program by less than its length. Elsewhere an overlap means that
         // the addresses are right, or that the image is another build.
-        if overlaps(&(low..high), &self.code) && !self.image.target().windows {
+        if overlaps(&range, &self.code) && !self.image.target().windows {
             return None;
         }
-        let mut fitting = (self.by_end_of_code(low..high).into_iter())
-            .chain(self.by_mapping(low..high))
+        let mut fitting = (self.by_end_of_code(&range).into_iter())
+            .chain(self.by_mapping(&range))
             .chain(self.by_lost_upper_half(profile))
-            .filter(|&bias| self.puts_callees_in_code(profile, bias));
+            .filter(|&bias| self.puts_callees_in_code(profile, &range, bias));
         let bias = fitting.next()?;
         (bias != 0 && fitting.all(|other| other == bias)).then_some(bias)
     }
 
     /// The range runs from near the start of the image to `etext`.
-    fn by_end_of_code(&self, range: Range<u64>) -> Option<u64> {
+    fn by_end_of_code(&self, range: &Range<u64>) -> Option<u64> {
         let step = if self.image.target().windows {
             WINDOWS_GRANULE
         } else {
@@ -56,14 +57,14 @@ impl<'a> BiasFinder<'a> {
         ends.find_map(|&end| {
             let bias = range.end.wrapping_sub(end) & !(step - 1);
             let starts = self.loaded().start..self.code.end;
-            (ends_at(range.end.wrapping_sub(bias), end)
+            (ends_at(range.end.wrapping_sub(bias), end, BIN)
                 && starts.contains(&range.start.wrapping_sub(bias)))
             .then_some(bias)
         })
     }
 
     /// The range is the image's first mapping, as android-ndk-profiler takes it.
-    fn by_mapping(&self, range: Range<u64>) -> Option<u64> {
+    fn by_mapping(&self, range: &Range<u64>) -> Option<u64> {
         let loaded = self.loaded();
         let bias = range.start.wrapping_sub(loaded.start);
         ((range.start | range.end).is_multiple_of(PAGE)
@@ -82,9 +83,11 @@ impl<'a> BiasFinder<'a> {
         (is_narrow && lands_in_code).then_some(upper_half.wrapping_neg())
     }
 
-    fn puts_callees_in_code(&self, profile: &Profile, bias: u64) -> bool {
-        let code = self.code.start..=self.code.end;
-        (profile.arcs.iter()).all(|arc| code.contains(&arc.to.wrapping_sub(bias)))
+    /// Callees outside the sampled `range` are in shared libraries.
+    fn puts_callees_in_code(&self, profile: &Profile, range: &Range<u64>, bias: u64) -> bool {
+        let callees = profile.arcs.iter().map(|arc| arc.to);
+        (callees.filter(|callee| range.contains(callee)))
+            .all(|callee| self.code.contains(&callee.wrapping_sub(bias)))
     }
 
     /// The pages that the image takes up.
@@ -93,6 +96,12 @@ impl<'a> BiasFinder<'a> {
         let span = span_of(sections.map(|section| &section.addresses));
         span.start & !(PAGE - 1)..span.end.saturating_add(PAGE - 1) & !(PAGE - 1)
     }
+}
+
+/// From the start of the lowest histogram to the end of the highest.
+pub(crate) fn sampled_span(profile: &Profile) -> Option<Range<u64>> {
+    let histograms = profile.histograms.iter();
+    Some(histograms.clone().map(|h| h.low).min()?..histograms.map(|h| h.high).max()?)
 }
 
 /// From the first byte of code to the last.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::Args;
 use super::console::Console;
-use crate::analysis::shift::BiasFinder;
+use crate::analysis::shift::{BiasFinder, undoing};
 use crate::gmon::{self, Profile, ReadOptions, Reader};
 use crate::{Error, Image};
 
@@ -84,7 +84,7 @@ fn for_each_file(
             0 => String::new(),
             more => format!(", and likewise for {more} more"),
         };
-        let (name, undone) = (path.display(), crate::analysis::shift::undoing(bias));
+        let (name, undone) = (path.display(), undoing(bias));
         console.note(format_args!(
             "{name}: holds run-time addresses; {undone}{others}"
         ));

@@ -100,6 +100,7 @@ pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fa
     if draft.source.layout == Layout::Bsd44 {
         cursor.u32()?;
         rate = cursor.u32()?;
+        draft.source.rate_assumed = rate == 0;
         draft.source.dirty_spare = cursor.array()? != [0; 12];
     }
     draft.profile.rate = if rate == 0 { DEFAULT_RATE } else { rate };

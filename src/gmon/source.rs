@@ -34,6 +34,8 @@ pub struct Source {
     pub salvaged: Option<Salvage>,
     /// A text-mode transfer had turned each `0a` into `0d 0a`, and that was undone.
     pub text_mode_undone: bool,
+    /// Its 4.4BSD header has a rate of 0, so GNU gprof's default was taken.
+    pub rate_assumed: bool,
     /// What [`Profile::shift`](super::Profile::shift) subtracted from its addresses.
     pub load_bias: u64,
 }
@@ -54,6 +56,7 @@ impl Source {
             container: Container::Plain,
             salvaged: None,
             text_mode_undone: false,
+            rate_assumed: false,
             load_bias: 0,
         }
     }
