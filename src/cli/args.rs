@@ -5,35 +5,20 @@ use std::path::PathBuf;
 use clap::{ArgAction, Parser, ValueEnum};
 use regex::Regex;
 
-use super::values;
+use super::{manual, values};
 use crate::demangle::Style;
 use crate::gmon::Format;
 
 /// The value of a flag that was given without its optional symspec. No argument can hold a NUL.
 pub(super) const BARE: &str = "\0";
 
-const EXAMPLES: &str = "\
-Examples:
-  rgprof nuttx gmon.out -b                          gprof's flat profile and call graph
-  rgprof libfoo.so -PprofCount -Q__gnu_mcount_nc    the same, without the profiler's own functions
-  rgprof nuttx console.log --check                  whether a profile can be trusted
-  rgprof nuttx gmon.out --top                       the hottest functions
-  rgprof nuttx gmon.out --code=delay                a function's hot lines and instructions
-  rgprof app new.out --diff old.out --fail-above 5  a gate for CI
-  rgprof nuttx gmon.out --export html -o out.html   all views in one file
-
-A SYMSPEC is FILE:FUNCTION, FILE:LINE or one part alone; a dot makes it a file name. An optional
-value must be attached: -Pfoo or --no-flat-profile=foo. @FILE reads more arguments from FILE.
-
-Exit status: 0 done; 1 error; 2 --check found a warning, or --fail-above tripped.";
-
-/// Analyze gmon.out profiles: GNU gprof's reports for every target, true numbers, and views from
-/// the whole program down to the hot instruction
+/// Analyze gmon.out profiles, from GNU gprof's reports down to the hot instruction
 #[derive(Debug, Parser)]
 #[command(
     name = "rgprof",
     version,
-    after_help = EXAMPLES,
+    after_help = manual::after_help(),
+    next_line_help = true,
     args_override_self = true,
     disable_help_flag = true,
     disable_version_flag = true,

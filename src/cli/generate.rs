@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Status;
 use super::args::{Args, Generated};
+use super::{Status, manual};
 use crate::Error;
 
 pub(super) fn run(what: Generated, program: &str) -> Result<Status, Error> {
@@ -19,7 +19,7 @@ pub(super) fn run(what: Generated, program: &str) -> Result<Status, Error> {
         Generated::Zsh => complete(Shell::Zsh),
         Generated::Fish => complete(Shell::Fish),
         Generated::Powershell => complete(Shell::PowerShell),
-        Generated::Man => clap_mangen::Man::new(Args::command()).render(&mut text)?,
+        Generated::Man => manual::write_man_page(Args::command(), &mut text)?,
     }
     io::stdout().write_all(&text)?;
     Ok(Status::Done)

@@ -11,6 +11,7 @@ mod generate;
 mod getopt;
 mod load_image;
 mod load_profiles;
+mod manual;
 mod plan;
 mod reports;
 mod values;
