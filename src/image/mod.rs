@@ -5,6 +5,7 @@ pub(crate) mod decode;
 pub(crate) mod dwarf;
 mod elf;
 mod flow;
+pub(crate) mod frames;
 mod listing;
 mod pe;
 pub(crate) mod plt;

@@ -1,6 +1,6 @@
 //! Finds the source files that debug information names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::input::Input;
@@ -46,21 +46,44 @@ impl SourceSearch {
         Input::open(&path).map_err(|error| Error::unreadable(&path, &error, cure))
     }
 
-    /// Either slash parts a path here, since the image may come from another system.
+    /// The views' wider search: the replacements; the path itself; ever shorter ends of the path
+    /// under each folder, so that `-I` can name the top of a moved tree; a relative path beside
+    /// the image.
+    pub(crate) fn find_moved(&self, recorded: &[u8], image: &Path) -> Option<PathBuf> {
+        let (path, steps) = (path_from_bytes(recorded), steps(recorded));
+        let ends = (0..steps.len()).map(|skipped| &steps[skipped..]);
+        let in_folders = ends.flat_map(|end| self.folders.iter().map(|folder| join(folder, end)));
+        let beside_image = image.parent().filter(|_| path.is_relative());
+        (self.replaced(recorded).into_iter())
+            .chain([path.clone()])
+            .chain(in_folders)
+            .chain(beside_image.map(|folder| join(folder, &steps)))
+            .find(|path| path.is_file())
+    }
+
     fn replaced(&self, recorded: &[u8]) -> Option<PathBuf> {
-        let steps = |path: &[u8]| -> Vec<PathBuf> {
-            let steps = path.split(|byte| matches!(byte, b'/' | b'\\'));
-            steps
-                .filter(|step| !step.is_empty() && *step != b".")
-                .map(path_from_bytes)
-                .collect()
-        };
+        let ignores_case = matches!(recorded, [_, b':', ..]);
         let recorded = steps(recorded);
         self.replacements.iter().find_map(|(old, new)| {
-            let rest = recorded.strip_prefix(steps(old.as_bytes()).as_slice())?;
-            Some(rest.iter().fold(new.clone(), |path, step| path.join(step)))
+            let old = steps(old.as_bytes());
+            let (start, rest) = recorded.split_at_checked(old.len())?;
+            let is_same =
+                |(a, b): (&&[u8], &&[u8])| a == b || ignores_case && a.eq_ignore_ascii_case(b);
+            start.iter().zip(&old).all(is_same).then(|| join(new, rest))
         })
     }
+}
+
+/// Either slash parts a path here, since the image may come from another system.
+fn steps(path: &[u8]) -> Vec<&[u8]> {
+    let steps = path.split(|byte| matches!(byte, b'/' | b'\\'));
+    steps.filter(|step| !matches!(step, [] | [b'.'])).collect()
+}
+
+fn join(folder: &Path, steps: &[&[u8]]) -> PathBuf {
+    let mut path = folder.to_owned();
+    path.extend(steps.iter().map(|step| path_from_bytes(step)));
+    path
 }
 
 #[cfg(unix)]
@@ -71,4 +94,33 @@ pub(crate) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
 #[cfg(not(unix))]
 pub(crate) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sources_from_windows_are_found_by_folder_or_by_replacement() {
+        let recorded = br"C:\Users\dev\board\firmware/sensor.c";
+        let wanted = Some(PathBuf::from("testdata/firmware/sensor.c"));
+        let find = |search: &SourceSearch| search.find_moved(recorded, Path::new("image"));
+        let mut search = SourceSearch::default();
+        assert_eq!(find(&search), None);
+        search.replacements = vec![("c:/users/dev/board".into(), "testdata".into())];
+        assert_eq!(find(&search), wanted);
+        search.replacements.clear();
+        search.folders = vec!["testdata".into()];
+        assert_eq!(find(&search), wanted);
+    }
+
+    #[test]
+    fn the_longest_end_of_a_path_wins() {
+        let search = SourceSearch {
+            folders: vec!["testdata/cycles".into(), "testdata".into()],
+            replacements: Vec::new(),
+        };
+        let found = search.find_moved(b"/build/firmware/main.c", Path::new("image"));
+        assert_eq!(found, Some("testdata/firmware/main.c".into()));
+    }
 }

@@ -92,10 +92,7 @@ impl Diff {
                 let place = match places.entry(full_name) {
                     Entry::Occupied(place) => *place.get(),
                     Entry::Vacant(place) => {
-                        let name = match new.options.full_names {
-                            true => full_name,
-                            false => origin(model.rows[id].short_name()),
-                        };
+                        let name = origin(model.rows[id].names.shown(new.options));
                         full_names.push(full_name);
                         functions.push(Change {
                             name: name.to_owned(),

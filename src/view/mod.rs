@@ -2,6 +2,7 @@
 //!
 //! A [`Model`] is a precise analysis after the user's filters. Every other model is made from it.
 
+pub(crate) mod code;
 pub(crate) mod diff;
 mod focus;
 mod hide;
@@ -9,6 +10,7 @@ pub(crate) mod lines;
 mod model;
 mod names;
 mod options;
+mod sources;
 pub(crate) mod timeline;
 pub(crate) mod tree;
 

@@ -163,14 +163,10 @@ impl<'a> Model<'a> {
         let mut row_of = vec![None; table.len()];
         for id in order {
             let (function, names) = (&table[used[id]], mem::take(&mut names[id]));
-            let name = match options.full_names {
-                true => names.full.clone(),
-                false => names.short.clone(),
-            };
             row_of[used[id]] = Some(RowId::at(rows.len()));
             rows.push(Row {
                 function: used[id],
-                name,
+                name: names.shown(options).to_owned(),
                 names,
                 kind: function.kind,
                 address: function.address,

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Model, RowId};
+use super::{Model, RowId, ViewOptions};
 use crate::analysis::table::{FunctionId, Table};
 use crate::demangle::{Demangler, Style, clone_origin};
 use crate::{Error, parallel};
@@ -46,6 +46,14 @@ impl Names {
             task.iter().map(spell).collect::<Vec<_>>()
         });
         done.into_iter().flatten().collect()
+    }
+
+    pub fn shown(&self, options: &ViewOptions) -> &str {
+        if options.full_names {
+            &self.full
+        } else {
+            &self.short
+        }
     }
 
     pub fn is(&self, name: &str) -> bool {

@@ -29,8 +29,7 @@ impl ViewOptions {
     pub(super) fn matches(&self, patterns: &[Pattern], names: &Names) -> bool {
         patterns.iter().any(|pattern| match pattern {
             Pattern::Regex(regex) if regex.as_str() == names.symbol => true,
-            Pattern::Regex(regex) if self.full_names => regex.is_match(&names.full),
-            Pattern::Regex(regex) => regex.is_match(&names.short),
+            Pattern::Regex(regex) => regex.is_match(names.shown(self)),
             Pattern::Name(name) => names.is(name) || names.is_clone_of(name),
         })
     }

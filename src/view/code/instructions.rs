@@ -1,0 +1,147 @@
+//! A function's instructions, with their samples.
+
+use std::ops::Range;
+
+use crate::analysis::precise::Share;
+use crate::analysis::table::{FunctionId, Kind};
+use crate::demangle::Demangler;
+use crate::image::decode::{self, Decoder, Flow};
+use crate::ranges;
+use crate::view::lines::sampled;
+use crate::view::names::Names;
+use crate::view::{Model, RowId};
+
+/// More code than this is no function but a section without symbols. Only its samples are listed.
+const MOST_BYTES: u64 = 1 << 20;
+
+/// An instruction, a word of data, or bytes that could not be decoded.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Instruction {
+    pub address: u64,
+    pub size: u64,
+    /// Empty for bytes that were not decoded.
+    pub mnemonic: String,
+    /// A branch's end in its target: `0x1a4 <delay+0x1c>`.
+    pub operands: String,
+    /// Where a branch or call leads, if the instruction says.
+    pub target: Option<u64>,
+    pub samples: f64,
+    /// Its samples are an even part of a bin that also counted other instructions.
+    pub shares_bin: bool,
+}
+
+/// In order of address. Without a decoder there is one for each byte.
+pub(super) fn of(model: &Model<'_>, decoder: Option<&Decoder<'_>>, id: RowId) -> Vec<Instruction> {
+    let (row, analysis) = (&model.rows[id], model.analysis);
+    let span = row.address..analysis.table[row.function].end;
+    let shares = &analysis.shares;
+    let shares = &shares[shares.partition_point(|it| it.addresses.start < span.start)..];
+    let shares = &shares[..shares.partition_point(|it| it.addresses.start < span.end)];
+    let shares = model.kept_of(shares).filter(|&(owner, _)| owner == id);
+    let mut shares = shares.map(|(_, share)| share).peekable();
+
+    let mut all = Vec::new();
+    let extents = ranges::overlapping(&analysis.table.extents, &span).iter();
+    for (extent, _) in extents.filter(|&&(_, owner)| owner == row.function) {
+        let inside = std::iter::from_fn(|| shares.next_if(|it| it.addresses.start < extent.end));
+        let inside: Vec<_> = inside.collect();
+        if row.kind != Kind::Function && inside.is_empty() {
+            continue;
+        }
+        if row.kind == Kind::Unknown || extent.end - extent.start > MOST_BYTES {
+            let bins = inside.iter();
+            all.extend(bins.map(|share| undecoded(share.addresses.clone(), share.samples)));
+            continue;
+        }
+        match decoder.map(|decoder| decoder.decode(extent.clone())) {
+            Some(code) if !code.is_empty() => all.extend(decoded(model, code, &inside)),
+            _ => all.extend(bytes(extent, &inside)),
+        }
+    }
+    all
+}
+
+fn undecoded(addresses: Range<u64>, samples: f64) -> Instruction {
+    Instruction {
+        address: addresses.start,
+        size: addresses.end - addresses.start,
+        samples,
+        ..Instruction::default()
+    }
+}
+
+fn bytes(extent: &Range<u64>, shares: &[Share]) -> Vec<Instruction> {
+    let mut bytes: Vec<_> = (extent.clone().map(|at| undecoded(at..at + 1, 0.0))).collect();
+    for Share {
+        addresses, samples, ..
+    } in shares
+    {
+        let size = addresses.end - addresses.start;
+        let held = bytes
+            .iter_mut()
+            .skip((addresses.start - extent.start) as usize);
+        (held.take(size as usize)).for_each(|byte| byte.samples += samples / size as f64);
+    }
+    bytes
+}
+
+fn decoded(
+    model: &Model<'_>,
+    code: Vec<decode::Instruction<'_>>,
+    shares: &[Share],
+) -> Vec<Instruction> {
+    let table = &model.analysis.table;
+    let mut counts = vec![(0.0, false); code.len()];
+    for share in shares {
+        let sharing = sampled(&code, &share.addresses);
+        let is_other = |id: FunctionId| id != share.function && table[id].kind == Kind::Function;
+        let owners = ranges::overlapping(&table.extents, &share.bin);
+        let is_shared = sharing.len() > 1 || owners.iter().any(|&(_, id)| is_other(id));
+        for &at in &sharing {
+            counts[at].0 += share.samples / sharing.len() as f64;
+            counts[at].1 |= is_shared;
+        }
+    }
+    let mut demangler = Demangler::new(model.options.style);
+    let instructions = code.into_iter().zip(counts);
+    let instructions = instructions.map(|(it, (samples, shares_bin))| {
+        let target = match it.flow {
+            Flow::Call(target) | Flow::Jump(target) => target,
+            Flow::Plain | Flow::Data => None,
+        };
+        Instruction {
+            address: it.address,
+            size: it.bytes.len() as u64,
+            operands: match target {
+                Some(target) => with_target(&it.operands, target, model, &mut demangler),
+                None => it.operands,
+            },
+            mnemonic: it.mnemonic,
+            target,
+            samples,
+            shares_bin,
+        }
+    });
+    instructions.collect()
+}
+
+/// Puts the target's address and name in place of the last operand, which may be an offset.
+fn with_target(
+    operands: &str,
+    target: u64,
+    model: &Model<'_>,
+    demangler: &mut Demangler,
+) -> String {
+    let table = &model.analysis.table;
+    let others = &operands[..operands.rfind(' ').map_or(0, |space| space + 1)];
+    let owner = table.owner(target).map(|id| &table[id]);
+    let Some(function) = owner.filter(|function| function.kind != Kind::Unknown) else {
+        return format!("{others}{target:#x}");
+    };
+    let names = Names::new(demangler, &function.name, table.image.prefixes_underscore());
+    let name = names.shown(model.options);
+    match target - function.address {
+        0 => format!("{others}{target:#x} <{name}>"),
+        offset => format!("{others}{target:#x} <{name}+{offset:#x}>"),
+    }
+}
