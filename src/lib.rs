@@ -28,6 +28,7 @@ mod analysis;
 pub mod cli;
 pub mod demangle;
 mod error;
+mod export;
 pub mod gmon;
 mod image;
 mod input;

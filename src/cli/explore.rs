@@ -33,6 +33,7 @@ impl ExportInput<'_> {
 }
 
 pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Status, Error> {
+    export::check_destination(args)?;
     let options = view_options::take(args, &mut plan)?;
     let image = load_image::main_image(args, console)?;
     let (profile, profiles) = load(args, &image, &args.profiles, console)?;

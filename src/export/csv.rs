@@ -1,0 +1,72 @@
+//! CSV: a row for each function.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::functions::Functions;
+use super::text::{inert, rounded};
+use crate::view::Model;
+
+const COLUMNS: [&str; 15] = [
+    "name",
+    "self_percent",
+    "total_percent",
+    "self_samples",
+    "total_samples",
+    "self_time",
+    "total_time",
+    "unit",
+    "calls",
+    "file",
+    "line",
+    "address",
+    "size",
+    "symbol",
+    "full_name",
+];
+
+pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
+    write_rows(model, &mut csv::Writer::from_writer(out)).map_err(|error| match error.kind() {
+        // The crate's own conversion would hide that a pipe was closed.
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    })
+}
+
+fn write_rows(model: &Model<'_>, table: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
+    table.write_record(COLUMNS)?;
+    for function in Functions::new(model).list {
+        let samples = [function.self_samples, function.total_samples];
+        let (path, line) = function.location.unzip();
+        table.serialize((
+            cell(&function.name),
+            samples.map(|samples| rounded(model.percent(samples), 2).to_string()),
+            samples.map(|samples| samples.to_string()),
+            samples.map(|samples| rounded(samples / model.rate(), 9).to_string()),
+            cell(model.unit()),
+            function.calls,
+            path.map(cell),
+            line,
+            format!("{:#x}", function.address),
+            function.size,
+            cell(&function.symbol),
+            cell(&function.full_name),
+        ))?;
+    }
+    Ok(table.flush()?)
+}
+
+/// An apostrophe keeps a spreadsheet from running the text as a formula. Where the list separator
+/// is a semicolon, what follows one starts a cell too.
+fn cell(text: &str) -> Cow<'_, str> {
+    let is_formula = |part: &str| {
+        let bare = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        bare.starts_with(['=', '+', '-', '@'])
+    };
+    let text = inert(text);
+    if !text.split(';').any(is_formula) {
+        return text;
+    }
+    let guard = |part| format!("{}{part}", if is_formula(part) { "'" } else { "" });
+    Vec::from_iter(text.split(';').map(guard)).join(";").into()
+}

@@ -1,0 +1,143 @@
+//! The costliest part of the call graph, for Graphviz.
+
+use std::io::{self, Write};
+use std::mem;
+
+use super::functions::{Arc, Function, Functions};
+use super::text::{self, inert, shortened};
+use crate::view::Model;
+
+const DEFAULT_MIN_PERCENT: f64 = 0.5;
+/// Beyond these, layout takes long and nobody can read the result.
+const MOST_NODES: usize = 80;
+const MOST_EDGES: usize = 160;
+const LONGEST_LABEL: usize = 48;
+/// Graphviz refuses very long strings.
+const LONGEST_TOOLTIP: usize = 500;
+
+pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let functions = Functions::pruned(model, model.min_samples(DEFAULT_MIN_PERCENT), MOST_NODES);
+    let (shown, remainder) = functions.list.split_at(functions.kept);
+    let omitted_samples = remainder.first().map_or(0.0, |rest| rest.self_samples);
+    let mut edges = ranked_edges(&functions);
+    let caption = [
+        format!("{}: {}", text::image_name(model), text::extent(model)),
+        text::ESTIMATE.to_owned(),
+        format!(
+            "Shown: {} of {} functions, with {:.1}% of the self time, and {} of the {} edges among them.",
+            shown.len(),
+            model.rows.len(),
+            model
+                .percent(model.total_samples - omitted_samples)
+                .max(0.0),
+            edges.len().min(MOST_EDGES),
+            edges.len(),
+        ),
+    ];
+    edges.truncate(MOST_EDGES);
+
+    let font = "fontname=Helvetica";
+    writeln!(out, "digraph profile {{")?;
+    writeln!(
+        out,
+        "  graph [{font}, labelloc=t, nodesep=0.25, ranksep=0.35];"
+    )?;
+    writeln!(
+        out,
+        "  node [{font}, fontsize=12, shape=box, style=\"filled,rounded\"];"
+    )?;
+    writeln!(out, "  edge [{font}, fontsize=10];")?;
+    writeln!(out, "  label={};", quoted(&caption))?;
+    writeln!(out, "  omitted_samples=\"{omitted_samples}\";")?;
+    for (place, function) in shown.iter().enumerate() {
+        writeln!(out, "  f{place} [{}];", node(model, function))?;
+    }
+    for (caller, arc) in edges {
+        let look = edge(model, arc, functions.is_recursive(arc));
+        writeln!(out, "  f{caller} -> f{} [{look}];", arc.callee)?;
+    }
+    writeln!(out, "}}")
+}
+
+/// First each function's costliest caller, so that pruning cuts none loose; then by cost.
+fn ranked_edges<'f>(functions: &'f Functions<'_>) -> Vec<(usize, &'f Arc)> {
+    let edges = functions
+        .arcs
+        .iter()
+        .filter_map(|arc| Some((arc.caller?, arc)));
+    let mut edges: Vec<_> = edges
+        .filter(|(caller, arc)| arc.callee.max(*caller) < functions.kept)
+        .collect();
+    edges.sort_by(|(_, a), (_, b)| b.samples.total_cmp(&a.samples).then(b.calls.cmp(&a.calls)));
+    let mut has_caller = vec![false; functions.kept];
+    let (first, others): (Vec<_>, Vec<_>) = edges.into_iter().partition(|&(caller, arc)| {
+        caller != arc.callee && !mem::replace(&mut has_caller[arc.callee], true)
+    });
+    [first, others].concat()
+}
+
+fn node(model: &Model<'_>, function: &Function<'_>) -> String {
+    let own = model.percent(function.self_samples);
+    let total = model.percent(function.total_samples);
+    let mut label = vec![
+        shortened(&function.name, LONGEST_LABEL).into_owned(),
+        format!("{own:.1}% self, {total:.1}% total"),
+    ];
+    label.extend(function.calls.map(calls));
+    label.extend(
+        function
+            .cycle
+            .map(|index| format!("in {}", text::cycle_name(index))),
+    );
+    format!(
+        "label={}, tooltip={}, fillcolor={}, color={}, self_samples=\"{}\"",
+        quoted(&label),
+        quoted(&[shortened(&function.full_name, LONGEST_TOOLTIP)]),
+        heat(own, [0xf7, 0xf7, 0xf5], [0xff, 0x70, 0x38]),
+        line_colour(total),
+        function.self_samples,
+    )
+}
+
+fn edge(model: &Model<'_>, arc: &Arc, is_recursive: bool) -> String {
+    let share = model.percent(arc.samples);
+    if is_recursive {
+        let label = quoted(&[calls(arc.calls)]);
+        return format!("label={label}, color={}, style=dashed", line_colour(0.0));
+    }
+    format!(
+        "label={}, color={}, penwidth={:.1}",
+        quoted(&[format!("{share:.1}%"), calls(arc.calls)]),
+        line_colour(share),
+        1.0 + share / 25.0,
+    )
+}
+
+fn calls(count: u64) -> String {
+    format!("{count} call{}", if count == 1 { "" } else { "s" })
+}
+
+fn line_colour(percent: f64) -> String {
+    heat(percent, [0x9a, 0x9f, 0xa6], [0xb3, 0x1b, 0x0c])
+}
+
+/// The square root keeps small shares apart.
+fn heat(percent: f64, cold: [u8; 3], hot: [u8; 3]) -> String {
+    let warmth = (percent / 100.0).clamp(0.0, 1.0).sqrt();
+    let [red, green, blue] = std::array::from_fn(|channel| {
+        let (cold, hot) = (f64::from(cold[channel]), f64::from(hot[channel]));
+        (cold + (hot - cold) * warmth) as u8
+    });
+    format!("\"#{red:02x}{green:02x}{blue:02x}\"")
+}
+
+/// Graphviz expands both backslash escapes and HTML entities within a quoted string.
+fn quoted(lines: &[impl AsRef<str>]) -> String {
+    let escaped = lines.iter().map(|line| {
+        inert(line.as_ref())
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('&', "&amp;")
+    });
+    format!("\"{}\"", Vec::from_iter(escaped).join("\\n"))
+}

@@ -1,0 +1,32 @@
+//! Folded stacks, as flame graph tools read them: `main;parse;next_token 42`.
+
+use std::io::{self, Write};
+
+use super::frames::frames;
+use super::rounding::Rounding;
+use super::text::inert;
+use crate::view::Model;
+
+pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let mut rounding = Rounding::default();
+    let mut path = Vec::new();
+    for frame in frames(model) {
+        path.truncate(frame.depth);
+        path.push(spelling(&frame.name));
+        match rounding.next(frame.self_samples) {
+            0 => {}
+            samples => writeln!(out, "{} {samples}", path.join(";"))?,
+        }
+    }
+    Ok(())
+}
+
+/// The format has no escapes. A semicolon would start a frame, and a last word that is a number
+/// would be read as the first count of a differential profile.
+fn spelling(name: &str) -> String {
+    let name = inert(name.trim()).replace(';', ",");
+    match name.rsplit_once(' ') {
+        Some((start, last)) if last.parse::<f64>().is_ok() => format!("{start}_{last}"),
+        _ => name,
+    }
+}
