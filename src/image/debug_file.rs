@@ -38,7 +38,7 @@ impl Image {
             return Err(Error::new(path.display(), "has no symbols or lines", cure));
         }
         if !file.is_stripped() {
-            self.symbol_source = SymbolSource::DebugFile;
+            self.use_symbols_of(SymbolSource::DebugFile);
         }
         self.debug_file = Some(Box::new(file));
         Ok(())
@@ -48,7 +48,7 @@ impl Image {
     pub(crate) fn use_dynamic_symbols(&mut self) -> bool {
         let names_code = self.names_code(SymbolSource::Dynamic);
         if names_code {
-            self.symbol_source = SymbolSource::Dynamic;
+            self.use_symbols_of(SymbolSource::Dynamic);
         }
         names_code
     }

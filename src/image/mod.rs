@@ -2,6 +2,7 @@
 
 mod debug_file;
 pub(crate) mod decode;
+mod descriptors;
 pub(crate) mod dwarf;
 mod elf;
 mod flow;
@@ -45,6 +46,8 @@ pub struct Image {
     listing: Option<(PathBuf, Input)>,
     dwarf: OnceLock<dwarf::Sections>,
     supplement: OnceLock<Option<Box<Image>>>,
+    /// The string table of [`Self::follow_descriptors`].
+    dotted_names: OnceLock<Vec<u8>>,
 }
 
 /// The table that names an image's code, unless a listing does.
@@ -105,6 +108,7 @@ impl Image {
             listing: None,
             dwarf: OnceLock::new(),
             supplement: OnceLock::new(),
+            dotted_names: OnceLock::new(),
             bytes,
         })
     }
@@ -229,7 +233,7 @@ impl Image {
     pub(crate) fn all_symbols(&self) -> Symbols<'_> {
         match &self.listing {
             Some((_, text)) => Box::new(listing::symbols(text, |at| self.place_of(at))),
-            None => self.symbols_from(self.symbol_source),
+            None => self.follow_descriptors(|| self.symbols_from(self.symbol_source)),
         }
     }
 
@@ -244,6 +248,11 @@ impl Image {
             .iter()
             .any(|section| section.is_code && section.addresses.start == 0)
             && self.symbols().any(is_there)
+    }
+
+    fn use_symbols_of(&mut self, source: SymbolSource) {
+        self.symbol_source = source;
+        self.dotted_names.take();
     }
 
     /// The file whose sections the symbols refer to.

@@ -50,7 +50,7 @@ impl Image {
         let twin = search.run(reach).or(search.without_lines);
         let twin = twin.ok_or(search.miss)?;
         if search.needs_symbols {
-            self.symbol_source = SymbolSource::DebugFile;
+            self.use_symbols_of(SymbolSource::DebugFile);
         }
         Ok(&self.debug_file.insert(Box::new(twin)).path)
     }

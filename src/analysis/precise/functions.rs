@@ -47,8 +47,11 @@ struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    fn add(&mut self, image: &'a Image, symbol: Symbol<'a>, symbol_position: u32) {
-        let symbol = at_its_code(image, symbol);
+    fn add(&mut self, image: &'a Image, mut symbol: Symbol<'a>, symbol_position: u32) {
+        // An `nm` that does not know ARM prints the Thumb bit.
+        if image.has_listing() && image.machine() == Architecture::Arm {
+            symbol.address &= !1;
+        }
         let section = image.section_of(&symbol);
         let Some(section) =
             section.filter(|s| s.is_loaded && s.addresses.contains(&symbol.address))
@@ -98,23 +101,6 @@ impl<'a> Found<'a> {
             self.rows.extend(stub);
         }
     }
-}
-
-/// Corrects the two kinds of function symbol whose value is not the address of the code.
-fn at_its_code<'a>(image: &Image, mut symbol: Symbol<'a>) -> Symbol<'a> {
-    match image.machine() {
-        // An `nm` that does not know ARM prints the Thumb bit.
-        Architecture::Arm if image.has_listing() => symbol.address &= !1,
-        // In the first ABI for PowerPC64, it is the address of a descriptor that starts with it.
-        Architecture::PowerPc64 if image.section_of(&symbol).is_some_and(|s| s.name == ".opd") => {
-            if let Some(&entry) = image.bytes_at(symbol.address..u64::MAX).first_chunk() {
-                symbol.address = u64::from_be_bytes(entry);
-                symbol.place = image.place_of(symbol.address);
-            }
-        }
-        _ => {}
-    }
-    symbol
 }
 
 /// Mapping symbols (`$t`), local labels (`.L2`) and notes (`.annobin_f`) name no function.
