@@ -145,3 +145,55 @@ make_overlaps() {
     discarded.c start.c "$scratch"/crowded[01].o -o image
   printf 'gmon\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0' >gmon.out
 }
+
+make_stripped() {
+  local objcopy=arm-linux-gnueabihf-objcopy whole=obj/local/armeabi-v7a/libfoo.so
+  install -D -m 644 ../android/image $whole
+  cp ../android/gmon.out .
+  mkdir -p libs/armeabi-v7a split
+  $objcopy --strip-unneeded $whole libs/armeabi-v7a/libfoo.so
+  $objcopy --only-keep-debug $whole split/libfoo.debug
+  $objcopy --strip-debug --add-gnu-debuglink=split/libfoo.debug $whole split/no-lines.so
+  $objcopy --strip-all --add-gnu-debuglink=split/libfoo.debug $whole split/no-symbols.so
+
+  # dwz moves what two files share to a third: here the folder that the source was compiled in.
+  mkdir -p dwz
+  gcc -O1 -gdwarf-4 -pg "${compact[@]}" -DROUNDS=1000 -ffile-prefix-map="$PWD"=/shared/by/dwz \
+    ../portable/{main,sort}.c -o dwz/image
+  (cd dwz && ./image && cp image "$scratch/sibling" && dwz -m common.debug image "$scratch/sibling")
+}
+
+# Links imports.c as $1.so for the triplet $2, and lists the stubs that objdump finds in it.
+link_imports() {
+  clang --target="$2" -O1 -fPIC -shared -nostdlib "${compact[@]}" "${@:3}" imports.c -o "$1.so"
+  "$2-objdump" -d "$1.so" | sed -nE "s/^0*([0-9a-f]+) <(\w+@plt)>:/$1.so\t\1\t\2/p"
+}
+
+# objdump cannot read lld's ARM stubs. They take 16 bytes each, in the order of their
+# relocations, after a header of 32.
+link_imports_by_lld_for_arm() {
+  link_imports "$1" arm-linux-gnueabihf -fuse-ld=lld "${@:2}" >/dev/null
+  local name at
+  at=$((0x$(arm-linux-gnueabihf-objdump -h "$1.so" | awk '$2 == ".plt" { print $4 }') + 32))
+  for name in $(readelf -rW "$1.so" | awk '/JUMP_SLOT/ { print $5 }'); do
+    printf '%s.so\t%x\t%s@plt\n' "$1" $at "$name"
+    at=$((at + 16))
+  done
+}
+
+make_plt() {
+  {
+    for linker in bfd lld; do
+      for machine in x86_64 i686 aarch64; do
+        link_imports $machine-$linker $machine-linux-gnu -fuse-ld=$linker
+      done
+      link_imports riscv64-$linker riscv64-linux-gnu -fuse-ld=$linker -mno-relax
+    done
+    link_imports x86_64-ibt x86_64-linux-gnu -fcf-protection -Wl,-z,ibtplt
+    link_imports aarch64-bti aarch64-linux-gnu -mbranch-protection=standard -fuse-ld=lld -Wl,-z,pac-plt
+    link_imports thumb-bfd arm-linux-gnueabihf -mthumb
+    link_imports arm-long arm-linux-gnueabihf -Wl,--long-plt
+    link_imports_by_lld_for_arm arm-lld
+    link_imports_by_lld_for_arm arm-lld-far -Wl,--section-start=.got.plt=0x20000000
+  } >stubs.tsv
+}

@@ -41,6 +41,11 @@ impl<'a> Plt<'a> {
             Architecture::Riscv32 | Architecture::Riscv64 => (riscv, 4, 16),
             _ => return Self::default(),
         };
+        // A debug file has no code or relocations, so it is only the last resort.
+        let image = match image.has_section_table() {
+            true => image,
+            false => image.symbol_file(),
+        };
         let slots = elf::imports(image);
         let got = (image.own_section(".got.plt").or(image.own_section(".got")))
             .map_or(0, |section| section.addresses.start);
