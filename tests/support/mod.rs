@@ -1,6 +1,7 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
+pub mod edited;
 pub mod synthetic;
 
 use std::path::{Path, PathBuf};

@@ -132,7 +132,7 @@ fn drifted<'c>(
     shares: &'c [Share],
 ) -> impl Iterator<Item = (&'c Share, FunctionId, f64)> {
     let histogram = match case.profile.histograms.as_slice() {
-        [only] if !case.analysis.options.by_line => Some(only),
+        [only] if !case.analysis.options.by_line && units_per_bin(only) >= 1.0 => Some(only),
         _ => None,
     };
     let pairs = histogram.into_iter().flat_map(|histogram| {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::call_sites::{self, Before};
+use super::return_sites::{self, Before};
 use super::sampling::FEWEST_TELLING;
 use super::wording::{name, percent, plural};
 use super::{Case, Finding, Severity};
@@ -155,7 +155,7 @@ fn landing(functions: &Table<'_>, arc: &Arc) -> Landing {
     if offset.is_some_and(|offset| offset <= arc.to - address) {
         return Landing::AtEntry;
     }
-    match call_sites::before(functions.image, address) {
+    match return_sites::before(functions.image, address) {
         Before::Call(target) => match function_starting_at(functions, target) {
             Some(id) if !is_mcount_or_its_veneer(&functions[id]) => Landing::Wrong,
             _ => Landing::AfterMcount,
@@ -218,7 +218,7 @@ fn other_callees(functions: &Table<'_>, arc: &Arc, bucket: u64) -> Option<Vec<Fu
     );
     let mut called = Vec::new();
     for address in (start..start.saturating_add(bucket)).step_by(step) {
-        match call_sites::before(functions.image, address) {
+        match return_sites::before(functions.image, address) {
             Before::Call(target) => {
                 let id = functions.owner(target).filter(|&id| id != callee)?;
                 if !is_mcount_or_its_veneer(&functions[id]) {

@@ -3,10 +3,10 @@
 //! This runs with every report, so it reads no debug information and only a little of the code.
 //! `docs/troubleshooting.md` explains each finding.
 
-mod call_sites;
 mod file;
 mod hidden;
 mod mismatch;
+mod return_sites;
 mod sampling;
 mod wording;
 

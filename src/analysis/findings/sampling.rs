@@ -35,8 +35,12 @@ pub(super) fn too_few(case: &Case<'_, '_>) -> Option<Finding> {
         );
         return Some(Severity::Note.of("few-samples", message));
     }
+    let profile = case.profile;
     let causes = match case.producer {
-        _ if !case.profile.has_histogram => {
+        _ if !profile.has_histogram && profile.arcs.is_empty() && !profile.has_blocks => {
+            "the file is only a header, so the program crashed or was killed; let it exit"
+        }
+        _ if !profile.has_histogram => {
             "the file has no histogram, so check that the sampler was started and stopped"
         }
         Producer::NuttX => {
