@@ -1,14 +1,15 @@
 //! Loads what the views and exports need, and runs them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::{Args, Export};
 use super::console::Console;
 use super::plan::Plan;
-use super::{Status, check, export, load_image, load_profiles, view_options};
+use super::{Status, check, export, load_image, load_profiles, view_options, views};
 use crate::analysis::findings::{self, Asked, Finding};
 use crate::gmon::{Profile, ReadOptions, Reader};
 use crate::view::diff::Diff;
+use crate::view::terminal::inert;
 use crate::view::timeline::{self, Timeline};
 use crate::view::{Model, percent};
 use crate::{Analysis, Error, Image, SourceSearch};
@@ -64,22 +65,31 @@ pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Stat
         diff: diff.as_ref(),
         profiles: &profiles,
     };
-    let shown = export::run(args, &input, console);
-    // A reader that has seen enough must not open the gate.
-    if let Err(error) = shown
-        && !error.is_closed_pipe()
-    {
-        return Err(error);
+    let text = views::render(args, &input, console)?;
+    if args.exports.export.is_some() {
+        unless_closed(export::run(args, &input, console))?;
     }
+    unless_closed(views::print(&text))?;
     let checked = check::tell(args, &analysis, &findings, console)?;
     Ok(checked.max(gate(args, diff.as_ref(), console)))
+}
+
+/// A reader that has seen enough, as `head` does, must not open the gate.
+fn unless_closed(result: Result<(), Error>) -> Result<(), Error> {
+    result.or_else(|error| {
+        if error.is_closed_pipe() {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// The sum of the profiles, and each of them if they are needed apart.
 fn load(
     args: &Args,
     image: &Image,
-    paths: &[std::path::PathBuf],
+    paths: &[PathBuf],
     console: &Console,
 ) -> Result<(Profile, Vec<Profile>), Error> {
     let views = &args.views;
@@ -124,8 +134,8 @@ fn gate(args: &Args, diff: Option<&Diff>, console: &Console) -> Status {
     let mut status = Status::Done;
     for change in diff.regressions(limit).take(MOST_NAMED) {
         let name = match change.name.as_str() {
-            "" => "the whole",
-            name => name,
+            "" => "the whole".to_owned(),
+            name => inert(name),
         };
         let growth = match diff.whole.base.time {
             0.0 => "from a base without samples".to_owned(),

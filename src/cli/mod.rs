@@ -16,6 +16,7 @@ mod plan;
 mod reports;
 mod values;
 mod view_options;
+mod views;
 
 use std::env;
 use std::ffi::OsString;
@@ -70,6 +71,7 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     if args.general.debug.is_some() {
         console.note("-d is ignored: it traces GNU gprof's own workings");
     }
+    view_options::refuse_idle_flags(&args)?;
     let plan = Plan::new(&args, &matches)?;
     if args.explores() {
         explore::run(&args, plan, console)

@@ -11,7 +11,9 @@ mod model;
 mod names;
 mod options;
 mod sources;
+pub(crate) mod terminal;
 pub(crate) mod timeline;
+pub(crate) mod top;
 pub(crate) mod tree;
 
 #[allow(unused_imports)]

@@ -147,7 +147,10 @@ impl Model<'_> {
         }
         let cure = match self.nearest_names(name).as_slice() {
             [] => "if it was inlined, --by line names it; --top=0 lists the others".to_owned(),
-            names => format!("did you mean {}?", names.join(" or ")),
+            names => format!(
+                "did you mean {}?",
+                super::terminal::inert(&names.join(" or "))
+            ),
         };
         Error::new(name, "no function has this name", cure)
     }

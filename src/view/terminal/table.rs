@@ -1,0 +1,164 @@
+//! Tables that fit the screen, by dropping their lesser columns and shortening one.
+
+use comfy_table::{Attribute, CellAlignment, Color, presets};
+use unicode_width::UnicodeWidthStr;
+
+use super::text::{cut_end, cut_middle, inert};
+use super::{Page, Screen};
+
+const GAP: usize = 2;
+/// Columns are dropped to give the main one this much, if it needs it.
+const COMFORTABLE: usize = 32;
+const NARROWEST: usize = 12;
+/// The most that any column but the main one takes.
+const WIDEST_SIDE_COLUMN: usize = 400;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Tone {
+    #[default]
+    Plain,
+    Strong,
+    Faint,
+    Heat,
+    Bad,
+    Good,
+}
+
+impl Tone {
+    /// For text outside a table.
+    pub fn paint(self, text: &str, screen: Screen) -> String {
+        match self {
+            Self::Strong if screen.has_color => format!("\x1b[1m{text}\x1b[0m"),
+            Self::Faint if screen.has_color => format!("\x1b[2m{text}\x1b[0m"),
+            _ => text.to_owned(),
+        }
+    }
+
+    pub fn of(self, text: impl AsRef<str>) -> Cell {
+        Cell {
+            lead: String::new(),
+            text: inert(text.as_ref()),
+            tone: self,
+        }
+    }
+
+    fn apply(self, cell: comfy_table::Cell) -> comfy_table::Cell {
+        match self {
+            Self::Plain => cell,
+            Self::Strong => cell.add_attribute(Attribute::Bold),
+            Self::Faint => cell.add_attribute(Attribute::Dim),
+            Self::Heat => cell.fg(Color::DarkYellow),
+            Self::Bad => cell.fg(Color::DarkRed),
+            Self::Good => cell.fg(Color::DarkGreen),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Cell {
+    /// A tree's lines, which are never shortened.
+    lead: String,
+    text: String,
+    tone: Tone,
+}
+
+impl Cell {
+    pub fn after(self, lead: String) -> Self {
+        Self { lead, ..self }
+    }
+
+    fn width(&self) -> usize {
+        self.lead.width() + self.text.width()
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Tone::Plain.of(text)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Number,
+    Text,
+    /// The main column, shortened in the middle unless `--full-names` is given.
+    Name,
+    /// The main column, shortened at the end.
+    Source,
+}
+
+/// A heading, what is under it, and its turn to be dropped on a narrow screen: 1 first, 0 never.
+pub(super) type Column<'h> = (&'h str, Content, u8);
+
+impl Page<'_> {
+    /// A column that has nothing in it is left out.
+    pub(super) fn table<const N: usize>(&mut self, columns: [Column<'_>; N], rows: Vec<[Cell; N]>) {
+        let is_main = |at: usize| matches!(columns[at].1, Content::Name | Content::Source);
+        let widths: [usize; N] = std::array::from_fn(|at| {
+            let widest = rows.iter().map(|row| row[at].width()).max().unwrap_or(0);
+            if widest == 0 {
+                0
+            } else {
+                widest.max(columns[at].0.width())
+            }
+        });
+        let mut shown: Vec<_> = (0..N).filter(|&at| widths[at] > 0).collect();
+        let room_for_main = |shown: &[usize]| {
+            let others = shown.iter().filter(|&&at| !is_main(at));
+            let taken: usize = others.map(|&at| widths[at] + GAP).sum();
+            self.screen.width.saturating_sub(taken)
+        };
+        let main = shown.iter().copied().find(|&at| is_main(at));
+        let widest_lead = |at: usize| rows.iter().map(|row| row[at].lead.width()).max();
+        let wanted = main.map_or(0, |at| {
+            widths[at].min(COMFORTABLE + widest_lead(at).unwrap_or(0) / 2)
+        });
+        while room_for_main(&shown) < wanted {
+            let droppable = shown.iter().copied().filter(|&at| columns[at].2 > 0);
+            let Some(least) = droppable.min_by_key(|&at| columns[at].2) else {
+                break;
+            };
+            shown.retain(|&at| at != least);
+        }
+        let room = room_for_main(&shown).max(NARROWEST);
+        // Whole names come last and unpadded, so that a long one disturbs no other row.
+        let uncut =
+            main.filter(|&at| columns[at].1 == Content::Name && self.model.options.full_names);
+        shown.retain(|&at| Some(at) != uncut);
+
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING).force_no_tty();
+        if self.screen.has_color {
+            table.enforce_styling().style_text_only();
+        }
+        let headings = columns.map(|(heading, ..)| Tone::Strong.of(heading));
+        let rows = || [&headings].into_iter().chain(&rows);
+        for row in rows() {
+            table.add_row(shown.iter().map(|&at| {
+                let Cell { lead, text, tone } = &row[at];
+                let room = room.saturating_sub(lead.width()).max(NARROWEST);
+                let text = match columns[at].1 {
+                    Content::Name => cut_middle(text, room),
+                    Content::Source => cut_end(text, room),
+                    Content::Number | Content::Text => cut_middle(text, WIDEST_SIDE_COLUMN),
+                };
+                let tone = if text.is_empty() { Tone::Plain } else { *tone };
+                tone.apply(comfy_table::Cell::new_owned(format!("{lead}{text}")))
+            }));
+        }
+        for (column, &at) in table.column_iter_mut().zip(&shown) {
+            column.set_padding((0, GAP as u16));
+            if columns[at].1 == Content::Number {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        let lines = table.lines().chain(std::iter::repeat(String::new()));
+        for (mut line, row) in lines.zip(rows()) {
+            if let Some(Cell { lead, text, tone }) = uncut.map(|at| &row[at]) {
+                line += &tone.paint(&format!("{lead}{text}"), self.screen);
+            }
+            self.text.extend([line.trim_end(), "\n"]);
+        }
+    }
+}

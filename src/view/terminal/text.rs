@@ -1,0 +1,138 @@
+//! Numbers, bars and names as text of a known width.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::view::ratio;
+
+const TAB_STOP: usize = 4;
+
+/// `text` without anything that could steer a terminal or reorder a line.
+pub(crate) fn inert(text: &str) -> String {
+    let mut inert = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => inert += &" ".repeat(TAB_STOP - inert.len() % TAB_STOP),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => inert.push('\u{fffd}'),
+            _ if c.is_control() => inert.push('\u{fffd}'),
+            _ => inert.push(c),
+        }
+    }
+    inert
+}
+
+/// The characters that fit in `room` columns.
+fn fitting(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {
+    chars.take_while(move |c| {
+        let left = room.checked_sub(c.width().unwrap_or(0));
+        room = left.unwrap_or(0);
+        left.is_some()
+    })
+}
+
+pub(super) fn cut_end(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.to_owned();
+    }
+    (fitting(text.chars(), room.saturating_sub(1)).chain(['…'])).collect()
+}
+
+/// Keeps more of the end, where a qualified name or a path says most.
+pub(super) fn cut_middle(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.to_owned();
+    }
+    let head = cut_end(text, room / 3 + 1);
+    let tail: Vec<_> = fitting(text.chars().rev(), room.saturating_sub(head.width())).collect();
+    head.chars().chain(tail.into_iter().rev()).collect()
+}
+
+pub(super) fn wrap(text: &str, room: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.width() + 1 + word.width() <= room => line.extend([" ", word]),
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
+/// Blank for no part at all.
+pub(super) fn percent(part: f64, whole: f64) -> String {
+    match crate::view::percent(part, whole) {
+        0.0 => String::new(),
+        ..0.05 => "<0.1%".to_owned(),
+        percent => format!("{percent:.1}%"),
+    }
+}
+
+/// With commas between thousands.
+pub(super) fn count(count: u64) -> String {
+    let digits = count.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev();
+    let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub(super) fn counted(number: u64, noun: &str) -> String {
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", count(number))
+}
+
+/// To three digits, and with its unit if that is one of time.
+pub(super) fn amount(value: f64, unit: &str) -> String {
+    if value == 0.0 {
+        return "0".to_owned();
+    }
+    if unit != "seconds" {
+        let is_whole = (value - value.round()).abs() < 1e-6 && value > 0.5;
+        return if is_whole {
+            count(value.round() as u64)
+        } else {
+            three_digits(value)
+        };
+    }
+    let scales = [(1.0, "s"), (1e3, "ms"), (1e6, "µs")];
+    let fits = |&(scale, _): &(f64, &str)| value * scale >= 0.9995;
+    let (scale, symbol) = scales.into_iter().find(fits).unwrap_or((1e9, "ns"));
+    format!("{} {symbol}", three_digits(value * scale))
+}
+
+fn three_digits(value: f64) -> String {
+    match value {
+        ..0.005 => "<0.01".to_owned(),
+        ..9.995 => format!("{value:.2}"),
+        ..99.95 => format!("{value:.1}"),
+        _ => count(value.round() as u64),
+    }
+}
+
+pub(super) const BAR_WIDTH: usize = 8;
+
+/// To an eighth of a column.
+pub(super) fn bar(part: f64, whole: f64) -> String {
+    let eighths = (ratio(part, whole).min(1.0) * (8 * BAR_WIDTH) as f64).round() as usize;
+    let tip = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+    "█".repeat(eighths / 8) + tip
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amounts_have_three_digits_even_where_rounding_carries() {
+        let seconds = [1234.5, 9.996, 0.99996, 0.0412, 3.5e-6, 2e-10];
+        let expected = [
+            "1,235 s", "10.0 s", "1.00 s", "41.2 ms", "3.50 µs", "0.20 ns",
+        ];
+        assert_eq!(seconds.map(|value| amount(value, "seconds")), expected);
+        assert_eq!([7.0, 2.5].map(|n| amount(n, "samples")), ["7", "2.50"]);
+    }
+
+    #[test]
+    fn wide_characters_are_cut_by_columns() {
+        assert_eq!(cut_middle("名前空間::関数の名前", 10), "名…の名前");
+        assert_eq!(cut_end("名前空間", 6), "名前…");
+    }
+}
