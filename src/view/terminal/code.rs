@@ -36,7 +36,11 @@ impl Page<'_> {
         let mut title = format!("Code of {}{}: ", row.name, place.unwrap_or_default());
         title += &match row.self_samples {
             0.0 => "no samples".to_owned(),
-            own => format!("{} of {}", self.share(own), self.whole()),
+            own => format!(
+                "{} of all, {}",
+                self.share(own),
+                counted(own.round().max(1.0) as u64, "sample")
+            ),
         };
         title.extend(
             row.calls

@@ -3,7 +3,7 @@
 use comfy_table::{Attribute, CellAlignment, Color, presets};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{cut_end, cut_middle, inert};
+use super::text::{cut_end, cut_middle, cut_name, inert};
 use super::{Page, Screen};
 
 const GAP: usize = 2;
@@ -82,7 +82,7 @@ impl From<String> for Cell {
 pub(super) enum Content {
     Number,
     Text,
-    /// The main column, shortened in the middle unless `--full-names` is given.
+    /// The main column, shortened unless `--full-names` is given.
     Name,
     /// The main column, shortened at the end.
     Source,
@@ -139,7 +139,7 @@ impl Page<'_> {
                 let Cell { lead, text, tone } = &row[at];
                 let room = room.saturating_sub(lead.width()).max(NARROWEST);
                 let text = match columns[at].1 {
-                    Content::Name => cut_middle(text, room),
+                    Content::Name => cut_name(text, room),
                     Content::Source => cut_end(text, room),
                     Content::Number | Content::Text => cut_middle(text, WIDEST_SIDE_COLUMN),
                 };

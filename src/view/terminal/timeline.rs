@@ -13,8 +13,13 @@ const MOST_ROWS: usize = 15;
 /// What the share and the name keep of the screen's width.
 const MARGIN: usize = 34;
 const WIDEST_CELL: usize = 9;
-const SHADES: [&str; 5] = ["·", "░", "▒", "▓", "█"];
-const HEIGHTS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+
+/// Glyphs from least to most, and the power of a fraction that picks one.
+type Scale = (&'static [&'static str], f64);
+
+/// By the square root, so that one hot function does not bleach all others.
+const SHADES: Scale = (&["·", "░", "▒", "▓", "█"], 0.5);
+const HEIGHTS: Scale = (&["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"], 1.0);
 
 impl Page<'_> {
     pub fn timeline(&mut self, timeline: &Timeline) {
@@ -75,10 +80,10 @@ impl Page<'_> {
         let mut rows: Vec<[Cell; 3]> = vec![[
             self.share(model.total_samples).into(),
             Tone::Strong.of("(all)"),
-            strip(&activity, busiest, &HEIGHTS, width, digits).into(),
+            strip(&activity, busiest, HEIGHTS, width, digits).into(),
         ]];
         rows.extend(heat.into_iter().map(|(samples, name, series)| {
-            let strip = strip(&series, hottest, &SHADES, width, digits);
+            let strip = strip(&series, hottest, SHADES, width, digits);
             [self.share(samples).into(), name, Tone::Heat.of(strip)]
         }));
         let ruler = ruler(&groups, width);
@@ -104,7 +109,7 @@ impl Page<'_> {
         };
         notes.push(format!(
             "{} show up to {} in {each}.",
-            SHADES.concat(),
+            SHADES.0.concat(),
             counted(hottest.ceil() as u64, "sample")
         ));
         self.notes(&notes);
@@ -112,9 +117,15 @@ impl Page<'_> {
 }
 
 /// A cell for each value, with the number too if there is room.
-fn strip(values: &[f64], largest: f64, glyphs: &[&str], width: usize, digits: usize) -> String {
+fn strip(
+    values: &[f64],
+    largest: f64,
+    (glyphs, gamma): Scale,
+    width: usize,
+    digits: usize,
+) -> String {
     let cell = |&value: &f64| {
-        let level = (ratio(value, largest) * glyphs.len() as f64).ceil() as usize;
+        let level = (ratio(value, largest).powf(gamma) * glyphs.len() as f64).ceil() as usize;
         let Some(glyph) = level
             .checked_sub(1)
             .map(|at| glyphs[at.min(glyphs.len() - 1)])

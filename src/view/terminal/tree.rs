@@ -1,5 +1,7 @@
 //! `--call-paths` and `--callers`.
 
+use rustc_hash::FxHashMap;
+
 use super::Page;
 use super::table::Content::{Name, Number, Text};
 use super::table::{Cell, Tone};
@@ -73,12 +75,21 @@ impl Page<'_> {
         let mut rows = Vec::new();
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
-        for (at, node) in tree.nodes.iter().enumerate() {
+        // Where there is time, a remainder without any says nothing.
+        let is_idle = |node: &Node| {
+            matches!(node.step, Step::Remainder(_)) && node.samples == 0.0 && whole > 0.0
+        };
+        let shown = tree
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(_, node)| !is_idle(node));
+        let last_child: FxHashMap<_, _> =
+            shown.clone().map(|(at, node)| (node.parent, at)).collect();
+        for (at, node) in shown {
             continues.truncate(node.depth);
-            continues.push(!node.is_last_child);
-            let is_parent = |next: &Node| next.parent == Some(at) && !is_idle(tree, at + 1);
+            continues.push(last_child.get(&node.parent) != Some(&at));
             let (tone, name) = match node.step {
-                _ if is_idle(tree, at) => continue,
                 Step::Unit(Unit::Function(id)) => (Tone::Plain, self.model.rows[id].name.clone()),
                 Step::Unit(Unit::Cycle(index)) => (Tone::Plain, format!("<cycle {}>", index + 1)),
                 Step::Remainder(more) => (Tone::Faint, format!("({} more)", count(more as u64))),
@@ -101,7 +112,7 @@ impl Page<'_> {
                 node.calls.map(count).unwrap_or_default().into(),
                 tone.of(name).after(self.branches(&continues, true)),
             ]);
-            let stem = if tree.nodes.get(at + 1).is_some_and(is_parent) {
+            let stem = if last_child.contains_key(&Some(at)) {
                 "│ "
             } else {
                 "  "
@@ -150,14 +161,4 @@ impl Page<'_> {
         }
         lead
     }
-}
-
-/// A remainder that is an only child and has no time says nothing.
-fn is_idle(tree: &Tree, at: usize) -> bool {
-    let node = &tree.nodes[at];
-    matches!(node.step, Step::Remainder(_))
-        && node.samples == 0.0
-        && node
-            .parent
-            .is_some_and(|parent| parent + 1 == at && tree.nodes[parent].samples > 0.0)
 }
