@@ -12,6 +12,8 @@ use crate::analysis::table::{FunctionId, Table};
 use crate::gmon::Profile;
 use crate::ranges;
 
+type Extent = (Range<u64>, FunctionId);
+
 /// The part of one bin that falls to one row.
 #[derive(Debug, Clone)]
 pub(crate) struct Share {
@@ -29,21 +31,30 @@ pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
     let producer = LazyCell::new(|| Producer::of(table.image, profile));
     for histogram in &profile.histograms {
         let geometry = Geometry::of(histogram, table.image.target().word, || *producer);
+        // Bins ascend, and most start in the extent where the last one did.
+        let mut ahead = table.extents.as_slice();
         for bin in &histogram.bins {
-            share_out(
-                table,
-                geometry.addresses_of(bin.index),
-                bin.count as f64,
-                &mut shares,
-            );
+            let addresses = geometry.addresses_of(bin.index);
+            let is_passed = |(extent, _): &Extent| extent.end <= addresses.start;
+            if ahead.first().is_some_and(is_passed) {
+                ahead = &ahead[ahead.partition_point(is_passed)..];
+            }
+            let touched = ahead.iter().take_while(|(e, _)| e.start < addresses.end);
+            let extents = &ahead[..touched.count()];
+            share_out(table, extents, addresses, bin.count as f64, &mut shares);
         }
     }
     shares.sort_by_key(|share| share.addresses.start);
     shares
 }
 
-fn share_out(table: &Table<'_>, bin: Range<u64>, count: f64, shares: &mut Vec<Share>) {
-    let extents = ranges::overlapping(&table.extents, &bin);
+fn share_out(
+    table: &Table<'_>,
+    extents: &[Extent],
+    bin: Range<u64>,
+    count: f64,
+    shares: &mut Vec<Share>,
+) {
     // What lies between functions in one bin is padding, which never runs.
     let is_function = |id: FunctionId| is_named(&table[id]);
     let has_function = extents.iter().any(|&(_, id)| is_function(id));
