@@ -101,13 +101,15 @@ fn node(model: &Model<'_>, function: &Function<'_>) -> String {
 
 fn edge(model: &Model<'_>, arc: &Arc, is_recursive: bool) -> String {
     let share = model.percent(arc.samples);
+    // The spaces keep a label off its line.
+    let count = format!("  {}", calls(arc.calls));
     if is_recursive {
-        let label = quoted(&[calls(arc.calls)]);
+        let label = quoted(&[count]);
         return format!("label={label}, color={}, style=dashed", line_colour(0.0));
     }
     format!(
         "label={}, color={}, penwidth={:.1}",
-        quoted(&[format!("{share:.1}%"), calls(arc.calls)]),
+        quoted(&[format!("  {share:.1}%"), count]),
         line_colour(share),
         1.0 + share / 25.0,
     )

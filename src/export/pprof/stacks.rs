@@ -79,13 +79,14 @@ impl Stacks {
             row,
         });
         let parcels: BinaryHeap<_> = parcels.collect();
-        let most_stacks = parcels.len() + model.edges.len() + MOST_PARTS;
+        let mut callers = callers(model);
+        let forks: usize = callers.iter().map(|it| it.list.len() - 1).sum();
+        let most_stacks = parcels.len() + forks + MOST_PARTS;
         let mut stacks = Self {
             parcels: Vec::new(),
             steps: Vec::new(),
             most_depth: (MOST_FRAMES / most_stacks).max(LEAST_DEPTH),
         };
-        let mut callers = callers(model);
         let small = stacks.divide(model, &mut callers, parcels);
         stacks.fill(model, &mut callers, small);
         stacks.parcels.sort_by_key(|parcel| parcel.leaf);

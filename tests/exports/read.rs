@@ -1,0 +1,158 @@
+//! Small readers of the exported formats. `scripts/check-exports` runs the real ones.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+
+use prost::Message;
+use regex::Regex;
+
+/// A number for each name.
+pub type Sums = BTreeMap<String, f64>;
+
+fn add(sums: &mut Sums, name: &str, value: f64) {
+    *sums.entry(name.to_owned()).or_default() += value;
+}
+
+pub fn csv(text: &str) -> Vec<HashMap<String, String>> {
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+pub fn folded(text: &str) -> Vec<(Vec<&str>, f64)> {
+    let lines = text.lines().map(|line| line.rsplit_once(' ').unwrap());
+    let stacks = lines.map(|(stack, count)| (stack.split(';'), count.parse::<u32>().unwrap()));
+    stacks
+        .map(|(stack, count)| (stack.collect(), count.into()))
+        .collect()
+}
+
+/// The values of each `name="NUMBER"`.
+pub fn attributes(text: &str, name: &str) -> Vec<f64> {
+    let pattern = Regex::new(&format!(r#"{name}="([0-9.]+)""#)).unwrap();
+    let found = pattern.captures_iter(text);
+    found.map(|found| found[1].parse().unwrap()).collect()
+}
+
+#[derive(Default)]
+pub struct Costs {
+    pub own: Sums,
+    pub inclusive: Sums,
+    pub calls: Sums,
+}
+
+/// Inclusive costs are those of the calls to a function, as `callgrind_annotate` has them.
+pub fn callgrind(text: &str) -> Costs {
+    let mut costs = Costs::default();
+    let mut names = HashMap::new();
+    let (mut function, mut callee, mut is_call) = ("", "", false);
+    let body = text.lines().skip_while(|line| !line.is_empty());
+    for line in body.filter(|line| !line.is_empty() && !line.starts_with("totals: ")) {
+        match line.split_once('=') {
+            Some((key @ ("fn" | "cfn"), value)) => {
+                let (number, name) = value.split_once(' ').unwrap_or((value, ""));
+                let name = *names.entry(number).or_insert(name);
+                *(if key == "fn" {
+                    &mut function
+                } else {
+                    &mut callee
+                }) = name;
+            }
+            Some(("calls", value)) => {
+                let count = value.split_once(' ').unwrap().0;
+                add(&mut costs.calls, callee, count.parse().unwrap());
+                is_call = true;
+            }
+            Some((key, _)) => assert!(["ob", "fl", "fi", "fe", "cfi"].contains(&key), "{line}"),
+            None => {
+                let cost: u32 = line.split_once(' ').unwrap().1.parse().unwrap();
+                match std::mem::take(&mut is_call) {
+                    true => add(&mut costs.inclusive, callee, cost.into()),
+                    false => add(&mut costs.own, function, cost.into()),
+                }
+            }
+        }
+    }
+    costs
+}
+
+#[derive(Message)]
+pub struct Pprof {
+    #[prost(message, repeated, tag = "1")]
+    pub sample_types: Vec<Pair>,
+    #[prost(message, repeated, tag = "2")]
+    pub samples: Vec<Sample>,
+    #[prost(message, repeated, tag = "4")]
+    locations: Vec<Location>,
+    #[prost(message, repeated, tag = "5")]
+    functions: Vec<Pair>,
+    #[prost(string, repeated, tag = "6")]
+    pub strings: Vec<String>,
+}
+
+/// A type and its unit, a function's id and its name, or a line's function and its number.
+#[derive(Message)]
+pub struct Pair(
+    #[prost(uint64, tag = "1")] u64,
+    #[prost(uint64, tag = "2")] u64,
+);
+
+#[derive(Message)]
+pub struct Sample(
+    #[prost(uint64, repeated, tag = "1")] Vec<u64>,
+    #[prost(int64, repeated, tag = "2")] Vec<i64>,
+);
+
+#[derive(Message)]
+struct Location(
+    #[prost(uint64, tag = "1")] u64,
+    #[prost(message, required, tag = "4")] Pair,
+);
+
+impl Pprof {
+    pub fn new(gzip: &[u8]) -> Self {
+        let mut bytes = Vec::new();
+        flate2::read::GzDecoder::new(gzip)
+            .read_to_end(&mut bytes)
+            .unwrap();
+        Self::decode(&*bytes).unwrap()
+    }
+
+    /// Each stack, leaf first and as names with lines, and its value of the type `kind`.
+    pub fn stacks(&self, kind: &str) -> Vec<(Vec<(&str, u64)>, f64)> {
+        let string = |index: u64| self.strings[index as usize].as_str();
+        let column = self
+            .sample_types
+            .iter()
+            .position(|it| string(it.0) == kind)
+            .unwrap();
+        let names: HashMap<_, _> = self
+            .functions
+            .iter()
+            .map(|it| (it.0, string(it.1)))
+            .collect();
+        let frames = self
+            .locations
+            .iter()
+            .map(|Location(id, line)| (id, (names[&line.0], line.1)));
+        let frames: HashMap<_, _> = frames.collect();
+        let stack = |ids: &[u64]| ids.iter().map(|id| frames[id]).collect();
+        let samples = self.samples.iter();
+        samples
+            .map(|it| (stack(&it.0), it.1[column] as f64))
+            .collect()
+    }
+
+    /// Flat and cumulative values, times `scale`.
+    pub fn sums(&self, kind: &str, scale: f64) -> (Sums, Sums) {
+        let (mut flat, mut cumulative) = (Sums::new(), Sums::new());
+        for (mut stack, value) in self.stacks(kind) {
+            add(&mut flat, stack[0].0, value * scale);
+            stack.sort_unstable();
+            stack.dedup_by_key(|frame| frame.0);
+            for (name, _) in stack {
+                add(&mut cumulative, name, value * scale);
+            }
+        }
+        (flat, cumulative)
+    }
+}
