@@ -77,11 +77,7 @@ impl Unpacker {
             return Err(error);
         }
         let mut found = Vec::new();
-        let mut dumps = console::dumps(name, bytes, &Heads::WithMagic)?;
-        if dumps.is_empty() {
-            dumps = console::dumps(name, bytes, &Heads::OldBsdToo)?;
-        }
-        for dump in dumps {
+        for dump in console::dumps(name, bytes, &[Heads::WithMagic, Heads::OldBsdToo])? {
             found.extend(self.dump(name, &dump)?);
         }
         if found.is_empty() {

@@ -89,8 +89,8 @@ pub(super) trait Judge {
 /// The bytes that [`Judge`] needs to recognise the start of any profile.
 const HEAD_SIZE: usize = 24;
 
-/// The distinct dumps of a log, in order.
-pub(super) fn dumps(name: &str, log: &[u8], judge: &impl Judge) -> Result<Vec<Dump>, Error> {
+/// The distinct dumps of a log, in order, by the first of `judges` that finds any.
+pub(super) fn dumps(name: &str, log: &[u8], judges: &[impl Judge]) -> Result<Vec<Dump>, Error> {
     if log.len() > LARGEST_LOG {
         let cause = format!(
             "is not a profile, and passes the limit of {} MiB for a console log",
@@ -102,7 +102,14 @@ pub(super) fn dumps(name: &str, log: &[u8], judge: &impl Judge) -> Result<Vec<Du
             "if it is a log, cut it down to the dump",
         ));
     }
-    find(&text::clean(log), judge).map_err(|flaw| flaw.into_error(name))
+    let text = text::clean(log);
+    for judge in judges {
+        let dumps = find(&text, judge).map_err(|flaw| flaw.into_error(name))?;
+        if !dumps.is_empty() {
+            return Ok(dumps);
+        }
+    }
+    Ok(Vec::new())
 }
 
 fn find(text: &[u8], judge: &impl Judge) -> Result<Vec<Dump>, Flaw> {

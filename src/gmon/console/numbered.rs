@@ -100,9 +100,10 @@ impl Scanner {
     fn other(&mut self, line: Line<'_>) {
         self.gap.lines += 1;
         self.gap.has_heading |= line.text.ends_with(b":");
+        let is_title = |end: &[u8; 9]| end.eq_ignore_ascii_case(b"hex dump:");
         if let Some(offset) = heading_offset(line.text) {
             self.gap.heading = Some(offset);
-        } else if line.text.to_ascii_lowercase().ends_with(b"hex dump:") {
+        } else if line.text.last_chunk().is_some_and(is_title) {
             self.gap.has_title = true;
         } else if let Some(run) = self
             .open

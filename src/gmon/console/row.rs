@@ -1,10 +1,12 @@
 //! One row of a hex dump with offsets, behind whatever prefix a logger gave it.
 
+use std::ops::RangeInclusive;
+
 use super::text::{hex_bytes, hex_number, split_end, words};
 use crate::gmon::DumpForm;
 
-/// No tool prints a longer row, so no longer line is searched for one.
-const LONGEST_LINE: usize = 2048;
+/// No tool prints a shorter or a longer row, so no other line is searched for one.
+const LINE_LENGTHS: RangeInclusive<usize> = "0000 00".len()..=2048;
 
 /// The bytes in a full row, unless the tool was told otherwise.
 pub(super) const USUAL_WIDTH: usize = 16;
@@ -20,7 +22,7 @@ pub(super) struct Row {
 impl Row {
     /// Takes the first number in the line that is followed by cells and by nothing but their text.
     pub(super) fn parse(line: &[u8]) -> Option<Self> {
-        if line.len() > LONGEST_LINE {
+        if !LINE_LENGTHS.contains(&line.len()) {
             return None;
         }
         memchr::memchr_iter(b' ', line).find_map(|space| {
