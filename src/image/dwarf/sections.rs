@@ -5,10 +5,14 @@ use std::convert::Infallible;
 use std::ops::Range;
 
 use gimli::{RunTimeEndian, SectionId};
-use object::{Object, ObjectSection};
+use object::{CompressedData, Object, ObjectSection};
 
 use super::{Dwarf, Slice};
 use crate::ByteOrder;
+
+/// Debug information shrinks to between a third and a tenth, but small tables can be all repeats.
+const LARGEST_RATIO: u64 = 100;
+const ANY_RATIO_UP_TO: u64 = 64 << 20;
 
 pub(crate) struct Sections(gimli::DwarfSections<Stored>);
 
@@ -61,9 +65,16 @@ fn is_needed(id: SectionId) -> bool {
     )
 }
 
+/// The size that a section claims is allocated before a byte of it is inflated.
+fn is_plausible(section: &CompressedData<'_>) -> bool {
+    let in_proportion = (section.data.len() as u64).saturating_mul(LARGEST_RATIO);
+    section.uncompressed_size <= in_proportion.max(ANY_RATIO_UP_TO)
+}
+
 fn load(file: &object::File<'_>, id: SectionId) -> Option<Stored> {
     let section = file.section_by_name(id.name())?;
-    Some(match section.uncompressed_data().ok()? {
+    let packed = section.compressed_data().ok().filter(is_plausible)?;
+    Some(match packed.decompress().ok()? {
         Cow::Owned(bytes) => Stored::Inflated(bytes),
         Cow::Borrowed(bytes) => {
             let start = usize::try_from(section.file_range()?.0).ok()?;
