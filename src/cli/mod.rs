@@ -7,6 +7,8 @@ mod check;
 mod console;
 mod explore;
 mod export;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generate;
 mod getopt;
 mod load_image;

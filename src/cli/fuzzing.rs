@@ -1,0 +1,9 @@
+//! The way in for the targets in `fuzz/`.
+
+use super::console::Console;
+
+/// Runs the command with `arguments`, and tells whether it met no error.
+pub fn run<'a>(arguments: impl IntoIterator<Item = &'a str>) -> bool {
+    let arguments = arguments.into_iter().map(Into::into).collect();
+    super::run(arguments, &mut Console::new(None)).is_ok()
+}
