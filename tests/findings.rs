@@ -178,6 +178,8 @@ fn functions_of_one_size_that_changed_places_are_a_mismatch() {
 fn arcs_without_mcount_are_a_mismatch() {
     let mut case = Edited::of("firmware");
     case.rename("__gnu_mcount_nc", "blink");
+    assert_finds(&case.run("--check"), "warning: image-mismatch", "18 of 18");
+    case.code(0x40).fill(0);
     assert_finds(
         &case.run("--check"),
         "warning: image-mismatch",

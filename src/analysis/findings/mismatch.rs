@@ -6,6 +6,7 @@ use super::return_sites::{self, Before};
 use super::sampling::FEWEST_TELLING;
 use super::wording::{name, percent, plural};
 use super::{Case, Finding, Severity};
+use crate::Image;
 use crate::analysis::landmarks::{Landmarks, ends_at};
 use crate::analysis::precise::Share;
 use crate::analysis::producer::Producer;
@@ -16,27 +17,41 @@ use crate::image::decode::is_x86;
 
 /// Each arc that is examined may cost a page fault in the image.
 const MOST_ARCS_EXAMINED: usize = 256;
+/// The shares of arcs or samples that must be out of place.
+const TELLING_ARCS: f64 = 0.02;
+const TELLING_WITHOUT_CODE: f64 = 0.2;
+const TELLING_SAMPLES: f64 = 0.05;
 /// No prologue is longer, up to its call of `mcount`.
 const LONGEST_PROLOGUE: u64 = 256;
 /// Compilers align functions to this at most, unless told otherwise.
 const WIDEST_ALIGNMENT: u64 = 16;
 
-pub(super) fn find(
+/// The signs that need no table of functions.
+pub(super) fn by_landmarks(case: &Case<'_, '_>) -> Option<Finding> {
+    let landmarks = Landmarks::of(case.analysis.image);
+    let evidence = (case.profile.histograms.iter())
+        .find_map(|histogram| wrong_end(case, histogram, &landmarks))
+        .or_else(|| missing_mcount(case, &landmarks))?;
+    Some(finding(case, &evidence))
+}
+
+pub(super) fn by_functions(
     case: &Case<'_, '_>,
     functions: &Table<'_>,
     shares: &[Share],
 ) -> Option<Finding> {
-    let landmarks = Landmarks::of(functions.image);
-    let evidence = (case.profile.histograms.iter())
-        .find_map(|histogram| wrong_end(case, histogram, &landmarks))
-        .or_else(|| wrong_arcs(case, functions, &landmarks))
-        .or_else(|| samples_outside_code(case, functions, shares))?;
+    let evidence =
+        wrong_arcs(case, functions).or_else(|| samples_outside_code(case, functions, shares))?;
+    Some(finding(case, &evidence))
+}
+
+fn finding(case: &Case<'_, '_>, evidence: &str) -> Finding {
     let message = format!(
         "{} is not the build that ran, so names and numbers are wrong: {evidence}; name that \
          build, or run this one again",
-        functions.image.path().display()
+        case.analysis.image.path().display()
     );
-    Some(Severity::Warning.of("image-mismatch", message))
+    Severity::Warning.of("image-mismatch", message)
 }
 
 fn wrong_end(case: &Case<'_, '_>, histogram: &Histogram, landmarks: &Landmarks) -> Option<String> {
@@ -84,31 +99,42 @@ enum Landing {
     Wrong,
 }
 
-fn wrong_arcs(case: &Case<'_, '_>, functions: &Table<'_>, landmarks: &Landmarks) -> Option<String> {
-    if case.producer == Producer::LdProfile {
-        return None;
-    }
+/// An even spread of the arcs that `mcount` recorded in this image.
+fn examined_arcs<'a>(case: &Case<'_, 'a>) -> impl Iterator<Item = &'a Arc> + use<'a> {
+    let arcs = match case.producer {
+        Producer::LdProfile => &[],
+        _ => case.profile.arcs.as_slice(),
+    };
     // A shared library that was built with -pg adds arcs to its own run-time addresses.
     let sampled = sampled_span(case.profile).unwrap_or(0..u64::MAX);
-    let arcs = &case.profile.arcs;
-    let examined: Vec<_> = (arcs
-        .iter()
-        .step_by(arcs.len().div_ceil(MOST_ARCS_EXAMINED).max(1)))
-    .filter(|arc| sampled.contains(&arc.to))
-    .map(|arc| (arc, landing(functions, arc)))
-    .collect();
-    let count = |landing| examined.iter().filter(|(_, l)| *l == landing).count();
-    let (all, confirmed) = (examined.len(), count(Landing::AfterMcount));
+    let step = arcs.len().div_ceil(MOST_ARCS_EXAMINED).max(1);
+    (arcs.iter().step_by(step)).filter(move |arc| sampled.contains(&arc.to))
+}
 
+fn missing_mcount(case: &Case<'_, '_>, landmarks: &Landmarks) -> Option<String> {
     // A listing has no imports, and `strip -x` removes a local `mcount`.
-    if !landmarks.has_mcount && !functions.image.has_listing() && confirmed < all {
-        return Some(format!(
-            "the profile has {}, but the image was built without -pg",
-            plural(arcs.len() as u64, "arc")
-        ));
+    let image = case.analysis.image;
+    let follows_call = |arc: &Arc| {
+        let before = return_sites::before(image, without_thumb_bit(image, arc.to));
+        matches!(before, Before::Call(_) | Before::IndirectCall)
+    };
+    if landmarks.has_mcount || image.has_listing() || examined_arcs(case).all(follows_call) {
+        return None;
     }
+    let arcs = plural(case.profile.arcs.len() as u64, "arc");
+    Some(format!(
+        "the profile has {arcs}, but the image was built without -pg"
+    ))
+}
+
+fn wrong_arcs(case: &Case<'_, '_>, functions: &Table<'_>) -> Option<String> {
+    let examined: Vec<_> = examined_arcs(case)
+        .map(|arc| (arc, landing(functions, arc)))
+        .collect();
+    let all = examined.len();
+    let count = |landing| examined.iter().filter(|(_, l)| *l == landing).count();
     let (wrong, far) = (count(Landing::Wrong), count(Landing::FarFromEntry));
-    if wrong > 0 && 50 * wrong >= all || far > 0 && 5 * (wrong + far) >= all {
+    if is_share(wrong, all, TELLING_ARCS) || is_share(wrong + far, all, TELLING_WITHOUT_CODE) {
         let is_misfit =
             |(_, l): &&(_, Landing)| matches!(l, Landing::Wrong | Landing::FarFromEntry);
         let (example, _) = examined.iter().find(is_misfit)?;
@@ -126,8 +152,12 @@ fn wrong_arcs(case: &Case<'_, '_>, functions: &Table<'_>, landmarks: &Landmarks)
     )
 }
 
-fn without_thumb_bit(functions: &Table<'_>, address: u64) -> u64 {
-    if is_x86(functions.image.machine()) {
+fn is_share(part: usize, whole: usize, least: f64) -> bool {
+    part > 0 && part as f64 >= least * whole as f64
+}
+
+fn without_thumb_bit(image: &Image, address: u64) -> u64 {
+    if is_x86(image.machine()) {
         address
     } else {
         address & !1
@@ -137,7 +167,8 @@ fn without_thumb_bit(functions: &Table<'_>, address: u64) -> u64 {
 fn function_starting_at(functions: &Table<'_>, address: u64) -> Option<FunctionId> {
     functions.owner(address).filter(|&id| {
         let function = &functions[id];
-        function.kind == Kind::Function && without_thumb_bit(functions, function.address) == address
+        function.kind == Kind::Function
+            && without_thumb_bit(functions.image, function.address) == address
     })
 }
 
@@ -147,7 +178,7 @@ fn is_mcount_or_its_veneer(function: &Function<'_>) -> bool {
 }
 
 fn landing(functions: &Table<'_>, arc: &Arc) -> Landing {
-    let address = without_thumb_bit(functions, arc.to);
+    let address = without_thumb_bit(functions.image, arc.to);
     let callee = functions.owner(arc.to).map(|id| &functions[id]);
     let offset = callee
         .filter(|callee| callee.kind == Kind::Function)
@@ -196,7 +227,7 @@ fn wrong_callers(case: &Case<'_, '_>, functions: &Table<'_>, examined: &[&Arc]) 
     });
     let (example, called) = refuted.next()?;
     let count = 1 + refuted.count();
-    (count >= 2 && 50 * count >= examined.len()).then_some(format!(
+    (count >= 2 && is_share(count, examined.len(), TELLING_ARCS)).then_some(format!(
         "{count} of {} arcs examined start at a call of another function, such as the one to {} \
          at a call of {}",
         examined.len(),
@@ -213,7 +244,7 @@ fn other_callees(functions: &Table<'_>, arc: &Arc, bucket: u64) -> Option<Vec<Fu
         2
     };
     let (start, callee) = (
-        without_thumb_bit(functions, arc.from),
+        without_thumb_bit(functions.image, arc.from),
         functions.owner(arc.to)?,
     );
     let mut called = Vec::new();
@@ -257,7 +288,7 @@ fn samples_outside_code(
     let mut outside = shares.iter().filter(never_runs).peekable();
     let example = outside.peek()?.addresses.start;
     let (count, samples) = (outside.map(|s| s.samples).sum::<f64>(), case.samples as f64);
-    (count >= FEWEST_TELLING && 20.0 * count >= samples).then(|| {
+    (count >= FEWEST_TELLING && count >= TELLING_SAMPLES * samples).then(|| {
         format!(
             "{} of the samples are in padding or data, such as at {example:#x}",
             percent(count, samples)

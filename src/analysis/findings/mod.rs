@@ -79,8 +79,9 @@ pub(crate) fn find(analysis: &Analysis<'_>, asked: Asked) -> Vec<Finding> {
         asked,
         samples: analysis.profile.total_samples(),
     };
-    let mut findings = match file::astray(&case) {
-        Some(astray) => vec![astray],
+    // With the wrong image, whatever else could be said of a function would be wrong too.
+    let mut findings = match file::astray(&case).or_else(|| mismatch::by_landmarks(&case)) {
+        Some(misfit) => vec![misfit],
         None => by_address(&case),
     };
     let others = [
@@ -115,8 +116,7 @@ fn by_address(case: &Case<'_, '_>) -> Vec<Finding> {
 
 /// `functions` and `shares` are those of precise attribution.
 fn with_functions(case: &Case<'_, '_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
-    // With the wrong image, whatever else could be said of a function would be wrong too.
-    if let Some(mismatch) = mismatch::find(case, functions, shares) {
+    if let Some(mismatch) = mismatch::by_functions(case, functions, shares) {
         return vec![mismatch];
     }
     let checks = [
@@ -128,3 +128,8 @@ fn with_functions(case: &Case<'_, '_>, functions: &Table<'_>, shares: &[Share]) 
     let found = checks.iter().map(|check| check(case, functions, shares));
     found.flatten().collect()
 }
+
+const _: () = {
+    const fn may_be_shared_between_threads<T: Sync>() {}
+    may_be_shared_between_threads::<Analysis<'_>>();
+};
