@@ -22,8 +22,6 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 
-#![allow(dead_code)]
-
 mod analysis;
 pub mod cli;
 pub mod demangle;

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 use std::thread;
 
 /// More threads than this cost more to start, and in memory, than they save.
@@ -53,6 +54,39 @@ pub(crate) fn map<Item: Sync, Scratch: Default, Output: Send>(
     });
     done.sort_by_key(|&(index, _)| index);
     done.into_iter().map(|(_, output)| output).collect()
+}
+
+/// Maps `items` and hands each output to `take`, in order. Only a few outputs exist at a time.
+pub(crate) fn stream<Item: Sync, Output: Send, E>(
+    worthwhile: bool,
+    items: &[Item],
+    work: impl Fn(&Item) -> Output + Sync,
+    mut take: impl FnMut(Output) -> Result<(), E>,
+) -> Result<(), E> {
+    /// How far a thread may run ahead of `take`.
+    const BACKLOG: usize = 8;
+    let threads = if worthwhile { cores() } else { 1 };
+    let work = &work;
+    thread::scope(|scope| {
+        // Items are dealt out in turn. This thread keeps the first turn, and any that found no thread.
+        let start = |turn| {
+            let (sender, receiver) = mpsc::sync_channel(BACKLOG);
+            let mut outputs = items.iter().skip(turn).step_by(threads).map(work);
+            let send_all = move || outputs.try_for_each(|output| sender.send(output)).is_ok();
+            thread::Builder::new()
+                .spawn_scoped(scope, send_all)
+                .ok()
+                .map(|_| receiver)
+        };
+        let turns: Vec<_> = [None].into_iter().chain((1..threads).map(start)).collect();
+        items
+            .iter()
+            .zip(turns.iter().cycle())
+            .try_for_each(|(item, turn)| {
+                let received = turn.as_ref().and_then(|receiver| receiver.recv().ok());
+                take(received.unwrap_or_else(|| work(item)))
+            })
+    })
 }
 
 fn cores() -> usize {

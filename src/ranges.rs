@@ -41,13 +41,60 @@ pub(crate) fn overlapping<'l, T>(
     window: &Range<u64>,
 ) -> &'l [(Range<u64>, T)] {
     let from = &list[list.partition_point(|(range, _)| range.end <= window.start)..];
-    &from[..from.partition_point(|(range, _)| range.start < window.end)]
+    &from[..from
+        .iter()
+        .take_while(|(range, _)| range.start < window.end)
+        .count()]
 }
 
 /// The entry of an ascending, disjoint list that holds `address`.
 pub(crate) fn holding<T>(list: &[(Range<u64>, T)], address: u64) -> Option<&T> {
     let (range, value) = list.get(list.partition_point(|(range, _)| range.end <= address))?;
     (range.start <= address).then_some(value)
+}
+
+/// Narrows a search of an ascending, disjoint list to the few entries near an address.
+pub(crate) struct Directory {
+    low: u64,
+    /// Each slot covers two to the power of this many addresses.
+    shift: u32,
+    /// For each slot, the first entry that reaches into it or past it.
+    firsts: Vec<u32>,
+}
+
+impl Directory {
+    pub fn new<T>(list: &[(Range<u64>, T)]) -> Self {
+        // The outermost entries may be catch-alls, which would leave one slot for all the others.
+        let low = list.first().map_or(0, |(range, _)| range.end);
+        let span = list
+            .last()
+            .map_or(0, |(range, _)| range.start.saturating_sub(low));
+        let shift = (span / (list.len() as u64 + 1) + 1).ilog2();
+        let mut first = 0;
+        let firsts = (0..=span >> shift).map(|slot| {
+            first += list[first..]
+                .iter()
+                .take_while(|(range, _)| range.end <= low + (slot << shift))
+                .count();
+            first as u32
+        });
+        Self {
+            low,
+            shift,
+            firsts: firsts.collect(),
+        }
+    }
+
+    /// The part of `list` that could hold `address`.
+    pub fn near<'l, T>(&self, list: &'l [T], address: u64) -> &'l [T] {
+        let slot = address
+            .checked_sub(self.low)
+            .and_then(|offset| usize::try_from(offset >> self.shift).ok());
+        match slot.and_then(|slot| self.firsts.get(slot..)) {
+            Some(&[first, next, ..]) => &list[first as usize..list.len().min(next as usize + 1)],
+            _ => list,
+        }
+    }
 }
 
 /// The addresses in both ranges. It may be empty, with its start past its end.
@@ -72,6 +119,13 @@ mod tests {
         assert_eq!(flat, expected);
         assert_eq!(holding(&flat, 11), Some(&3));
         assert_eq!(holding(&flat, 12), None);
+        let directory = Directory::new(&flat);
+        for address in 0..35 {
+            assert_eq!(
+                holding(directory.near(&flat, address), address),
+                holding(&flat, address)
+            );
+        }
         assert_eq!(overlapping(&flat, &(5..11)), &expected[1..4]);
     }
 }

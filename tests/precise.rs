@@ -323,3 +323,14 @@ fn an_object_file_is_refused() {
     assert_eq!(ran.status, 1);
     assert!(ran.err.contains("image: this is an object file"));
 }
+
+#[test]
+fn unused_functions_are_listed_but_not_unused_data() {
+    for flags in ["-p", "-q", "-C", "-r"] {
+        let report = stdout("cycles", &format!("--precise -b -z {flags} image"));
+        assert!(report.contains("never_called"), "{flags}");
+        for idle in [".bss", ".rodata", " <unknown>", "(<unknown>"] {
+            assert!(!report.contains(idle), "{flags}: {idle}");
+        }
+    }
+}

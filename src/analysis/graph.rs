@@ -1,8 +1,10 @@
 //! Who calls whom, and how often.
 
+use std::slice;
+
 use super::table::FunctionId;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Call {
     pub caller: FunctionId,
     pub callee: FunctionId,
@@ -14,16 +16,18 @@ pub(crate) struct Call {
 pub(crate) struct Graph {
     /// One for each pair of functions, in order of first appearance.
     pub calls: Vec<Call>,
-    by_caller: Groups,
-    by_callee: Groups,
+    by_caller: Groups<Call>,
+    by_callee: Groups<Call>,
 }
 
 impl Graph {
     /// Adds up the `calls` that join the same pair.
     pub fn new(functions: usize, mut calls: Vec<Call>) -> Self {
         merge_repeats(functions, &mut calls);
-        let by_caller = Groups::new(functions, calls.iter().map(|call| call.caller));
-        let by_callee = Groups::new(functions, calls.iter().map(|call| call.callee));
+        let grouped = |key: fn(&Call) -> FunctionId| {
+            Groups::new(functions, calls.iter().map(move |call| (key(call), *call)))
+        };
+        let (by_caller, by_callee) = (grouped(|call| call.caller), grouped(|call| call.callee));
         Self {
             calls,
             by_caller,
@@ -35,23 +39,23 @@ impl Graph {
         !self.by_caller.of(function).is_empty() || !self.by_callee.of(function).is_empty()
     }
 
-    pub fn calls_from(&self, function: FunctionId) -> impl DoubleEndedIterator<Item = &Call> {
-        self.by_caller
-            .of(function)
-            .iter()
-            .map(|&index| &self.calls[index as usize])
+    pub fn calls_from(&self, function: FunctionId) -> slice::Iter<'_, Call> {
+        self.by_caller.of(function).iter()
     }
 
-    pub fn calls_to(&self, function: FunctionId) -> impl DoubleEndedIterator<Item = &Call> {
-        self.by_callee
-            .of(function)
-            .iter()
-            .map(|&index| &self.calls[index as usize])
+    pub fn calls_to(&self, function: FunctionId) -> slice::Iter<'_, Call> {
+        self.by_callee.of(function).iter()
     }
 }
 
 fn merge_repeats(functions: usize, calls: &mut Vec<Call>) {
-    let by_caller = Groups::new(functions, calls.iter().map(|call| call.caller));
+    let by_caller = Groups::new(
+        functions,
+        calls
+            .iter()
+            .zip(0u32..)
+            .map(|(call, index)| (call.caller, index)),
+    );
     let mut is_repeat = vec![false; calls.len()];
     // For each callee: the caller that was last seen to call it, and that pair's first call.
     let mut first_calls = vec![(FunctionId(u32::MAX), 0); functions];
@@ -72,30 +76,30 @@ fn merge_repeats(functions: usize, calls: &mut Vec<Call>) {
     calls.retain(|_| is_repeat.next() == Some(false));
 }
 
-/// Positions in a list, grouped by function, the last first.
-struct Groups {
+/// Items grouped by function, the last first.
+struct Groups<T> {
     starts: Vec<u32>,
-    positions: Vec<u32>,
+    items: Vec<T>,
 }
 
-impl Groups {
-    fn new(functions: usize, keys: impl ExactSizeIterator<Item = FunctionId> + Clone) -> Self {
+impl<T: Copy + Default> Groups<T> {
+    fn new(functions: usize, keyed: impl Iterator<Item = (FunctionId, T)> + Clone) -> Self {
         let mut starts = vec![0; functions + 1];
-        keys.clone().for_each(|key| starts[key] += 1);
+        keyed.clone().for_each(|(key, _)| starts[key] += 1);
         let mut total = 0;
         for start in &mut starts {
             total += *start;
             *start = total;
         }
-        let mut positions = vec![0; keys.len()];
-        for (key, position) in keys.zip(0..) {
+        let mut items = vec![T::default(); total as usize];
+        for (key, item) in keyed {
             starts[key] -= 1;
-            positions[starts[key] as usize] = position;
+            items[starts[key] as usize] = item;
         }
-        Self { starts, positions }
+        Self { starts, items }
     }
 
-    fn of(&self, function: FunctionId) -> &[u32] {
-        &self.positions[self.starts[function] as usize..self.starts[function.index() + 1] as usize]
+    fn of(&self, function: FunctionId) -> &[T] {
+        &self.items[self.starts[function] as usize..self.starts[function.index() + 1] as usize]
     }
 }

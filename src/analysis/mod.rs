@@ -28,7 +28,7 @@ use precise::Share;
 use propagate::Costs;
 use symspec::Selection;
 pub use symspec::{Scope, Symspec};
-use table::Table;
+use table::{FunctionId, Table};
 
 /// What every report, view and export reads.
 pub struct Analysis<'a> {
@@ -109,6 +109,21 @@ impl<'a> Analysis<'a> {
                 .is_none_or(|call| self.selection.admits_call(&self.table, &call))
         });
         Cow::Owned(profile)
+    }
+
+    /// Whether a stage lasts longer than a thread takes to start.
+    pub(crate) fn is_large(&self) -> bool {
+        self.table.len() >= 2000
+    }
+
+    /// The rows that `-z` lists. A data section or `<unknown>` is no unused function, so it needs
+    /// samples or calls.
+    pub(crate) fn listed_rows(&self) -> impl Iterator<Item = FunctionId> {
+        self.table.ids().filter(|&id| {
+            precise::is_code(&self.table, id)
+                || self.costs.functions[id].is_used()
+                || self.graph.has_calls(id)
+        })
     }
 
     pub(crate) fn is_precise(&self) -> bool {

@@ -11,6 +11,7 @@ use super::table::{FunctionId, Table};
 
 /// The cost of a function or of a whole cycle. Times are in samples.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))] // One cache line each: they are read at random.
 pub(crate) struct Cost {
     pub own: f64,
     /// Its share of what it calls. For a member of a cycle: of what it calls outside the cycle.
@@ -109,6 +110,7 @@ impl Costs {
     }
 
     /// The samples that `call` brings its caller: from the callee itself, and from what that calls.
+    #[inline]
     pub fn carried_by(&self, call: &Call) -> (f64, f64) {
         let callee = self.with_cycle(call.callee);
         if callee.calls == 0 || self.functions[call.callee].weight == 0.0 || self.is_recursive(call)

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::{Index, IndexMut, Range};
 use std::sync::OnceLock;
 
+use crate::Image;
 use crate::image::dwarf::{DebugInfo, Files, Location, Reading};
-use crate::{Image, ranges};
+use crate::ranges::{self, Directory};
 
 /// A row of the [`Table`]. Indexes any vector that has an entry for each row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -127,6 +128,7 @@ pub(crate) struct Table<'a> {
     pub functions: Vec<Function<'a>>,
     /// Ascending and disjoint.
     pub extents: Vec<(Range<u64>, FunctionId)>,
+    directory: Directory,
     reading: Reading,
     locations: OnceLock<Locations>,
 }
@@ -141,6 +143,7 @@ impl<'a> Table<'a> {
         Self {
             image,
             functions,
+            directory: Directory::new(&extents),
             extents,
             reading,
             locations: OnceLock::new(),
@@ -164,7 +167,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn owner(&self, address: u64) -> Option<FunctionId> {
-        ranges::holding(&self.extents, address).copied()
+        ranges::holding(self.directory.near(&self.extents, address), address).copied()
     }
 
     /// For each row, the row that a call into it counts for: the nearest function at or before it.

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::{Status, check, load_image, load_profiles};
 use crate::analysis::findings::{self, Asked};
 use crate::analysis::{Analysis, static_calls};
-use crate::{Error, output, report};
+use crate::{Error, output, parallel, report};
 
 const SUM_FILE: &str = "gmon.sum";
 
@@ -33,9 +33,6 @@ pub(super) fn run(args: &Args, plan: &Plan, console: &Console) -> Result<Status,
         console.warn("ignoring basic-block counts; add -l to see them");
     }
 
-    let problems = report::write(&analysis, &plan.report, &mut io::stdout().lock())?;
-    problems.iter().for_each(|problem| console.warn(problem));
-
     let asked = Asked {
         calls: plan.report.call_graph == Some(true),
         gnu_report: chosen.flat
@@ -44,5 +41,11 @@ pub(super) fn run(args: &Args, plan: &Plan, console: &Console) -> Result<Status,
             || plan.report.annotated_source
             || args.input.check,
     };
-    check::tell(args, &analysis, &findings::find(&analysis, asked), console)
+    let (problems, findings) = parallel::join(
+        analysis.is_large(),
+        || report::write(&analysis, &plan.report, &mut io::stdout().lock()),
+        || findings::find(&analysis, asked),
+    );
+    problems?.iter().for_each(|problem| console.warn(problem));
+    check::tell(args, &analysis, &findings, console)
 }

@@ -82,8 +82,10 @@ pub(super) fn write(
                 page.finish()
             })?;
         } else {
-            page.text(std::mem::replace(&mut gap, "\n")).start_report();
-            annotator.write_file(&text, lines, page.text("*** File ").text(path).text(":\n"))?;
+            page.text(std::mem::replace(&mut gap, "\n"));
+            page.start_report();
+            page.text("*** File ").text(path).text(":\n");
+            annotator.write_file(&text, lines, page)?;
         }
     }
     Ok(problems)
@@ -106,9 +108,9 @@ impl Annotator<'_> {
             executable += u64::from(line.is_some());
             executed += u64::from(mark.is_some());
             page.right(mark.unwrap_or_default(), MARGIN);
-            match source.strip_suffix(b"\n") {
-                Some(source) => page.text(source).end_line()?,
-                None => _ = page.text(source),
+            page.text(source.strip_suffix(b"\n").unwrap_or(source));
+            if source.ends_with(b"\n") {
+                page.end_line()?;
             }
         }
         self.write_top_lines(lines, page)?;
@@ -127,13 +129,13 @@ impl Annotator<'_> {
         page.integer(executable, 9)
             .text("   Executable lines in this file\n");
         page.integer(executed, 9).text("   Lines executed\n");
-        page.fixed(per_line(100.0 * executed as f64, 100.0), 9, 2)
+        page.fixed::<2>(per_line(100.0 * executed as f64, 100.0), 9)
             .text("   Percent of the file executed\n\n");
         page.integer(calls, 9)
             .text("   Total number of line executions\n");
-        page.fixed(per_line(calls as f64, 0.0), 9, 2)
-            .text("   Average executions per line")
-            .end_line()
+        page.fixed::<2>(per_line(calls as f64, 0.0), 9)
+            .text("   Average executions per line");
+        page.end_line()
     }
 
     fn write_top_lines(&self, lines: &Lines, page: &mut Page<'_>) -> io::Result<()> {
@@ -148,8 +150,8 @@ impl Annotator<'_> {
         for (&number, line) in called.into_iter().take(length as usize) {
             page.integer(number.into(), 9)
                 .text(" ")
-                .integer(line.calls, 10)
-                .end_line()?;
+                .integer(line.calls, 10);
+            page.end_line()?;
         }
         Ok(())
     }

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::io;
 
 use super::Tables;
-use super::page::{Digits, Page};
+use super::page::Page;
 use super::ranking::{Entry, most_first};
+use super::text::Text;
 use crate::analysis::graph::Call;
 use crate::analysis::propagate::Cost;
 use crate::analysis::table::FunctionId;
@@ -20,41 +21,25 @@ const COLUMNS: &str = "index % time    self  children    called     name\n";
 const RULE: &str = "-----------------------------------------------";
 /// The columns of the entry's number and its share.
 const MARGIN: usize = 13;
+const ENTRIES_AT_ONCE: usize = 48;
 
 pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> {
-    let Tables {
-        analysis, options, ..
-    } = tables;
+    let options = tables.options;
     write_heading(tables, page);
-    let total = analysis.costs.weighted_total;
-    let mut writer = EntryWriter {
-        tables,
-        rate: tables.rate(),
-        total: if total > 0.0 { total } else { 1.0 },
-        children_width: if options.traditional { 11 } else { 7 },
-        lines: Vec::new(),
-    };
-    for (&entry, number) in tables.ranking.entries.iter().zip(1..) {
-        match entry {
-            Entry::Function(id)
-                if is_shown(
-                    tables,
-                    &analysis.costs.functions[id],
-                    analysis.table[id].is_callable(),
-                ) =>
-            {
-                writer.write_function(id, number, page)?;
-            }
-            Entry::Cycle(index)
-                if is_shown(tables, &analysis.costs.cycles[index as usize].cost, false) =>
-            {
-                writer.write_cycle(index, number, page)?;
-            }
-            _ => continue,
-        }
-        let gap = if options.traditional { "\n" } else { "" };
-        page.text(gap).text(RULE).text(gap).end_line()?;
-    }
+    let shown = tables
+        .ranking
+        .entries
+        .iter()
+        .copied()
+        .zip(1..)
+        .filter(|&(entry, _)| is_shown(tables, entry));
+    page.write_batches(
+        &shown.collect::<Vec<_>>(),
+        ENTRIES_AT_ONCE,
+        |entries, text| {
+            EntryWriter::new(tables).write_all(entries, text);
+        },
+    )?;
     if !options.brief && !options.traditional {
         page.text("\n").text(EXPLANATION);
     }
@@ -62,10 +47,17 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
 }
 
 /// With `-l`, GNU gives entries to functions alone, so none to a cycle as a whole.
-fn is_shown(tables: &Tables<'_>, cost: &Cost, is_function: bool) -> bool {
-    (tables.options.show_unused || cost.all_calls() != 0 || cost.weighted_total() != 0.0)
+fn is_shown(tables: &Tables<'_>, entry: Entry) -> bool {
+    let Tables {
+        analysis, options, ..
+    } = tables;
+    let cost = entry.cost(&analysis.costs);
+    (options.show_unused || cost.all_calls() != 0 || cost.weighted_total() != 0.0)
         && cost.is_listed
-        && (is_function || !tables.analysis.options.by_line)
+        && (!analysis.options.by_line
+            || entry
+                .function()
+                .is_some_and(|id| analysis.table[id].is_callable()))
 }
 
 fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
@@ -101,17 +93,16 @@ fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
 }
 
 /// The name, its cycle and its entry's number.
-pub(super) fn write_name(tables: &Tables<'_>, id: FunctionId, page: &mut Page<'_>) {
+pub(super) fn write_name(tables: &Tables<'_>, id: FunctionId, out: &mut Text) {
     let cost = &tables.analysis.costs.functions[id];
-    page.text(tables.labels.of(id));
+    out.text(tables.labels.of(id));
     if let Some(cycle) = cost.cycle {
-        page.text(" <cycle ")
+        out.text(" <cycle ")
             .integer(cycle.get().into(), 0)
             .text(">");
     }
     if let number @ 1.. = tables.ranking.function_numbers[id] {
-        page.text(" ")
-            .text(Digits::bracketed(number, cost.is_listed));
+        out.text(" ").entry_number(number, cost.is_listed);
     }
 }
 
@@ -148,45 +139,81 @@ struct EntryWriter<'r> {
     lines: Vec<CallLine>,
 }
 
-impl EntryWriter<'_> {
-    fn write_function(
-        &mut self,
-        id: FunctionId,
-        number: u32,
-        page: &mut Page<'_>,
-    ) -> io::Result<()> {
+impl<'r> EntryWriter<'r> {
+    fn new(tables: &'r Tables<'r>) -> Self {
+        let total = tables.analysis.costs.weighted_total;
+        Self {
+            tables,
+            rate: tables.rate(),
+            total: if total > 0.0 { total } else { 1.0 },
+            children_width: if tables.options.traditional { 11 } else { 7 },
+            lines: Vec::new(),
+        }
+    }
+
+    fn write_all(&mut self, entries: &[(Entry, u32)], out: &mut Text) {
+        let graph = &self.tables.analysis.graph;
+        let functions = entries.iter().filter_map(|(entry, _)| entry.function());
+        let lists: Vec<_> = functions
+            .clone()
+            .map(|id| (graph.calls_to(id), graph.calls_from(id)))
+            .collect();
+        let mut mentioned: Vec<_> = functions.collect();
+        for (to, from) in lists {
+            mentioned.extend(
+                to.map(|call| call.caller)
+                    .chain(from.map(|call| call.callee)),
+            );
+        }
+        self.tables.fetch(&mentioned);
+
+        for &(entry, number) in entries {
+            match entry {
+                Entry::Function(id) => self.write_function(id, number, out),
+                Entry::Cycle(index) => self.write_cycle(index, number, out),
+            }
+            let gap = if self.tables.options.traditional {
+                "\n"
+            } else {
+                ""
+            };
+            out.text(gap).text(RULE).text(gap).text("\n");
+        }
+    }
+
+    fn write_function(&mut self, id: FunctionId, number: u32, out: &mut Text) {
         let analysis = self.tables.analysis;
         self.gather(analysis.graph.calls_to(id), |call| call.caller);
         self.lines.sort_by_key(CallLine::weight);
         if self.lines.is_empty() {
-            page.spaces(MARGIN + 29 + self.children_width)
+            out.spaces(MARGIN + 29 + self.children_width)
                 .text("<spontaneous>")
-                .end_line()?;
+                .text("\n");
         }
-        self.write_call_lines(page)?;
+        self.write_call_lines(out);
 
         let cost = &analysis.costs.functions[id];
-        self.write_lead(cost, number, page);
+        self.write_lead(cost, number, out);
         if cost.all_calls() == 0 {
-            page.spaces(16);
+            out.spaces(16);
         } else {
-            write_calls(cost, page);
+            write_calls(cost, out);
         }
-        write_name(self.tables, id, page.text(" "));
-        page.end_line()?;
+        write_name(self.tables, id, out.text(" "));
+        out.text("\n");
 
         self.gather(analysis.graph.calls_from(id), |call| call.callee);
         self.lines.sort_by_key(|line| Reverse(line.weight()));
-        self.write_call_lines(page)
+        self.write_call_lines(out);
     }
 
-    fn write_cycle(&self, index: u32, number: u32, page: &mut Page<'_>) -> io::Result<()> {
+    fn write_cycle(&self, index: u32, number: u32, out: &mut Text) {
         let costs = &self.tables.analysis.costs;
         let cycle = &costs.cycles[index as usize];
-        self.write_lead(&cycle.cost, number, page);
-        write_calls(&cycle.cost, page);
-        page.text(format!(" <cycle {} as a whole> [{number}]", index + 1))
-            .end_line()?;
+        self.write_lead(&cycle.cost, number, out);
+        write_calls(&cycle.cost, out);
+        out.text(format!(" <cycle {} as a whole> [{number}]", index + 1))
+            .text("\n");
 
         let mut members = cycle.members.clone();
         members.sort_by_cached_key(|&id| {
@@ -198,13 +225,12 @@ impl EntryWriter<'_> {
             self.write_times(
                 cost.weighted_own(),
                 cost.weighted_children,
-                page.spaces(MARGIN),
+                out.spaces(MARGIN),
             );
-            write_calls(cost, page);
-            write_name(self.tables, id, page.spaces(5));
-            page.end_line()?;
+            write_calls(cost, out);
+            write_name(self.tables, id, out.spaces(5));
+            out.text("\n");
         }
-        Ok(())
     }
 
     /// In order of first appearance, which stands where weights are equal.
@@ -233,46 +259,44 @@ impl EntryWriter<'_> {
         }));
     }
 
-    fn write_call_lines(&self, page: &mut Page<'_>) -> io::Result<()> {
+    fn write_call_lines(&self, out: &mut Text) {
         for line in &self.lines {
             if line.reach == Reach::Outward {
-                self.write_times(line.own, line.children, page.spaces(MARGIN));
-                page.text(" ")
+                self.write_times(line.own, line.children, out.spaces(MARGIN));
+                out.text(" ")
                     .integer(line.count, 7)
                     .text("/")
                     .integer_left(line.out_of, 7);
             } else {
-                page.spaces(MARGIN + 9 + self.children_width)
+                out.spaces(MARGIN + 9 + self.children_width)
                     .integer(line.count, 7)
                     .spaces(8);
             }
-            write_name(self.tables, line.other, page.spaces(5));
-            page.end_line()?;
+            write_name(self.tables, line.other, out.spaces(5));
+            out.text("\n");
         }
-        Ok(())
     }
 
     /// GNU cuts the number at six characters, so from entry 10000 on it lacks its bracket.
-    fn write_lead(&self, cost: &Cost, number: u32, page: &mut Page<'_>) {
-        page.left(Digits::bracketed(number, true), 6).text(" ");
-        page.fixed(100.0 * cost.weighted_total() / self.total, 5, 1)
+    fn write_lead(&self, cost: &Cost, number: u32, out: &mut Text) {
+        out.field(6, |field| field.entry_number(number, true))
             .text(" ");
-        self.write_times(cost.weighted_own(), cost.weighted_children, page);
+        out.fixed::<1>(100.0 * cost.weighted_total() / self.total, 5)
+            .text(" ");
+        self.write_times(cost.weighted_own(), cost.weighted_children, out);
     }
 
-    fn write_times(&self, own: f64, children: f64, page: &mut Page<'_>) {
-        page.fixed(own / self.rate, 7, 2).text(" ").fixed(
-            children / self.rate,
-            self.children_width,
-            2,
-        );
+    fn write_times(&self, own: f64, children: f64, out: &mut Text) {
+        out.fixed::<2>(own / self.rate, 7)
+            .text(" ")
+            .fixed::<2>(children / self.rate, self.children_width);
     }
 }
 
-fn write_calls(cost: &Cost, page: &mut Page<'_>) {
-    page.text(" ").integer(cost.calls, 7);
+fn write_calls(cost: &Cost, out: &mut Text) {
+    out.text(" ").integer(cost.calls, 7);
     match cost.recursive_calls {
-        0 => page.spaces(8),
-        recursive => page.text("+").integer_left(recursive, 7),
+        0 => out.spaces(8),
+        recursive => out.text("+").integer_left(recursive, 7),
     };
 }

@@ -15,8 +15,8 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let (table, blocks) = (&analysis.table, Blocks::new(analysis));
     let locations = table.locations();
-    let mut rows: Vec<_> = table
-        .ids()
+    let mut rows: Vec<_> = analysis
+        .listed_rows()
         .filter(|&id| analysis.selection.counts.admits(table[id].address))
         .collect();
     let place =
@@ -43,8 +43,8 @@ pub(super) fn write(
                 .integer(line.into(), 0)
                 .text(": (")
                 .text(&table[id].name);
-            page.text(format!(":{address:#x}) {count} executions"))
-                .end_line()?;
+            page.text(format!(":{address:#x}) {count} executions"));
+            page.end_line()?;
         }
     }
     Ok(())

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::io;
 
-use super::page::{Page, general};
+use super::page::Page;
 use super::ranking::most_first;
+use super::text::general;
 use super::{Tables, call_graph};
 
 const EXPLANATION: &str = include_str!("flat.txt");
@@ -41,8 +42,11 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
         (options.show_unused || costs[id].is_used())
             && analysis.selection.flat.admits(analysis.table[id].address)
     });
-    let mut rows: Vec<_> = rows.collect();
-    rows.sort_by_cached_key(|&id| (most_first(costs[id].own), Reverse(costs[id].calls)));
+    let mut rows: Vec<_> = rows
+        .map(|id| (most_first(costs[id].own), Reverse(costs[id].calls), id))
+        .collect();
+    rows.sort_by_key(|&(own, calls, _)| (own, calls));
+    let rows: Vec<_> = rows.into_iter().map(|(.., id)| id).collect();
 
     let rate = tables.rate();
     let total = if analysis.total_samples > 0.0 {
@@ -51,15 +55,20 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
         1.0
     };
     let mut cumulative = 0.0;
-    for id in rows {
+    for id in tables.fetching_ahead(&rows) {
         let cost = &costs[id];
         cumulative += cost.own;
-        let (share_width, share_decimals) = if options.traditional { (5, 1) } else { (6, 2) };
-        page.fixed(100.0 * cost.own / total, share_width, share_decimals)
-            .text(" ");
-        page.fixed(cumulative / rate, 15 - share_width, 2)
-            .text(" ")
-            .fixed(cost.own / rate, 8, 2);
+        let share = 100.0 * cost.own / total;
+        if options.traditional {
+            page.fixed::<1>(share, 5)
+                .text(" ")
+                .fixed::<2>(cumulative / rate, 10);
+        } else {
+            page.fixed::<2>(share, 6)
+                .text(" ")
+                .fixed::<2>(cumulative / rate, 9);
+        }
+        page.text(" ").fixed::<2>(cost.own / rate, 8);
         if cost.calls == 0 {
             page.spaces(29);
         } else {
@@ -67,9 +76,9 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
             page.text(" ")
                 .integer(cost.calls, 8)
                 .text(" ")
-                .fixed(per_call(cost.own), 8, 2);
+                .fixed::<2>(per_call(cost.own), 8);
             page.text(" ")
-                .fixed(per_call(cost.total()), 8, 2)
+                .fixed::<2>(per_call(cost.total()), 8)
                 .text("  ");
         }
         if options.traditional {

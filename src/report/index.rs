@@ -3,13 +3,15 @@
 use std::io;
 
 use super::labels::file_name;
-use super::page::{Digits, Page};
+use super::page::Page;
 use super::ranking::Entry;
+use super::text::{Text, digit_count};
 use super::{ReportOptions, Tables};
 use crate::analysis::Analysis;
 use crate::analysis::table::{FunctionId, Locations};
 
 const COLUMNS: usize = 3;
+const ROWS_AT_ONCE: usize = 128;
 
 /// The source files of the static functions in the index, which names no others.
 pub(super) struct StaticFiles(Option<Locations>);
@@ -30,7 +32,7 @@ impl StaticFiles {
 
     fn of<'r>(&'r self, tables: &'r Tables<'_>, id: FunctionId) -> Option<&'r [u8]> {
         let table = &tables.analysis.table;
-        if !table[id].is_static || tables.analysis.options.by_line {
+        if tables.analysis.options.by_line || !table[id].is_static {
             return None;
         }
         let locations = self.0.as_ref().unwrap_or_else(|| table.locations());
@@ -70,51 +72,70 @@ pub(super) fn write(
 
     page.text("\x0c\nIndex by function name\n\n");
     let rows = entries.len().div_ceil(COLUMNS);
-    let column_width = options.width.saturating_sub(1) as usize / COLUMNS;
-    for row in 0..rows {
-        // GNU's count of the characters so far, which leaves out the spaces around each number.
-        let mut counted = 0;
-        for (column, &entry) in entries[row..].iter().step_by(rows).enumerate() {
-            let cycle_name;
-            let (number, name, file) = match entry {
-                Entry::Function(id) => {
-                    let number = Digits::bracketed(
-                        ranking.function_numbers[id],
-                        analysis.costs.functions[id].is_listed,
-                    );
-                    match options.traditional {
-                        true => (number, &*analysis.table[id].name, None),
-                        false => (number, tables.labels.of(id), files.of(tables, id)),
-                    }
-                }
-                Entry::Cycle(index) => {
-                    let is_listed = analysis.costs.cycles[index as usize].cost.is_listed;
-                    cycle_name = format!("<cycle {}>", index + 1);
-                    (
-                        Digits::bracketed(ranking.cycle_numbers[index as usize], is_listed),
-                        cycle_name.as_bytes(),
-                        None,
-                    )
-                }
-            };
-            if options.traditional {
-                page.right(number, 6).text(" ").left(name, 19);
-                continue;
-            }
-            counted += number.as_ref().len();
-            let padding = (column * column_width + 5).saturating_sub(counted);
-            page.spaces(padding)
-                .text(" ")
-                .text(number)
-                .text(" ")
-                .text(name);
-            counted += padding + name.len();
-            if let Some(file) = file {
-                page.text(" (").text(file).text(")");
-                counted += file.len() + 3;
-            }
+    let firsts: Vec<_> = (0..rows).collect();
+    page.write_batches(&firsts, ROWS_AT_ONCE, |firsts, text| {
+        let cells = |&first: &usize| entries[first..].iter().step_by(rows).copied();
+        tables.fetch(
+            &firsts
+                .iter()
+                .flat_map(cells)
+                .filter_map(Entry::function)
+                .collect::<Vec<_>>(),
+        );
+        for first in firsts {
+            write_row(tables, files, cells(first), text);
         }
-        page.end_line()?;
+    })
+}
+
+fn write_row(
+    tables: &Tables<'_>,
+    files: &StaticFiles,
+    entries: impl Iterator<Item = Entry>,
+    text: &mut Text,
+) {
+    let Tables {
+        analysis,
+        options,
+        ranking,
+        ..
+    } = tables;
+    let column_width = options.width.saturating_sub(1) as usize / COLUMNS;
+    // GNU's count of the characters so far, which leaves out the spaces around each number.
+    let mut counted = 0;
+    for (column, entry) in entries.enumerate() {
+        let cycle_name;
+        let (number, name) = match entry {
+            Entry::Function(id) if options.traditional => {
+                (ranking.function_numbers[id], &*analysis.table[id].name)
+            }
+            Entry::Function(id) => (ranking.function_numbers[id], tables.labels.of(id)),
+            Entry::Cycle(index) => {
+                cycle_name = format!("<cycle {}>", index + 1);
+                (ranking.cycle_numbers[index as usize], cycle_name.as_bytes())
+            }
+        };
+        let is_listed = entry.cost(&analysis.costs).is_listed;
+        let number_width = digit_count(number.into()) + 2;
+        if options.traditional {
+            text.field(6, |text| {
+                text.spaces(6usize.saturating_sub(number_width))
+                    .entry_number(number, is_listed)
+            });
+            text.text(" ").left(name, 19);
+            continue;
+        }
+        counted += number_width;
+        let padding = (column * column_width + 5).saturating_sub(counted);
+        text.spaces(padding + 1)
+            .entry_number(number, is_listed)
+            .text(" ")
+            .text(name);
+        counted += padding + name.len();
+        if let Some(file) = entry.function().and_then(|id| files.of(tables, id)) {
+            text.text(" (").text(file).text(")");
+            counted += file.len() + 3;
+        }
     }
-    Ok(())
+    text.text("\n");
 }

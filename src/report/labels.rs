@@ -1,8 +1,7 @@
 //! The printed name of each row, demangled once.
 
-use std::io::Write;
-
 use super::ReportOptions;
+use super::text::Text;
 use crate::analysis::Analysis;
 use crate::analysis::table::FunctionId;
 use crate::demangle::{Demangler, Style};
@@ -24,10 +23,10 @@ impl Labels {
         let strips_underscore = style.is_some() && table.image.prefixes_underscore();
         let mut demangler = Demangler::new(style.unwrap_or(Style::None));
 
-        let mut text = Vec::new();
+        let mut text = Text::default();
         let mut starts = Vec::with_capacity(table.len() + 1);
         for id in table.ids() {
-            starts.push(text.len());
+            starts.push(text.0.len());
             if !(options.show_unused
                 || analysis.costs.functions[id].is_used()
                 || analysis.graph.has_calls(id))
@@ -40,19 +39,23 @@ impl Labels {
             } else {
                 name
             };
-            demangler.write_full(name, &mut text);
+            demangler.write_full(name, &mut text.0);
             if let Some((files, at)) = locations.and_then(|l| Some((&l.files, l.of[id]?))) {
-                text.extend_from_slice(b" (");
-                text.extend_from_slice(file_name(files, at.file, options));
-                // Writing to a vector cannot fail.
-                let _ = match by_line {
-                    true => write!(text, ":{} @ {:x})", at.line, table[id].address),
-                    false => write!(text, ":{})", at.line),
-                };
+                text.text(" (")
+                    .text(file_name(files, at.file, options))
+                    .text(":")
+                    .integer(at.line.get().into(), 0);
+                if by_line {
+                    text.text(" @ ").hex(table[id].address);
+                }
+                text.text(")");
             }
         }
-        starts.push(text.len());
-        Self { text, starts }
+        starts.push(text.0.len());
+        Self {
+            text: text.0,
+            starts,
+        }
     }
 
     pub fn of(&self, id: FunctionId) -> &[u8] {

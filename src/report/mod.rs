@@ -7,12 +7,15 @@ mod counts;
 mod flat;
 mod index;
 mod labels;
+mod name_order;
 mod options;
 mod page;
 mod ranking;
+mod text;
 
 use std::io::Write;
 
+use crate::analysis::table::{FunctionId, Kind};
 use crate::analysis::{Analysis, gnu, link_order};
 use crate::gmon::{Layout, Profile};
 use crate::{Error, parallel};
@@ -21,9 +24,6 @@ use options::Chosen;
 pub use options::ReportOptions;
 use page::Page;
 use ranking::Ranking;
-
-/// Below this many rows, every stage is over before a thread could start.
-const ROWS_WORTH_THREADS: usize = 2000;
 
 /// Writes the reports that `options` ask for.
 ///
@@ -53,13 +53,24 @@ pub fn write(
         Vec::new()
     };
     if options.function_order {
-        for id in link_order::functions(analysis) {
-            page.text(&analysis.table[id].name).end_line()?;
+        let is_symbol = |id: &FunctionId| {
+            !matches!(
+                analysis.table[*id].kind,
+                Kind::Stub | Kind::Section | Kind::Unknown
+            )
+        };
+        for id in link_order::functions(analysis)
+            .into_iter()
+            .filter(is_symbol)
+        {
+            page.text(&analysis.table[id].name);
+            page.end_line()?;
         }
     }
     if analysis.options.link_map.is_some() {
         for file in link_order::object_files(analysis) {
-            page.text(file).end_line()?;
+            page.text(file);
+            page.end_line()?;
         }
     }
     page.finish()?;
@@ -80,7 +91,7 @@ fn write_tables(
     chosen: Chosen,
     page: &mut Page<'_>,
 ) -> Result<(), Error> {
-    let is_large = analysis.table.len() >= ROWS_WORTH_THREADS;
+    let is_large = analysis.is_large();
     let write_body = || {
         let (ranking, labels) = parallel::join(
             is_large,
@@ -126,6 +137,25 @@ impl Tables<'_> {
         }
     }
 
+    /// Reads what the rows' lines will need. Rows lie scattered in memory, and in this tight loop
+    /// the waits for them overlap.
+    fn fetch(&self, rows: &[FunctionId]) {
+        let touch = |&id: &FunctionId| {
+            let label = self.labels.of(id);
+            let ends = [label.first(), label.last()].map(|byte| byte.copied().unwrap_or(0));
+            let calls = self.analysis.costs.functions[id].calls;
+            calls as u8 ^ self.ranking.function_numbers[id] as u8 ^ ends[0] ^ ends[1]
+        };
+        std::hint::black_box(rows.iter().map(touch).fold(0, u8::wrapping_add));
+    }
+
+    fn fetching_ahead(&self, rows: &[FunctionId]) -> impl Iterator<Item = FunctionId> {
+        rows.chunks(256)
+            .inspect(|batch| self.fetch(batch))
+            .flatten()
+            .copied()
+    }
+
     fn write_granularity(&self, page: &mut Page<'_>) {
         let units = self
             .analysis
@@ -145,9 +175,9 @@ impl Tables<'_> {
 
     fn write_share_of_one_sample(&self, samples: f64, unit: &str, page: &mut Page<'_>) {
         page.text(" for ")
-            .fixed(100.0 / samples, 0, 2)
+            .fixed::<2>(100.0 / samples, 0)
             .text("% of ");
-        page.fixed(samples / self.rate(), 0, 2)
+        page.fixed::<2>(samples / self.rate(), 0)
             .text(" ")
             .text(unit)
             .text("\n\n");
@@ -164,16 +194,16 @@ fn write_file_info(profile: &Profile, page: &mut Page<'_>) -> Result<(), Error> 
         page.text(format!(
             "File `{}' (version {version}) contains:",
             source.name
-        ))
-        .end_line()?;
+        ));
+        page.end_line()?;
         for (count, kind) in [
             (source.histogram_records, "histogram"),
             (source.arc_records, "call-graph"),
             (source.block_records, "basic-block count"),
         ] {
             let plural = if count == 1 { "" } else { "s" };
-            page.text(format!("\t{count} {kind} record{plural}"))
-                .end_line()?;
+            page.text(format!("\t{count} {kind} record{plural}"));
+            page.end_line()?;
         }
     }
     page.count_as_a_report();

@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 
+use super::name_order;
 use crate::analysis::Analysis;
+use crate::analysis::propagate::{Cost, Costs};
 use crate::analysis::table::FunctionId;
 
 /// An entry of the call graph. A cycle is an index into the analysis's cycles.
@@ -10,6 +12,22 @@ use crate::analysis::table::FunctionId;
 pub(super) enum Entry {
     Function(FunctionId),
     Cycle(u32),
+}
+
+impl Entry {
+    pub fn function(self) -> Option<FunctionId> {
+        match self {
+            Self::Function(id) => Some(id),
+            Self::Cycle(_) => None,
+        }
+    }
+
+    pub fn cost(self, costs: &Costs) -> &Cost {
+        match self {
+            Self::Function(id) => &costs.functions[id],
+            Self::Cycle(index) => &costs.cycles[index as usize].cost,
+        }
+    }
 }
 
 pub(super) struct Ranking {
@@ -25,30 +43,12 @@ pub(super) struct Ranking {
 impl Ranking {
     pub fn new(analysis: &Analysis<'_>) -> Self {
         let (table, costs) = (&analysis.table, &analysis.costs);
-        let mut by_name: Vec<_> = table.ids().collect();
-        by_name.sort_by_key(|&id| &*table[id].name);
-
-        let mut entries = Vec::new();
-        if analysis.profile.has_arcs {
-            entries.extend((0..costs.cycles.len() as u32).map(Entry::Cycle));
-            entries.extend(by_name.iter().copied().map(Entry::Function));
-        }
-        // At equal time cycles come first, and names with a leading underscore last.
-        entries.sort_by_cached_key(|&entry| match entry {
-            Entry::Cycle(index) => (
-                most_first(costs.cycles[index as usize].cost.weighted_total()),
-                0,
-                Reverse(0),
-            ),
-            Entry::Function(id) => {
-                let (cost, is_internal) = (&costs.functions[id], table[id].name.starts_with(b"_"));
-                (
-                    most_first(cost.weighted_total()),
-                    1 + u8::from(is_internal),
-                    Reverse(cost.calls),
-                )
-            }
-        });
+        let by_name = name_order::sort(table, analysis.listed_rows());
+        let entries = if analysis.profile.has_arcs {
+            by_total_time(analysis, &by_name)
+        } else {
+            Vec::new()
+        };
 
         let mut function_numbers = vec![0; table.len()];
         let mut cycle_numbers = vec![0; costs.cycles.len()];
@@ -65,6 +65,37 @@ impl Ranking {
             cycle_numbers,
         }
     }
+}
+
+/// At equal time cycles come first, then the rows with no leading underscore, each by calls.
+fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId]) -> Vec<Entry> {
+    let start_of =
+        |byte| by_name.partition_point(|&id| analysis.table[id].name.first() < Some(&byte));
+    let internal = start_of(b'_')..start_of(b'_' + 1);
+    let costs = &analysis.costs;
+    let cycles = (costs.cycles.iter().zip(0..)).map(|(cycle, index)| {
+        (
+            (most_first(cycle.cost.weighted_total()), 0, Reverse(0)),
+            Entry::Cycle(index),
+        )
+    });
+    let functions = by_name.iter().enumerate().map(|(place, &id)| {
+        let (cost, class) = (
+            &costs.functions[id],
+            1 + u8::from(internal.contains(&place)),
+        );
+        (
+            (
+                most_first(cost.weighted_total()),
+                class,
+                Reverse(cost.calls),
+            ),
+            Entry::Function(id),
+        )
+    });
+    let mut keyed: Vec<_> = cycles.chain(functions).collect();
+    keyed.sort_by_key(|&(key, _)| key);
+    keyed.into_iter().map(|(_, entry)| entry).collect()
 }
 
 /// A sort key. Times are never negative, so their bits order as they do.

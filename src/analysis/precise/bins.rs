@@ -27,7 +27,13 @@ pub(crate) struct Share {
 
 /// In order of address. Their samples add up to the profile's.
 pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
-    let mut shares = Vec::new();
+    let mut shares = Vec::with_capacity(
+        profile
+            .histograms
+            .iter()
+            .map(|h| h.bins.len() * 9 / 8)
+            .sum(),
+    );
     let producer = LazyCell::new(|| Producer::of(table.image, profile));
     for histogram in &profile.histograms {
         let geometry = Geometry::of(histogram, table.image.target().word, || *producer);
@@ -44,7 +50,9 @@ pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
             share_out(table, extents, addresses, bin.count as f64, &mut shares);
         }
     }
-    shares.sort_by_key(|share| share.addresses.start);
+    if profile.histograms.len() > 1 {
+        shares.sort_by_key(|share| share.addresses.start);
+    }
     shares
 }
 

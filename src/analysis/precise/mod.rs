@@ -12,7 +12,8 @@ pub(crate) use bins::{Share, samples, shares};
 pub(crate) use callers::calls;
 
 use super::AnalysisOptions;
-use super::table::{Function, Kind, Table};
+use super::table::{Function, FunctionId, Kind, Table};
+use crate::image::Place;
 use crate::{Error, Image};
 
 /// The table's extents cover every address, and its last row is `<unknown>`.
@@ -28,4 +29,14 @@ pub(crate) fn table<'a>(image: &'a Image, options: &AnalysisOptions) -> Result<T
 /// The row is a function, a line or a stub, not what is left between them.
 fn is_named(row: &Function<'_>) -> bool {
     !matches!(row.kind, Kind::Section | Kind::Unknown)
+}
+
+/// The row is neither a data section nor `<unknown>`.
+pub(super) fn is_code(table: &Table<'_>, id: FunctionId) -> bool {
+    let (row, image) = (&table[id], table.image);
+    let is_code = |number: u32| image.sections()[number as usize].is_code;
+    match row.kind {
+        Kind::Section => matches!(image.place_of(row.address), Place::Section(n) if is_code(n)),
+        kind => kind != Kind::Unknown,
+    }
 }

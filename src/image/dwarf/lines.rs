@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Files, Location, Reading, Unit};
+use super::{Files, Location, Reading, Unit, line_program};
 
 /// Reused from unit to unit, to keep its buffers.
 #[derive(Default)]
@@ -33,43 +33,43 @@ impl LineTable {
     pub fn decode(&mut self, unit: Unit<'_, '_>, reading: Reading, trusts_zero: bool) {
         self.rows.clear();
         self.sequences.clear();
-        let Some(program) = unit.line_program.clone() else {
+        let Some(program) = &unit.line_program else {
             return;
         };
-        let mut program = program.rows();
         let mut first = 0;
         let mut has_statement = false;
-        while let Ok(Some((_, row))) = program.next_row() {
-            let address = row.address();
-            if row.end_sequence() {
-                if let Some(start) = self
-                    .rows
-                    .get(first)
-                    .filter(|r| r.address != 0 || trusts_zero)
-                {
-                    self.sequences
-                        .push((start.address..address, first..self.rows.len()));
-                }
-                first = self.rows.len();
-                continue;
-            }
-            let line = Line {
-                file: row.file_index() as u32,
-                number: row.line().map_or(0, |line| line.get() as u32),
-            };
+        line_program::run(program.header(), |state, ends_sequence| {
+            let (address, line) = (
+                state.address,
+                Line {
+                    file: state.file,
+                    number: state.line,
+                },
+            );
             match self.rows[first..].last_mut() {
+                _ if ends_sequence => {
+                    if let Some(start) = self
+                        .rows
+                        .get(first)
+                        .filter(|row| row.address != 0 || trusts_zero)
+                    {
+                        self.sequences
+                            .push((start.address..address, first..self.rows.len()));
+                    }
+                    first = self.rows.len();
+                }
                 Some(last) if last.address == address => {
                     if reading != Reading::Entries || !has_statement {
                         last.line = line;
                     }
-                    has_statement |= row.is_stmt();
+                    has_statement |= state.is_statement;
                 }
                 _ => {
                     self.rows.push(Row { address, line });
-                    has_statement = row.is_stmt();
+                    has_statement = state.is_statement;
                 }
             }
-        }
+        });
         self.trim_overlaps();
     }
 

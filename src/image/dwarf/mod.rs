@@ -3,6 +3,7 @@
 //! Damaged debug information costs the lines that it held and nothing else, so errors end in `None`.
 
 mod coverage;
+mod line_program;
 mod lines;
 mod names;
 mod scopes;

@@ -37,6 +37,8 @@ pub(super) struct Names<'r, 'a> {
     info: &'r DebugInfo<'a>,
     unit: Unit<'r, 'a>,
     mangles: bool,
+    /// The unit is in the file that `dwz` made.
+    is_shared: bool,
     references_left: u32,
 }
 
@@ -46,6 +48,7 @@ impl<'r, 'a> Names<'r, 'a> {
             info,
             unit,
             mangles: mangles(unit),
+            is_shared: false,
             references_left: MOST_REFERENCES,
         }
     }
@@ -67,12 +70,20 @@ impl<'r, 'a> Names<'r, 'a> {
 
     fn follow(self, reference: AttributeValue<Slice<'a>>) -> Option<Name<'a>> {
         let references_left = self.references_left.checked_sub(1)?;
+        let elsewhere = |offset, is_shared| {
+            let (unit, offset) = self.info.resolve(offset, is_shared)?;
+            Some((
+                Self {
+                    is_shared,
+                    ..Self::new(self.info, unit)
+                },
+                offset,
+            ))
+        };
         let (names, offset) = match reference {
             AttributeValue::UnitRef(offset) => (self, offset),
-            AttributeValue::DebugInfoRef(offset) => {
-                let (unit, offset) = self.info.resolve(offset)?;
-                (Self::new(self.info, unit), offset)
-            }
+            AttributeValue::DebugInfoRef(offset) => elsewhere(offset, self.is_shared)?,
+            AttributeValue::DebugInfoRefSup(offset) => elsewhere(offset, true)?,
             _ => return None,
         };
         Self {

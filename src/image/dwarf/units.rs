@@ -1,6 +1,7 @@
 //! Which compilation unit describes which addresses.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::coverage::{self, Coverage};
 use super::lines::{LineTable, Paths};
@@ -15,6 +16,7 @@ pub(crate) struct DebugInfo<'a> {
     dwarf: Dwarf<'a>,
     pub(super) reading: Reading,
     units: Vec<gimli::Unit<Slice<'a>>>,
+    shared_units: OnceLock<Vec<gimli::Unit<Slice<'a>>>>,
     /// Ascending and disjoint, with indices into `units`.
     owners: Vec<(Range<u64>, usize)>,
     /// Whether a range from address zero is real, or was left there by discarded code.
@@ -24,12 +26,12 @@ pub(crate) struct DebugInfo<'a> {
 impl<'a> DebugInfo<'a> {
     pub fn new(image: &'a Image, reading: Reading) -> Self {
         let dwarf = image.dwarf();
-        let mut headers = dwarf.units();
-        let headers: Vec<_> = std::iter::from_fn(|| headers.next().ok().flatten()).collect();
+        let headers = headers(&dwarf);
         let mut info = Self {
             dwarf,
             reading,
             units: Vec::new(),
+            shared_units: OnceLock::new(),
             owners: Vec::new(),
             trusts_zero: reading.is_gnu() || image.has_function_at_zero(),
         };
@@ -118,22 +120,36 @@ impl<'a> DebugInfo<'a> {
         )
     }
 
-    /// The unit and the place in it that a reference from another unit points to.
+    /// The unit, and the place in it, that a reference points to: in the image's own debug
+    /// information, or in the file that `dwz` made it share.
     pub(super) fn resolve(
         &self,
         offset: gimli::DebugInfoOffset,
+        is_shared: bool,
     ) -> Option<(Unit<'_, 'a>, gimli::UnitOffset)> {
-        let after = self
-            .units
-            .partition_point(|unit| unit.header.offset().0 <= offset.0);
-        let unit = self.units.get(after.checked_sub(1)?)?;
-        Some((
-            unit.unit_ref(&self.dwarf),
-            offset.to_unit_offset(&unit.header)?,
-        ))
+        let (dwarf, units) = if is_shared {
+            let dwarf = self.dwarf.sup()?;
+            let parse = || {
+                headers(dwarf)
+                    .into_iter()
+                    .filter_map(|header| dwarf.unit(header).ok())
+                    .collect()
+            };
+            (dwarf, self.shared_units.get_or_init(parse))
+        } else {
+            (&self.dwarf, &self.units)
+        };
+        let after = units.partition_point(|unit| unit.header.offset().0 <= offset.0);
+        let unit = units.get(after.checked_sub(1)?)?;
+        Some((unit.unit_ref(dwarf), offset.to_unit_offset(&unit.header)?))
     }
 
     fn is_large(&self) -> bool {
         gimli::Section::reader(&self.dwarf.debug_line).len() >= BYTES_WORTH_THREADS
     }
+}
+
+fn headers<'a>(dwarf: &Dwarf<'a>) -> Vec<gimli::UnitHeader<Slice<'a>>> {
+    let mut headers = dwarf.units();
+    std::iter::from_fn(|| headers.next().ok()?).collect()
 }

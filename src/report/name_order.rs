@@ -1,0 +1,39 @@
+//! Sorts rows by name, eight bytes at a time. Mangled names share long beginnings, which whole
+//! comparisons would read over and over.
+
+use crate::analysis::table::{FunctionId, Table};
+
+const WORD: usize = 8;
+
+/// By raw name, then by address.
+pub(super) fn sort(table: &Table<'_>, rows: impl Iterator<Item = FunctionId>) -> Vec<FunctionId> {
+    let mut keyed: Vec<_> = rows.map(|id| (0, id)).collect();
+    // Parts whose names agree in so many bytes.
+    let mut unsorted = vec![(0..keyed.len(), 0)];
+    while let Some((part, agreed)) = unsorted.pop() {
+        let mut start = part.start;
+        let part = &mut keyed[part];
+        for (key, id) in part.iter_mut() {
+            *key = word(table[*id].name.get(agreed..).unwrap_or_default());
+        }
+        part.sort_by_key(|&(key, _)| key);
+        for tied in part.chunk_by(|a, b| a.0 == b.0) {
+            let names_go_on = tied[0].0 as u8 != 0;
+            if tied.len() > 1 && names_go_on {
+                unsorted.push((start..start + tied.len(), agreed + WORD));
+            }
+            start += tied.len();
+        }
+    }
+    keyed.into_iter().map(|(_, id)| id).collect()
+}
+
+/// The first eight bytes, with zeros after the name's end.
+fn word(name: &[u8]) -> u64 {
+    match name.first_chunk() {
+        Some(&bytes) => u64::from_be_bytes(bytes),
+        None => (name.iter().zip((0..WORD).rev())).fold(0, |word, (&byte, place)| {
+            word | u64::from(byte) << (8 * place)
+        }),
+    }
+}
