@@ -22,6 +22,8 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 
+#![allow(dead_code)]
+
 mod analysis;
 pub mod cli;
 pub mod demangle;

@@ -12,6 +12,9 @@ pub(crate) fn write_atomically(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
     replace(path, write).map_err(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            return error.into();
+        }
         let cause = format!("could not be written ({})", error.kind());
         Error::new(
             path.display(),

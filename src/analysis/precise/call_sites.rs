@@ -6,6 +6,7 @@ use std::ops::Range;
 use object::Architecture;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::landmarks::{is_mcount, stem};
 use crate::analysis::table::{FunctionId, Table};
 use crate::gmon::Profile;
 use crate::image::decode::{Decoder, Flow, Instruction};
@@ -144,7 +145,7 @@ impl<'t, 'a> Reader<'t, 'a> {
         };
         let row = address.and_then(|address| self.table.owner(address));
         let name = name.or(row.map(|row| &*self.table[row].name));
-        if name.is_some_and(is_profiler_hook) || self.after_mcount.contains(&returns_to) {
+        if name.map(stem).is_some_and(is_mcount) || self.after_mcount.contains(&returns_to) {
             return None;
         }
         let target = match (row, name) {
@@ -164,13 +165,6 @@ impl<'t, 'a> Reader<'t, 'a> {
         };
         (call.end()).checked_add_signed(i32::from_le_bytes([a, b, c, d]).into())
     }
-}
-
-fn is_profiler_hook(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"mcount" | b"_mcount" | b"__mcount" | b"__gnu_mcount_nc" | b"__fentry__"
-    )
 }
 
 /// Linkers name the veneer for a far call, or for a change of instruction set, after its target.
