@@ -55,7 +55,7 @@ pub(super) fn run(args: &Args, input: &ExportInput<'_>, _console: &Console) -> R
 }
 
 /// `None` for standard output.
-fn output_file(args: &Args) -> Option<&Path> {
+pub(super) fn output_file(args: &Args) -> Option<&Path> {
     (args.exports.output.as_deref()).filter(|&path| path != "-")
 }
 

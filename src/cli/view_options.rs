@@ -99,7 +99,7 @@ pub(super) fn refuse_idle_flags(args: &Args) -> Result<(), Error> {
         "leave out --sort or --by",
     )?;
 
-    if exports.export.is_none() || exports.output.is_some() {
+    if exports.export.is_none() || super::export::output_file(args).is_some() {
         return Ok(());
     }
     let is_html = exports.export == Some(Export::Html);

@@ -63,8 +63,8 @@ pub(super) fn render(
             warnings.for_each(|warning| console.warn(inert(&warning.to_string())));
         }
     }
-    let is_exported =
-        export == Some(Export::Html) || export.is_some() && args.exports.output.is_none();
+    let is_exported = export == Some(Export::Html)
+        || export.is_some() && super::export::output_file(args).is_none();
     if let Some((diff, base)) = input.diff.zip(views.diff.as_ref()).filter(|_| !is_exported) {
         page.diff(diff, &base.display().to_string());
     }

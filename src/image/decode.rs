@@ -13,8 +13,9 @@ const INSTRUCTIONS_AT_ONCE: usize = 1024;
 
 pub(crate) struct Decoder<'a> {
     image: &'a Image,
-    engine: Capstone,
-    thumb_engine: Option<Capstone>,
+    /// Each later one is asked for an instruction that those before it do not know.
+    engines: Vec<Capstone>,
+    thumb_engines: Vec<Capstone>,
     /// Ascending: where each kind of content begins.
     regions: Vec<(u64, Content)>,
 }
@@ -61,33 +62,39 @@ impl<'a> Decoder<'a> {
 
     /// `None` for a machine that has no decoder.
     pub fn new(image: &'a Image) -> Option<Self> {
+        use ExtraMode::{MClass, RiscVC, V8};
         // Big-endian ARM keeps its instructions little-endian since ARMv6, as the others always do.
-        let engine = |arch, mode, extra: &[ExtraMode]| {
-            Capstone::new_raw(arch, mode, extra.iter().copied(), Some(Endian::Little)).ok()
+        let engines = |arch, mode, dialects: &[&[ExtraMode]]| -> Option<Vec<Capstone>> {
+            let engines = dialects.iter().map(|extra| {
+                Capstone::new_raw(arch, mode, extra.iter().copied(), Some(Endian::Little)).ok()
+            });
+            engines.collect()
         };
-        let compressed = &[ExtraMode::RiscVC];
-        let mut thumb_engine = None;
-        let mut engine = match image.machine() {
-            Architecture::I386 => engine(Arch::X86, Mode::Mode32, &[]),
-            Architecture::X86_64 | Architecture::X86_64_X32 => engine(Arch::X86, Mode::Mode64, &[]),
-            Architecture::Aarch64 | Architecture::Aarch64_Ilp32 => {
-                engine(Arch::ARM64, Mode::Arm, &[])
+        let mut thumb_engines = Vec::new();
+        let mut engines = match image.machine() {
+            Architecture::I386 => engines(Arch::X86, Mode::Mode32, &[&[]]),
+            Architecture::X86_64 | Architecture::X86_64_X32 => {
+                engines(Arch::X86, Mode::Mode64, &[&[]])
             }
-            Architecture::Riscv32 => engine(Arch::RISCV, Mode::RiscV32, compressed),
-            Architecture::Riscv64 => engine(Arch::RISCV, Mode::RiscV64, compressed),
+            Architecture::Aarch64 | Architecture::Aarch64_Ilp32 => {
+                engines(Arch::ARM64, Mode::Arm, &[&[]])
+            }
+            Architecture::Riscv32 => engines(Arch::RISCV, Mode::RiscV32, &[&[RiscVC]]),
+            Architecture::Riscv64 => engines(Arch::RISCV, Mode::RiscV64, &[&[RiscVC]]),
             Architecture::Arm => {
-                thumb_engine = engine(Arch::ARM, Mode::Thumb, &[ExtraMode::MClass, ExtraMode::V8]);
-                engine(Arch::ARM, Mode::Arm, &[])
+                // Cortex-M has its own registers and no `blx LABEL`; ARMv8 dropped coprocessors.
+                thumb_engines = engines(Arch::ARM, Mode::Thumb, &[&[MClass, V8], &[V8], &[]])?;
+                engines(Arch::ARM, Mode::Arm, &[&[], &[V8]])
             }
             _ => None,
         }?;
-        if is_x86(image.machine()) {
+        for engine in engines.iter_mut().filter(|_| is_x86(image.machine())) {
             engine.set_syntax(capstone::Syntax::Att).ok()?;
         }
         Some(Self {
             image,
-            engine,
-            thumb_engine,
+            engines,
+            thumb_engines,
             regions: regions(image),
         })
     }
@@ -125,13 +132,16 @@ impl<'a> Decoder<'a> {
         mut rest: &'a [u8],
         decoded: &mut Vec<Instruction<'a>>,
     ) {
-        let engine = match content {
-            Content::Code => Some(&self.engine),
-            Content::Thumb => self.thumb_engine.as_ref(),
-            Content::Data => None,
+        let engines = match content {
+            Content::Code => self.engines.as_slice(),
+            Content::Thumb => &self.thumb_engines,
+            Content::Data => &[],
         };
-        let Some(Ok(found)) = engine.map(|e| e.disasm_count(rest, address, INSTRUCTIONS_AT_ONCE))
-        else {
+        let mut attempts = engines.iter().enumerate().filter_map(|(rank, engine)| {
+            let most = if rank == 0 { INSTRUCTIONS_AT_ONCE } else { 1 };
+            engine.disasm_count(rest, address, most).ok()
+        });
+        let Some(found) = attempts.find(|found| !found.is_empty()) else {
             return;
         };
         for raw in found.iter() {
@@ -154,7 +164,10 @@ impl<'a> Decoder<'a> {
     fn data(&self, content: Content, address: u64, piece: &'a [u8]) -> Instruction<'a> {
         let widest = match (content, self.image.machine()) {
             (_, machine) if is_x86(machine) => 1,
-            (Content::Thumb, _) => 2,
+            (Content::Thumb, _) => match piece {
+                [_, 0xe8..=0xff, ..] => 4,
+                _ => 2,
+            },
             (Content::Code, Architecture::Riscv32 | Architecture::Riscv64) => match piece {
                 [low, ..] if low & 3 == 3 => 4,
                 _ => 2,

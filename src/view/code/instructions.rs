@@ -13,6 +13,8 @@ use crate::view::{Model, RowId};
 
 /// More code than this is no function but a section without symbols. Only its samples are listed.
 const MOST_BYTES: u64 = 1 << 20;
+/// A branch within a function does not repeat a longer name than this.
+const LONGEST_OWN_NAME: usize = 20;
 
 /// An instruction, a word of data, or bytes that could not be decoded.
 #[derive(Debug, Clone, Default)]
@@ -113,7 +115,7 @@ fn decoded(
             address: it.address,
             size: it.bytes.len() as u64,
             operands: match target {
-                Some(target) => with_target(&it.operands, target, model, &mut demangler),
+                Some(target) => with_target(&it, target, model, &mut demangler),
                 None => it.operands,
             },
             mnemonic: it.mnemonic,
@@ -127,12 +129,13 @@ fn decoded(
 
 /// Puts the target's address and name in place of the last operand, which may be an offset.
 fn with_target(
-    operands: &str,
+    branch: &decode::Instruction<'_>,
     target: u64,
     model: &Model<'_>,
     demangler: &mut Demangler,
 ) -> String {
     let table = &model.analysis.table;
+    let operands = &branch.operands;
     let others = &operands[..operands.rfind(' ').map_or(0, |space| space + 1)];
     let owner = table.owner(target).map(|id| &table[id]);
     let Some(function) = owner.filter(|function| function.kind != Kind::Unknown) else {
@@ -142,6 +145,12 @@ fn with_target(
     let name = names.shown(model.options);
     match target - function.address {
         0 => format!("{others}{target:#x} <{name}>"),
+        offset
+            if name.len() > LONGEST_OWN_NAME
+                && (function.address..function.end).contains(&branch.address) =>
+        {
+            format!("{others}{target:#x} <+{offset:#x}>")
+        }
         offset => format!("{others}{target:#x} <{name}+{offset:#x}>"),
     }
 }

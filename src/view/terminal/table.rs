@@ -8,7 +8,7 @@ use super::{Page, Screen};
 
 const GAP: usize = 2;
 /// Columns are dropped to give the main one this much, if it needs it.
-const COMFORTABLE: usize = 32;
+const COMFORTABLE: usize = 40;
 const NARROWEST: usize = 12;
 /// The most that any column but the main one takes.
 const WIDEST_SIDE_COLUMN: usize = 400;

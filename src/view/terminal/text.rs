@@ -75,7 +75,7 @@ fn fold_brackets(name: &str, depth: usize, brackets: &str) -> Option<String> {
             '<' | '>' if is_operator || before.ends_with('-') => {}
             '(' | '<' => {
                 level += 1;
-                let is_list = before.ends_with(|c| !matches!(c, ' ' | ':' | '<'))
+                let is_list = (is_operator || before.ends_with(|c| !matches!(c, ' ' | ':' | '<')))
                     && !name[at..].starts_with("()");
                 is_folding |= level == depth && brackets.contains(c) && is_list;
             }

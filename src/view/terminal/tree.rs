@@ -13,6 +13,7 @@ use crate::view::tree::{Limits, Node, Start, Step, Tree};
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
 const MOST_NODES: usize = 80;
 const MOST_NODES_ON_REQUEST: usize = 20_000;
+const LOST_IN_ROUNDING: f64 = 0.0005;
 const MOST_MEMBERS: usize = 8;
 
 impl Page<'_> {
@@ -75,9 +76,12 @@ impl Page<'_> {
         let mut rows = Vec::new();
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
-        // Where there is time, a remainder without any says nothing.
+        // A remainder that rounding would lose says nothing.
         let is_idle = |node: &Node| {
-            matches!(node.step, Step::Remainder(_)) && node.samples == 0.0 && whole > 0.0
+            let parent = node
+                .parent
+                .map_or(whole, |parent| tree.nodes[parent].samples);
+            matches!(node.step, Step::Remainder(_)) && node.samples < parent * LOST_IN_ROUNDING
         };
         let shown = tree
             .nodes
