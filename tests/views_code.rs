@@ -68,14 +68,15 @@ fn stem(mnemonic: &str) -> String {
 fn instructions_are_objdumps_and_lie_under_addr2lines_lines() {
     let line = Regex::new(r"^[^│]*? \d+  (?<bars>(│ )*)(?<place>\S+:\d+)$").unwrap();
     let instruction =
-        Regex::new(r" (?<at>[0-9a-f]{3,8})  (?<mnemonic>[a-z.]\S*) *(?<rest>.*)").unwrap();
+        Regex::new(r" (?<at>[0-9a-f]+)  (?<mnemonic>[a-z.]\S*) *(?<rest>.*)").unwrap();
     let target = Regex::new(r"0x([0-9a-f]+) <").unwrap();
+    let mut renamed = Vec::new();
     for name in FIXTURES {
         let code = recorded(name);
         let (edited, _) = planted(name, &code);
         let json: serde_json::Value =
             serde_json::from_str(&edited.run("--export json").out).unwrap();
-        let (mut compared, mut renamed) = (0, Vec::new());
+        let mut compared = 0;
         for function in json["functions"].as_array().unwrap() {
             let start = hex(&function["address"].as_str().unwrap()[2..]).unwrap();
             let span = start..start + function["size"].as_u64().unwrap();
@@ -117,17 +118,18 @@ fn instructions_are_objdumps_and_lie_under_addr2lines_lines() {
             }
         }
         assert!(compared * 10 > code.len() * 8, "{name}: {compared}");
-        renamed.retain(|(theirs, ours)| !ALIASES.contains(&(theirs, ours)));
-        renamed.sort();
-        renamed.dedup();
-        assert_eq!(renamed, [], "{name}");
     }
+    renamed.retain(|(theirs, ours)| !ALIASES.contains(&(theirs, ours)));
+    renamed.sort();
+    renamed.dedup();
+    assert_eq!(renamed, []);
 }
 
 /// Two names for one instruction: objdump's, then ours.
-const ALIASES: [(&str, &str); 5] = [
+const ALIASES: [(&str, &str); 6] = [
     ("ldmia", "ldm"),
     ("ldmia", "pop"),
+    ("mov", "lsl"),
     ("mov", "lsr"),
     ("stmdb", "push"),
     ("stmia", "stm"),

@@ -20,6 +20,7 @@ const MOST_MISSING_FILES: usize = 3;
 /// The rows of a listing, and what was folded since the last of them.
 struct Listing {
     whole: f64,
+    address_digits: usize,
     rows: Vec<[Cell; 4]>,
     folded_lines: u64,
     folded_samples: f64,
@@ -50,6 +51,7 @@ impl Page<'_> {
 
         let mut listing = Listing {
             whole: row.self_samples,
+            address_digits: format!("{:x}", row.address.saturating_add(row.size)).len(),
             rows: Vec::new(),
             folded_lines: 0,
             folded_samples: 0.0,
@@ -245,9 +247,10 @@ impl Listing {
         let mark = if instruction.shares_bin { "~" } else { "" };
         self.has_shared_bins |= instruction.shares_bin;
         let share = format!("{mark}{}", percent(*samples, self.whole));
+        let address = format!("{address:digits$x}", digits = self.address_digits);
         let text = match mnemonic.as_str() {
-            "" => format!("{share:>7}  {address:x}  ({})", counted(*size, "byte")),
-            _ => format!("{share:>7}  {address:x}  {mnemonic:<7} {operands}"),
+            "" => format!("{share:>7}  {address}  ({})", counted(*size, "byte")),
+            _ => format!("{share:>7}  {address}  {mnemonic:<7} {operands}"),
         };
         let tone = if *samples > 0.0 {
             Tone::Plain
