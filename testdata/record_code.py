@@ -29,8 +29,8 @@ def output(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def frames(prefix: str, image: str, addresses: list[str]) -> list[list[str]]:
-    text = output(prefix + "addr2line", "-afi", "-e", image, *addresses)
+def frames(tool: str, image: str, addresses: list[str]) -> list[list[str]]:
+    text = output(tool, "-afi", "-e", image, *addresses)
     chains = []
     for answer in re.split(r"^0x[0-9a-f]+\n", text, flags=re.MULTILINE)[1:]:
         lines = answer.splitlines()
@@ -44,7 +44,9 @@ def record(fixture: str) -> None:
     image = str(folder / "image")
     listing = output(prefix + "objdump", "-dz", "--insn-width=16", image)
     instructions = INSTRUCTION.findall(listing)
-    chains = frames(prefix, image, [address for address, *_ in instructions])
+    # Binutils misses inlined calls whose ranges are indexed, as clang writes them.
+    tool = "llvm-addr2line" if fixture == "i686" else prefix + "addr2line"
+    chains = frames(tool, image, [address for address, *_ in instructions])
     rows = []
     for (address, code, mnemonic, operands), chain in zip(instructions, chains):
         if chain[-1].endswith((":0", ":?")):

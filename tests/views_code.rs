@@ -44,7 +44,7 @@ fn recorded(name: &str) -> Vec<Recorded> {
 /// The fixture with samples on every instruction that has a bin to itself, and those samples.
 fn planted(name: &str, code: &[Recorded]) -> (Edited, Vec<(u64, u64)>) {
     let can_run = |it: &&Recorded| !it.mnemonic.starts_with('.') && !it.mnemonic.contains("nop");
-    let is_alone = |it: &&Recorded| it.address % 2 == 0 && it.size > 1;
+    let is_alone = |it: &&Recorded| it.address.is_multiple_of(2) && it.size > 1;
     let sampled = code.iter().filter(can_run).filter(is_alone);
     let samples: Vec<_> = sampled.map(|it| (it.address, 1 + it.address % 7)).collect();
     let mut edited = Edited::of(name);
@@ -126,13 +126,21 @@ fn instructions_are_objdumps_and_lie_under_addr2lines_lines() {
 }
 
 /// Two names for one instruction: objdump's, then ours.
-const ALIASES: [(&str, &str); 6] = [
+const ALIASES: [(&str, &str); 12] = [
+    // ARM
     ("ldmia", "ldm"),
     ("ldmia", "pop"),
     ("mov", "lsl"),
     ("mov", "lsr"),
     ("stmdb", "push"),
     ("stmia", "stm"),
+    // RISC-V
+    ("addw", "addiw"),
+    ("li", "addi"),
+    ("ret", "jr"),
+    ("sext", "addiw"),
+    ("sllw", "slliw"),
+    ("srlw", "srliw"),
 ];
 
 #[test]
@@ -223,6 +231,7 @@ fn instructions_in_one_bin_say_that_they_share_it() {
 fn what_is_missing_is_said() {
     let no_decoder = stdout("powerpc", "image --code -I ../portable");
     assert!(no_decoder.contains("no decoder for PowerPc") && no_decoder.contains("for ("));
+    assert!(no_decoder.contains("(4 bytes)") && !no_decoder.contains("(2 bytes)"));
     let no_lines = stdout("counted/thumb-O2", "image --code=main");
     assert!(no_lines.contains("build with -g") && no_lines.contains(" push"));
 

@@ -195,6 +195,16 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// On a machine without a decoder, an instruction may start at any multiple of this.
+pub(crate) fn alignment(machine: Architecture) -> u64 {
+    use Architecture::*;
+    match machine {
+        PowerPc | PowerPc64 | Sparc | Sparc32Plus | Sparc64 | LoongArch64 => 4,
+        Avr | Csky | M68k | Mips | Mips64 | Msp430 | S390x | SuperH => 2,
+        _ => 1,
+    }
+}
+
 pub(crate) fn is_x86(machine: Architecture) -> bool {
     matches!(
         machine,

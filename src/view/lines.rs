@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Model, RowId};
-use crate::image::decode::{Decoder, Flow, Instruction};
+use crate::analysis::table::Table;
+use crate::image::decode::{self, Decoder, Flow, Instruction};
 use crate::image::dwarf::{DebugInfo, Files, Location, Reading, Stretch};
 use crate::ranges;
 
@@ -38,8 +39,12 @@ impl Lines {
         let mut list: Vec<Line> = Vec::new();
         let mut places = FxHashMap::default();
         for (row, share) in model.shares() {
-            let start = model.rows[row].address;
-            let points = points(&stretches.list, decoder.as_ref(), start, &share.addresses);
+            let points = points(
+                &model.analysis.table,
+                &stretches.list,
+                decoder.as_ref(),
+                &share.addresses,
+            );
             let all: u64 = points.iter().map(|&(_, weight)| weight).sum();
             for (address, weight) in points {
                 let location = ranges::holding(&stretches.list, address).and_then(|s| s.location);
@@ -89,34 +94,57 @@ pub(super) fn sampled(code: &[Instruction<'_>], addresses: &Range<u64>) -> Vec<u
     running
 }
 
+/// As [`sampled`] where there is no decoder: the aligned addresses in `addresses`, counted in
+/// steps of `alignment`. Failing that, the one before.
+pub(super) fn aligned(addresses: &Range<u64>, alignment: u64) -> Range<u64> {
+    let end = addresses.end.div_ceil(alignment);
+    (addresses.start.div_ceil(alignment)).min(end.saturating_sub(1))..end
+}
+
 /// Where the samples of `addresses` fall, with weights. Code is decoded only where lines meet.
 fn points(
+    table: &Table<'_>,
     stretches: &[(Range<u64>, Stretch)],
     decoder: Option<&Decoder<'_>>,
-    function_start: u64,
     addresses: &Range<u64>,
 ) -> Vec<(u64, u64)> {
     let touched = ranges::overlapping(stretches, addresses);
     let edges = touched.iter().flat_map(|(it, _)| [it.start, it.end]);
-    let mut cuts: Vec<_> = edges
-        .filter(|&edge| addresses.start < edge && edge < addresses.end)
-        .collect();
+    let is_inside = |edge: &u64| addresses.start < *edge && *edge < addresses.end;
+    let cuts: Vec<_> = edges.filter(is_inside).collect();
     if cuts.is_empty() {
         return vec![(addresses.start, 1)];
     }
     if let Some(decoder) = decoder {
-        let known_start = match touched.first() {
-            Some((first, _)) if first.start <= addresses.start => first.start.max(function_start),
-            _ => function_start,
-        };
-        let code = decoder.decode(known_start..addresses.end.saturating_add(LONGEST_INSTRUCTION));
+        // A line and a function each start at an instruction.
+        let function = ranges::overlapping(&table.extents, addresses).first();
+        let starts = [
+            function.map(|it| it.0.start),
+            touched.first().map(|it| it.0.start),
+        ];
+        let start = starts
+            .into_iter()
+            .flatten()
+            .filter(|&at| at <= addresses.start)
+            .max();
+        let end = addresses.end.saturating_add(LONGEST_INSTRUCTION);
+        let code = decoder.decode(start.unwrap_or(addresses.start)..end);
         let sampled = sampled(&code, addresses);
         if !sampled.is_empty() {
             return sampled.iter().map(|&at| (code[at].address, 1)).collect();
         }
     }
-    cuts.insert(0, addresses.start);
-    cuts.push(addresses.end);
-    cuts.dedup();
-    (cuts.windows(2).map(|pair| (pair[0], pair[1] - pair[0]))).collect()
+    let alignment = decode::alignment(table.image.machine());
+    let steps = aligned(addresses, alignment);
+    let inner = cuts.iter().map(|cut| cut.div_ceil(alignment));
+    let mut edges: Vec<_> = [steps.start]
+        .into_iter()
+        .chain(inner)
+        .chain([steps.end])
+        .collect();
+    edges.dedup();
+    (edges
+        .windows(2)
+        .map(|pair| (pair[0] * alignment, pair[1] - pair[0])))
+    .collect()
 }

@@ -7,7 +7,7 @@ use crate::analysis::table::{FunctionId, Kind};
 use crate::demangle::Demangler;
 use crate::image::decode::{self, Decoder, Flow};
 use crate::ranges;
-use crate::view::lines::sampled;
+use crate::view::lines::{aligned, sampled};
 use crate::view::names::Names;
 use crate::view::{Model, RowId};
 
@@ -23,7 +23,7 @@ pub(crate) struct Instruction {
     pub size: u64,
     /// Empty for bytes that were not decoded.
     pub mnemonic: String,
-    /// A branch's end in its target: `0x1a4 <delay+0x1c>`.
+    /// Those of a branch end in its target: `0x1a4 <delay+0x1c>`.
     pub operands: String,
     /// Where a branch or call leads, if the instruction says.
     pub target: Option<u64>,
@@ -32,7 +32,7 @@ pub(crate) struct Instruction {
     pub shares_bin: bool,
 }
 
-/// In order of address. Without a decoder there is one for each byte.
+/// In order of address. Without a decoder there is one wherever an instruction may start.
 pub(super) fn of(model: &Model<'_>, decoder: Option<&Decoder<'_>>, id: RowId) -> Vec<Instruction> {
     let (row, analysis) = (&model.rows[id], model.analysis);
     let span = row.address..analysis.table[row.function].end;
@@ -57,7 +57,11 @@ pub(super) fn of(model: &Model<'_>, decoder: Option<&Decoder<'_>>, id: RowId) ->
         }
         match decoder.map(|decoder| decoder.decode(extent.clone())) {
             Some(code) if !code.is_empty() => all.extend(decoded(model, code, &inside)),
-            _ => all.extend(bytes(extent, &inside)),
+            _ => all.extend(steps(
+                extent,
+                &inside,
+                decode::alignment(analysis.image.machine()),
+            )),
         }
     }
     all
@@ -72,19 +76,23 @@ fn undecoded(addresses: Range<u64>, samples: f64) -> Instruction {
     }
 }
 
-fn bytes(extent: &Range<u64>, shares: &[Share]) -> Vec<Instruction> {
-    let mut bytes: Vec<_> = (extent.clone().map(|at| undecoded(at..at + 1, 0.0))).collect();
-    for Share {
-        addresses, samples, ..
-    } in shares
-    {
-        let size = addresses.end - addresses.start;
-        let held = bytes
+fn steps(extent: &Range<u64>, shares: &[Share], alignment: u64) -> Vec<Instruction> {
+    let first = extent.start / alignment;
+    let steps = (first..extent.end.div_ceil(alignment)).map(|step| step * alignment);
+    let step_at = |at: u64| undecoded(at..at.saturating_add(alignment), 0.0);
+    let mut steps: Vec<_> = steps.map(step_at).collect();
+    for share in shares {
+        let sharing = aligned(&share.addresses, alignment);
+        let count = sharing.end - sharing.start;
+        let from = steps
             .iter_mut()
-            .skip((addresses.start - extent.start) as usize);
-        (held.take(size as usize)).for_each(|byte| byte.samples += samples / size as f64);
+            .skip(sharing.start.saturating_sub(first) as usize);
+        for step in from.take(count as usize) {
+            step.samples += share.samples / count as f64;
+            step.shares_bin |= count > 1;
+        }
     }
-    bytes
+    steps
 }
 
 fn decoded(

@@ -231,12 +231,12 @@ fn nest(mut placed: Vec<(Vec<Step>, Instruction)>) -> Vec<SourceLine> {
     lines
 }
 
-/// Undecoded bytes come one by one. The sampled ones are kept, joined into runs.
+/// Of undecoded bytes only the sampled ones are kept, joined into runs.
 fn add_instruction(list: &mut Vec<Instruction>, next: Instruction) {
     let continues = |last: &&mut Instruction| {
         last.mnemonic.is_empty()
             && last.address + last.size == next.address
-            && (last.samples / last.size as f64 - next.samples).abs() < 1e-9
+            && (last.samples / last.size as f64 - next.samples / next.size as f64).abs() < 1e-9
     };
     if !next.mnemonic.is_empty() {
         list.push(next);
