@@ -31,11 +31,14 @@ pub(super) fn check_destination(args: &Args) -> Result<(), Error> {
     }
 }
 
-pub(super) fn run(args: &Args, input: &ExportInput<'_>, _console: &Console) -> Result<(), Error> {
+pub(super) fn run(args: &Args, input: &ExportInput<'_>, console: &Console) -> Result<(), Error> {
     let Some(format) = args.exports.export else {
         return Ok(());
     };
     let model = input.model;
+    let page = (format == Export::Html)
+        .then(|| html_report(args, input, console))
+        .transpose()?;
     let write = |out: &mut dyn Write| match format {
         Export::Json => export::json::write(model, input.findings, out),
         Export::Csv => export::csv::write(model, out),
@@ -44,7 +47,7 @@ pub(super) fn run(args: &Args, input: &ExportInput<'_>, _console: &Console) -> R
         Export::Folded => export::folded::write(model, out),
         Export::Dot => export::dot::write(model, out),
         Export::Flamegraph => export::flamegraph::write(model, out),
-        Export::Html => Err(io::ErrorKind::Unsupported.into()),
+        Export::Html => page.iter().try_for_each(|page| page.write(out)),
     };
     if let Some(file) = output_file(args) {
         return output::write_atomically(file, write);
@@ -52,6 +55,29 @@ pub(super) fn run(args: &Args, input: &ExportInput<'_>, _console: &Console) -> R
     let mut out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
+}
+
+/// Whoever passes the page on should know that source text goes with it.
+fn html_report<'a>(
+    args: &Args,
+    input: &ExportInput<'a>,
+    console: &Console,
+) -> Result<export::html::Report<'a>, Error> {
+    let report = export::html::Report::new(&export::html::Contents {
+        model: input.model,
+        findings: input.findings,
+        profiles: input.profiles,
+        diff: input.diff,
+        sources: (!args.exports.no_source).then_some(input.sources),
+    })?;
+    let files = report.quoted_files();
+    if files > 0 {
+        let ending = if files == 1 { "" } else { "s" };
+        console.note(format_args!(
+            "the page embeds source text from {files} file{ending}; --no-source leaves it out"
+        ));
+    }
+    Ok(report)
 }
 
 /// `None` for standard output.

@@ -7,6 +7,7 @@ pub(crate) mod flamegraph;
 pub(crate) mod folded;
 mod frames;
 mod functions;
+pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod pprof;
 mod rounding;

@@ -1,0 +1,136 @@
+// A list of any length that draws only the rows in sight, and is one stop for the Tab key.
+
+import { assign, clamp, h, onKeys } from "./dom.js";
+
+const SPARE_ROWS = 8;
+
+/**
+ * @typedef {object} GridOptions
+ * @property {string} id
+ * @property {string} label
+ * @property {"grid" | "treegrid"} [role]
+ * @property {number} [rowHeight]
+ * @property {HTMLElement} heading
+ * @property {(index: number) => HTMLElement} draw
+ * @property {(index: number, target?: Element) => void} pick A move of the cursor, or a click on `target`.
+ * @property {(index: number, target?: Element) => void} [open] Enter, or a double click.
+ */
+
+export class Grid {
+  /** @type {Map<number, HTMLElement>} */
+  #drawn = new Map();
+  #rows = h("div", { class: "rows", role: "rowgroup" });
+  #options;
+  #rowHeight;
+  length = 0;
+  /** The selected row, or -1. */
+  cursor = -1;
+
+  /** @param {GridOptions} options */
+  constructor(options) {
+    const { id, label, role = "grid", rowHeight = 28, heading } = options;
+    this.#options = options;
+    this.#rowHeight = rowHeight;
+    const attributes = { id, role, "aria-label": label, "--row-height": `${rowHeight}px` };
+    this.element = h("div", { class: "grid", tabindex: 0, ...attributes }, heading, this.#rows);
+
+    this.element.addEventListener("scroll", () => this.#paint(), { passive: true });
+    new ResizeObserver(() => this.#paint()).observe(this.element);
+    this.#rows.addEventListener("click", (event) => this.#click(event));
+    onKeys(this.element, {
+      ArrowDown: () => this.#move(1),
+      ArrowUp: () => this.#move(-1),
+      PageDown: () => this.#move(this.#rowsInSight()),
+      PageUp: () => this.#move(-this.#rowsInSight()),
+      End: () => this.#move(Infinity),
+      Home: () => this.#move(-Infinity),
+      Enter: () => this.cursor >= 0 && options.open?.(this.cursor),
+    });
+  }
+
+  /** Draws the rows anew. @param {number} length @param {number} cursor */
+  show(length, cursor) {
+    this.length = length;
+    this.cursor = cursor;
+    this.#rows.style.height = `${length * this.#rowHeight}px`;
+    this.#rows.replaceChildren();
+    this.#drawn.clear();
+    assign(this.element, { "aria-rowcount": length + 1 });
+    this.#paint();
+  }
+
+  /** Scrolls a row into sight: by a little if it is near, else to the middle. @param {number} index */
+  reveal(index) {
+    if (index < 0) return;
+    const top = index * this.#rowHeight;
+    const room = this.#room() - this.#rowHeight;
+    const nearest = clamp(this.element.scrollTop, top - room, top);
+    const isNear = Math.abs(nearest - this.element.scrollTop) <= this.#rowHeight;
+    this.element.scrollTop = isNear ? nearest : top - room / 2;
+    this.#paint();
+  }
+
+  #room() {
+    return this.element.clientHeight - this.#options.heading.offsetHeight;
+  }
+
+  #rowsInSight() {
+    return Math.ceil(this.#room() / this.#rowHeight);
+  }
+
+  /** @param {number} rows */
+  #move(rows) {
+    if (this.length > 0) this.#options.pick(clamp(this.cursor + rows, 0, this.length - 1));
+  }
+
+  /** @param {MouseEvent} event */
+  #click(event) {
+    const target = /** @type {Element} */ (event.target);
+    const isCopying = event.detail === 1 && !getSelection()?.isCollapsed;
+    if (isCopying || target.closest("a, button")) return;
+    const index = [...this.#drawn].find(([, row]) => row.contains(target))?.[0];
+    if (index === undefined) return;
+    // The first click redraws the row, so the browser may never report a double click on it.
+    if (event.detail === 2) this.#options.open?.(index, target);
+    else this.#options.pick(index, target);
+  }
+
+  #paint() {
+    const top = Math.floor(this.element.scrollTop / this.#rowHeight);
+    const first = Math.max(0, top - SPARE_ROWS);
+    const end = Math.min(this.length, top + this.#rowsInSight() + SPARE_ROWS);
+    for (const [index, row] of this.#drawn) {
+      if (index >= first && index < end) continue;
+      row.remove();
+      this.#drawn.delete(index);
+    }
+    // From the end, so that each row goes before the next and the document keeps their order.
+    for (let index = end - 1; index >= first; index--) {
+      if (this.#drawn.has(index)) continue;
+      const row = this.#options.draw(index);
+      assign(row, {
+        id: `${this.#options.id}-${index}`,
+        role: "row",
+        "aria-rowindex": index + 2,
+        "aria-selected": index === this.cursor,
+      });
+      row.style.top = `${index * this.#rowHeight}px`;
+      this.#rows.insertBefore(row, this.#drawn.get(index + 1) ?? null);
+      this.#drawn.set(index, row);
+    }
+    assign(this.element, { "aria-activedescendant": this.#drawn.get(this.cursor)?.id });
+  }
+}
+
+/** @param {string} classes @param {import("./dom.js").Child[]} children */
+export function cell(classes, ...children) {
+  return h("div", { role: "gridcell", class: classes }, ...children);
+}
+
+/** @param {{title: string, classes?: string, hint?: string}[]} columns */
+export function headingRow(columns) {
+  const cells = columns.map(({ title, classes, hint }) =>
+    h("div", { role: "columnheader", class: classes, title: hint }, title),
+  );
+  return h("div", { class: "row heading", role: "row", "aria-rowindex": 1 }, ...cells);
+}

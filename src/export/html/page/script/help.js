@@ -1,0 +1,25 @@
+// The dialog that lists the keys.
+
+import { h } from "./dom.js";
+
+const KEYS = [
+  ["1 2 3 …", "Go to a view"],
+  ["↑ ↓ ← →", "Move the selection; open and close call paths"],
+  ["Enter", "Take the selection one step closer to the code"],
+  ["/", "Search"],
+  ["Esc", "Clear the search, then the zoom or the profile"],
+  ["Space", "Zoom the flame graph to the selection"],
+  ["n p", "Go to the next or the previous line by heat"],
+  ["u", "Turn the call paths upside down"],
+  ["t", "Switch between light and dark"],
+  ["?", "Show this list"],
+];
+
+export function helpDialog() {
+  const rows = KEYS.flatMap(([keys, meaning]) => [
+    h("dt", {}, ...keys.split(" ").map((key) => h("kbd", {}, key))),
+    h("dd", {}, meaning),
+  ]);
+  const top = h("form", { method: "dialog" }, h("h2", {}, "Keys"), h("button", {}, "Close"));
+  return h("dialog", { "aria-label": "Keys" }, top, h("dl", "facts", ...rows));
+}

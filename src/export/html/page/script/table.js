@@ -1,0 +1,105 @@
+// A grid of items that can be sorted by its columns and searched.
+
+import { assign, button, fill, h } from "./dom.js";
+import { count } from "./format.js";
+import { Grid, cell, headingRow } from "./grid.js";
+import { empty, searchBox } from "./parts.js";
+
+/** @import { State } from "./types.js" */
+/**
+ * @template Item
+ * @typedef {object} TableColumn
+ * @property {string} title
+ * @property {string} [hint]
+ * @property {string} classes
+ * @property {(item: Item) => import("./dom.js").Child[]} draw
+ * @property {(item: Item) => number | string} key Numbers sort from the largest, text from A.
+ */
+
+/** @template Item */
+export class Table {
+  /** @type {Item[]} */
+  items = [];
+  status = h("span", { class: "aside", role: "status" });
+  /** @type {{all?: Item[], sort?: string, search?: string, sorted: Item[]}} */
+  #last = { sorted: [] };
+  #nothing = h("div");
+  #options;
+  #heading;
+
+  /**
+   * @param {import("./state.js").Store} store
+   * @param {{id: string, label: string, columns: TableColumn<Item>[], sortedBy: string,
+   *   pick(item: Item): void, open(item: Item): void}} options
+   */
+  constructor(store, options) {
+    const { id, label, columns } = options;
+    this.#options = options;
+    this.#heading = headingRow(columns);
+    columns.forEach(({ title }, at) => {
+      const sort = () =>
+        store.adjust({
+          sort: (store.state.sort || options.sortedBy) === title ? `-${title}` : title,
+        });
+      fill(this.#heading.children[at], button(title, sort));
+    });
+    this.grid = new Grid({
+      id,
+      label,
+      heading: this.#heading,
+      draw: (index) =>
+        h("div", "row", ...columns.map((it) => cell(it.classes, ...it.draw(this.items[index])))),
+      pick: (index) => options.pick(this.items[index]),
+      open: (index) => options.open(this.items[index]),
+    });
+    this.search = searchBox(store, "Search functions", () => {
+      this.grid.element.focus();
+      if (this.items.length > 0) options.pick(this.items[0]);
+    });
+    this.element = h("div", "table", this.grid.element, this.#nothing);
+  }
+
+  /** @param {Item[]} all @param {State} state @param {(item: Item) => boolean} matches @param {(item: Item) => boolean} isSelected */
+  update(all, { sort, search }, matches, isSelected) {
+    const last = this.#last;
+    const isReordered = all !== last.all || sort !== last.sort;
+    const sorted = isReordered ? this.#sort(all, sort || this.#options.sortedBy) : last.sorted;
+    const isChanged = isReordered || search !== last.search;
+    if (isChanged) this.items = sorted.filter(matches);
+    this.#last = { all, sort, search, sorted };
+
+    this.search.value = search;
+    const shown = this.items.length;
+    fill(this.status, `${search ? `${count(shown)} of ` : ""}${count(all.length)} functions`);
+    const reason =
+      all.length > 0
+        ? empty("No function matches", "Every word must be part of its name or its file's.")
+        : empty(
+            "No functions",
+            "This profile has neither samples nor calls. The summary says why.",
+          );
+    fill(this.#nothing, shown === 0 && reason);
+    if (isChanged) this.grid.element.scrollTop = 0;
+    this.grid.show(shown, this.items.findIndex(isSelected));
+    if (!isChanged || all !== last.all) this.grid.reveal(this.grid.cursor);
+  }
+
+  /** @param {Item[]} all @param {string} sort A column's title; after a minus, reversed. */
+  #sort(all, sort) {
+    const { columns } = this.#options;
+    const column = columns.find(({ title }) => title === sort.replace(/^-/, ""));
+    const keys = column ? all.map(column.key) : [];
+    const ascends = (typeof keys[0] === "string") !== sort.startsWith("-");
+    columns.forEach((it, at) => {
+      const order = ascends ? "ascending" : "descending";
+      assign(/** @type {HTMLElement} */ (this.#heading.children[at]), {
+        "aria-sort": it === column ? order : null,
+      });
+    });
+    const sign = ascends ? 1 : -1;
+    const order = [...all.keys()].sort(
+      (a, b) => sign * (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])),
+    );
+    return order.map((index) => all[index]);
+  }
+}

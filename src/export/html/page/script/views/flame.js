@@ -1,0 +1,212 @@
+// Call paths as stacked frames, each as wide as its time.
+
+import { assign, button, fill, h, onKeys } from "../dom.js";
+import { percent } from "../format.js";
+import {
+  ESTIMATE,
+  directionSwitch,
+  empty,
+  heated,
+  label,
+  legend,
+  profilePicker,
+  searchBox,
+} from "../parts.js";
+import { Tree } from "../tree.js";
+
+/** @import { Report } from "../report.js" */
+/** @import { Store } from "../state.js" */
+/** @import { State, View } from "../types.js" */
+/** @import { PathNode } from "../tree.js" */
+/** @typedef {{node: PathNode, left: number, width: number, element: HTMLElement}} Frame */
+
+const NARROWEST_PIXELS = 2;
+const NARROWEST_LABEL_PIXELS = 28;
+const MOST_FRAMES = 4000;
+
+/** @param {Report} report @param {Store} store @returns {View} */
+export function flameView(report, store) {
+  /** @type {Tree} */
+  let tree;
+  let [treeKey, layoutKey] = ["", ""];
+  /** Level by level, from the left. @type {Frame[]} */
+  let frames = [];
+  /** @type {Frame | undefined} */
+  let selected;
+
+  const canvas = h("div", {
+    class: "frames",
+    role: "tree",
+    tabindex: 0,
+    "aria-label": "Flame graph",
+  });
+  const scroller = h("div", "scroller", canvas);
+  const readout = h("div", "readout");
+  const status = h("span", { class: "faint", role: "status" });
+  const scale = h("span", "aside");
+  const nothing = empty("No time to draw", "A flame graph needs samples, and there are none here.");
+
+  /** @param {PathNode} node */
+  const selection = (node) => ({
+    fn: tree.functionOf(node),
+    path: node.path,
+    line: null,
+    instruction: null,
+  });
+  /** @param {PathNode} node */
+  const numbers = ({ samples, self }) =>
+    `${percent(samples, tree.scope.samples)} · ${report.time(samples)} · self ${percent(self, tree.scope.samples) || "0%"}`;
+  /** @param {Frame | undefined} frame */
+  const describe = (frame) =>
+    fill(
+      readout,
+      ...(frame
+        ? [
+            label(frame.node.unit < 0 ? tree.name(frame.node) : report.fullName(frame.node.unit)),
+            h("span", "number", numbers(frame.node)),
+          ]
+        : [h("span", "faint clip", "Click a frame to zoom to it.")]),
+    );
+
+  /** @param {PathNode} node @param {number} left @param {number} width @param {number} pixels */
+  function addFrame(node, left, width, pixels) {
+    const hasRoom = width * pixels >= NARROWEST_LABEL_PIXELS;
+    const element = h(
+      "div",
+      {
+        id: `frame-${frames.length}`,
+        class: "frame",
+        role: "treeitem",
+        "aria-level": node.depth + 1,
+        "aria-label": `${tree.name(node)}, ${numbers(node)}`,
+        "--left": left,
+        "--width": width,
+        "--depth": node.depth,
+      },
+      hasRoom && label(tree.name(node), ""),
+      width * pixels > 200 && h("span", "number", percent(node.samples, tree.scope.samples)),
+    );
+    const frame = { node, left, width, element };
+    element.addEventListener("click", () => store.go({ ...selection(node), zoom: node.path }));
+    element.addEventListener("pointerenter", () => describe(frame));
+    frames.push(frame);
+  }
+
+  /** @param {PathNode | undefined} zoom @param {number} pixels */
+  function layOut(zoom, pixels) {
+    const span = zoom?.samples || tree.scope.samples;
+    /** @param {PathNode[]} nodes @param {number} left */
+    const place = (nodes, left) => {
+      for (const node of nodes) {
+        const width = node.samples / span;
+        if (!(width * pixels >= NARROWEST_PIXELS) || frames.length >= MOST_FRAMES) return;
+        addFrame(node, left, width, pixels);
+        left += width;
+      }
+    };
+    frames = [];
+    const above = [];
+    for (let node = zoom?.parent; node; node = node.parent) above.push(node);
+    for (const node of above.reverse()) addFrame(node, 0, 1, pixels);
+    place(zoom ? [zoom] : tree.roots, 0);
+    for (let at = above.length; at < frames.length; at++)
+      place(tree.children(frames[at].node), frames[at].left);
+
+    const own = (/** @type {Frame} */ { node }) => (node.unit < 0 && !tree.up ? 0 : node.self);
+    const hottest = frames.reduce((most, frame) => Math.max(most, own(frame)), 0);
+    for (const frame of frames) heated(frame.element, own(frame), hottest);
+    fill(scale, legend("Self time", percent(hottest, tree.scope.samples)));
+    assign(canvas, { "--depth": (frames.at(-1)?.node.depth ?? 0) + 1 });
+    fill(canvas, ...frames.map((frame) => frame.element));
+  }
+
+  /** Dims what does not match, and counts each match's time once. @param {string} text */
+  function markMatches(text) {
+    const matches = report.matcher(text);
+    const covered = new Set();
+    let samples = 0;
+    for (const { node, element } of frames) {
+      const isMatch = node.unit >= 0 && matches(node.unit);
+      element.classList.toggle("dimmed", text !== "" && !isMatch);
+      element.classList.toggle("match", text !== "" && isMatch);
+      if (isMatch && !covered.has(node.parent)) samples += node.samples;
+      if (isMatch || covered.has(node.parent)) covered.add(node);
+    }
+    fill(
+      status,
+      text &&
+        (samples > 0
+          ? `${percent(samples, tree.scope.samples)} in matching frames`
+          : "No frame shown matches"),
+    );
+  }
+
+  /** @param {(from: Frame) => Frame | undefined} find */
+  const move = (find) => () => {
+    const frame = selected ? find(selected) : frames[0];
+    if (frame) store.adjust(selection(frame.node));
+    selected?.element.scrollIntoView({ block: "nearest" });
+  };
+  /** @param {number} by */
+  const sideways = (by) =>
+    move((from) =>
+      [frames[frames.indexOf(from) + by]].find((it) => it?.node.depth === from.node.depth),
+    );
+  onKeys(canvas, {
+    ArrowUp: move((from) => frames.find(({ node }) => node === from.node.parent)),
+    ArrowDown: move((from) => frames.find(({ node }) => node.parent === from.node)),
+    ArrowLeft: sideways(-1),
+    ArrowRight: sideways(1),
+    " ": () => store.go({ zoom: selected?.node.path ?? "" }),
+    Enter: () => selected && store.go({ view: "functions" }),
+  });
+  canvas.addEventListener("pointerleave", () => describe(selected));
+  new ResizeObserver(
+    () => store.state.view === "flame" && requestAnimationFrame(() => update(store.state)),
+  ).observe(scroller);
+
+  const search = searchBox(store, "Search functions", () => canvas.focus());
+  const direction = directionSwitch(store);
+  const picker = profilePicker(report, store);
+  const reset = button("Zoom out", () => store.go({ zoom: "" }));
+
+  /** @param {State} state */
+  function update(state) {
+    const key = [state.profile, state.up].join();
+    if (key !== treeKey) [tree, treeKey] = [new Tree(report, { ...state, root: null }), key];
+    nothing.hidden = tree.scope.samples > 0;
+    scroller.hidden = footer.hidden = !nothing.hidden;
+    const layout = [key, state.zoom, canvas.clientWidth].join();
+    if (layout !== layoutKey) layOut(tree.find(state.zoom), canvas.clientWidth);
+    layoutKey = layout;
+
+    const node = tree.selected(state);
+    selected?.element.removeAttribute("aria-selected");
+    selected = frames.find((frame) => frame.node === node);
+    selected?.element.setAttribute("aria-selected", "true");
+    assign(canvas, { "aria-activedescendant": selected?.element.id });
+    describe(selected);
+    markMatches((search.value = state.search));
+    direction.update(state);
+    picker.update(state);
+    reset.hidden = !state.zoom;
+  }
+  const toolbar = h(
+    "div",
+    "toolbar",
+    search,
+    direction.element,
+    picker.element,
+    reset,
+    status,
+    scale,
+  );
+  const footer = h("p", "footnote", h("strong", {}, "An estimate. "), ESTIMATE);
+  return {
+    element: h("div", "view flame", toolbar, readout, scroller, nothing, footer),
+    focus: canvas,
+    update,
+    onward: ({ fn }) => (fn === null ? null : { label: "Function", to: { view: "functions" } }),
+    keys: { u: direction.toggle },
+  };
+}
