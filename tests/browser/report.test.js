@@ -79,10 +79,10 @@ test("the walk leads from a hot cell to the hot instruction, and Back retraces i
 
     await page.keyboard.press("Enter");
     const [share, address] = await selectedCells(page, "disassembly");
-    const value = (text) => parseFloat(text.replace("~", "")) || 0;
+    const value = (text) => parseFloat(text.replace("≈", "")) || 0;
     assert.equal(value(share), Math.max(...related.map(([share]) => value(share))));
     assert.ok(
-      terminal.some((line) => line.includes(address) && line.includes(share.replace("~", ""))),
+      terminal.some((line) => line.includes(address) && line.includes(share.replace("≈", ""))),
     );
     const end = [dump.file, "fir_filter", `sensor.c:${number}`, `0x${address}`];
     assert.deepEqual(await trail(page), end);

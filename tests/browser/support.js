@@ -2,16 +2,16 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const binary = process.env.RGPROF ? resolve(process.env.RGPROF) : build();
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? findChromium() });
+const browser = await launch();
 export const scratch = mkdtempSync(join(tmpdir(), "rgprof-browser-"));
 let pages = 0;
 
@@ -37,16 +37,6 @@ function build() {
     .split("\n")
     .map(JSON.parse)
     .findLast((message) => message.executable).executable;
-}
-
-function findChromium() {
-  const folders = process.env.PATH.split(delimiter);
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const found = names
-    .flatMap((name) => folders.map((folder) => join(folder, name)))
-    .find(existsSync);
-  assert.ok(found, "no Chromium on PATH: install it, or name it in CHROMIUM");
-  return found;
 }
 
 /** A fixture's folder, or any absolute one. */
@@ -101,6 +91,6 @@ export async function selectedCells(page, grid) {
 
 /** Holds a percentage on the page against the true one. */
 export function assertShare(text, part, whole) {
-  const shown = text.startsWith("<") ? 0 : Number(text.replace(/[~%]/g, ""));
+  const shown = text.startsWith("<") ? 0 : Number(text.replace(/[≈%]/g, ""));
   assert.ok(Math.abs(shown - (100 * part) / whole) <= 0.0501, `${text} for ${part} of ${whole}`);
 }

@@ -11,7 +11,7 @@ use crate::view::{Model, RowId};
 
 const MOST_FUNCTIONS: usize = 1000;
 /// Bytes of machine code.
-const MOST_BYTES: u64 = 512 << 10;
+const MOST_BYTES: u64 = 256 << 10;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

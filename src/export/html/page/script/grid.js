@@ -60,12 +60,12 @@ export class Grid {
   }
 
   /** Scrolls a row into sight: by a little if it is near, else to the middle. @param {number} index */
-  reveal(index) {
+  reveal(index, centre = false) {
     if (index < 0) return;
     const top = index * this.#rowHeight;
     const room = this.#room() - this.#rowHeight;
     const nearest = clamp(this.element.scrollTop, top - room, top);
-    const isNear = Math.abs(nearest - this.element.scrollTop) <= this.#rowHeight;
+    const isNear = !centre && Math.abs(nearest - this.element.scrollTop) <= this.#rowHeight;
     this.element.scrollTop = isNear ? nearest : top - room / 2;
     this.#paint();
   }

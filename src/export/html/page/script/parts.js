@@ -10,16 +10,27 @@ import { percent, ratio } from "./format.js";
 export const ESTIMATE =
   "A profile records callers and callees, not stacks. A function's time is shared among its callers by call count.";
 
-/** A function's name, which gives up its scope first when room is short. @param {string} name @param {string} [hint] */
+/**
+ * A function's name. When room is short it gives up its arguments first, then its scope.
+ * @param {string} name @param {string} [hint]
+ */
 export function label(name, hint = name) {
-  let [depth, cut] = [0, 0];
-  for (const { 0: token, index } of name.matchAll(/::|->|[<([{>)\]}]|operator/g)) {
-    if (token === "operator" && depth === 0) break;
-    if (token === "::" && depth === 0) cut = index;
-    if (token.length === 1) depth += "<([{".includes(token) ? 1 : -1;
+  let [depth, start, end] = [0, 0, name.length];
+  for (const { 0: token, index } of name.matchAll(
+    /::(?!<)|->|\boperator(?:\(\)|[^\w( ]*)|[<([{>)\]}]/g,
+  )) {
+    if (token === "::" && depth === 0) [start, end] = [index + 2, name.length];
+    if (token.length > 1) continue;
+    if (depth === 0 && index > start) end = Math.min(end, index);
+    depth += "<([{".includes(token) ? 1 : -1;
   }
-  const scope = cut > 0 && h("span", "scope", name.slice(0, cut));
-  return h("span", { class: "label name", title: hint }, scope, h("span", "leaf", name.slice(cut)));
+  const parts = {
+    scope: name.slice(0, start),
+    leaf: name.slice(start, end),
+    tail: name.slice(end),
+  };
+  const spans = Object.entries(parts).map(([part, text]) => text && h("span", part, text));
+  return h("span", { class: "label name", title: hint }, ...spans);
 }
 
 /** A percentage and its bar. @param {number} self @param {number} total @param {number} whole */

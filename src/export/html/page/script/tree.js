@@ -103,7 +103,7 @@ export class Tree {
     return this.find([...way.reverse(), ...(this.#unitOf(fn) < 0 ? [fn] : [])].join("."));
   }
 
-  /** From the heaviest root, by the heaviest child. */
+  /** From the heaviest root, by the heaviest child, to where a function itself outweighs it. */
   hotPath() {
     const path = [];
     for (
@@ -112,6 +112,7 @@ export class Tree {
       [node] = this.children(node)
     ) {
       path.push(node);
+      if (!this.up && node.unit >= 0 && node.self > (this.children(node)[0]?.samples ?? 0)) break;
     }
     return path;
   }

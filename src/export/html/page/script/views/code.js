@@ -108,7 +108,7 @@ export function codeView(report, store) {
       ...(listing?.caveats ?? []),
       omitsSource && "Source text was left out with --no-source.",
       listing?.instructions.some((it) => it.sharesBin && it.samples > 0) &&
-        "~ marks an even part of a bin that counts several instructions.",
+        "≈ marks an even part of a bin that counts several instructions.",
     ];
     fill(notes, ...remarks.map((text) => rows && text && h("p", "footnote", visible(text))));
     const budget = `This page holds the code of ${counted(ids.length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. Run rgprof with --code=NAME for this one.`;
@@ -156,7 +156,7 @@ export function codeView(report, store) {
     source.show(rows.listing.lines.length, state.line ?? -1);
     source.reveal(source.cursor);
     disassembly.show(rows.listing.instructions.length, state.instruction ?? -1);
-    disassembly.reveal(state.instruction ?? instructionOf(state));
+    disassembly.reveal(state.instruction ?? instructionOf(state), state.instruction === null);
     if (isDescending) disassembly.element.focus();
     return undefined;
   }

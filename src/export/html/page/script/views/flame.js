@@ -1,7 +1,7 @@
 // Call paths as stacked frames, each as wide as its time.
 
 import { assign, button, fill, h, onKeys } from "../dom.js";
-import { percent } from "../format.js";
+import { counted, percent } from "../format.js";
 import {
   ESTIMATE,
   directionSwitch,
@@ -95,11 +95,19 @@ export function flameView(report, store) {
   /** @param {PathNode | undefined} zoom @param {number} pixels */
   function layOut(zoom, pixels) {
     const span = zoom?.samples || tree.scope.samples;
+    /** @type {HTMLElement[]} */
+    const remainders = [];
     /** @param {PathNode[]} nodes @param {number} left */
     const place = (nodes, left) => {
-      for (const node of nodes) {
+      for (const [at, node] of nodes.entries()) {
         const width = node.samples / span;
-        if (!(width * pixels >= NARROWEST_PIXELS) || frames.length >= MOST_FRAMES) return;
+        if (!(width * pixels >= NARROWEST_PIXELS) || frames.length >= MOST_FRAMES) {
+          const rest = nodes.slice(at).filter(({ samples }) => samples > 0);
+          const restWidth = rest.reduce((sum, { samples }) => sum + samples / span, 0);
+          if (restWidth * pixels >= NARROWEST_PIXELS)
+            remainders.push(remainder(rest, left, restWidth));
+          return;
+        }
         addFrame(node, left, width, pixels);
         left += width;
       }
@@ -117,7 +125,7 @@ export function flameView(report, store) {
     for (const frame of frames) heated(frame.element, own(frame), hottest);
     fill(scale, legend("Self time", percent(hottest, tree.scope.samples)));
     assign(canvas, { "--depth": (frames.at(-1)?.node.depth ?? 0) + 1 });
-    fill(canvas, ...frames.map((frame) => frame.element));
+    fill(canvas, ...frames.map((frame) => frame.element), ...remainders);
   }
 
   /** Dims what does not match, and counts each match's time once. @param {string} text */
@@ -209,4 +217,15 @@ export function flameView(report, store) {
     onward: ({ fn }) => (fn === null ? null : { label: "Function", to: { view: "functions" } }),
     keys: { u: direction.toggle },
   };
+}
+
+/** Stands for siblings that are too narrow to draw. @param {PathNode[]} nodes @param {number} left @param {number} width */
+function remainder(nodes, left, width) {
+  const title = counted(nodes.length, "narrower frame");
+  const place = { "--left": left, "--width": width, "--depth": nodes[0].depth };
+  return h(
+    "div",
+    { class: "frame remainder", title, "aria-hidden": true, ...place },
+    width > 0.1 && h("span", "clip", title),
+  );
 }

@@ -77,7 +77,7 @@ export class Rows {
     if (typeof operand !== "string") operand.tabIndex = -1;
     const row = h(
       "div",
-      this.isWithin(line, selectedLine) ? "row related" : "row",
+      this.listing.lines.length > 1 && this.isWithin(line, selectedLine) ? "row related" : "row",
       this.#share(samples, sharesBin),
       cell("number faint", address.slice(2)),
       this.#arrows(index),
@@ -105,7 +105,7 @@ export class Rows {
   #share(samples, isShared) {
     const share = cell(
       "number share",
-      samples > 0 && (isShared ? "~" : "") + percent(samples, this.samples),
+      samples > 0 && (isShared ? "≈" : "") + percent(samples, this.samples),
     );
     const hint = isShared ? ": an even part of a bin that also counts its neighbours" : "";
     if (samples > 0) share.title = `${count(samples)} samples, ${this.report.time(samples)}${hint}`;

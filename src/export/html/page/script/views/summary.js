@@ -108,7 +108,7 @@ export function summaryView(report, store) {
             section("half", "Hottest functions", "self time", hotFunctions()),
             whole.edges.length > 0 &&
               section("half", "Hottest call path", "total time, estimated", hotPath(), ESTIMATE),
-            section("lines", "Hottest lines", "", hotLines()),
+            section("lines", "Hottest lines", "of the embedded code that has lines", hotLines()),
           ]
         : [
             empty(
