@@ -11,6 +11,9 @@ const SCALE_TOLERANCE: f64 = 1e-6;
 /// Bins get wider until there are no more than this, or than there were before.
 const BIN_BUDGET: u64 = 1 << 24;
 
+/// Wide bins are dealt out in no more pieces than this, all together.
+const PIECE_BUDGET: u64 = 1 << 22;
+
 /// The same samples in histograms that GNU gprof reads together, all below `last_address`.
 pub(super) fn for_gnu(histograms: &[Histogram], last_address: u64) -> Cow<'_, [Histogram]> {
     if gnu_accepts(histograms) {
@@ -27,9 +30,11 @@ pub(super) fn for_gnu(histograms: &[Histogram], last_address: u64) -> Cow<'_, [H
         bins: Vec::new(),
     };
     let mut merged: Vec<_> = ranges.iter().map(empty).collect();
+    let sampled: u64 = sources.iter().map(|h| h.bins.len() as u64).sum();
+    let most_pieces = PIECE_BUDGET / sampled.max(1);
     for source in sources {
         let place = merged.partition_point(|histogram| histogram.low <= source.low);
-        spread(source, &mut merged[place - 1], width);
+        spread(source, &mut merged[place - 1], width, most_pieces);
     }
     for histogram in &mut merged {
         bins::compact(&mut histogram.bins);
@@ -84,7 +89,7 @@ fn grid(sources: &[&Histogram], last_address: u64) -> (u64, Vec<Range<u64>>) {
 }
 
 /// Deals each bin's samples evenly over the addresses that it covered.
-fn spread(source: &Histogram, into: &mut Histogram, width: u64) {
+fn spread(source: &Histogram, into: &mut Histogram, width: u64, most_pieces: u64) {
     let share = |whole: u64, part: u64, parts: u64| {
         (u128::from(whole) * u128::from(part) / u128::from(parts)) as u64
     };
@@ -92,7 +97,7 @@ fn spread(source: &Histogram, into: &mut Histogram, width: u64) {
     for bin in &source.bins {
         let start = edge(bin.index.into());
         let length = edge(u64::from(bin.index) + 1).saturating_sub(start);
-        let pieces = (length / width).min(bin.count).max(1);
+        let pieces = (length / width).min(bin.count).min(most_pieces).max(1);
         for piece in 0..pieces {
             let middle = start.saturating_add(share(length, 2 * piece + 1, 2 * pieces));
             let cell = (source.low - into.low).saturating_add(middle) / width;
