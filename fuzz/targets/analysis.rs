@@ -69,7 +69,8 @@ struct Case {
     fixture: u8,
     output: u8,
     modifiers: [Option<u8>; 3],
-    damage: Vec<Patch>,
+    /// Most of an image is never read, so one patch at a time would seldom matter.
+    damage: Vec<[Patch; 6]>,
     profiles: (Run, Option<Run>, Option<Run>),
 }
 
@@ -135,7 +136,8 @@ static FIXTURES: LazyLock<Vec<Fixture>> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|case: Case| {
     let fixture = pick(&FIXTURES, case.fixture);
     let scratch = Scratch::default();
-    let mut files = vec![scratch.write("image", &fixture.patched(&fixture.image, &case.damage))];
+    let image = fixture.patched(&fixture.image, case.damage.as_flattened());
+    let mut files = vec![scratch.write("image", &image)];
     let (first, second, third) = case.profiles;
     for (number, run) in [Some(first), second, third].iter().flatten().enumerate() {
         let bytes = match run {
