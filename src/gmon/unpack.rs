@@ -1,6 +1,7 @@
 //! Takes profiles out of what they came in: gzip files and console logs.
 
-use std::io;
+use std::cell::Cell;
+use std::{io, iter};
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -77,7 +78,10 @@ impl Unpacker {
             return Err(error);
         }
         let mut found = Vec::new();
-        for dump in console::dumps(name, bytes, &[Heads::WithMagic, Heads::OldBsdToo])? {
+        let met_old_bsd = Cell::new(false);
+        let if_met = iter::from_fn(|| met_old_bsd.take().then_some(Heads::OldBsdToo));
+        let judges = iter::once(Heads::WithMagic(&met_old_bsd)).chain(if_met);
+        for dump in console::dumps(name, bytes, judges)? {
             found.extend(self.dump(name, &dump)?);
         }
         if found.is_empty() {
@@ -119,16 +123,24 @@ impl Unpacker {
 
 /// What counts as the start of a dump. Any memory that holds a start, an end and a size passes
 /// for an old BSD header, so that layout is looked for last.
-#[derive(PartialEq, Eq)]
-enum Heads {
-    WithMagic,
+enum Heads<'a> {
+    /// Notes whether it turned down an old BSD header. If not, a second search would be in vain.
+    WithMagic(&'a Cell<bool>),
     OldBsdToo,
 }
 
-impl Judge for Heads {
+impl Judge for Heads<'_> {
     fn starts_profile(&self, bytes: &[u8]) -> bool {
         let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == bsd::Likeness::Strong;
-        self.has_magic(bytes) || *self == Self::OldBsdToo && TARGETS.iter().any(is_old_bsd)
+        match self {
+            _ if self.has_magic(bytes) => true,
+            _ if !TARGETS.iter().any(is_old_bsd) => false,
+            Self::WithMagic(met_old_bsd) => {
+                met_old_bsd.set(true);
+                false
+            }
+            Self::OldBsdToo => true,
+        }
     }
 
     fn has_magic(&self, bytes: &[u8]) -> bool {

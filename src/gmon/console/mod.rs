@@ -90,7 +90,11 @@ pub(super) trait Judge {
 const HEAD_SIZE: usize = 24;
 
 /// The distinct dumps of a log, in order, by the first of `judges` that finds any.
-pub(super) fn dumps(name: &str, log: &[u8], judges: &[impl Judge]) -> Result<Vec<Dump>, Error> {
+pub(super) fn dumps(
+    name: &str,
+    log: &[u8],
+    judges: impl Iterator<Item = impl Judge>,
+) -> Result<Vec<Dump>, Error> {
     if log.len() > LARGEST_LOG {
         let cause = format!(
             "is not a profile, and passes the limit of {} MiB for a console log",
@@ -104,7 +108,7 @@ pub(super) fn dumps(name: &str, log: &[u8], judges: &[impl Judge]) -> Result<Vec
     }
     let text = text::clean(log);
     for judge in judges {
-        let dumps = find(&text, judge).map_err(|flaw| flaw.into_error(name))?;
+        let dumps = find(&text, &judge).map_err(|flaw| flaw.into_error(name))?;
         if !dumps.is_empty() {
             return Ok(dumps);
         }
