@@ -348,3 +348,42 @@ fn flags_that_cannot_apply_are_refused() {
     }
     assert!(!fixture("firmware/gmon.sum").exists());
 }
+
+#[test]
+fn filters_lose_no_time_in_a_tangled_graph() {
+    let folder = program(3000, &[], &[]);
+    fs::write(
+        folder.path().join("gmon.out"),
+        synthetic::busy_profile(3000),
+    )
+    .unwrap();
+    for flags in [
+        "",
+        "--hide [1-7]$",
+        "--focus step1..$",
+        "--hide [1-4]$ --focus 77",
+    ] {
+        let text = stdout(folder.path(), &format!("image --export json {flags}"));
+        let json: Value = serde_json::from_str(&text).unwrap();
+        let functions = json["functions"].as_array().unwrap().iter();
+        let own: f64 = functions
+            .map(|it| it["self_samples"].as_f64().unwrap())
+            .sum();
+        assert!((own / json["total_samples"].as_f64().unwrap() - 1.0).abs() < 1e-6);
+
+        let text = stdout(
+            folder.path(),
+            &format!("image --call-paths --min-percent 2 {flags}"),
+        );
+        let roots = rows(&text)
+            .into_iter()
+            .filter(|row| !row.contains(['├', '└', '↻']));
+        let shares = roots.map(|row| {
+            words(row)[0]
+                .trim_matches(['<', '%'])
+                .parse::<f64>()
+                .unwrap()
+        });
+        assert!((shares.sum::<f64>() - 100.0).abs() < 0.5, "{flags}\n{text}");
+    }
+}
