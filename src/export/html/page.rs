@@ -24,7 +24,7 @@ const STYLES: &[(&str, &str)] = files!("style":
 
 /// Each module comes after those that it imports.
 const MODULES: &[(&str, &str)] = files!("script":
-    "dom.js" "format.js" "state.js" "report.js" "tree.js" "grid.js" "parts.js" "table.js"
+    "dom.js" "format.js" "state.js" "tree.js" "report.js" "grid.js" "parts.js" "table.js"
     "syntax.js" "help.js" "trail.js" "views/summary.js" "views/timeline.js" "views/details.js"
     "views/functions.js" "views/paths.js" "views/flame.js" "views/listing.js" "views/code.js"
     "views/diff.js" "shell.js" "main.js"

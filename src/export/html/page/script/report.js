@@ -1,8 +1,9 @@
 // The report's data, with the indexes that the views look things up by.
 
 import { amount, baseName, visible } from "./format.js";
+import { Tree } from "./tree.js";
 
-/** @import { Data, Place, ScopeData } from "./types.js" */
+/** @import { Data, Place, ScopeData, State } from "./types.js" */
 /** @typedef {{id: number, self: number, total: number, calls: number | null, cycle: number | null}} Row */
 
 /** The numbers of all profiles together, or of one. */
@@ -29,6 +30,8 @@ export class Report {
   #parts = new Map();
   /** @type {string[]} */
   #searchable = [];
+  /** @type {{key: string, tree: Tree} | undefined} */
+  #latest;
 
   /** @param {Data} data */
   constructor(data) {
@@ -54,6 +57,13 @@ export class Report {
       this.#parts.set(profile, scope);
     }
     return scope;
+  }
+
+  /** The same tree for as long as the same is asked for. @param {Pick<State, "profile" | "up" | "root">} state */
+  tree(state) {
+    const key = [state.profile, state.up, state.root].join();
+    if (this.#latest?.key !== key) this.#latest = { key, tree: new Tree(this, state) };
+    return this.#latest.tree;
   }
 
   /** @param {number} id */
@@ -116,6 +126,6 @@ export async function unpack(packed) {
   const text = atob(packed);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const json = new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"));
   return new Report(await new Response(json).json());
 }

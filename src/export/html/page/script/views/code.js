@@ -73,7 +73,12 @@ export function codeView(report, store) {
       `${percent(report.whole.rows[id].self, report.whole.samples) || "0%"}  ${report.name(id)}`,
     ),
   );
-  const picker = h("select", { "aria-label": "Function" }, ...options);
+  const picker = h(
+    "select",
+    { "aria-label": "Function" },
+    ...options,
+    h("option", { hidden: true }, "Embedded functions"),
+  );
   picker.addEventListener("change", () => store.go(selecting(ids[picker.selectedIndex])));
   const title = h("div", "title");
   const scale = h("span", "aside");
@@ -91,7 +96,7 @@ export function codeView(report, store) {
     ranking = listing ? linesByHeat(listing) : [];
     panes.hidden = !rows;
     next.hidden = ranking.length < 2;
-    picker.selectedIndex = ids.indexOf(fn);
+    picker.selectedIndex = listing ? ids.indexOf(fn) : ids.length;
     const { self } = report.whole.rows[fn];
     const numbers = [
       report.place(report.data.functions[fn].place),
@@ -111,7 +116,7 @@ export function codeView(report, store) {
         "≈ marks an even part of a bin that counts several instructions.",
     ];
     fill(notes, ...remarks.map((text) => rows && text && h("p", "footnote", visible(text))));
-    const budget = `This page holds the code of ${counted(ids.length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. Run rgprof with --code=NAME for this one.`;
+    const budget = `This page holds the code of ${counted(ids.length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
     fill(
       nothing,
       !rows &&

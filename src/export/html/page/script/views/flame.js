@@ -12,12 +12,11 @@ import {
   profilePicker,
   searchBox,
 } from "../parts.js";
-import { Tree } from "../tree.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
 /** @import { State, View } from "../types.js" */
-/** @import { PathNode } from "../tree.js" */
+/** @import { PathNode, Tree } from "../tree.js" */
 /** @typedef {{node: PathNode, left: number, width: number, element: HTMLElement}} Frame */
 
 const NARROWEST_PIXELS = 2;
@@ -28,7 +27,7 @@ const MOST_FRAMES = 4000;
 export function flameView(report, store) {
   /** @type {Tree} */
   let tree;
-  let [treeKey, layoutKey] = ["", ""];
+  let layoutKey = "";
   /** Level by level, from the left. @type {Frame[]} */
   let frames = [];
   /** @type {Frame | undefined} */
@@ -180,12 +179,12 @@ export function flameView(report, store) {
 
   /** @param {State} state */
   function update(state) {
-    const key = [state.profile, state.up].join();
-    if (key !== treeKey) [tree, treeKey] = [new Tree(report, { ...state, root: null }), key];
+    const before = tree;
+    tree = report.tree({ ...state, root: null });
     nothing.hidden = tree.scope.samples > 0;
     scroller.hidden = footer.hidden = !nothing.hidden;
-    const layout = [key, state.zoom, canvas.clientWidth].join();
-    if (layout !== layoutKey) layOut(tree.find(state.zoom), canvas.clientWidth);
+    const layout = [state.zoom, canvas.clientWidth].join();
+    if (tree !== before || layout !== layoutKey) layOut(tree.find(state.zoom), canvas.clientWidth);
     layoutKey = layout;
 
     const node = tree.selected(state);

@@ -4,18 +4,16 @@ import { assign, button, fill, h, onKeys } from "../dom.js";
 import { count, percent } from "../format.js";
 import { Grid, cell, headingRow } from "../grid.js";
 import { ESTIMATE, directionSwitch, empty, label, meter, profilePicker, tag } from "../parts.js";
-import { Tree } from "../tree.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
 /** @import { State, View } from "../types.js" */
-/** @import { PathNode } from "../tree.js" */
+/** @import { PathNode, Tree } from "../tree.js" */
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function pathsView(report, store) {
   /** @type {Tree} */
   let tree;
-  let treeKey = "";
   /** @type {Set<PathNode>} */
   let opened = new Set();
   /** @type {PathNode[]} */
@@ -122,9 +120,8 @@ export function pathsView(report, store) {
 
   /** @param {State} state */
   function update(state) {
-    const key = [state.profile, state.up, state.root].join();
-    if (key !== treeKey) {
-      [tree, treeKey] = [new Tree(report, state), key];
+    if (tree !== report.tree(state)) {
+      tree = report.tree(state);
       opened = new Set(tree.hotPath());
     }
     const selected = tree.selected(state);

@@ -6,7 +6,6 @@ import { ESTIMATE, empty, label, link, meter, tag } from "../parts.js";
 import { linesByHeat } from "../report.js";
 import { selecting } from "../state.js";
 import { highlight } from "../syntax.js";
-import { Tree } from "../tree.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
@@ -38,7 +37,7 @@ export function summaryView(report, store) {
   }
 
   function hotPath() {
-    const tree = new Tree(report, { profile: null, up: false, root: null });
+    const tree = report.tree({ profile: null, up: false, root: null });
     return tree
       .hotPath()
       .slice(-MOST_ROWS)
