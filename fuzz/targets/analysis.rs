@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
-use rgprof::Target;
-use rgprof::gmon::{Arc, Bin, Block, Histogram, Profile};
+use rgprof::gmon::{Arc, Bin, Block, Format, Histogram, Profile};
+use rgprof::{Target, WordSize};
 use rgprof_fuzz::{FORMATS, Scratch, fixture, testdata};
 
 /// One of these is run. `BASE` is the first profile.
@@ -85,6 +85,8 @@ enum Patch {
 #[derive(Debug, Arbitrary)]
 enum Run {
     Recorded(Vec<Patch>),
+    /// The recorded arcs, with these counts in turn.
+    Recounted([Number; 3]),
     Invented(Invention),
 }
 
@@ -94,7 +96,7 @@ struct Invention {
     rate: Number,
     histogram: Option<(Number, Number, u16)>,
     bins: Vec<(u16, u16)>,
-    arcs: Vec<(Number, Number, Number)>,
+    arcs: Vec<[(Number, Number, Number); 4]>,
     blocks: Vec<(Number, Number)>,
 }
 
@@ -102,6 +104,8 @@ struct Invention {
 enum Number {
     Small(u8),
     InCode(u16),
+    /// An address from the recorded arcs, so that invented ones meet and form cycles.
+    InArc(u8),
     NearPowerOfTwo(u8, i8),
     NearTheTop(u8),
 }
@@ -109,6 +113,7 @@ enum Number {
 struct Fixture {
     image: Vec<u8>,
     profile: Vec<u8>,
+    recorded: Profile,
     target: Target,
     code: std::ops::Range<u64>,
 }
@@ -128,6 +133,7 @@ static FIXTURES: LazyLock<Vec<Fixture>> = LazyLock::new(|| {
             profile: fs::read(folder.join("gmon.out")).unwrap(),
             target: image.target(),
             code: sampled.map_or(0..1 << 16, |histogram| histogram.low..histogram.high),
+            recorded: profile,
         }
     };
     folders.iter().map(load).collect()
@@ -142,6 +148,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     for (number, run) in [Some(first), second, third].iter().flatten().enumerate() {
         let bytes = match run {
             Run::Recorded(damage) => fixture.patched(&fixture.profile, damage),
+            Run::Recounted(counts) => fixture.recounted(counts),
             Run::Invented(invention) => fixture.invented(invention),
         };
         files.push(scratch.write(&format!("gmon.{number}"), &bytes));
@@ -166,6 +173,10 @@ impl Fixture {
             Number::InCode(offset) => {
                 self.code.start + u64::from(offset) % (self.code.end - self.code.start + 1)
             }
+            Number::InArc(choice) => match self.recorded.arcs.as_slice() {
+                [] => 0,
+                arcs => pick(arcs, choice).to,
+            },
             Number::NearPowerOfTwo(power, offset) => {
                 (1_u64 << (power % 64)).wrapping_add_signed(offset.into())
             }
@@ -191,6 +202,19 @@ impl Fixture {
         bytes
     }
 
+    /// Only BSD's layout has room for 64-bit counts.
+    fn recounted(&self, counts: &[Number]) -> Vec<u8> {
+        let mut profile = self.recorded.clone();
+        let largest = match self.target.word {
+            WordSize::Bits64 if !self.target.windows => u64::MAX,
+            _ => u32::MAX.into(),
+        };
+        for (arc, &count) in profile.arcs.iter_mut().zip(counts.iter().cycle()) {
+            arc.count = self.value(count).min(largest);
+        }
+        self.written(&profile, Format::Bsd44)
+    }
+
     fn invented(&self, invention: &Invention) -> Vec<u8> {
         let mut profile = Profile::default();
         profile.rate = self.value(invention.rate) as u32;
@@ -210,21 +234,28 @@ impl Fixture {
                 bins,
             });
         }
-        let arcs = invention.arcs.iter().map(|&(from, to, count)| Arc {
-            from: self.value(from),
-            to: self.value(to),
-            count: self.value(count),
-        });
+        let arcs = invention
+            .arcs
+            .iter()
+            .flatten()
+            .map(|&(from, to, count)| Arc {
+                from: self.value(from),
+                to: self.value(to),
+                count: self.value(count),
+            });
         let blocks = invention.blocks.iter().map(|&(address, count)| Block {
             address: self.value(address),
             count: self.value(count),
         });
         (profile.arcs, profile.blocks) = (arcs.collect(), blocks.collect());
+        self.written(&profile, *pick(&FORMATS, invention.format))
+    }
 
-        // A profile that does not fit is cut off, which is a case too.
+    /// A profile that does not fit is cut off, which is a case too.
+    fn written(&self, profile: &Profile, format: Format) -> Vec<u8> {
         let mut bytes = vec![0; 1 << 18];
         let mut out = Cursor::new(bytes.as_mut_slice());
-        let _ = profile.write(self.target, *pick(&FORMATS, invention.format), &mut out);
+        let _ = profile.write(self.target, format, &mut out);
         let length = out.position() as usize;
         bytes.truncate(length);
         bytes
