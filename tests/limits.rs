@@ -202,14 +202,20 @@ fn chain(calls_back_to: Option<u64>) -> TempDir {
 fn write_everything(folder: &TempDir) {
     let last = synthetic::name(FUNCTIONS - 1);
     let views = format!("--top --call-paths --callers {last} --code --timeline --diff gmon.out");
-    let exports = "json csv callgrind folded dot flamegraph html".split(' ');
+    let exports = "json csv callgrind folded dot flamegraph".split(' ');
     for arguments in ["-p -q -C -A -r -c -l".to_owned(), views]
         .into_iter()
         .chain(exports.map(|format| format!("--export {format}")))
     {
         assert!(output(folder, &arguments).contains("_step"), "{arguments}");
     }
+    // These two hold their names gzipped.
     assert!(!output(folder, "--export pprof").is_empty());
+    assert!(
+        output(folder, "--export html")
+            .trim_end()
+            .ends_with("</html>")
+    );
 }
 
 #[test]
