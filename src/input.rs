@@ -36,7 +36,10 @@ impl Input {
                 return Ok(Self(Storage::Mapped(map)));
             }
         }
-        Self::read(file)
+        // Room for all of a small file saves a dozen reads.
+        let mut bytes = Vec::with_capacity(metadata.len().min(SMALLEST_MAPPED) as usize + 32);
+        read_bounded(file, &mut bytes)?;
+        Ok(Self(Storage::Read(bytes)))
     }
 
     /// Reads a stream to its end, as [`read_bounded`] does.

@@ -22,8 +22,6 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 
-#![allow(dead_code)]
-
 mod analysis;
 pub mod cli;
 pub mod demangle;
@@ -31,6 +29,7 @@ mod error;
 mod export;
 pub mod gmon;
 mod image;
+mod inert;
 mod input;
 mod output;
 mod parallel;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::graph::Call;
-use super::table::{FunctionId, Table};
+use super::table::{Function, FunctionId, Kind, Table};
 use super::{AnalysisOptions, Attribution};
 
 /// The profiler's own functions, which GNU leaves out unasked.
@@ -94,19 +94,13 @@ impl<'s> Pattern<'s> {
             (0..locations.files.len())
                 .rfind(|&file| locations.files.base_name(file) == name.as_bytes())
         });
-        let strips_underscore = table.image.prefixes_underscore();
         let matches = |id: FunctionId| {
-            let name = &*table[id].name;
-            let name = if strips_underscore {
-                name.strip_prefix(b"_").unwrap_or(name)
-            } else {
-                name
-            };
             let location = || locations.and_then(|locations| locations.of[id]);
-            self.name.is_none_or(|wanted| wanted.as_bytes() == name)
-                && self
-                    .line
-                    .is_none_or(|line| location().is_some_and(|at| at.line.get() == line))
+            self.name.is_none_or(|wanted| {
+                wanted.as_bytes() == table.image.without_prefix(&table[id].name)
+            }) && self
+                .line
+                .is_none_or(|line| location().is_some_and(|at| at.line.get() == line))
                 && file.is_none_or(|file| location().is_some_and(|at| Some(at.file) == file))
         };
         let mut runs: Vec<Range<u64>> = Vec::new();
@@ -209,14 +203,19 @@ pub(crate) struct Selection {
 impl Selection {
     pub fn new(table: &Table<'_>, options: &AnalysisOptions) -> Self {
         // Precise attribution loses no sample unasked.
-        let is_present = |name: &&str| {
-            options.attribution == Attribution::Gnu
-                && table
-                    .functions
-                    .iter()
-                    .any(|f| f.name.ends_with(name.as_bytes()))
+        let is_gnu = options.attribution == Attribution::Gnu;
+        let functions = table
+            .functions
+            .iter()
+            .filter(|row| is_gnu && row.kind != Kind::Line);
+        let is_named = |row: &Function<'_>, name: &str| {
+            table.image.without_prefix(&row.name) == name.as_bytes()
         };
-        let profiler: Vec<_> = ALWAYS_EXCLUDED.into_iter().filter(is_present).collect();
+        let mut profiler: Vec<_> = functions
+            .filter_map(|row| ALWAYS_EXCLUDED.into_iter().find(|name| is_named(row, name)))
+            .collect();
+        profiler.sort_unstable();
+        profiler.dedup();
         let filter = |scope, also_excluded: &[&str]| {
             let texts = |includes| {
                 let own = options

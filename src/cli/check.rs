@@ -12,6 +12,7 @@ use crate::analysis::findings::{Finding, Severity, plural, span};
 use crate::analysis::producer::Producer;
 use crate::analysis::shift::sampled_span;
 use crate::gmon::{Container, Profile, Source};
+use crate::inert::inert;
 
 const LINE_WIDTH: usize = 80;
 
@@ -31,7 +32,7 @@ pub(super) fn tell(
         Some(_) => Status::Flagged,
         None => Status::Done,
     };
-    match write(analysis, findings, &mut io::stdout().lock()) {
+    match write(analysis, findings, &mut console.stdout()) {
         // A script that reads only the first lines still wants the verdict.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(status),
@@ -54,11 +55,6 @@ fn write(analysis: &Analysis<'_>, findings: &[Finding], out: &mut impl Write) ->
         write_indented(&inert(&finding.message), out)?;
     }
     out.flush()
-}
-
-/// Names come from files, and must not steer the terminal.
-fn inert(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 fn write_indented(text: &str, out: &mut impl Write) -> io::Result<()> {

@@ -1,17 +1,42 @@
-//! Messages on standard error.
+//! The standard streams: messages, progress and output.
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use same_file::Handle;
+
 use super::Status;
+use super::progress::Progress;
 use crate::Error;
+use crate::inert::inert;
 
 pub(super) struct Console {
     /// The name that the program was called by, which may be a toolchain's `gprof`.
     program: String,
-    pub is_quiet: bool,
+    is_quiet: bool,
+    progress: Option<Progress>,
+}
+
+/// Standard output. Unless it is a file, it or a pager needs the terminal, so progress ends with
+/// the first byte.
+pub(super) struct Stdout<'c> {
+    out: io::StdoutLock<'static>,
+    progress: Option<&'c Progress>,
+}
+
+impl Write for Stdout<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(progress) = self.progress.take() {
+            progress.set(None);
+        }
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 impl Console {
@@ -24,7 +49,13 @@ impl Console {
         Self {
             program: name.trim_end_matches(".exe").to_owned(),
             is_quiet: false,
+            progress: None,
         }
+    }
+
+    pub fn start_work(&mut self, is_quiet: bool) {
+        self.is_quiet = is_quiet;
+        self.progress = (!is_quiet && io::stderr().is_terminal()).then(Progress::start);
     }
 
     pub fn program(&self) -> &str {
@@ -32,20 +63,34 @@ impl Console {
     }
 
     pub fn error(&self, message: impl Display) {
-        // Messages quote names from files, which must not steer the terminal.
-        let inert = |c: char| {
-            if c.is_control() && c != '\n' {
-                char::REPLACEMENT_CHARACTER
-            } else {
-                c
-            }
-        };
-        let line: String = format!("{}: {message}\n", self.program)
-            .chars()
-            .map(inert)
-            .collect();
+        let message = format!("{}: {message}", self.program);
+        let text: String = message.lines().map(|line| inert(line) + "\n").collect();
         // With standard error gone there is nobody to tell.
-        let _ = io::stderr().write_all(line.as_bytes());
+        let print = || drop(io::stderr().write_all(text.as_bytes()));
+        match &self.progress {
+            Some(progress) => progress.suspend(print),
+            None => print(),
+        }
+    }
+
+    /// Says what is being done, if the run turns out to be long.
+    pub fn stage(&self, stage: impl Display) {
+        if let Some(progress) = &self.progress {
+            progress.set(Some(format!("{}: {stage}", self.program)));
+        }
+    }
+
+    pub fn stdout(&self) -> Stdout<'_> {
+        let is_file = || {
+            Handle::stdout()
+                .and_then(|out| out.as_file().metadata())
+                .is_ok_and(|out| out.is_file())
+        };
+        let progress = self.progress.as_ref().filter(|_| !is_file());
+        Stdout {
+            out: io::stdout().lock(),
+            progress,
+        }
     }
 
     /// Something that makes the output mislead.

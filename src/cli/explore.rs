@@ -38,6 +38,7 @@ pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Stat
     let options = view_options::take(args, &mut plan)?;
     let image = load_image::main_image(args, console)?;
     let (profile, profiles) = load(args, &image, &args.profiles, console)?;
+    console.stage("analyzing");
     let analysis = Analysis::new(&image, &profile, &plan.analysis)?;
     let model = Model::new(&analysis, &options);
     if model.rows.is_empty() && !options.focus.is_empty() {
@@ -69,7 +70,7 @@ pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Stat
     if args.exports.export.is_some() {
         unless_closed(export::run(args, &input, console))?;
     }
-    unless_closed(views::print(&text))?;
+    unless_closed(views::print(&text, console))?;
     let checked = check::tell(args, &analysis, &findings, console)?;
     Ok(checked.max(gate(args, diff.as_ref(), console)))
 }

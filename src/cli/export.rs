@@ -35,6 +35,7 @@ pub(super) fn run(args: &Args, input: &ExportInput<'_>, console: &Console) -> Re
     let Some(format) = args.exports.export else {
         return Ok(());
     };
+    console.stage("exporting");
     let model = input.model;
     let page = (format == Export::Html)
         .then(|| html_report(args, input, console))
@@ -52,7 +53,7 @@ pub(super) fn run(args: &Args, input: &ExportInput<'_>, console: &Console) -> Re
     if let Some(file) = output_file(args) {
         return output::write_atomically(file, write);
     }
-    let mut out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, console.stdout());
     write(&mut out)?;
     Ok(out.flush()?)
 }

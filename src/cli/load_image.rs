@@ -9,6 +9,7 @@ use crate::{Error, Image};
 
 /// The image on the command line.
 pub(super) fn main_image(args: &Args, console: &Console) -> Result<Image, Error> {
+    console.stage("reading the image");
     let input = &args.input;
     let mut image = Image::open(&args.image)?;
     if let Some(file) = &input.debug_file {

@@ -60,7 +60,8 @@ fn for_each_file(
 ) -> Result<(), Error> {
     let finder = BiasFinder::new(image);
     let (mut first_inferred, mut inferred) = (None, 0_usize);
-    for path in paths {
+    for (path, number) in paths.iter().zip(1..) {
+        console.stage(format_args!("reading profile {number} of {}", paths.len()));
         let name = path.display().to_string();
         let bytes = if path == Path::new("-") {
             gmon::read_stream(&name, io::stdin().lock())?

@@ -15,6 +15,7 @@ mod load_image;
 mod load_profiles;
 mod manual;
 mod plan;
+mod progress;
 mod reports;
 mod values;
 mod view_options;
@@ -66,7 +67,7 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
             Ok(parsed) => parsed,
             Err(message) => return console.usage(&message),
         };
-    console.is_quiet = args.general.quiet;
+    console.start_work(args.general.quiet);
     if let Some(what) = args.general.generate {
         return generate::run(what, console.program());
     }

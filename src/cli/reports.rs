@@ -1,7 +1,5 @@
 //! Runs gprof's reports, `-s` and `--check`.
 
-use std::io;
-
 use super::args::Args;
 use super::console::Console;
 use super::plan::Plan;
@@ -15,6 +13,7 @@ const SUM_FILE: &str = "gmon.sum";
 pub(super) fn run(args: &Args, plan: &Plan, console: &Console) -> Result<Status, Error> {
     let image = load_image::main_image(args, console)?;
     let profile = load_profiles::sum(args, &image, &args.profiles, console)?;
+    console.stage("analyzing");
     let analysis = Analysis::new(&image, &profile, &plan.analysis)?;
     if args.reports.sum {
         let sum = analysis.selected_profile();
@@ -41,9 +40,10 @@ pub(super) fn run(args: &Args, plan: &Plan, console: &Console) -> Result<Status,
             || plan.report.annotated_source
             || args.input.check,
     };
+    console.stage("writing the report");
     let (problems, findings) = parallel::join(
         analysis.is_large(),
-        || report::write(&analysis, &plan.report, &mut io::stdout().lock()),
+        || report::write(&analysis, &plan.report, &mut console.stdout()),
         || findings::find(&analysis, asked),
     );
     problems?.iter().for_each(|problem| console.warn(problem));

@@ -71,8 +71,8 @@ pub(super) fn render(
     Ok(page.finish())
 }
 
-pub(super) fn print(text: &str) -> Result<(), Error> {
-    let mut out = io::stdout().lock();
+pub(super) fn print(text: &str, console: &Console) -> Result<(), Error> {
+    let mut out = console.stdout();
     out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
 }

@@ -2,33 +2,13 @@
 
 use std::borrow::Cow;
 
+pub(super) use crate::inert::{inert, is_active, is_plain};
 use crate::view::Model;
 
 pub(super) const ESTIMATE: &str = "Call paths and total times are estimates: a function's time is shared among its callers by call count.";
 
 /// The caller of what is called from outside the image, where a format needs one.
 pub(super) const OUTSIDE: &str = "<outside>";
-
-/// It could end a line, steer a terminal, reorder the text around it, or make XML invalid.
-pub(super) fn is_active(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-pub(super) fn is_plain(text: &str) -> bool {
-    // Without an early exit, this loop takes many bytes at a time.
-    let is_printable_ascii =
-        (text.bytes()).fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    is_printable_ascii || !text.contains(is_active)
-}
-
-/// One line of text that does nothing but show.
-pub(super) fn inert(text: &str) -> Cow<'_, str> {
-    match is_plain(text) {
-        true => text.into(),
-        false => text.replace(is_active, "\u{fffd}").into(),
-    }
-}
 
 /// At most `most` characters. Both ends stay, since either may be what tells two names apart.
 pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {

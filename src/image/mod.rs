@@ -148,6 +148,14 @@ impl Image {
         self.target.windows && self.machine == Architecture::I386
     }
 
+    /// `name` as the source spells it, less that underscore.
+    #[inline]
+    pub(crate) fn without_prefix<'n>(&self, name: &'n [u8]) -> &'n [u8] {
+        name.strip_prefix(b"_")
+            .filter(|_| self.prefixes_underscore())
+            .unwrap_or(name)
+    }
+
     /// The sections that [`Place::Section`] refers to.
     pub(crate) fn sections(&self) -> &[Section] {
         &self.symbol_file().sections

@@ -20,7 +20,6 @@ impl Labels {
         let by_line = analysis.options.by_line;
         let locations = (by_line || options.inline_file_names).then(|| table.locations());
         let style = options.demangle.filter(|_| !options.traditional);
-        let strips_underscore = style.is_some() && table.image.prefixes_underscore();
         let mut demangler = Demangler::new(style.unwrap_or(Style::None));
 
         let mut text = Text::default();
@@ -34,11 +33,7 @@ impl Labels {
                 continue;
             }
             let name = &*table[id].name;
-            let name = if strips_underscore {
-                name.strip_prefix(b"_").unwrap_or(name)
-            } else {
-                name
-            };
+            let name = style.map_or(name, |_| table.image.without_prefix(name));
             demangler.write_full(name, &mut text.0);
             if let Some((files, at)) = locations.and_then(|l| Some((&l.files, l.of[id]?))) {
                 text.text(" (")

@@ -153,7 +153,7 @@ impl Diff {
 /// The more comparisons, the further the luckiest one strays. They share [`FALSE_ALARMS`]
 /// (Bonferroni), and a normal tail beyond `z` is at most its density there over `z`.
 fn sigmas_for(comparisons: usize) -> f64 {
-    let tail = |z: f64| (-z * z / 2.0).exp() / (z * TAU.sqrt());
+    let tail = |z: f64| libm::exp(-z * z / 2.0) / (z * TAU.sqrt());
     let mut candidates = (0..100).map(|tenths| FEWEST_SIGMAS + f64::from(tenths) / 10.0);
     let is_enough = |&z: &f64| tail(z) * comparisons as f64 <= FALSE_ALARMS;
     candidates.find(is_enough).unwrap_or(FEWEST_SIGMAS)

@@ -15,7 +15,7 @@ const BLOCK: u64 = 256;
 const MOST_RANGES_IN_A_BLOCK: usize = 16;
 
 pub(super) struct Coverage {
-    /// By the unit's own entry.
+    /// By the unit's own entry. Both lists are ascending, and ranges that touch are one.
     stated: Vec<Range<u64>>,
     /// By its lines and functions, if those were read. Binutils goes by these.
     found: Option<Vec<Range<u64>>>,
@@ -38,35 +38,40 @@ impl Coverage {
             || has_loose_functions
             || is_gnu && lost_code(unit);
         let found = (stated.is_empty() || may_claim_more).then(|| {
-            table.decode(unit, info.reading, info.trusts_zero);
             let functions = has_loose_functions.then(|| Scopes::read(info, unit).innermost);
-            table
-                .covered()
-                .chain(functions.into_iter().flatten().map(|(range, _)| range))
-                .collect()
+            let functions = functions.into_iter().flatten().map(|(range, _)| range);
+            joined(table.of(info, unit).covered().chain(functions))
         });
-        Self { stated, found }
+        Self {
+            stated: joined(stated.into_iter()),
+            found,
+        }
     }
 
-    fn claimed(&self) -> &[Range<u64>] {
+    pub fn claimed(&self) -> &[Range<u64>] {
         self.found.as_deref().unwrap_or(&self.stated)
     }
 
-    /// As binutils indexes them: ranges that touch are one, and one found adds none to one stated.
+    /// As binutils indexes them: a range that was found adds none if it touches one that is stated.
     fn indexed(&self) -> impl Iterator<Item = Range<u64>> {
-        let joined = |list: &[Range<u64>]| {
-            ranges::flatten(list.iter().map(|range| (range.clone(), ())).collect())
+        let is_apart = |range: &&Range<u64>| {
+            let next = self
+                .stated
+                .partition_point(|stated| stated.end < range.start);
+            self.stated
+                .get(next)
+                .is_none_or(|stated| stated.start > range.end)
         };
-        let (stated, mut found) = (joined(&self.stated), joined(self.claimed()));
-        found.retain(|(range, ())| {
-            ranges::overlapping(
-                &stated,
-                &(range.start.saturating_sub(1)..range.end.saturating_add(1)),
-            )
-            .is_empty()
-        });
-        stated.into_iter().chain(found).map(|(range, ())| range)
+        self.stated
+            .iter()
+            .chain(self.claimed().iter().filter(is_apart))
+            .cloned()
     }
+}
+
+fn joined(list: impl Iterator<Item = Range<u64>>) -> Vec<Range<u64>> {
+    let flat = ranges::flatten(list.map(|range| (range, ())).collect());
+    flat.into_iter().map(|(range, ())| range).collect()
 }
 
 fn is_assembly(unit: Unit<'_, '_>) -> bool {

@@ -1,9 +1,11 @@
-//! Runs a line program for address, file and line alone. This is most of a report's time, and
-//! takes about half as long as gimli's rows, which keep every register.
+//! Runs a line program for address, file and line alone. That is the largest part of a report's
+//! time, and gimli's rows, which keep every register, take over twice as long.
 
-use gimli::{LineInstruction, LineProgramHeader};
+use gimli::{LineProgramHeader, Reader};
 
 use super::Slice;
+
+const EXTENDED: gimli::DwLns = gimli::DwLns(0);
 
 #[derive(Clone, Copy)]
 pub(super) struct State {
@@ -14,7 +16,10 @@ pub(super) struct State {
 }
 
 /// Hands each row to `emit`, with whether it ends a sequence. Within one, addresses never fall.
-pub(super) fn run(header: &LineProgramHeader<Slice<'_>>, mut emit: impl FnMut(&State, bool)) {
+pub(super) fn run(
+    header: &LineProgramHeader<Slice<'_>>,
+    mut emit: impl FnMut(&State, bool),
+) -> gimli::Result<()> {
     let initial = State {
         address: 0,
         file: 1,
@@ -37,15 +42,15 @@ pub(super) fn run(header: &LineProgramHeader<Slice<'_>>, mut emit: impl FnMut(&S
     let tombstones = (u64::MAX >> (64 - 8 * header.address_size().clamp(1, 8))) - 1;
 
     let (mut state, mut is_discarded) = (initial, false);
-    let mut instructions = header.instructions();
-    while let Ok(Some(instruction)) = instructions.next_instruction(header) {
+    let mut program = header.raw_program_buf();
+    while let Ok(opcode) = program.read_u8() {
         let mut advance = |by: u64| {
             state.address = state
                 .address
-                .saturating_add(if is_discarded { 0 } else { by })
+                .saturating_add(if is_discarded { 0 } else { by });
         };
-        match instruction {
-            LineInstruction::Special(opcode) => {
+        match gimli::DwLns(opcode) {
+            _ if opcode >= header.opcode_base() => {
                 let (address, line) = special[usize::from(opcode)];
                 advance(address.into());
                 state.line = state.line.wrapping_add_signed(line.into());
@@ -53,22 +58,39 @@ pub(super) fn run(header: &LineProgramHeader<Slice<'_>>, mut emit: impl FnMut(&S
                     emit(&state, false);
                 }
             }
-            LineInstruction::Copy if !is_discarded => emit(&state, false),
-            LineInstruction::EndSequence => {
-                emit(&state, true);
-                (state, is_discarded) = (initial, false);
+            gimli::DW_LNS_copy if !is_discarded => emit(&state, false),
+            gimli::DW_LNS_set_column => program.skip_leb128()?,
+            gimli::DW_LNS_advance_pc => advance(program.read_uleb128()?.saturating_mul(step)),
+            gimli::DW_LNS_const_add_pc => advance(special[255].0.into()),
+            gimli::DW_LNS_fixed_advance_pc => advance(program.read_u16()?.into()),
+            gimli::DW_LNS_advance_line => {
+                state.line = state.line.wrapping_add(program.read_sleb128()? as u32)
             }
-            LineInstruction::AdvancePc(steps) => advance(steps.saturating_mul(step)),
-            LineInstruction::ConstAddPc => advance(special[255].0.into()),
-            LineInstruction::FixedAddPc(bytes) => advance(bytes.into()),
-            LineInstruction::SetAddress(address) => {
-                is_discarded = address < state.address || address >= tombstones;
-                state.address = if is_discarded { state.address } else { address };
+            gimli::DW_LNS_set_file => state.file = program.read_uleb128()? as u32,
+            gimli::DW_LNS_negate_stmt => state.is_statement ^= true,
+            EXTENDED => {
+                let length = program.read_uleb128()? as usize;
+                let mut operands = program.split(length)?;
+                match gimli::DwLne(operands.read_u8()?) {
+                    gimli::DW_LNE_end_sequence => {
+                        emit(&state, true);
+                        (state, is_discarded) = (initial, false);
+                    }
+                    gimli::DW_LNE_set_address => {
+                        let address = operands.read_address(header.address_size())?;
+                        is_discarded = address < state.address || address >= tombstones;
+                        state.address = if is_discarded { state.address } else { address };
+                    }
+                    _ => {}
+                }
             }
-            LineInstruction::AdvanceLine(by) => state.line = state.line.wrapping_add(by as u32),
-            LineInstruction::SetFile(file) => state.file = file as u32,
-            LineInstruction::NegateStatement => state.is_statement ^= true,
-            _ => {}
+            _ => {
+                let operands = header
+                    .standard_opcode_lengths()
+                    .get(usize::from(opcode) - 1);
+                (0..operands.copied().unwrap_or(0)).try_for_each(|_| program.skip_leb128())?;
+            }
         }
     }
+    Ok(())
 }

@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Files, Location, Reading, Unit, line_program};
+use super::{DebugInfo, Files, Location, Reading, Unit, line_program};
 
 /// Reused from unit to unit, to keep its buffers.
 #[derive(Default)]
 pub(super) struct LineTable {
+    /// Where the unit that it holds starts.
+    unit: Option<usize>,
     rows: Vec<Row>,
     /// Ascending and disjoint: the addresses of each sequence, and its part of `rows`.
     sequences: Vec<(Range<u64>, Range<usize>)>,
@@ -30,7 +32,16 @@ pub(super) struct Line {
 }
 
 impl LineTable {
-    pub fn decode(&mut self, unit: Unit<'_, '_>, reading: Reading, trusts_zero: bool) {
+    /// The table of `unit`, which is decoded unless it was the last one asked for.
+    pub fn of(&mut self, info: &DebugInfo<'_>, unit: Unit<'_, '_>) -> &Self {
+        let offset = unit.header.offset().0;
+        if self.unit.replace(offset) != Some(offset) {
+            self.decode(unit, info.reading, info.trusts_zero);
+        }
+        self
+    }
+
+    fn decode(&mut self, unit: Unit<'_, '_>, reading: Reading, trusts_zero: bool) {
         self.rows.clear();
         self.sequences.clear();
         let Some(program) = &unit.line_program else {
@@ -38,7 +49,8 @@ impl LineTable {
         };
         let mut first = 0;
         let mut has_statement = false;
-        line_program::run(program.header(), |state, ends_sequence| {
+        // What was read before any damage still counts.
+        let _ = line_program::run(program.header(), |state, ends_sequence| {
             let (address, line) = (
                 state.address,
                 Line {

@@ -23,42 +23,50 @@ pub(crate) struct Stretch {
 
 impl<'a> DebugInfo<'a> {
     pub fn stretches(&self) -> Stretches<'a> {
-        let owned = self.owned_ranges();
-        let parts = self.map_units(&owned, |unit, lines, owned| self.cut_up(unit, lines, owned));
+        let (owners, parts) =
+            self.map_units(|unit, lines, claimed| self.cut_up(unit, lines.of(self, unit), claimed));
         let mut all = Stretches {
             list: Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum()),
-            scopes: Vec::new(),
+            scopes: Vec::with_capacity(parts.iter().map(|part| part.scopes.len()).sum()),
             files: Files::default(),
         };
-        for part in parts {
+        let mut renumberings = Vec::with_capacity(parts.len());
+        for part in &parts {
             let paths = (0..part.files.len()).map(|file| part.files.path(file));
             let files: Vec<_> = paths.map(|path| all.files.intern(path)).collect();
-            let first_scope = all.scopes.len() as u32;
-            all.scopes.extend(part.scopes);
-            all.list
-                .extend(part.list.into_iter().map(|(range, stretch)| {
-                    let location = stretch.location.map(|at| Location {
-                        file: files[at.file as usize],
-                        ..at
-                    });
-                    (
-                        range,
-                        Stretch {
-                            location,
-                            scope: stretch.scope.map(|scope| scope + first_scope),
-                        },
-                    )
-                }));
+            renumberings.push((files, all.scopes.len() as u32));
+            all.scopes.extend(&part.scopes);
         }
-        all.list.sort_by_key(|(range, _)| range.start);
+        for (owned, unit) in owners {
+            let (files, first_scope) = &renumberings[unit];
+            all.list
+                .extend(ranges::overlapping(&parts[unit].list, &owned).iter().map(
+                    |(range, stretch)| {
+                        let location = stretch.location.map(|at| Location {
+                            file: files[at.file as usize],
+                            ..at
+                        });
+                        let scope = stretch.scope.map(|scope| scope + first_scope);
+                        (
+                            ranges::intersection(range, &owned),
+                            Stretch { location, scope },
+                        )
+                    },
+                ));
+        }
         all
     }
 
-    fn cut_up(&self, unit: Unit<'_, 'a>, lines: &LineTable, owned: &[Range<u64>]) -> Stretches<'a> {
+    fn cut_up(
+        &self,
+        unit: Unit<'_, 'a>,
+        lines: &LineTable,
+        claimed: &[Range<u64>],
+    ) -> Stretches<'a> {
         let Scopes { scopes, innermost } = Scopes::read(self, unit);
         let mut paths = Paths::new(unit, self.reading);
         let mut list: Vec<(Range<u64>, Stretch)> = Vec::new();
-        for window in owned {
+        for window in claimed {
             let scopes = ranges::overlapping(&innermost, window).iter();
             let scopes = scopes.map(|(range, scope)| (ranges::intersection(range, window), *scope));
             for (part, scope) in with_gaps(window.clone(), scopes) {

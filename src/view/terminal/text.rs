@@ -2,6 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::inert::is_active;
 use crate::view::ratio;
 
 const TAB_STOP: usize = 4;
@@ -12,8 +13,7 @@ pub(crate) fn inert(text: &str) -> String {
     for c in text.chars() {
         match c {
             '\t' => inert += &" ".repeat(TAB_STOP - inert.len() % TAB_STOP),
-            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => inert.push('\u{fffd}'),
-            _ if c.is_control() => inert.push('\u{fffd}'),
+            _ if is_active(c) => inert.push('\u{fffd}'),
             _ => inert.push(c),
         }
     }

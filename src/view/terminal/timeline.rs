@@ -125,7 +125,7 @@ fn strip(
     digits: usize,
 ) -> String {
     let cell = |&value: &f64| {
-        let level = (ratio(value, largest).powf(gamma) * glyphs.len() as f64).ceil() as usize;
+        let level = (libm::pow(ratio(value, largest), gamma) * glyphs.len() as f64).ceil() as usize;
         let Some(glyph) = level
             .checked_sub(1)
             .map(|at| glyphs[at.min(glyphs.len() - 1)])
