@@ -3,6 +3,9 @@
 use std::slice;
 
 use super::table::FunctionId;
+use crate::parallel;
+
+const CALLS_WORTH_THREADS: usize = 50_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Call {
@@ -27,7 +30,11 @@ impl Graph {
         let grouped = |key: fn(&Call) -> FunctionId| {
             Groups::new(functions, calls.iter().map(move |call| (key(call), *call)))
         };
-        let (by_caller, by_callee) = (grouped(|call| call.caller), grouped(|call| call.callee));
+        let (by_caller, by_callee) = parallel::join(
+            calls.len() >= CALLS_WORTH_THREADS,
+            || grouped(|call| call.caller),
+            || grouped(|call| call.callee),
+        );
         Self {
             calls,
             by_caller,

@@ -129,8 +129,10 @@ impl Costs {
                 ..Cost::default()
             })
             .collect();
-        for call in &graph.calls {
-            functions[call.callee].add_calls(call.count, call.caller == call.callee);
+        for (id, cost) in (0..).map(FunctionId).zip(&mut functions) {
+            graph
+                .calls_to(id)
+                .for_each(|call| cost.add_calls(call.count, call.caller == id));
         }
 
         let found = components(samples.len(), graph);

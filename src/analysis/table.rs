@@ -170,6 +170,14 @@ impl<'a> Table<'a> {
         ranges::holding(self.directory.near(&self.extents, address), address).copied()
     }
 
+    /// Reads what [`Self::owner`] will need for `addresses`. In this tight loop the waits for
+    /// memory overlap, which they cannot in a search.
+    pub(super) fn fetch_owners(&self, addresses: impl Iterator<Item = u64>) {
+        let nearest =
+            addresses.filter_map(|address| self.directory.near(&self.extents, address).last());
+        std::hint::black_box(nearest.fold(0, |any, (range, _)| any ^ range.start));
+    }
+
     /// For each row, the row that a call into it counts for: the nearest function at or before it.
     pub(super) fn callees(&self) -> Vec<Option<FunctionId>> {
         let mut latest = None;

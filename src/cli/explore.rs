@@ -10,7 +10,7 @@ use crate::analysis::findings::{self, Asked, Finding};
 use crate::gmon::{Profile, ReadOptions, Reader};
 use crate::view::diff::Diff;
 use crate::view::terminal::inert;
-use crate::view::timeline::{self, Timeline};
+use crate::view::timeline;
 use crate::view::{Model, percent};
 use crate::{Analysis, Error, Image, SourceSearch};
 
@@ -24,13 +24,6 @@ pub(super) struct ExportInput<'a> {
     /// Each file or dump, in order and with `--cumulative` undone. They add up to the model's
     /// profile. Empty unless `--timeline`, `--cumulative` or the HTML export needs them apart.
     pub profiles: &'a [Profile],
-}
-
-impl ExportInput<'_> {
-    /// `None` for a single profile.
-    pub fn timeline(&self) -> Option<Timeline> {
-        (self.profiles.len() > 1).then(|| Timeline::new(self.model, self.profiles))
-    }
 }
 
 pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Status, Error> {

@@ -22,7 +22,6 @@ mod text_mode;
 mod unpack;
 mod write;
 
-#[allow(unused_imports)]
 pub(crate) use decode::looks_like_profile;
 pub use profile::{Arc, Bin, Block, Histogram, Profile};
 pub use reader::{Format, ReadOptions, Reader};

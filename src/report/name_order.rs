@@ -1,20 +1,28 @@
 //! Sorts rows by name, eight bytes at a time. Mangled names share long beginnings, which whole
 //! comparisons would read over and over.
 
+use std::ptr;
+
 use crate::analysis::table::{FunctionId, Table};
 
 const WORD: usize = 8;
 
 /// By raw name, then by address.
 pub(super) fn sort(table: &Table<'_>, rows: impl Iterator<Item = FunctionId>) -> Vec<FunctionId> {
-    let mut keyed: Vec<_> = rows.map(|id| (0, id)).collect();
+    // With -l, neighbours mostly share their function's name, and one can stand for them all.
+    let rows: Vec<_> = rows.collect();
+    let runs: Vec<_> = rows
+        .chunk_by(|&a, &b| ptr::eq(&*table[a].name, &*table[b].name))
+        .collect();
+    let names: Vec<_> = runs.iter().map(|run| &*table[run[0]].name).collect();
+    let mut keyed: Vec<_> = (0..runs.len()).map(|run| (0, run)).collect();
     // Parts whose names agree in so many bytes.
     let mut unsorted = vec![(0..keyed.len(), 0)];
     while let Some((part, agreed)) = unsorted.pop() {
         let mut start = part.start;
         let part = &mut keyed[part];
-        for (key, id) in part.iter_mut() {
-            *key = word(table[*id].name.get(agreed..).unwrap_or_default());
+        for (key, run) in part.iter_mut() {
+            *key = word(names[*run].get(agreed..).unwrap_or_default());
         }
         part.sort_by_key(|&(key, _)| key);
         for tied in part.chunk_by(|a, b| a.0 == b.0) {
@@ -25,7 +33,11 @@ pub(super) fn sort(table: &Table<'_>, rows: impl Iterator<Item = FunctionId>) ->
             start += tied.len();
         }
     }
-    keyed.into_iter().map(|(_, id)| id).collect()
+    keyed
+        .into_iter()
+        .flat_map(|(_, run)| runs[run])
+        .copied()
+        .collect()
 }
 
 /// The first eight bytes, with zeros after the name's end.

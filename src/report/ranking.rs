@@ -93,9 +93,24 @@ fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId]) -> Vec<Entry> 
             Entry::Function(id),
         )
     });
-    let mut keyed: Vec<_> = cycles.chain(functions).collect();
+    // Most rows have neither time nor calls. They end each class as they are, and need no sorting.
+    let idle_key = |class| (most_first(0.0), class, Reverse(0));
+    let (mut keyed, mut idle) = (Vec::from_iter(cycles), [Vec::new(), Vec::new()]);
+    for (key @ (_, class, _), entry) in functions {
+        if key == idle_key(class) {
+            idle[usize::from(class - 1)].push(entry);
+        } else {
+            keyed.push((key, entry));
+        }
+    }
     keyed.sort_by_key(|&(key, _)| key);
-    keyed.into_iter().map(|(_, entry)| entry).collect()
+    let (first, second) = keyed.split_at(keyed.partition_point(|&(key, _)| key <= idle_key(1)));
+    let ([idle_first, idle_second], entry) = (idle, |&(_, entry): &(_, Entry)| entry);
+    let first = first.iter().map(entry).chain(idle_first);
+    first
+        .chain(second.iter().map(entry))
+        .chain(idle_second)
+        .collect()
 }
 
 /// A sort key. Times are never negative, so their bits order as they do.

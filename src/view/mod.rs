@@ -16,8 +16,7 @@ pub(crate) mod timeline;
 pub(crate) mod top;
 pub(crate) mod tree;
 
-#[allow(unused_imports)]
-pub(crate) use model::{Cycle, Edge, Model, Row, RowId, Unit};
+pub(crate) use model::{Model, RowId, Unit};
 pub(crate) use names::base_name;
 pub(crate) use options::{Pattern, ViewOptions};
 

@@ -224,11 +224,6 @@ impl<'a> Model<'a> {
         self.row_of[function]
     }
 
-    pub fn edges_from(&self, caller: RowId) -> &[Edge] {
-        let from = &self.edges[self.edges.partition_point(|e| e.caller < Some(caller))..];
-        &from[..from.partition_point(|edge| edge.caller == Some(caller))]
-    }
-
     /// The path and line of a row's first instruction. The first call reads the debug information.
     pub fn location(&self, id: RowId) -> Option<(&str, u32)> {
         let (paths, locations) = self.locations.get_or_init(|| {

@@ -47,7 +47,6 @@ pub(crate) struct Node {
     pub self_samples: f64,
     /// Between the parent and this node, on all paths together. For a root: all its calls.
     pub calls: Option<u64>,
-    pub is_last_child: bool,
 }
 
 pub(crate) struct Tree {
@@ -65,7 +64,6 @@ impl Tree {
         while let Some((index, parent, listed)) = path.pop() {
             let (branch, depth) = (&grown[index], path.len());
             let onward = &links.from[branch.slot];
-            let is_last_child = listed + 1 == onward.len();
             if let Some(&child) = branch.children.get(listed) {
                 let Branch { slot, scale, .. } = grown[child];
                 path.extend([(index, parent, listed + 1), (child, Some(nodes.len()), 0)]);
@@ -76,7 +74,6 @@ impl Tree {
                     samples: branch.scale * onward[listed].samples,
                     self_samples: scale * links.ending[slot],
                     calls: onward[listed].calls,
-                    is_last_child,
                 });
             } else if let Some(first_folded) = onward.get(listed) {
                 let samples = branch.scale * first_folded.samples_from_here;
@@ -87,7 +84,6 @@ impl Tree {
                     samples,
                     self_samples: samples,
                     calls: None,
-                    is_last_child: true,
                 });
             }
         }

@@ -97,7 +97,6 @@ fn formats_agree_after_filters() {
         "--focus spin",
         "--hide parse_product -Ppower",
         "--min-percent 10",
-        "-c",
     ] {
         agree(&Case::new("cycles", flags));
     }

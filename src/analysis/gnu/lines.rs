@@ -19,7 +19,7 @@ pub(super) fn split<'a>(
 ) -> (Vec<Function<'a>>, Locations) {
     let (stretches, mut namer) = read(image);
     let function_locations = namer.locate_all(&stretches, &functions);
-    let mut lines = Vec::new();
+    let mut lines = Vec::with_capacity(stretches.len());
     for window in scanned_ranges(image, profile) {
         add_lines(&mut lines, &mut namer, &stretches, window, &functions);
     }

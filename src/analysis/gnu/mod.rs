@@ -68,12 +68,10 @@ fn reach_to_next(functions: &mut [Function<'_>], text_end: u64) {
 pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
     let callees = table.callees();
     let mut calls = Vec::with_capacity(profile.arcs.len());
-    calls.extend(
-        profile
-            .arcs
-            .iter()
-            .filter_map(|arc| call(table, &callees, arc)),
-    );
+    for arcs in profile.arcs.chunks(256) {
+        table.fetch_owners(arcs.iter().flat_map(|arc| [arc.from, arc.to]));
+        calls.extend(arcs.iter().filter_map(|arc| call(table, &callees, arc)));
+    }
     calls
 }
 
