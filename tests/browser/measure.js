@@ -39,6 +39,8 @@ const browser = await launch();
 const all = {};
 for (let run = 0; run < 5; run++) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  // A new window keeps Chromium busy for a while, whatever it is about to show.
+  await page.waitForTimeout(2000);
   await page.goto(pathToFileURL(process.argv[2]).href);
   for (const [name, time] of await page.evaluate(timeActions))
     (all[name] ??= []).push(Math.round(time));
