@@ -34,6 +34,7 @@ impl Error {
     pub(crate) fn unreadable(path: &Path, error: &io::Error, if_missing: &str) -> Self {
         let (cause, cure) = match error.kind() {
             io::ErrorKind::NotFound => ("no such file".to_owned(), if_missing),
+            io::ErrorKind::FileTooLarge => (error.to_string(), "save it to a file, and name that"),
             _ if path.is_dir() => ("is a directory".to_owned(), "name a file inside it"),
             _ => (error.to_string(), "check that you may read the file"),
         };

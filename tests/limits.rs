@@ -178,6 +178,11 @@ fn a_debug_section_that_claims_a_huge_size_costs_only_its_lines() {
         );
         assert!(output(&folder, "image -b -p -l").contains("main.c:"));
         assert!(!output(&folder, "input -b -p -l").contains("main.c:"));
+        assert!(
+            support::run(&folder, "input -l")
+                .err
+                .contains(".debug_line is damaged")
+        );
     }
 }
 

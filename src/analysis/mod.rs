@@ -102,12 +102,12 @@ impl<'a> Analysis<'a> {
         if self.selection.admits_all_calls() {
             return Cow::Borrowed(self.profile);
         }
-        let callees = self.table.callees();
+        let mut calls = gnu::call_of_each(&self.table, &self.profile.arcs);
         let mut profile = self.profile.clone();
-        profile.arcs.retain(|arc| {
-            gnu::call(&self.table, &callees, arc)
-                .is_none_or(|call| self.selection.admits_call(&self.table, &call))
-        });
+        let is_admitted = |call| self.selection.admits_call(&self.table, &call);
+        profile
+            .arcs
+            .retain(|_| calls.next().flatten().is_none_or(is_admitted));
         Cow::Owned(profile)
     }
 

@@ -170,12 +170,24 @@ impl<'a> Table<'a> {
         ranges::holding(self.directory.near(&self.extents, address), address).copied()
     }
 
-    /// Reads what [`Self::owner`] will need for `addresses`. In this tight loop the waits for
-    /// memory overlap, which they cannot in a search.
-    pub(super) fn fetch_owners(&self, addresses: impl Iterator<Item = u64>) {
-        let nearest =
-            addresses.filter_map(|address| self.directory.near(&self.extents, address).last());
-        std::hint::black_box(nearest.fold(0, |any, (range, _)| any ^ range.start));
+    /// [`Self::owner`] for many addresses. Each step is a tight loop of its own, so that the waits
+    /// for memory overlap.
+    pub(super) fn owners(
+        &self,
+        addresses: impl Iterator<Item = u64> + Clone,
+    ) -> Vec<Option<FunctionId>> {
+        let near: Vec<_> = addresses
+            .clone()
+            .map(|address| self.directory.near(&self.extents, address))
+            .collect();
+        let touch = |extent: Option<&(Range<u64>, _)>| extent.map_or(0, |(range, _)| range.end);
+        std::hint::black_box(near.iter().fold(0, |any, near| {
+            any ^ touch(near.first()) ^ touch(near.last())
+        }));
+        near.into_iter()
+            .zip(addresses)
+            .map(|(near, address)| ranges::holding(near, address).copied())
+            .collect()
     }
 
     /// For each row, the row that a call into it counts for: the nearest function at or before it.

@@ -23,6 +23,9 @@ pub(super) fn tell(
     findings: &[Finding],
     console: &Console,
 ) -> Result<Status, Error> {
+    if let Some(lost) = analysis.image.lost_lines() {
+        console.warn(lost);
+    }
     let mut warnings = (findings.iter()).filter(|finding| finding.severity == Severity::Warning);
     if !args.input.check {
         warnings.for_each(|w| console.warn(format_args!("{}: {}", w.code, w.message)));

@@ -296,6 +296,21 @@ impl Image {
         dwarf
     }
 
+    /// Why source lines that were asked for are missing, if a debug section is to blame.
+    pub(crate) fn lost_lines(&self) -> Option<Error> {
+        let mut files = [Some(self), self.debug_file.as_deref()]
+            .into_iter()
+            .flatten();
+        files.find_map(|file| {
+            let cause = format!(
+                "{} is damaged or too highly compressed, so source lines are missing",
+                file.dwarf.get()?.unreadable?
+            );
+            let cure = "build or copy it again, or run `objcopy --decompress-debug-sections` on it";
+            Some(Error::new(file.path.display(), cause, cure))
+        })
+    }
+
     fn own_dwarf(&self) -> dwarf::Dwarf<'_> {
         let sections = self
             .dwarf
@@ -305,7 +320,13 @@ impl Image {
 
     /// The error for an image in which nothing can be named.
     pub(crate) fn no_symbols(&self) -> Error {
-        self.no_symbols_because("")
+        match &self.listing {
+            Some((path, _)) => {
+                let cause = format!("no symbol lies in the code of {}", self.path.display());
+                Error::new(path.display(), cause, "make the listing from that build")
+            }
+            None => self.no_symbols_because(""),
+        }
     }
 
     fn no_symbols_because(&self, details: impl Display) -> Error {

@@ -51,6 +51,13 @@ fn is_shown(tables: &Tables<'_>, entry: Entry) -> bool {
     let Tables {
         analysis, options, ..
     } = tables;
+    if !options.show_unused
+        && entry
+            .function()
+            .is_some_and(|id| tables.ranking.is_idle[id])
+    {
+        return false;
+    }
     let cost = entry.cost(&analysis.costs);
     (options.show_unused || cost.all_calls() != 0 || cost.weighted_total() != 0.0)
         && cost.is_listed

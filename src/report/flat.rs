@@ -39,8 +39,7 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
     write_heading(tables, prefix, page);
 
     let rows = tables.ranking.by_name.iter().copied().filter(|&id| {
-        (options.show_unused || costs[id].is_used())
-            && analysis.selection.flat.admits(analysis.table[id].address)
+        tables.lists(id) && analysis.selection.flat.admits(analysis.table[id].address)
     });
     let mut rows: Vec<_> = rows
         .map(|id| (most_first(costs[id].own), Reverse(costs[id].calls), id))

@@ -23,9 +23,10 @@ impl StaticFiles {
         // Where every row's location is wanted anyway, that will serve.
         let has_all = options.inline_file_names || table.is_located();
         Self((needs_files && !has_all).then(|| {
-            let statics = table
-                .ids()
-                .filter(|&id| table[id].is_static && is_indexed(analysis, options, id));
+            let statics = table.ids().filter(|&id| {
+                table[id].is_static
+                    && (options.show_unused || analysis.costs.functions[id].is_used())
+            });
             table.locate(&statics.collect::<Vec<_>>())
         }))
     }
@@ -44,25 +45,15 @@ impl StaticFiles {
     }
 }
 
-fn is_indexed(analysis: &Analysis<'_>, options: &ReportOptions, id: FunctionId) -> bool {
-    options.show_unused || analysis.costs.functions[id].is_used()
-}
-
 pub(super) fn write(
     tables: &Tables<'_>,
     files: &StaticFiles,
     page: &mut Page<'_>,
 ) -> io::Result<()> {
     let Tables {
-        analysis,
-        options,
-        ranking,
-        ..
+        analysis, ranking, ..
     } = tables;
-    let functions = ranking
-        .by_name
-        .iter()
-        .filter(|&&id| is_indexed(analysis, options, id));
+    let functions = ranking.by_name.iter().filter(|&&id| tables.lists(id));
     let cycles = (0..analysis.costs.cycles.len() as u32).map(Entry::Cycle);
     let entries: Vec<_> = functions
         .copied()

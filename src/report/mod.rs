@@ -137,6 +137,12 @@ impl Tables<'_> {
         }
     }
 
+    /// Whether the flat profile and the index have a place for the row.
+    fn lists(&self, id: FunctionId) -> bool {
+        self.options.show_unused
+            || !self.ranking.is_idle[id] && self.analysis.costs.functions[id].is_used()
+    }
+
     /// Reads what the rows' lines will need. Rows lie scattered in memory, and in this tight loop
     /// the waits for them overlap.
     fn fetch(&self, rows: &[FunctionId]) {

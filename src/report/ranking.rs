@@ -38,14 +38,19 @@ pub(super) struct Ranking {
     /// Each row's entry number, or zero.
     pub function_numbers: Vec<u32>,
     pub cycle_numbers: Vec<u32>,
+    /// The rows with neither time nor calls, which are most. It saves looking each one up.
+    pub is_idle: Vec<bool>,
 }
 
 impl Ranking {
     pub fn new(analysis: &Analysis<'_>) -> Self {
         let (table, costs) = (&analysis.table, &analysis.costs);
         let by_name = name_order::sort(table, analysis.listed_rows());
+        let is_idle =
+            |cost: &Cost| cost.own == 0.0 && cost.children == 0.0 && cost.all_calls() == 0;
+        let is_idle: Vec<_> = costs.functions.iter().map(is_idle).collect();
         let entries = if analysis.profile.has_arcs {
-            by_total_time(analysis, &by_name)
+            by_total_time(analysis, &by_name, &is_idle)
         } else {
             Vec::new()
         };
@@ -63,16 +68,17 @@ impl Ranking {
             entries,
             function_numbers,
             cycle_numbers,
+            is_idle,
         }
     }
 }
 
 /// At equal time cycles come first, then the rows with no leading underscore, each by calls.
-fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId]) -> Vec<Entry> {
+fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId], is_idle: &[bool]) -> Vec<Entry> {
     let start_of =
         |byte| by_name.partition_point(|&id| analysis.table[id].name.first() < Some(&byte));
     let internal = start_of(b'_')..start_of(b'_' + 1);
-    let costs = &analysis.costs;
+    let (costs, no_cost) = (&analysis.costs, Cost::default());
     let cycles = (costs.cycles.iter().zip(0..)).map(|(cycle, index)| {
         (
             (most_first(cycle.cost.weighted_total()), 0, Reverse(0)),
@@ -80,10 +86,12 @@ fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId]) -> Vec<Entry> 
         )
     });
     let functions = by_name.iter().enumerate().map(|(place, &id)| {
-        let (cost, class) = (
-            &costs.functions[id],
-            1 + u8::from(internal.contains(&place)),
-        );
+        let cost = if is_idle[id.index()] {
+            &no_cost
+        } else {
+            &costs.functions[id]
+        };
+        let class = 1 + u8::from(internal.contains(&place));
         (
             (
                 most_first(cost.weighted_total()),
@@ -93,7 +101,7 @@ fn by_total_time(analysis: &Analysis<'_>, by_name: &[FunctionId]) -> Vec<Entry> 
             Entry::Function(id),
         )
     });
-    // Most rows have neither time nor calls. They end each class as they are, and need no sorting.
+    // Rows with neither time nor calls end each class as they are, and need no sorting.
     let idle_key = |class| (most_first(0.0), class, Reverse(0));
     let (mut keyed, mut idle) = (Vec::from_iter(cycles), [Vec::new(), Vec::new()]);
     for (key @ (_, class, _), entry) in functions {

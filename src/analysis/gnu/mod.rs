@@ -1,6 +1,7 @@
 //! GNU gprof's attribution, quirks included.
 
 mod lines;
+mod namer;
 mod samples;
 mod symbol_names;
 mod symbols;
@@ -66,24 +67,28 @@ fn reach_to_next(functions: &mut [Function<'_>], text_end: u64) {
 }
 
 pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
-    let callees = table.callees();
     let mut calls = Vec::with_capacity(profile.arcs.len());
-    for arcs in profile.arcs.chunks(256) {
-        table.fetch_owners(arcs.iter().flat_map(|arc| [arc.from, arc.to]));
-        calls.extend(arcs.iter().filter_map(|arc| call(table, &callees, arc)));
-    }
+    calls.extend(call_of_each(table, &profile.arcs).flatten());
     calls
 }
 
-/// An arc with an end outside every row is dropped. `callees` is [`Table::callees`].
-pub(crate) fn call(table: &Table<'_>, callees: &[Option<FunctionId>], arc: &Arc) -> Option<Call> {
-    let (caller, callee) = (
-        table.owner(arc.from)?,
-        callees[table.owner(arc.to)?.index()]?,
-    );
-    Some(Call {
-        caller,
-        callee,
-        count: arc.count,
+/// `None` for an arc with an end outside every row, which GNU drops.
+pub(crate) fn call_of_each(table: &Table<'_>, arcs: &[Arc]) -> impl Iterator<Item = Option<Call>> {
+    const ARCS_AT_ONCE: usize = 512;
+    let called = table.callees();
+    arcs.chunks(ARCS_AT_ONCE).flat_map(move |arcs| {
+        let callers = table.owners(arcs.iter().map(|arc| arc.from));
+        let mut callees = table.owners(arcs.iter().map(|arc| arc.to));
+        callees
+            .iter_mut()
+            .for_each(|row| *row = row.and_then(|row| called[row]));
+        let ends = callers.into_iter().zip(callees);
+        ends.zip(arcs).map(|((caller, callee), arc)| {
+            Some(Call {
+                caller: caller?,
+                callee: callee?,
+                count: arc.count,
+            })
+        })
     })
 }

@@ -14,7 +14,11 @@ use crate::ByteOrder;
 const LARGEST_RATIO: u64 = 100;
 const ANY_RATIO_UP_TO: u64 = 64 << 20;
 
-pub(crate) struct Sections(gimli::DwarfSections<Stored>);
+pub(crate) struct Sections {
+    stored: gimli::DwarfSections<Stored>,
+    /// The name of one that is there, but could not be read.
+    pub unreadable: Option<&'static str>,
+}
 
 enum Stored {
     InFile(Range<usize>),
@@ -24,14 +28,19 @@ enum Stored {
 impl Sections {
     pub fn find(image: &[u8]) -> Self {
         let file = object::File::parse(image).ok();
-        let Ok(sections) = gimli::DwarfSections::load(|id| {
-            let stored = file
+        let mut unreadable = None;
+        let Ok(stored) = gimli::DwarfSections::load(|id| {
+            let section = file
                 .as_ref()
                 .filter(|_| is_needed(id))
-                .and_then(|file| load(file, id));
+                .and_then(|file| file.section_by_name(id.name()));
+            let stored = section.as_ref().and_then(load);
+            if section.is_some() && stored.is_none() {
+                unreadable = Some(id.name());
+            }
             Ok::<_, Infallible>(stored.unwrap_or(Stored::InFile(0..0)))
         });
-        Self(sections)
+        Self { stored, unreadable }
     }
 
     pub fn borrow<'a>(&'a self, image: &'a [u8], order: ByteOrder) -> Dwarf<'a> {
@@ -39,7 +48,7 @@ impl Sections {
             ByteOrder::Little => RunTimeEndian::Little,
             ByteOrder::Big => RunTimeEndian::Big,
         };
-        self.0.borrow(|stored| match stored {
+        self.stored.borrow(|stored| match stored {
             Stored::InFile(range) => {
                 Slice::new(image.get(range.clone()).unwrap_or_default(), endian)
             }
@@ -71,8 +80,7 @@ fn is_plausible(section: &CompressedData<'_>) -> bool {
     section.uncompressed_size <= in_proportion.max(ANY_RATIO_UP_TO)
 }
 
-fn load(file: &object::File<'_>, id: SectionId) -> Option<Stored> {
-    let section = file.section_by_name(id.name())?;
+fn load(section: &object::Section<'_, '_>) -> Option<Stored> {
     let packed = section.compressed_data().ok().filter(is_plausible)?;
     Some(match packed.decompress().ok()? {
         Cow::Owned(bytes) => Stored::Inflated(bytes),

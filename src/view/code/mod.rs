@@ -3,12 +3,13 @@
 mod instructions;
 
 use std::fmt;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::lines::paths;
 use super::names::Names;
-use super::sources::Sources;
+use super::sources::{SourceFile, Sources};
 use super::{Model, RowId};
 use crate::SourceSearch;
 use crate::demangle::Demangler;
@@ -126,10 +127,14 @@ impl Code {
                     }
                 };
                 (self.caveats).extend(caveat.filter(|caveat| !self.caveats.contains(caveat)));
+                let heading = file
+                    .filter(|_| self.lines.is_empty())
+                    .and_then(|file| heading(file, *number));
                 let gap = before
                     .filter(|before| before.0 == *path && line.starts_inlined.is_none())
                     .map(|(_, before)| before.saturating_add(1)..*number)
-                    .filter(|gap| gap.len() as u32 <= LONGEST_GAP);
+                    .filter(|gap| gap.len() as u32 <= LONGEST_GAP)
+                    .or(heading);
                 self.lines
                     .extend(gap.into_iter().flatten().filter_map(|number| {
                         Some(SourceLine {
@@ -144,6 +149,24 @@ impl Code {
             self.lines.push(line);
         }
     }
+}
+
+/// A function's code starts at its opening brace. If that stands alone, its signature is above.
+fn heading(file: &SourceFile, first: u32) -> Option<Range<u32>> {
+    const LONGEST_HEADING: u32 = 6;
+    file.line(first)
+        .filter(|text| text.trim_start().starts_with('{'))?;
+    let is_part = |&number: &u32| {
+        file.line(number).is_some_and(|text| {
+            !text.trim().is_empty() && !text.trim_end().ends_with([';', '}', '/'])
+        })
+    };
+    Some(
+        (first.saturating_sub(LONGEST_HEADING)..first)
+            .rev()
+            .take_while(is_part)
+            .last()?..first,
+    )
 }
 
 /// Names the functions that were inlined at an address.
