@@ -22,6 +22,8 @@ const RULE: &str = "-----------------------------------------------";
 /// The columns of the entry's number and its share.
 const MARGIN: usize = 13;
 const ENTRIES_AT_ONCE: usize = 48;
+/// More would touch more pages than the processor keeps the addresses of.
+const ENTRIES_FETCHED_AT_ONCE: usize = 12;
 
 pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> {
     let options = tables.options;
@@ -37,7 +39,10 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
         &shown.collect::<Vec<_>>(),
         ENTRIES_AT_ONCE,
         |entries, text| {
-            EntryWriter::new(tables).write_all(entries, text);
+            let mut writer = EntryWriter::new(tables);
+            entries
+                .chunks(ENTRIES_FETCHED_AT_ONCE)
+                .for_each(|entries| writer.write_all(entries, text));
         },
     )?;
     if !options.brief && !options.traditional {

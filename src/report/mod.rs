@@ -156,7 +156,7 @@ impl Tables<'_> {
     }
 
     fn fetching_ahead(&self, rows: &[FunctionId]) -> impl Iterator<Item = FunctionId> {
-        rows.chunks(256)
+        rows.chunks(64)
             .inspect(|batch| self.fetch(batch))
             .flatten()
             .copied()

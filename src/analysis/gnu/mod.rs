@@ -74,7 +74,7 @@ pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
 
 /// `None` for an arc with an end outside every row, which GNU drops.
 pub(crate) fn call_of_each(table: &Table<'_>, arcs: &[Arc]) -> impl Iterator<Item = Option<Call>> {
-    const ARCS_AT_ONCE: usize = 512;
+    const ARCS_AT_ONCE: usize = 128;
     let called = table.callees();
     arcs.chunks(ARCS_AT_ONCE).flat_map(move |arcs| {
         let callers = table.owners(arcs.iter().map(|arc| arc.from));
