@@ -1,7 +1,7 @@
 //! Links the command at a fixed address on x86-64 Linux.
 //!
-//! The disassembler's tables hold thousands of pointers. Relocating them at every start would take
-//! longer than the whole report on a small program.
+//! The disassembler's tables hold thousands of pointers. Relocating them at every start would add
+//! a third to the time of a small report.
 
 use std::env;
 

@@ -16,22 +16,28 @@ pub(super) fn sort(table: &Table<'_>, rows: impl Iterator<Item = FunctionId>) ->
         .collect();
     let names: Vec<_> = runs.iter().map(|run| &*table[run[0]].name).collect();
     let mut keyed: Vec<_> = (0..runs.len()).map(|run| (0, run)).collect();
-    // Parts whose names agree in so many bytes.
-    let mut unsorted = vec![(0..keyed.len(), 0)];
-    while let Some((part, agreed)) = unsorted.pop() {
-        let mut start = part.start;
-        let part = &mut keyed[part];
-        for (key, run) in part.iter_mut() {
+    // The parts whose names agree so far.
+    let mut unsorted = Vec::from_iter(Some(0..keyed.len()));
+    let mut agreed = 0;
+    while !unsorted.is_empty() {
+        // Keys first and sorts after, so that the waits for the names overlap.
+        for place in unsorted.iter().cloned().flatten() {
+            let (key, run) = &mut keyed[place];
             *key = word(names[*run].get(agreed..).unwrap_or_default());
         }
-        part.sort_by_key(|&(key, _)| key);
-        for tied in part.chunk_by(|a, b| a.0 == b.0) {
-            let names_go_on = tied[0].0 as u8 != 0;
-            if tied.len() > 1 && names_go_on {
-                unsorted.push((start..start + tied.len(), agreed + WORD));
+        for part in std::mem::take(&mut unsorted) {
+            let mut start = part.start;
+            let part = &mut keyed[part];
+            part.sort_by_key(|&(key, _)| key);
+            for tied in part.chunk_by(|a, b| a.0 == b.0) {
+                let names_go_on = tied[0].0 as u8 != 0;
+                if tied.len() > 1 && names_go_on {
+                    unsorted.push(start..start + tied.len());
+                }
+                start += tied.len();
             }
-            start += tied.len();
         }
+        agreed += WORD;
     }
     keyed
         .into_iter()

@@ -11,7 +11,7 @@ use super::graph::Call;
 use super::table::{Function, FunctionId, Locations, Table, merge_aliases};
 use crate::gmon::{Arc, Profile};
 use crate::image::dwarf::Reading;
-use crate::{Error, Image};
+use crate::{Error, Image, parallel};
 pub(crate) use samples::{samples, units_per_bin};
 
 pub(crate) fn table<'a>(
@@ -67,8 +67,19 @@ fn reach_to_next(functions: &mut [Function<'_>], text_end: u64) {
 }
 
 pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
-    let mut calls = Vec::with_capacity(profile.arcs.len());
-    calls.extend(call_of_each(table, &profile.arcs).flatten());
+    const ARCS_WORTH_THREADS: usize = 50_000;
+    let (first, second) = profile.arcs.split_at(profile.arcs.len() / 2);
+    let resolve = |arcs, capacity| {
+        let mut calls = Vec::with_capacity(capacity);
+        calls.extend(call_of_each(table, arcs).flatten());
+        calls
+    };
+    let (mut calls, rest) = parallel::join(
+        profile.arcs.len() >= ARCS_WORTH_THREADS,
+        || resolve(first, profile.arcs.len()),
+        || resolve(second, second.len()),
+    );
+    calls.extend(rest);
     calls
 }
 

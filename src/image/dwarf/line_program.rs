@@ -1,5 +1,5 @@
 //! Runs a line program for address, file and line alone. That is the largest part of a report's
-//! time, and gimli's rows, which keep every register, take over twice as long.
+//! time, and gimli's rows, which keep every register, take longer.
 
 use gimli::{LineProgramHeader, Reader};
 
