@@ -1,4 +1,4 @@
-//! Inputs that the targets in `fuzz/` failed on, cut down to what mattered.
+//! Inputs that the targets in `.fuzz/` failed on, cut down to what mattered.
 
 use rgprof::demangle::{Demangler, Style};
 use rgprof::gmon::{Profile, ReadOptions};

@@ -1,4 +1,4 @@
-//! The way in for the targets in `fuzz/`.
+//! The way in for the targets in `.fuzz/`.
 
 use super::console::Console;
 
