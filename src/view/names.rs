@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Model, RowId, ViewOptions};
 use crate::analysis::table::{FunctionId, Table};
 use crate::demangle::{Demangler, Style, clone_origin};
-use crate::{Error, parallel};
+use crate::{Error, Image, parallel};
 
 const NAMES_PER_TASK: usize = 2048;
 const MOST_SUGGESTIONS: usize = 3;
@@ -24,11 +24,11 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn new(demangler: &mut Demangler, raw: &[u8], strips_underscore: bool) -> Self {
-        let bare = raw.strip_prefix(b"_").filter(|_| strips_underscore);
+    /// `bare` is `raw` without the prefix that some targets give their symbols.
+    pub fn new(demangler: &mut Demangler, raw: &[u8], bare: &[u8]) -> Self {
         let (mut full, mut short) = (Vec::new(), Vec::new());
-        demangler.write_full(bare.unwrap_or(raw), &mut full);
-        demangler.write_short(bare.unwrap_or(raw), &mut short);
+        demangler.write_full(bare, &mut full);
+        demangler.write_short(bare, &mut short);
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self {
             symbol: text(raw),
@@ -37,12 +37,15 @@ impl Names {
         }
     }
 
+    pub fn of_symbol(demangler: &mut Demangler, image: &Image, raw: &[u8]) -> Self {
+        Self::new(demangler, raw, image.without_prefix(raw))
+    }
+
     pub fn of_all(table: &Table<'_>, functions: &[FunctionId], style: Style) -> Vec<Self> {
-        let strips_underscore = table.image.prefixes_underscore();
         let tasks: Vec<_> = functions.chunks(NAMES_PER_TASK).collect();
         let done = parallel::map(true, &tasks, |(): &mut (), task| {
             let mut demangler = Demangler::new(style);
-            let spell = |&id| Self::new(&mut demangler, &table[id].name, strips_underscore);
+            let spell = |&id| Self::of_symbol(&mut demangler, table.image, &table[id].name);
             task.iter().map(spell).collect::<Vec<_>>()
         });
         done.into_iter().flatten().collect()

@@ -149,7 +149,7 @@ fn with_target(
     let Some(function) = owner.filter(|function| function.kind != Kind::Unknown) else {
         return format!("{others}{target:#x}");
     };
-    let names = Names::new(demangler, &function.name, table.image.prefixes_underscore());
+    let names = Names::of_symbol(demangler, table.image, &function.name);
     let name = names.shown(model.options);
     match target - function.address {
         0 => format!("{others}{target:#x} <{name}>"),

@@ -207,7 +207,7 @@ impl<'m> Inlining<'m> {
 
     fn name(&mut self, raw: &'m [u8]) -> String {
         let spell = || {
-            let names = Names::new(&mut self.demangler, raw, false);
+            let names = Names::new(&mut self.demangler, raw, raw);
             names.shown(self.model.options).to_owned()
         };
         self.names.entry(raw).or_insert_with(spell).clone()
