@@ -1,16 +1,24 @@
-//! Demangles standard input, one name a line, like `c++filt -i`. `--short` gives short names.
+//! Demangles standard input, one name a line, like `c++filt -i`. `--short` gives short names, and
+//! `--gnat` reads Ada's.
 
 use std::io::{self, BufRead, BufWriter, Write};
 
 use rgprof::demangle::{Demangler, Style};
 
 fn main() -> io::Result<()> {
-    let write = match std::env::args().nth(1).as_deref() {
-        None => Demangler::write_full,
-        Some("--short") => Demangler::write_short,
-        Some(_) => return Err(io::Error::other("usage: demangle [--short] < NAMES")),
-    };
-    let mut demangler = Demangler::new(Style::Auto);
+    let (mut write, mut style) = (Demangler::write_full as fn(&mut _, &_, &mut _), Style::Auto);
+    for flag in std::env::args().skip(1) {
+        match flag.as_str() {
+            "--short" => write = Demangler::write_short,
+            "--gnat" => style = Style::Gnat,
+            _ => {
+                return Err(io::Error::other(
+                    "usage: demangle [--short] [--gnat] < NAMES",
+                ));
+            }
+        }
+    }
+    let mut demangler = Demangler::new(style);
     let (mut input, mut output) = (
         io::stdin().lock(),
         BufWriter::with_capacity(1 << 16, io::stdout().lock()),

@@ -4,6 +4,30 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+/// What an [`Error`] is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file that was named does not exist.
+    NotFound,
+    /// A file exists, but could not be read.
+    Unreadable,
+    /// A file is no image, is damaged, has no symbols, or is of another build.
+    Image,
+    /// A file is no profile, is damaged, or cannot be used with the others.
+    Profile,
+    /// No function with samples or calls has the name that was asked for.
+    NoSuchFunction,
+    /// The options contradict each other, or the input.
+    Usage,
+    /// A GDB server could not be reached, or stopped making sense.
+    Target,
+    /// The output could not be written, or would have destroyed something.
+    Output,
+    /// The reader of the output has gone, as `head` does when it has enough.
+    ClosedPipe,
+}
+
 /// Why work stopped: what was being read, what is wrong with it, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{subject}: {cause}; {cure}")]
@@ -11,23 +35,33 @@ pub struct Error {
     subject: String,
     cause: String,
     cure: String,
-    is_closed_pipe: bool,
+    kind: ErrorKind,
 }
 
 impl Error {
     /// `subject` is a file's name, or the flag at fault.
-    pub(crate) fn new(subject: impl Display, cause: impl Display, cure: impl Display) -> Self {
+    pub(crate) fn new(
+        kind: ErrorKind,
+        subject: impl Display,
+        cause: impl Display,
+        cure: impl Display,
+    ) -> Self {
         Self {
             subject: subject.to_string(),
             cause: cause.to_string(),
             cure: cure.to_string(),
-            is_closed_pipe: false,
+            kind,
         }
     }
 
-    /// The reader of the output has gone, as `head` does when it has enough.
+    /// What it is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether its kind is [`ErrorKind::ClosedPipe`].
     pub fn is_closed_pipe(&self) -> bool {
-        self.is_closed_pipe
+        self.kind == ErrorKind::ClosedPipe
     }
 
     /// A file that could not be opened or read. `if_missing` is the cure when it does not exist.
@@ -38,16 +72,26 @@ impl Error {
             _ if path.is_dir() => ("is a directory".to_owned(), "name a file inside it"),
             _ => (error.to_string(), "check that you may read the file"),
         };
-        Self::new(path.display(), cause, cure)
+        let kind = match error.kind() {
+            io::ErrorKind::NotFound => ErrorKind::NotFound,
+            _ => ErrorKind::Unreadable,
+        };
+        Self::new(kind, path.display(), cause, cure)
     }
 }
 
 /// A failure to write the output. Failures to read name their file, and do not come this way.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self {
-            is_closed_pipe: error.kind() == io::ErrorKind::BrokenPipe,
-            ..Self::new("output", error, "check that there is room where it goes")
-        }
+        let kind = match error.kind() {
+            io::ErrorKind::BrokenPipe => ErrorKind::ClosedPipe,
+            _ => ErrorKind::Output,
+        };
+        Self::new(
+            kind,
+            "output",
+            error,
+            "check that there is room where it goes",
+        )
     }
 }

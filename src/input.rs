@@ -1,17 +1,24 @@
 //! A file's bytes: mapped where that pays, else read up to a limit.
 
-use std::fs::File;
+use std::borrow::Cow;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
+use std::time::SystemTime;
 
 use memmap2::Mmap;
+
+use crate::{Error, ErrorKind};
 
 /// The most that is taken from a source of unknown length: a pipe, a device or a decompressor.
 pub(crate) const STREAM_LIMIT: u64 = 256 << 20;
 
-/// Below this size, reading a file is cheaper than mapping it.
-const SMALLEST_MAPPED: u64 = 64 << 10;
+/// A smaller file is read whole, which costs little and makes it safe from being overwritten.
+const SMALLEST_MAPPED: u64 = 1 << 20;
+
+/// The cure for a file that changed under its map.
+const WAIT_FOR_WRITER: &str = "run again once the build or copy that writes it has finished";
 
 /// The whole of a file or stream.
 #[derive(Debug)]
@@ -19,8 +26,15 @@ pub(crate) struct Input(Storage);
 
 #[derive(Debug)]
 enum Storage {
-    Mapped(Mmap),
+    Mapped { map: Mmap, file: File, stamp: Stamp },
     Read(Vec<u8>),
+}
+
+/// What changes when a file is written to, but not when another is renamed over it.
+type Stamp = (u64, Option<SystemTime>);
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.modified().ok())
 }
 
 impl Input {
@@ -29,17 +43,33 @@ impl Input {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
-            // SAFETY: the map is only read. Like every tool that maps its input, we rely on
-            // nobody rewriting the file in place meanwhile; our own outputs replace by renaming.
+            // SAFETY: the map is only read. Should the file be rewritten in place meanwhile, the
+            // run ends with a message, from `unchanged` or `end_run_if_a_map_shrinks`.
             #[allow(unsafe_code)]
             if let Ok(map) = unsafe { Mmap::map(&file) } {
-                return Ok(Self(Storage::Mapped(map)));
+                let stamp = stamp(&metadata);
+                return Ok(Self(Storage::Mapped { map, file, stamp }));
             }
         }
         // Room for all of a small file saves a dozen reads.
         let mut bytes = Vec::with_capacity(metadata.len().min(SMALLEST_MAPPED) as usize + 32);
         read_bounded(file, &mut bytes)?;
         Ok(Self(Storage::Read(bytes)))
+    }
+
+    /// Fails if the bytes may have changed since they were opened. Ask after their last use.
+    pub(crate) fn unchanged(&self, path: &Path) -> Result<(), Error> {
+        match &self.0 {
+            Storage::Mapped {
+                file, stamp: then, ..
+            } if file.metadata().is_ok_and(|now| stamp(&now) != *then) => Err(Error::new(
+                ErrorKind::Unreadable,
+                path.display(),
+                "was overwritten while it was being read, so no result from it holds",
+                WAIT_FOR_WRITER,
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// Reads a stream to its end, as [`read_bounded`] does.
@@ -55,10 +85,37 @@ impl Deref for Input {
 
     fn deref(&self) -> &[u8] {
         match &self.0 {
-            Storage::Mapped(map) => map,
+            Storage::Mapped { map, .. } => map,
             Storage::Read(bytes) => bytes,
         }
     }
+}
+
+/// Reading a map past the new end of its file raises SIGBUS. This makes that a message and a
+/// status of 1, for the whole process, so it is for the command and not the library.
+pub(crate) fn end_run_if_a_map_shrinks() {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    {
+        extern "C" fn end_run(_signal: libc::c_int) {
+            let cause =
+                "rgprof: the image or another input was overwritten while it was being read; ";
+            for text in [cause, WAIT_FOR_WRITER, "\n"] {
+                // SAFETY: the text is static, and a signal handler may call `write`.
+                unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+            }
+            // SAFETY: a signal handler may call `_exit`.
+            unsafe { libc::_exit(1) }
+        }
+        let handler: extern "C" fn(libc::c_int) = end_run;
+        // SAFETY: the handler touches no state, and never returns.
+        unsafe { libc::signal(libc::SIGBUS, handler as libc::sighandler_t) };
+    }
+}
+
+/// A text file's characters: UTF-8, or UTF-16 after its byte order mark.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// Appends a stream to `bytes`, which keeps what came before an error. A stream that reaches

@@ -1,7 +1,25 @@
 //! Analyzer of `gmon.out` profiles, and the library behind the `rgprof` command.
 //!
-//! Open an [`Image`], read its profiles with a [`gmon::Reader`], join the two in an [`Analysis`],
-//! and [write a report](report::write):
+//! A [`Session`] opens an image and its profiles as the command does. Its [`Overview`] has the
+//! functions, call paths and findings, and writes any [`Export`]:
+//!
+//! ```
+//! use rgprof::{Export, OpenOptions, Session, ViewOptions};
+//!
+//! let options = OpenOptions::default();
+//! let session = Session::open("testdata/inlined/image", ["testdata/inlined/gmon.out"], &options)?;
+//! let overview = session.overview(&ViewOptions::default())?;
+//!
+//! let hottest = overview.functions().next().unwrap();
+//! assert_eq!((hottest.name.as_str(), hottest.is_inlined), ("frame_crc", true));
+//! assert!(overview.paths().any(|path| path.names.contains(&hottest.name)));
+//! overview.findings().iter().for_each(|finding| println!("{}", finding.message));
+//! overview.export(Export::Folded, &mut std::io::stdout())?;
+//! # Ok::<(), rgprof::Error>(())
+//! ```
+//!
+//! For GNU gprof's text, open an [`Image`], read its profiles with a [`gmon::Reader`], join the two
+//! in an [`Analysis`], and [write a report](report::write):
 //!
 //! ```
 //! use rgprof::gmon::{ReadOptions, Reader};
@@ -22,23 +40,37 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 
-mod analysis;
 pub mod cli;
 pub mod demangle;
 mod error;
 mod export;
+mod findings;
 pub mod gmon;
+mod gnu;
+mod graph;
+mod ids;
 mod image;
+mod import;
 mod inert;
 mod input;
+mod lookup;
 mod output;
-mod parallel;
+mod precise;
+mod program;
 mod ranges;
-pub mod report;
+mod record;
+mod recording;
+mod samples;
+mod session;
 mod target;
+mod unwind;
 mod view;
 
-pub use analysis::{Analysis, AnalysisOptions, Attribution, Scope, Symspec};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
+pub use export::Export;
+pub use findings::{Finding, Severity};
+pub use gnu::{Analysis, AnalysisOptions, Attribution, Scope, Symspec, report};
 pub use image::{Image, SourceSearch};
+pub use samples::{Pattern, Rate, ViewOptions};
+pub use session::{CallPath, Function, OpenOptions, Overview, Session};
 pub use target::{ByteOrder, Target, WordSize};

@@ -1,56 +1,168 @@
 //! Output files, which appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::input::Input;
+use crate::{Error, ErrorKind, gmon, import, recording};
 
-/// Writes beside `path` and then renames, so that a failure leaves what was there.
+/// Refuses a destination that is read-only, or holds an image or a measurement. An earlier export
+/// may be replaced.
+pub(crate) fn refuse_to_destroy(path: &Path) -> Result<(), Error> {
+    refuse_read_only(path)?;
+    // Opening a pipe would wait for its other end.
+    let old = path.is_file().then(|| Input::open(path).ok()).flatten();
+    match old.as_deref().and_then(irreplaceable) {
+        Some(what) => Err(Error::new(
+            ErrorKind::Usage,
+            path.display(),
+            format!("-o would overwrite {what}"),
+            "name another file",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What the bytes are, if rgprof could not make them again.
+fn irreplaceable(bytes: &[u8]) -> Option<&'static str> {
+    if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"MZ") {
+        Some("an ELF or PE image")
+    } else if import::is_perf_data(bytes) {
+        Some("a perf.data file")
+    } else if recording::is_recording(bytes) {
+        Some("a recording")
+    } else {
+        gmon::holds_profile(bytes).then_some("a profile")
+    }
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves what was there. An [`Error`]
+/// that `write` wraps in [`io::Error::other`] comes back as it is.
 pub(crate) fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    replace(path, write).map_err(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            return error.into();
+    refuse_read_only(path)?;
+    let fill = |sink: &mut dyn Write| {
+        let mut out = BufWriter::new(sink);
+        write(&mut out).and_then(|()| out.flush())
+    };
+    let outcome = match Destination::of(path) {
+        Destination::Stdout => fill(&mut io::stdout().lock()),
+        Destination::Stream => {
+            (File::options().append(true).open(path)).and_then(|mut file| fill(&mut file))
         }
-        let cause = format!("could not be written ({})", error.kind());
-        Error::new(
+        Destination::File(path) => replace(&path, fill),
+    };
+    outcome.map_err(|error| match error.downcast::<Error>() {
+        Ok(error) => error,
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => error.into(),
+        Err(error) => Error::new(
+            ErrorKind::Output,
             path.display(),
-            cause,
+            format!("could not be written ({})", error.kind()),
             "check that its folder exists, may be written to and has room",
-        )
+        ),
     })
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let fill = |file: &File| {
-        let mut out = BufWriter::new(file);
-        write(&mut out).and_then(|()| out.flush())
+/// Renaming needs leave of the folder alone, so it would pass over the file's own permissions.
+fn refuse_read_only(path: &Path) -> Result<(), Error> {
+    let is_locked = |old: fs::Metadata| {
+        let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+        let try_writing = || File::options().append(true).open(path);
+        old.is_file() && (old.permissions().readonly() || try_writing().is_err_and(is_denied))
     };
-    let old = fs::metadata(path).ok();
-    // A device or a pipe cannot be replaced, only written to.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fill(&File::options().write(true).open(path)?);
+    if fs::metadata(path).is_ok_and(is_locked) {
+        let cure = "name another file, or make this one writable";
+        return Err(Error::new(
+            ErrorKind::Output,
+            path.display(),
+            "is read-only",
+            cure,
+        ));
     }
-    // A link stays, and the file that it points to is replaced.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(".".as_ref());
-    // Made by hand, since a temporary file's usual permissions are for its owner alone.
-    let draft = tempfile::Builder::new()
-        .prefix(".rgprof")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    fill(draft.as_file())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
     Ok(())
+}
+
+enum Destination {
+    /// By a name such as `/dev/stdout`. Opening it again would lose the shell's place in it.
+    Stdout,
+    /// A device, a pipe or an open descriptor, which cannot be replaced but only written to.
+    Stream,
+    /// Where the links end, whether or not a file is there yet.
+    File(PathBuf),
+}
+
+impl Destination {
+    fn of(path: &Path) -> Self {
+        /// As in Linux.
+        const MOST_LINKS: usize = 40;
+        let descriptors = fs::canonicalize("/dev/fd").ok();
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let folder = folder_of(&path);
+            if descriptors.is_some() && fs::canonicalize(folder).ok() == descriptors {
+                let is_stdout = path.ends_with("1");
+                return if is_stdout {
+                    Self::Stdout
+                } else {
+                    Self::Stream
+                };
+            }
+            match fs::read_link(&path) {
+                Ok(target) => path = folder.join(target),
+                Err(_) if path.exists() && !path.is_file() => break,
+                Err(_) => return Self::File(path),
+            }
+        }
+        Self::Stream
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(".".as_ref())
+}
+
+/// The draft has no name until it is whole, so a run that is killed leaves nothing behind.
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let folder = folder_of(path);
+    let mut draft = tempfile::tempfile_in(folder)?;
+    let old = fs::metadata(path).ok();
+    let settle = |file: &File| {
+        if let Some(old) = &old {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()
+    };
+    fill(&mut draft)?;
+    settle(&draft)?;
+    let copy = |name: &Path| {
+        let mut named = File::create_new(name)?;
+        (&draft).rewind()?;
+        let copied = io::copy(&mut &draft, &mut named).and_then(|_| settle(&named));
+        copied.inspect_err(|_| drop(fs::remove_file(name)))
+    };
+    let named = tempfile::Builder::new()
+        .prefix(".rgprof")
+        .make_in(folder, |name| link(&draft, name).or_else(|_| copy(name)))?;
+    Ok(named.persist(path)?)
+}
+
+/// Gives a file without a name one. Only Linux can, and not on every file system.
+#[cfg(target_os = "linux")]
+fn link(file: &File, name: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+    use std::os::fd::AsRawFd;
+    let open = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, open, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[cfg(test)]
@@ -64,6 +176,10 @@ mod tests {
         write_atomically(&path, |out| out.write_all(b"old")).unwrap();
         let failed = write_atomically(&path, |out| {
             out.write_all(b"half")?;
+            out.flush()?;
+            // This is what Ctrl-C would leave.
+            #[cfg(unix)]
+            assert_eq!(fs::read_dir(folder.path())?.count(), 1);
             Err(io::ErrorKind::StorageFull.into())
         });
         assert!(

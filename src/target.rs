@@ -27,6 +27,17 @@ pub enum ByteOrder {
     Big,
 }
 
+impl ByteOrder {
+    /// The value of up to eight bytes.
+    pub(crate) fn number(self, bytes: &[u8]) -> u64 {
+        let append = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
+        match self {
+            Self::Little => bytes.iter().rev().fold(0, append),
+            Self::Big => bytes.iter().fold(0, append),
+        }
+    }
+}
+
 /// The machine that wrote a profile, as far as decoding depends on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

@@ -157,8 +157,13 @@ fn the_static_call_graph_holds_the_calls_that_were_made_on_arm_and_riscv() {
 
 #[test]
 fn the_static_call_graph_of_another_machine_is_not_supported() {
-    let run = run("powerpc", "-b -c image");
-    assert_eq!((run.status, run.out), (0, stdout("powerpc", "-b image")));
+    const SPARC: [u8; 2] = [0, 2];
+    let folder = scratch("powerpc", &["gmon.out"]);
+    let mut image = fs::read(fixture("powerpc/image")).unwrap();
+    image[18..20].copy_from_slice(&SPARC);
+    fs::write(folder.path().join("image"), image).unwrap();
+    let run = run(&folder, "-b -c image");
+    assert_eq!((run.status, run.out), (0, stdout(&folder, "-b image")));
     assert!(run.err.contains("-c not supported on architecture"));
 }
 

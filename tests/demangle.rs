@@ -10,6 +10,16 @@ fn golden() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("../testdata/demangle/golden.tsv")
         .lines()
         .map(|line| line.split_once('\t').unwrap())
+        .filter(|(_, gnu)| !has_garbled_constant(gnu))
+}
+
+/// Beyond 64 bits GNU drops a Rust constant's first digit, and prints the `_` that ends it.
+fn has_garbled_constant(gnu: &str) -> bool {
+    let mut numbers = gnu.split("0x").skip(1);
+    numbers.any(|it| {
+        it.trim_start_matches(|c: char| c.is_ascii_hexdigit())
+            .starts_with('_')
+    })
 }
 
 /// The golden names that are a compiler's.
@@ -99,7 +109,56 @@ fn a_style_reads_only_its_language() {
     assert_eq!(all(Style::Auto), ["f(int)", "a::f", "a::g"]);
     assert_eq!(all(Style::GnuV3), ["f(int)", "a::f::h0123456789abcdef", v0]);
     assert_eq!(all(Style::Rust), [cpp, "a::f", "a::g"]);
-    assert_eq!(all(Style::None), [cpp, legacy, v0]);
+    for style in [Style::None, Style::Dlang, Style::Java] {
+        assert_eq!(all(style), [cpp, legacy, v0]);
+    }
+}
+
+#[test]
+fn wide_rust_constants_are_whole() {
+    assert_eq!(
+        full("_RINvC1a1fKo123456789abcdef012_E"),
+        "a::f::<0x123456789abcdef012>"
+    );
+    assert_eq!(
+        full(&format!("_RINvC1a1fKnn{:x}_E", i128::MIN.unsigned_abs())),
+        "a::f::<-0x80000000000000000000000000000000>"
+    );
+}
+
+#[test]
+fn ada_names_are_spelt_as_gnu_spells_them() {
+    for line in include_str!("../testdata/demangle/gnat.tsv").lines() {
+        let (raw, gnu) = line.split_once('\t').unwrap();
+        assert_eq!(styled(Style::Gnat, raw), gnu);
+    }
+}
+
+#[test]
+fn short_ada_names_have_no_brackets_and_keep_a_clones_suffix() {
+    let short =
+        |raw: &str| text(|out| Demangler::new(Style::Gnat).write_short(raw.as_bytes(), out));
+    assert_eq!(short("solver__relax__2.part.0"), "solver.relax.part.0");
+    assert_eq!(short("_start"), "_start");
+}
+
+#[test]
+fn fortran_names_are_readable_in_short_and_raw_in_full() {
+    for (raw, expected) in [
+        ("__solver_MOD_halo", "solver::halo"),
+        ("__solver_MOD_halo.constprop.0", "solver::halo.constprop.0"),
+        ("__solver_MOD_halo@plt", "solver::halo@plt"),
+        ("__mesh.io_MOD_load", "mesh::io::load"),
+        ("__mesh_MOD___copy_mesh_Cell", "mesh::__copy_mesh_Cell"),
+        ("MAIN__", "main program"),
+        ("MAIN__._omp_fn.0", "main program._omp_fn.0"),
+        ("MAIN__loop", "MAIN__loop"),
+        ("__HAL_MOD_init", "__HAL_MOD_init"),
+        ("__hal_MOD_INIT", "__hal_MOD_INIT"),
+    ] {
+        assert_eq!(short(raw), expected);
+        assert_eq!(full(raw), raw);
+    }
 }
 
 #[test]
@@ -135,6 +194,7 @@ fn short_cpp_names_are_only_qualified_names() {
 fn short_rust_names_have_no_hash_or_generic_arguments() {
     for (raw, expected) in [
         ("_RINvC1a1fINtC1b3VecFEhEE.llvm.7", "a::f.llvm.7"),
+        ("_RINvC1a1fKc3e_Kc3c_E", "a::f"),
         ("_ZN1a8caf$ue9$17h0123456789abcdefE", "a::café"),
         (
             "_RNvYINtC1b3VechENtC1c4Drop4drop",
@@ -169,6 +229,7 @@ fn names_that_gnu_leaves_mangled_have_short_forms() {
         "_Z1fIu7__decayIiEDB8_TsNT_1xEEvv",
         "_Z1fUa9enable_ifIXLi1EEEv",
         "_RIC1fKRe616263_E",
+        "_RIC1fWmRm1_m9_E",
     ] {
         assert_eq!(full(raw), raw);
         assert_eq!(short(raw), "f", "{raw}");

@@ -117,11 +117,15 @@ fn a_report_without_its_data_is_an_error() {
         synthetic::profile(2, [], [(0, 500)]),
     )
     .unwrap();
-    refuses(
-        &folder,
-        "-q",
-        &["gmon.out: ", "missing call-graph data", "-pg"],
-    );
+    let run = run(&folder, "-q");
+    assert_eq!((run.status, run.out.as_str()), (1, ""));
+    for words in [
+        "gmon.out: the file is missing call-graph data",
+        "no-arcs",
+        "-pg",
+    ] {
+        assert!(run.err.contains(words), "{}", run.err);
+    }
 }
 
 #[test]
@@ -138,7 +142,7 @@ fn flaws_in_the_command_line_exit_1() {
         "--nonsense",
         "-w",
         "-r -R objects.map",
-        "--demangle=java",
+        "--demangle=cobol",
         "-O prof",
         "--rate 0",
     ] {
@@ -165,5 +169,63 @@ fn a_closed_pipe_ends_the_run_in_silence() {
             (Some(0), Vec::new()),
             "{arguments:?}"
         );
+    }
+}
+
+/// The profile comes through a pipe, so the run waits for it with its image open.
+#[cfg(unix)]
+#[test]
+fn an_image_that_is_overwritten_during_the_run_gives_the_right_report_or_a_message() {
+    use std::io::Write;
+
+    for (functions, is_read_whole) in [(100, true), (30_000, false)] {
+        let image = synthetic::image(functions);
+        let profile = synthetic::profile(functions, [(0, 1, 5)], [(1, 500)]);
+        let mut renamed = image.clone();
+        let places = Vec::from_iter(memchr::memmem::find_iter(&image, b"_step"));
+        places.into_iter().for_each(|at| renamed[at] = b'X');
+        for (rebuilt, flags) in [&[][..], &renamed]
+            .into_iter()
+            .flat_map(|it| [(it, "-b"), (it, "--top")])
+        {
+            let folder = tempfile::tempdir().unwrap();
+            let path = |name| folder.path().join(name);
+            fs::write(path("image"), &image).unwrap();
+            let file = fs::File::options().write(true).open(path("image")).unwrap();
+            file.set_modified(std::time::UNIX_EPOCH).unwrap();
+            assert!(
+                Command::new("mkfifo")
+                    .arg(path("pipe"))
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+
+            let mut command = Command::new(env!("CARGO_BIN_EXE_rgprof"));
+            command.current_dir(&folder).args([flags, "image", "pipe"]);
+            let child = command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn();
+            let mut pipe = fs::File::create(path("pipe")).unwrap();
+            fs::write(path("image"), rebuilt).unwrap();
+            pipe.write_all(&profile).unwrap();
+            drop(pipe);
+
+            let run = support::Run::from(child.unwrap().wait_with_output().unwrap());
+            if is_read_whole {
+                assert!(
+                    run.status == 0 && run.out.contains(&synthetic::name(1)),
+                    "{}",
+                    run.err
+                );
+            } else {
+                assert!(
+                    run.status == 1 && run.err.contains("was overwritten"),
+                    "{}",
+                    run.err
+                );
+            }
+        }
     }
 }

@@ -62,34 +62,33 @@ fn source_is_embedded_with_a_note_unless_refused() {
 }
 
 #[test]
-fn a_functions_instructions_add_up_to_its_samples() {
-    for folder in ["firmware", "cpp", "aarch64", "powerpc"] {
-        let report = report(folder, "image");
-        for (id, row) in report["whole"]["rows"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .enumerate()
-        {
-            let listing = &report["code"]["listings"][id.to_string()];
-            let difference = sum(&listing["instructions"], "samples") - row[1].as_f64().unwrap();
-            assert!(
-                difference.abs() < 1e-6,
-                "{folder}: {}",
-                report["functions"][id]
-            );
-        }
+fn the_instructions_of_all_symbols_add_up_to_the_samples() {
+    let profiles = ["firmware", "cpp", "aarch64", "powerpc", "inlined"].map(|it| (it, "image"));
+    for (folder, arguments) in profiles
+        .into_iter()
+        .chain([("recorded", "image rgprof.pb.gz")])
+    {
+        let report = report(folder, arguments);
+        let functions = report["functions"].as_array().unwrap().iter().enumerate();
+        let symbols = functions.filter(|(_, function)| function["kind"] == "function");
+        let listings = symbols.map(|(id, _)| &report["code"]["listings"][id.to_string()]);
+        let samples: f64 = listings.map(|it| sum(&it["instructions"], "samples")).sum();
+        let whole = report["whole"]["samples"].as_f64().unwrap();
+        assert!(
+            (samples - whole).abs() < 1e-6,
+            "{folder}: {samples} of {whole}"
+        );
     }
 }
 
 #[test]
 fn each_column_of_the_timeline_is_its_own_profile() {
     let all = report("firmware", "image gmon.3 gmon.1 gmon.2");
-    let columns = &all["timeline"]["columns"];
+    let columns = &all["dumps"]["columns"];
     assert_eq!(sum(columns, "samples").round(), all["whole"]["samples"]);
 
     let alone = report("firmware", "image gmon.3");
-    assert!(alone["timeline"].is_null());
+    assert!(alone["dumps"].is_null());
     let named = |report: &Value, scope: &Value| -> Vec<_> {
         let rows = scope["rows"].as_array().unwrap().iter();
         let name = |id: &Value| report["functions"][id.as_u64().unwrap() as usize]["name"].clone();
@@ -99,4 +98,17 @@ fn each_column_of_the_timeline_is_its_own_profile() {
         named(&all, &columns[2]["scope"]),
         named(&alone, &alone["whole"])
     );
+}
+
+#[test]
+fn a_recording_keeps_each_sample_that_the_filters_do_in_order_of_time() {
+    let report = report("recorded", "image rgprof.pb.gz --between 1,2 --hide crc32");
+    let column = |name: &str| -> Vec<_> {
+        let values = report["recording"]["samples"][name].as_array().unwrap();
+        values.iter().map(|it| it.as_f64().unwrap()).collect()
+    };
+    let (times, weight) = (column("time"), column("weight").iter().sum::<f64>());
+    assert!(times.len() > 10 && times.is_sorted());
+    assert!(times.iter().all(|time| (1.0..2.0).contains(time)));
+    assert!((weight - report["whole"]["samples"].as_f64().unwrap()).abs() < 1e-6);
 }

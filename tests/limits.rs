@@ -108,6 +108,26 @@ fn wide_histograms_that_overlap_a_fine_one_are_summed() {
 }
 
 #[test]
+fn a_thousand_overlapping_histograms_fit_in_the_views() {
+    const FUNCTIONS: u64 = 20_000;
+    let mut profile = synthetic::profile(FUNCTIONS, [], []);
+    for low in 0x10000..0x10000 + 1000 {
+        profile.push(0);
+        profile.extend(
+            [low, low + 30 * FUNCTIONS]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        );
+        profile.extend([50_u32, 100].map(u32::to_le_bytes).as_flattened());
+        profile.extend(b"seconds\0\0\0\0\0\0\0\0s");
+        profile.extend([2, 0].repeat(50));
+    }
+    let folder = with_input(profile);
+    fs::write(folder.path().join("image"), synthetic::image(FUNCTIONS)).unwrap();
+    assert!(output(&folder, "image input --top").contains("(100,000 samples"));
+}
+
+#[test]
 fn an_argument_file_that_includes_itself_is_refused() {
     for times in [1, 100_000] {
         let folder = with_input("@input ".repeat(times));

@@ -55,8 +55,8 @@ fn nuttx_leaves_junk_in_its_header_and_may_overstate_its_rate() {
     for part in [
         "probably NuttX",
         "note: bad-rate",
-        "CONFIG_USEC_PER_TICK",
-        "--rate 100, a run of 37.15 s",
+        "1000 Hz, a run of 3.71 s",
+        "--run-time",
     ] {
         assert_says(&check.out, part);
     }
@@ -64,11 +64,34 @@ fn nuttx_leaves_junk_in_its_header_and_may_overstate_its_rate() {
         row(&case.run("-bp --rate 100"), "fir_filter"),
         ("26.20", "5000")
     );
-    assert_says(&case.run("--check --rate 100").out, "No findings.");
+    for cure in ["--rate 100", "--run-time 37.15"] {
+        assert_says(&case.run(&format!("--check {cure}")).out, "No findings.");
+    }
 
     // Its range is known to end at `_etext`, unlike that of any bare-metal port.
     case.profile.histograms[0].high += 16;
     assert_says(&case.run("-bp").err, "image-mismatch");
+}
+
+#[test]
+fn nuttx_drops_calls_once_its_table_is_full() {
+    let mut case = Edited::of("firmware");
+    case.rename("link_send", "nx_start");
+    // 3% of 2156 bytes are 64 entries, of which the first is not used.
+    let arc = case.profile.arcs[0];
+    case.profile.arcs.resize(62, arc);
+    assert_eq!(case.run("-bp").err, "");
+    case.profile.arcs.push(arc);
+    assert_says(&case.run("-bp").err, "lost-calls: 1 has 63 arcs");
+}
+
+#[test]
+fn nuttxs_simulator_is_profiled_by_glibc() {
+    let mut case = Edited::of("cycles");
+    case.rename("parse_atom", "nx_start");
+    let check = case.run("--check").out;
+    assert_says(&check, "probably glibc");
+    assert!(!check.contains("bad-rate"), "{check}");
 }
 
 #[test]
@@ -94,9 +117,20 @@ fn android_writes_stray_bytes_and_a_false_rate() {
         &as_written.err,
         "warning: bad-rate: the header says 3278 Hz, a run of 0.04 s",
     );
+    assert_says(&as_written.err, "the kernel's tick (CONFIG_HZ)");
     let corrected = case.run_on(&[&bytes], "-bp --precise --rate 100");
     assert_eq!(row(&corrected, "add_noise.isra.0"), ("0.23", "3000"));
     assert_same(&corrected, "android", "-bp --precise image", "");
+}
+
+#[test]
+fn android_covers_the_first_mapping_even_if_it_holds_no_code() {
+    let mut case = Edited::of("android");
+    case.drop_arcs();
+    case.profile.histograms = vec![histogram(0, 0x100, 2, &[])];
+    let err = case.run("-b").err;
+    assert_says(&err, "--no-rosegment");
+    assert_eq!(err.lines().count(), 1, "{err}");
 }
 
 #[test]
@@ -370,6 +404,22 @@ fn esp_idf_has_no_text_section() {
         );
     }
     assert_says(&case.run_on(&[&bytes], "--check").out, "probably ESP-IDF");
+}
+
+#[test]
+fn the_psp_credits_entries_in_counters_of_32_bits() {
+    let mut case = Edited::of("firmware");
+    let entry = |name| {
+        let callees = case.profile.arcs.iter().map(|arc| arc.to);
+        callees.filter(|&to| to > case.address(name)).min().unwrap() & !3
+    };
+    // 70,000 and 9,000, as pairs of 16-bit bins.
+    let (filter, crc) = (entry("fir_filter"), entry("crc32"));
+    case.sample(2, &[(filter, 4464), (filter + 2, 1), (crc, 9000)]);
+    assert_says(&case.run("-bp").err, "saturated-bins: 1 has 79000 samples");
+    let check = case.run("--check --precise");
+    assert_says(&check.out, "credits the function that was entered last");
+    assert_eq!(check.status, 0, "{}", check.out);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The views' filters, trees, timeline and diff, and how they fit a screen.
+//! The views' filters, trees and timeline, and how they fit a screen.
 
 mod support;
 
@@ -6,18 +6,9 @@ use std::fs;
 
 use serde_json::Value;
 use support::edited::Edited;
-use support::synthetic::{self, name};
-use support::{Run, fixture, rgprof, run, scratch, stdout};
+use support::synthetic::{self, folder as program, name};
+use support::{Run, fixture, rgprof, run, stdout};
 use tempfile::TempDir;
-
-/// A folder with a generated `image`, and a `gmon.out` with these calls and samples.
-fn program(functions: u64, calls: &[(u64, u64, u64)], samples: &[(u64, u64)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("image"), synthetic::image(functions)).unwrap();
-    let profile = synthetic::profile(functions, calls.to_vec(), samples.to_vec());
-    fs::write(folder.path().join("gmon.out"), profile).unwrap();
-    folder
-}
 
 /// 0 calls 1 and 2, which call 3 once and thrice, which calls 4 eight times.
 fn diamond() -> TempDir {
@@ -98,7 +89,7 @@ fn call_paths_share_a_function_among_its_callers_and_fold_small_branches() {
     let folder = diamond();
     let tree = |flags: &str| -> Vec<String> {
         let text = stdout(folder.path(), &format!("image {flags}"));
-        assert!(text.contains("estimate"));
+        assert_eq!(text.contains("estimate"), !flags.contains('='), "{text}");
         let last = |row: &str| row.rsplit(['_', '(']).next().unwrap().to_owned();
         (rows(&text).iter())
             .map(|row| format!("{} {}", words(row)[0], last(row)))
@@ -153,7 +144,7 @@ fn long_chains_and_countless_paths_give_short_trees() {
 #[test]
 fn top_sorts_counts_and_sums_up_the_rest() {
     let first = |flags: &str| {
-        let text = stdout("firmware", &format!("image --top=1 {flags}"));
+        let text = stdout("firmware", &format!("image --top=1 --no-inlines {flags}"));
         rows(&text)
             .iter()
             .map(|row| words(row).join(" "))
@@ -218,69 +209,6 @@ fn timeline_columns_go_by_number_and_cumulative_dumps_are_differenced() {
     assert!(summed.contains("(190 samples"));
     let refusal = failure("firmware", "image gmon.1 gmon.2 --timeline --cumulative");
     assert!(refusal.contains("gmon.2: has fewer samples or calls than gmon.1"));
-}
-
-#[test]
-fn a_planted_slowdown_trips_the_gate_and_a_second_run_does_not() {
-    let slow = "slow/image slow/gmon.out --diff gmon.out --diff-image image --fail-above";
-    let tripped = run("cycles", &format!("{slow} 5"));
-    assert_eq!(tripped.status, 2);
-    assert!(tripped.err.contains("hash_text grew by"));
-    assert!(
-        rows(&tripped.out)[1].contains("slower") && rows(&tripped.out)[1].ends_with("hash_text")
-    );
-    assert_eq!(run("cycles", &format!("{slow} 90")).status, 0);
-    let exported = run("cycles", &format!("{slow} 5 --export json"));
-    assert_eq!(exported.status, 2);
-    assert!(serde_json::from_str::<Value>(&exported.out).is_ok());
-
-    for (new, base) in [("gmon.out", "gmon-2.out"), ("gmon-2.out", "gmon.out")] {
-        let text = stdout(
-            "cycles",
-            &format!("image {new} --diff {base} --fail-above 0"),
-        );
-        assert!(text.contains("noise") && !text.contains("slower"));
-    }
-}
-
-#[test]
-fn chance_among_thousands_of_functions_does_not_trip_the_gate() {
-    const FUNCTIONS: u64 = 2000;
-    let folder = program(FUNCTIONS, &[], &[]);
-    let mut state = 1_u64;
-    for file in ["0", "1", "2", "3", "4"] {
-        let mut counts = vec![0; FUNCTIONS as usize];
-        for _ in 0..FUNCTIONS * 100 {
-            state = state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1);
-            counts[((state >> 33) % FUNCTIONS) as usize] += 1;
-        }
-        let profile = synthetic::profile(FUNCTIONS, [], (0..).zip(counts));
-        fs::write(folder.path().join(file), profile).unwrap();
-        stdout(
-            folder.path(),
-            &format!("image {file} --diff 0 --fail-above 0"),
-        );
-    }
-}
-
-#[test]
-fn a_diff_compares_times_across_rates_and_clones_with_their_origin() {
-    let folder = scratch("android", &["image", "gmon.out"]);
-    let mut base = Edited::of("android");
-    base.rename("add_noise.isra.0", "add_noise");
-    base.profile.rate *= 4;
-    (base.profile.histograms[0].bins.iter_mut()).for_each(|bin| bin.count *= 4);
-    fs::write(folder.path().join("old"), &base.image).unwrap();
-    fs::write(
-        folder.path().join("old.out"),
-        base.bytes(Default::default()),
-    )
-    .unwrap();
-    let text = stdout(folder.path(), "image --diff old.out --diff-image old");
-    assert_eq!(rows(&text).len(), 1, "{text}");
-    assert!(rows(&text)[0].starts_with("same"));
 }
 
 const ALL_VIEWS: &str = "--timeline --top --call-paths --code --diff gmon.out";

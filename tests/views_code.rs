@@ -285,3 +285,89 @@ fn discarded_code_lends_no_lines_to_live_code_at_its_addresses() {
         "{code}"
     );
 }
+
+/// Runs on an image of `testdata/`, with ten samples at each of `addresses`.
+fn sampled(image: &str, addresses: &[u32], flags: &str) -> support::Run {
+    let mut profile = b"gmon\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0".to_vec();
+    for &address in addresses {
+        profile.push(0);
+        profile.extend(
+            [address, address + 2, 1, 100]
+                .map(u32::to_le_bytes)
+                .concat(),
+        );
+        profile.extend(b"seconds\0\0\0\0\0\0\0\0s\x0a\0");
+    }
+    let (folder, name) = image.split_once('/').unwrap();
+    let listing = format!("{name}.txt");
+    let files = match folder {
+        "machines" => vec![name, &listing, "replay"],
+        _ => vec![name],
+    };
+    let folder = scratch(folder, &files);
+    fs::write(folder.path().join("gmon.out"), profile).unwrap();
+    run(folder.path(), &format!("{name} {flags}"))
+}
+
+#[test]
+fn an_unknown_instruction_is_shown_as_bytes_and_keeps_its_samples() {
+    let code = sampled("machines/helium", &[0x8008], "--code").out;
+    assert_eq!(share(row_with(&code, " .inst.w 0xef200842")), 100.0);
+    assert!(code.contains("shown as their bytes") && code.contains("--objdump"));
+    assert!(!stdout("firmware", "image --code").contains("--objdump"));
+}
+
+#[cfg(unix)]
+#[test]
+fn objdump_spells_what_the_decoder_cannot() {
+    let code = sampled("machines/helium", &[0x8008], "--code --objdump ./replay").out;
+    assert_eq!(share(row_with(&code, " vadd.i32 q0, q0, q1")), 100.0);
+    assert!(code.contains("lr, 0x8004 <_start+0x4>") && !code.contains("--objdump"));
+
+    let xtensa = |flags| sampled("machines/xtensa", &[0x4010_0004], flags);
+    assert!(xtensa("--code").out.contains("no decoder for Xtensa"));
+    let code = xtensa("--code --objdump ./replay").out;
+    assert_eq!(
+        share(row_with(&code, "bnez    a2, 0x40100002 <_start+0x2>")),
+        100.0
+    );
+    assert!(!code.contains("no decoder"));
+    let refused = xtensa("--code --objdump ./absent");
+    assert_eq!((refused.status, &*refused.out), (1, ""));
+    assert!(refused.err.contains("./absent: no such program"));
+}
+
+#[test]
+fn a_function_in_rom_has_a_name_and_no_code() {
+    let code = sampled("names/chip", &[0x1000_0144], "--code").out;
+    assert!(
+        code.starts_with("Code of rom_copy") && code.contains("--module") && !code.contains("-g"),
+        "{code}"
+    );
+}
+
+#[test]
+fn a_function_at_zero_has_its_own_lines() {
+    let lines = sampled("frames/zero", &[2, 8], "--by line").out;
+    assert!(
+        lines.contains("zero.c:11") && lines.contains("bits.h:6"),
+        "{lines}"
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_source_is_found_under_a_name_that_is_not_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    let (image, recorded) = (folder.path().join("image"), b"\xe9t\xe9/ab.c");
+    let mut bytes = fs::read(&image).unwrap();
+    for at in Vec::from_iter(memchr::memmem::find_iter(&bytes, b"sensor.c")) {
+        bytes[at..][..recorded.len()].copy_from_slice(recorded);
+    }
+    let source = folder.path().join(std::ffi::OsStr::from_bytes(recorded));
+    fs::create_dir(source.parent().unwrap()).unwrap();
+    fs::copy(fixture("firmware").join("sensor.c"), source).unwrap();
+    fs::write(image, bytes).unwrap();
+    assert!(stdout(folder.path(), "image --code").contains("sum += taps[k]"));
+}

@@ -1,12 +1,12 @@
 //! `@FILE` arguments, which stand for the arguments in FILE.
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io;
 use std::path::Path;
 
-use crate::Error;
 use crate::image::path_from_bytes;
 use crate::input::Input;
+use crate::{Error, ErrorKind};
 
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 16 << 20;
@@ -32,6 +32,7 @@ pub(super) fn expand(
                         MOST_BYTES >> 20
                     );
                     return Err(Error::new(
+                        ErrorKind::Usage,
                         path.display(),
                         cause,
                         "check whether the file includes itself",
@@ -39,6 +40,7 @@ pub(super) fn expand(
                 }
                 if text.contains(&0) {
                     return Err(Error::new(
+                        ErrorKind::Usage,
                         path.display(),
                         "arguments cannot hold NUL bytes",
                         "save the file as UTF-8",
@@ -51,7 +53,7 @@ pub(super) fn expand(
                         .map(|word| path_from_bytes(word).into_os_string()),
                 );
             }
-            Some((path, Err(error))) if error.kind() != ErrorKind::NotFound => {
+            Some((path, Err(error))) if error.kind() != io::ErrorKind::NotFound => {
                 return Err(Error::unreadable(path, &error, ""));
             }
             _ => expanded.push(argument),

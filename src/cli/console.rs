@@ -11,6 +11,7 @@ use super::Status;
 use super::progress::Progress;
 use crate::Error;
 use crate::inert::inert;
+use crate::session::Host;
 
 pub(super) struct Console {
     /// The name that the program was called by, which may be a toolchain's `gprof`.
@@ -93,6 +94,12 @@ impl Console {
         }
     }
 
+    pub fn print(&self, text: &str) -> Result<(), Error> {
+        let mut out = self.stdout();
+        out.write_all(text.as_bytes())?;
+        Ok(out.flush()?)
+    }
+
     /// Something that makes the output mislead.
     pub fn warn(&self, message: impl Display) {
         self.note(format_args!("warning: {message}"));
@@ -113,5 +120,23 @@ impl Console {
         }
         self.error(message.to_string().trim_start_matches("error: ").trim_end());
         Ok(Status::Misused)
+    }
+}
+
+impl Host for Console {
+    fn stage(&self, stage: &dyn Display) {
+        Self::stage(self, stage);
+    }
+
+    fn note(&self, message: &dyn Display) {
+        Self::note(self, message);
+    }
+
+    fn warn(&self, message: &dyn Display) {
+        Self::warn(self, message);
+    }
+
+    fn standard_input(&self) -> Option<Box<dyn io::Read>> {
+        Some(Box::new(io::stdin().lock()))
     }
 }

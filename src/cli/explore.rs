@@ -1,145 +1,130 @@
-//! Loads what the views and exports need, and runs them.
+//! Runs the views, a comparison and an export.
 
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, Write};
 
-use super::args::{Args, Export};
+use super::compare::{self, Sides};
 use super::console::Console;
-use super::plan::Plan;
-use super::{Status, check, export, load_image, load_profiles, view_options, views};
-use crate::analysis::findings::{self, Asked, Finding};
-use crate::gmon::{Profile, ReadOptions, Reader};
-use crate::view::diff::Diff;
-use crate::view::terminal::inert;
-use crate::view::timeline;
-use crate::view::{Model, percent};
-use crate::{Analysis, Error, Image, SourceSearch};
+use super::plan::{Explore, Exporting, Input};
+use super::{Status, check, destination, facts, record, unless_closed, views};
+use crate::export::Contents;
+use crate::findings::plural;
+use crate::samples::{Data, Observed};
+use crate::session::{Loader, unchanged};
+use crate::{Error, Export, Overview, Session, output};
 
-/// What a view or an export is made from.
-pub(super) struct ExportInput<'a> {
-    pub model: &'a Model<'a>,
-    pub findings: &'a [Finding],
-    pub sources: &'a SourceSearch,
-    /// With `--diff`.
-    pub diff: Option<&'a Diff>,
-    /// Each file or dump, in order and with `--cumulative` undone. They add up to the model's
-    /// profile. Empty unless `--timeline`, `--cumulative` or the HTML export needs them apart.
-    pub profiles: &'a [Profile],
-}
+const BUFFER_SIZE: usize = 64 << 10;
 
-pub(super) fn run(args: &Args, mut plan: Plan, console: &Console) -> Result<Status, Error> {
-    export::check_destination(args)?;
-    let options = view_options::take(args, &mut plan)?;
-    let image = load_image::main_image(args, console)?;
-    let (profile, profiles) = load(args, &image, &args.profiles, console)?;
-    console.stage("analyzing");
-    let analysis = Analysis::new(&image, &profile, &plan.analysis)?;
-    let model = Model::new(&analysis, &options);
-    if model.rows.is_empty() && !options.focus.is_empty() {
-        let cause = "no function with samples or calls matches";
-        return Err(Error::new("--focus", cause, "--top=0 lists them all"));
-    }
-    let diff = (args.views.diff.as_deref())
-        .map(|base| compare(args, base, &model, console))
-        .transpose()?;
-
-    let asked = Asked {
-        calls: args.views.call_paths.is_some()
-            || args.views.callers.is_some()
-            || matches!(
-                args.exports.export,
-                Some(Export::Flamegraph | Export::Folded)
-            ),
-        gnu_report: false,
-    };
-    let findings = findings::find(&analysis, asked);
-    let input = ExportInput {
-        model: &model,
-        findings: &findings,
-        sources: &plan.report.source_search,
-        diff: diff.as_ref(),
-        profiles: &profiles,
-    };
-    let text = views::render(args, &input, console)?;
-    if args.exports.export.is_some() {
-        unless_closed(export::run(args, &input, console))?;
-    }
-    unless_closed(views::print(&text, console))?;
-    let checked = check::tell(args, &analysis, &findings, console)?;
-    Ok(checked.max(gate(args, diff.as_ref(), console)))
-}
-
-/// A reader that has seen enough, as `head` does, must not open the gate.
-fn unless_closed(result: Result<(), Error>) -> Result<(), Error> {
-    result.or_else(|error| {
-        if error.is_closed_pipe() {
-            Ok(())
-        } else {
-            Err(error)
+pub(super) fn run(input: &Input, plan: &Explore, console: &Console) -> Result<Status, Error> {
+    plan.export.iter().try_for_each(destination::check)?;
+    (plan.comparison.iter()).try_for_each(|it| compare::check(it, input))?;
+    (input.record.iter()).try_for_each(|request| record::check_others(request, plan))?;
+    let mut loader = Loader::for_views(&input.options, console);
+    loader.shows_dumps |= plan.views.timeline
+        || plan
+            .export
+            .as_ref()
+            .is_some_and(|it| it.format == Export::Html);
+    let mut modules = loader.modules(input.operands.image.as_deref())?;
+    check::tell_of_style(&modules, input.style, console);
+    let (recorded, cut_short) = match &input.record {
+        Some(request) => {
+            let (recording, error) = record::run(request, &mut modules, console)?;
+            let recorded = Observed {
+                data: Data::Measured(recording),
+                given_rate: input.options.rate,
+            };
+            (Some(recorded), error)
         }
-    })
+        None => (None, None),
+    };
+    let (sides, observed) = match (&plan.comparison, recorded) {
+        (Some(plan), recorded) => {
+            let (sides, sum) = Sides::read(plan, input, recorded, loader, &mut modules)?;
+            (Some(sides), sum)
+        }
+        (None, Some(recorded)) => (None, recorded),
+        (None, None) => (
+            None,
+            loader.observe(&input.operands.profiles, &mut modules)?,
+        ),
+    };
+    let session = Session::new(modules, observed, &input.options)?;
+
+    let status = show(&session, sides.as_ref(), input, plan, console);
+    // Whatever else went wrong may have come of these.
+    unchanged(&session.modules)?;
+    cut_short.map_or(status, Err)
 }
 
-/// The sum of the profiles, and each of them if they are needed apart.
-fn load(
-    args: &Args,
-    image: &Image,
-    paths: &[PathBuf],
+fn show(
+    session: &Session,
+    sides: Option<&Sides<'_>>,
+    input: &Input,
+    plan: &Explore,
     console: &Console,
-) -> Result<(Profile, Vec<Profile>), Error> {
-    let views = &args.views;
-    if !(views.timeline || views.cumulative || args.exports.export == Some(Export::Html)) {
-        return Ok((load_profiles::sum(args, image, paths, console)?, Vec::new()));
-    }
-    let mut profiles = load_profiles::each(args, image, paths, console)?;
-    timeline::put_in_order(&mut profiles);
-    if views.cumulative {
-        timeline::difference(&mut profiles)?;
-    }
-    let mut reader = Reader::new(image.target(), ReadOptions::default());
-    (profiles.iter().cloned()).try_for_each(|profile| reader.add(profile))?;
-    Ok((reader.finish(), profiles))
-}
-
-fn compare(args: &Args, base: &Path, new: &Model<'_>, console: &Console) -> Result<Diff, Error> {
-    let other_image = (args.views.diff_image.as_deref())
-        .map(|path| load_image::other_image(path, console))
+) -> Result<Status, Error> {
+    console.stage("analyzing");
+    let mut review = None;
+    let overview = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| review = sides.map(|it| it.review_bases(session, &plan.options)));
+        Overview::new(session, &plan.options, plan.asked)
+    })?;
+    let diff = (sides.zip(review))
+        .map(|(sides, review)| sides.compare(review?, session, &overview, console))
         .transpose()?;
-    let image = other_image.as_ref().unwrap_or(new.analysis.image);
-    let (profile, _) = load(args, image, &[base.to_owned()], console)?;
-    let analysis = Analysis::new(image, &profile, new.analysis.options)?;
-    for finding in findings::find(&analysis, Asked::default()) {
-        if finding.severity == findings::Severity::Warning {
-            console.warn(format_args!(
-                "the base, {}: {}",
-                base.display(),
-                finding.message
-            ));
-        }
+    let contents = Contents {
+        diff: diff.as_ref(),
+        ..overview.contents()
+    };
+    let text = views::render(&plan.views, &contents, console)?;
+    unchanged(&session.modules)?;
+    if let Some(export) = &plan.export {
+        unless_closed(write(export, &contents, console))?;
     }
-    Diff::new(&Model::new(&analysis, new.options), new)
+    unless_closed(console.print(&text))?;
+
+    let model = contents.model;
+    if !plan.options.hide.is_empty() && !model.hides_any() {
+        console.note("nothing is hidden: no function with samples or calls has such a name");
+    }
+    let rate = model.known_rate().map(|rate| (rate, model.unit()));
+    let facts =
+        input.is_checked.then(
+            || match (&session.observed.data, session.modules.main_image()) {
+                (Data::Measured(recording), _) => {
+                    facts::of_recording(&session.modules, recording, rate, input.options.rate)
+                }
+                (Data::Counted(dumps), image) => image.map_or(Vec::new(), |it| {
+                    facts::of_profile(it, &dumps.sum, rate, input.options.rate)
+                }),
+            },
+        );
+    let checked = check::tell(&session.modules, facts, contents.findings, console)?;
+    let judged = sides
+        .zip(diff.as_ref())
+        .map(|(sides, diff)| compare::judge(sides.plan, diff, console))
+        .transpose()?;
+    Ok(checked.max(judged.unwrap_or(Status::Done)))
 }
 
-/// `--fail-above`. It speaks even with `--quiet`, as any failure does.
-fn gate(args: &Args, diff: Option<&Diff>, console: &Console) -> Status {
-    const MOST_NAMED: usize = 5;
-    let Some((diff, limit)) = diff.zip(args.views.fail_above) else {
-        return Status::Done;
+fn write(export: &Exporting, contents: &Contents<'_, '_>, console: &Console) -> Result<(), Error> {
+    console.stage("exporting");
+    let mut quoted = 0;
+    let mut write = |out: &mut dyn Write| {
+        quoted = export.format.write(contents, out)?;
+        out.flush()?;
+        unchanged(contents.model.program.modules).map_err(io::Error::other)
     };
-    let mut status = Status::Done;
-    for change in diff.regressions(limit).take(MOST_NAMED) {
-        let name = match change.name.as_str() {
-            "" => "the whole".to_owned(),
-            name => inert(name),
-        };
-        let growth = match diff.whole.base.time {
-            0.0 => "from a base without samples".to_owned(),
-            base => format!(
-                "by {:.1}% of the base's time",
-                percent(change.growth(), base)
-            ),
-        };
-        console.error(format_args!("--fail-above {limit}: {name} grew {growth}"));
-        status = Status::Flagged;
+    match &export.file {
+        Some(file) => output::write_atomically(file, write)?,
+        None => write(&mut BufWriter::with_capacity(BUFFER_SIZE, console.stdout()))?,
     }
-    status
+    // Whoever passes the page on should know that source text goes with it.
+    if quoted > 0 {
+        let files = plural(quoted as u64, "file");
+        console.note(format_args!(
+            "the page embeds source text from {files}; --no-source leaves it out"
+        ));
+    }
+    Ok(())
 }

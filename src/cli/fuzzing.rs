@@ -1,6 +1,7 @@
-//! The way in for the targets in `.fuzz/`.
+//! The way in for the targets in `fuzz/`.
 
 use super::console::Console;
+pub use crate::record::fuzzing::{client, unwinder};
 
 /// Runs the command with `arguments`, and tells whether it met no error.
 pub fn run<'a>(arguments: impl IntoIterator<Item = &'a str>) -> bool {

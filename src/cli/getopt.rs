@@ -2,10 +2,11 @@
 //! one whole flag an argument, with its value after `=`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Arg, Command};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// An abbreviation that fits any of these is settled among them, as it is in GNU gprof.
 const GNU_LONG_FLAGS: [&str; 36] = [
@@ -47,6 +48,23 @@ const GNU_LONG_FLAGS: [&str; 36] = [
     "width",
 ];
 
+/// An abbreviation that also fits another flag means that one, as scripts expect.
+const YIELDING_FLAGS: [&str; 13] = [
+    "between",
+    "duration",
+    "fail-on",
+    "frequency",
+    "hide-profiler",
+    "module",
+    "no-inlines",
+    "objdump",
+    "record",
+    "run-time",
+    "runs",
+    "save",
+    "thread",
+];
+
 #[derive(PartialEq)]
 enum Value {
     None,
@@ -61,7 +79,7 @@ pub(super) fn normalize(
     arguments: Vec<OsString>,
 ) -> Result<Vec<OsString>, Error> {
     let mut normal = Vec::new();
-    let mut arguments = arguments.into_iter();
+    let mut arguments = arguments.into_iter().peekable();
     while let Some(argument) = arguments.next() {
         match argument.to_str() {
             Some("--") => {
@@ -74,6 +92,9 @@ pub(super) fn normalize(
                     .map_or((&text[2..], None), |(n, v)| (n, Some(v)));
                 normal.push(match find_long(command, name)? {
                     Some((name, arg)) => {
+                        if attached.is_none() {
+                            refuse_detached_value(name, arguments.peek())?;
+                        }
                         with_value(format!("--{name}"), arg, attached, &mut arguments)
                     }
                     None => argument,
@@ -92,7 +113,14 @@ pub(super) fn normalize(
                             break;
                         }
                         Some(_) => normal.push(flag.into()),
-                        None => return Err(Error::new(flag, "no such option", "see --help")),
+                        None => {
+                            return Err(Error::new(
+                                ErrorKind::Usage,
+                                flag,
+                                "no such option",
+                                "see --help",
+                            ));
+                        }
                     }
                 }
             }
@@ -100,6 +128,33 @@ pub(super) fn normalize(
         }
     }
     Ok(normal)
+}
+
+/// `--top 5` would take the 5 for a file. That stays so if there is one.
+fn refuse_detached_value(flag: &str, next: Option<&OsString>) -> Result<(), Error> {
+    let Some(next) = next
+        .and_then(|it| it.to_str())
+        .filter(|it| !it.starts_with('-'))
+    else {
+        return Ok(());
+    };
+    let is_value = match flag {
+        "top" => next.parse::<usize>().is_ok(),
+        "code" | "call-paths" => {
+            !next.contains('/') && !next.contains("gmon") && !next.ends_with(".out")
+        }
+        _ => false,
+    };
+    if !is_value || Path::new(next).metadata().is_ok_and(|it| !it.is_dir()) {
+        return Ok(());
+    }
+    let cause = format!("no such file, and the value of --{flag} must be attached");
+    Err(Error::new(
+        ErrorKind::Usage,
+        next,
+        cause,
+        format!("write --{flag}={next}"),
+    ))
 }
 
 fn value_of(arg: &Arg) -> Value {
@@ -136,13 +191,16 @@ fn find_long<'c>(command: &'c Command, typed: &str) -> Result<Option<(&'c str, &
         .get_arguments()
         .filter_map(|arg| Some((arg.get_long()?, arg)));
     let mut fitting: Vec<_> = flags.filter(|(name, _)| name.starts_with(typed)).collect();
-    if fitting.iter().any(|(name, _)| *name == typed) {
-        fitting.retain(|(name, _)| *name == typed);
-    } else if fitting
+    let preferences: [&dyn Fn(&str) -> bool; 3] = [
+        &|name| name == typed,
+        &|name| GNU_LONG_FLAGS.contains(&name),
+        &|name| !YIELDING_FLAGS.contains(&name),
+    ];
+    if let Some(is_preferred) = preferences
         .iter()
-        .any(|(name, _)| GNU_LONG_FLAGS.contains(name))
+        .find(|test| fitting.iter().any(|(name, _)| test(name)))
     {
-        fitting.retain(|(name, _)| GNU_LONG_FLAGS.contains(name));
+        fitting.retain(|(name, _)| is_preferred(name));
     }
     if fitting.len() > 1 {
         let names: Vec<_> = fitting
@@ -151,6 +209,7 @@ fn find_long<'c>(command: &'c Command, typed: &str) -> Result<Option<(&'c str, &
             .collect();
         let cure = format!("write one of {}", names.join(", "));
         return Err(Error::new(
+            ErrorKind::Usage,
             format!("--{typed}"),
             "the option is ambiguous",
             cure,

@@ -6,29 +6,50 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, italic, roman};
 
-const EXAMPLES: [(&str, &str); 7] = [
-    ("nuttx gmon.out -b", "gprof's flat profile and call graph"),
+const EXAMPLES: [(&str, &str); 13] = [
+    ("IMAGE gmon.out -b", "gprof's flat profile and call graph"),
     (
-        "libfoo.so -PprofCount -Q__gnu_mcount_nc",
-        "the same, less the profiler's own functions",
+        "IMAGE gmon.out --check",
+        "whether the profile can be trusted",
+    ),
+    ("IMAGE gmon.out --top=10", "the hottest functions"),
+    ("IMAGE gmon.out --by line", "the hottest lines"),
+    ("IMAGE gmon.out --call-paths", "the tree of calls"),
+    ("IMAGE gmon.out --callers NAME", "who calls a function"),
+    (
+        "IMAGE gmon.out --code=NAME",
+        "its hot lines and instructions",
     ),
     (
-        "nuttx console.log --check",
-        "whether a profile can be trusted",
+        "IMAGE gmon.1 gmon.2 --timeline",
+        "several profiles side by side",
     ),
-    ("nuttx gmon.out --top", "the hottest functions"),
     (
-        "nuttx gmon.out --code=delay",
-        "a function's hot lines and instructions",
+        "IMAGE new.out --diff old.out",
+        "what changed; --fail-above gates CI",
     ),
-    ("app new.out --diff old.out --fail-above 5", "a gate for CI"),
     (
-        "nuttx gmon.out --export html -o out.html",
+        "IMAGE --export html -o report.html",
         "all views in one file",
     ),
+    (
+        "IMAGE console.log --hide-profiler",
+        "a hex dump, less mcount's own time",
+    ),
+    (
+        "IMAGE --record localhost:3333",
+        "real stacks, through a GDB server",
+    ),
+    ("perf.data --call-paths", "from perf or simpleperf"),
 ];
 
-const SECTIONS: [(&str, &str); 4] = [
+const SECTIONS: [(&str, &str); 5] = [
+    (
+        "Profiles",
+        "A program that was compiled and linked with -pg writes gmon.out when it exits; NuttX \
+         writes it on `gprof dump`. Without -pg, --record samples any target that has a GDB \
+         server, and the files of perf and simpleperf are read too.",
+    ),
     (
         "Values",
         "An optional value must be attached: -Pfoo or --no-flat-profile=foo. A SYMSPEC is \
@@ -41,7 +62,7 @@ const SECTIONS: [(&str, &str); 4] = [
     ),
     (
         "Exit status",
-        "0 done; 1 error; 2 --check found a warning, or --fail-above tripped.",
+        "0 done; 1 error, as for a gate whose image does not match; 2 --check found a warning, or --fail-above tripped.",
     ),
     (
         "Messages",
@@ -49,11 +70,24 @@ const SECTIONS: [(&str, &str); 4] = [
     ),
 ];
 
+/// `-h`: one screen.
+pub(super) fn summary(program: &str) -> String {
+    format!(
+        "Usage: {program} [OPTIONS] [IMAGE [PROFILE...]]\n\n{}\n\
+         IMAGE is the unstripped program or library. To get a gmon.out, compile and\n\
+         link it with -pg and run it; --record and perf need no such build.\n\
+         All of GNU gprof's flags work. --help lists every flag.\n",
+        examples()
+    )
+}
+
+fn examples() -> String {
+    (EXAMPLES.map(|(arguments, purpose)| format!("  rgprof {arguments:36}{purpose}\n"))).concat()
+}
+
 pub(super) fn after_help() -> String {
-    let examples =
-        EXAMPLES.map(|(arguments, purpose)| format!("  rgprof {arguments:43}{purpose}\n"));
     let sections = SECTIONS.map(|(title, text)| format!("\n{title}: {text}\n"));
-    format!("Examples:\n{}{}", examples.concat(), sections.concat())
+    format!("Examples:\n{}{}", examples(), sections.concat())
 }
 
 pub(super) fn write_man_page(command: Command, out: &mut dyn Write) -> io::Result<()> {

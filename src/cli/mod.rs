@@ -4,21 +4,22 @@
 mod args;
 mod argument_files;
 mod check;
+mod compare;
 mod console;
+mod destination;
 mod explore;
-mod export;
+mod facts;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod generate;
 mod getopt;
-mod load_image;
-mod load_profiles;
 mod manual;
 mod plan;
 mod progress;
+mod record;
 mod reports;
+mod threads;
 mod values;
-mod view_options;
 mod views;
 
 use std::env;
@@ -30,7 +31,7 @@ use clap::{CommandFactory, FromArgMatches};
 use crate::Error;
 use args::Args;
 use console::Console;
-use plan::Plan;
+use plan::{Plan, Work};
 
 /// How a run that met no error ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +45,7 @@ enum Status {
 
 /// Runs the `rgprof` command with the process's arguments.
 pub fn main() -> ExitCode {
+    crate::input::end_run_if_a_map_shrinks();
     let mut arguments = env::args_os();
     let mut console = Console::new(arguments.next());
     match run(arguments.collect(), &mut console) {
@@ -68,17 +70,28 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
             Err(message) => return console.usage(&message),
         };
     console.start_work(args.general.quiet);
+    if args.general.summary {
+        console.print(&manual::summary(console.program()))?;
+        return Ok(Status::Done);
+    }
     if let Some(what) = args.general.generate {
         return generate::run(what, console.program());
     }
     if args.general.debug.is_some() {
         console.note("-d is ignored: it traces GNU gprof's own workings");
     }
-    view_options::refuse_idle_flags(&args)?;
-    let plan = Plan::new(&args, &matches)?;
-    if args.explores() {
-        explore::run(&args, plan, console)
-    } else {
-        reports::run(&args, &plan, console)
+    let Plan { input, work } = Plan::new(&args, &matches)?;
+    let _threads = threads::start(input.operands.image.iter().chain(&input.operands.profiles));
+    match work {
+        Work::Reports(reports) => reports::run(&input, reports, console),
+        Work::Explore(explore) => explore::run(&input, &explore, console),
     }
+}
+
+/// A reader that has seen enough, as `head` does, must neither open the gate nor silence a warning.
+fn unless_closed<T: Default>(result: Result<T, Error>) -> Result<T, Error> {
+    result.or_else(|error| match error.is_closed_pipe() {
+        true => Ok(T::default()),
+        false => Err(error),
+    })
 }

@@ -1,51 +1,178 @@
 //! Runs gprof's reports, `-s` and `--check`.
 
-use super::args::Args;
+use std::io;
+
 use super::console::Console;
-use super::plan::Plan;
-use super::{Status, check, load_image, load_profiles};
-use crate::analysis::findings::{self, Asked};
-use crate::analysis::{Analysis, static_calls};
-use crate::{Error, output, parallel, report};
+use super::plan::{Input, Reports};
+use super::{Status, check, facts, record, unless_closed};
+use crate::findings::Asked;
+use crate::findings::Subject;
+use crate::gmon::Profile;
+use crate::gnu::static_calls;
+use crate::program::modules::Modules;
+use crate::recording::Recording;
+use crate::session::{Loader, Sum, histogram, unchanged};
+use crate::{Analysis, Attribution, Error, ErrorKind, Image, output, report};
 
 const SUM_FILE: &str = "gmon.sum";
 
-pub(super) fn run(args: &Args, plan: &Plan, console: &Console) -> Result<Status, Error> {
-    let image = load_image::main_image(args, console)?;
-    let profile = load_profiles::sum(args, &image, &args.profiles, console)?;
-    console.stage("analyzing");
-    let analysis = Analysis::new(&image, &profile, &plan.analysis)?;
-    if args.reports.sum {
-        let sum = analysis.selected_profile();
-        output::write_atomically(SUM_FILE.as_ref(), |mut out| {
-            sum.write(image.target(), args.input.file_format, &mut out)
-        })?;
-    }
-    if plan.analysis.static_calls && !static_calls::is_supported(&image) {
-        console.warn(format_args!("-c not supported on architecture {:?}; the call graph has only the calls that were made", image.machine()));
-    }
-    let chosen = plan.report.choose(&profile);
-    if profile.has_blocks
-        && !plan.analysis.by_line
-        && (chosen.counts || plan.report.annotated_source)
-    {
-        console.warn("ignoring basic-block counts; add -l to see them");
-    }
+pub(super) fn run(
+    input: &Input,
+    mut plan: Box<Reports>,
+    console: &Console,
+) -> Result<Status, Error> {
+    let loader = Loader {
+        options: &input.options,
+        host: console,
+        is_precise: plan.analysis.attribution == Attribution::Precise,
+        shows_dumps: false,
+    };
+    let mut modules = loader.modules(input.operands.image.as_deref())?;
+    check::tell_of_style(&modules, input.style, console);
+    let (sum, cut_short) = match &input.record {
+        Some(request) => record::run(request, &mut modules, console)
+            .map(|(it, error)| (Sum::Measured(it), error))?,
+        None => (loader.sum(&input.operands.profiles, &mut modules)?, None),
+    };
+    let status = match &sum {
+        Sum::Counted(profile) => of_profile(profile, &modules, input, &mut plan, console),
+        Sum::Measured(recording) => of_recording(recording, &modules, input, &mut plan, console),
+    };
+    // Whatever else went wrong may have come of these.
+    unchanged(&modules)?;
+    cut_short.map_or(status, Err)
+}
 
+fn of_profile(
+    profile: &Profile,
+    modules: &Modules,
+    input: &Input,
+    plan: &mut Reports,
+    console: &Console,
+) -> Result<Status, Error> {
+    plan.analysis.rate = input
+        .options
+        .rate
+        .and_then(|rate| rate.hertz(profile.total_samples()));
+    let (image, plan) = (main_image(modules)?, &*plan);
+    let chosen = plan.report.choose(profile);
     let asked = Asked {
+        paths: false,
         calls: plan.report.call_graph == Some(true),
         gnu_report: chosen.flat
             || chosen.graph
             || chosen.counts
             || plan.report.annotated_source
-            || args.input.check,
+            || input.is_checked,
+        lines: plan.report.annotated_source || plan.analysis.by_line && !plan.writes_sum,
+        hide_profiler: plan.analysis.hide_profiler,
+        warnings_only: !input.is_checked,
     };
+    console.stage("analyzing");
+    let analysis = Analysis::new(image, profile, &plan.analysis)?;
+    let mut findings = Vec::new();
+    let written = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            findings = Subject {
+                modules: Some(modules),
+                ..Subject::of(&analysis, asked)
+            }
+            .findings()
+        });
+        write(&analysis, input, plan, console)
+    });
+    if let Err(error) = written {
+        // A warning may name its cause.
+        check::tell(modules, None, &findings, console)?;
+        return Err(error);
+    }
+    let rate = analysis.known_rate().map(|rate| (rate, analysis.unit()));
+    let facts = input
+        .is_checked
+        .then(|| facts::of_profile(image, profile, rate, input.options.rate));
+    check::tell(modules, facts, &findings, console)
+}
+
+/// The main image's samples stand for a `gmon.out` without arcs.
+fn of_recording(
+    recording: &Recording,
+    modules: &Modules,
+    input: &Input,
+    plan: &mut Reports,
+    console: &Console,
+) -> Result<Status, Error> {
+    if plan.report.file_info || plan.report.call_graph == Some(true) {
+        let cause = "a recording has stacks, and none of the records that -i and -q print";
+        return Err(Error::new(
+            ErrorKind::Usage,
+            &recording.name,
+            cause,
+            "use --call-paths, or --check for its facts",
+        ));
+    }
+    let rate = recording.rate(input.options.rate);
+    plan.analysis.rate = rate
+        .filter(|&(_, unit)| unit == "seconds")
+        .map(|(hertz, _)| hertz);
+    let mut findings = recording.findings.clone();
+    if plan.writes_sum || plan.report.names_a_report() || !input.is_checked {
+        let image = main_image(modules)?;
+        let profile = histogram::of(recording, image, plan.analysis.rate);
+        write(
+            &Analysis::new(image, &profile, &plan.analysis)?,
+            input,
+            plan,
+            console,
+        )?;
+        findings.extend(histogram::left_out(recording, &profile));
+    }
+    let facts = input
+        .is_checked
+        .then(|| facts::of_recording(modules, recording, rate, input.options.rate));
+    check::tell(modules, facts, &findings, console)
+}
+
+fn write(
+    analysis: &Analysis<'_>,
+    input: &Input,
+    plan: &Reports,
+    console: &Console,
+) -> Result<(), Error> {
+    let (image, profile) = (analysis.image, analysis.profile);
+    if plan.writes_sum {
+        let sum = analysis.selected_profile();
+        output::write_atomically(SUM_FILE.as_ref(), |mut out| {
+            sum.write(image.target(), input.options.read.format, &mut out)?;
+            image.unchanged().map_err(io::Error::other)
+        })?;
+    }
+    if plan.analysis.static_calls && !static_calls::is_supported(image) {
+        console.warn(format_args!("-c not supported on architecture {:?}; the call graph has only the calls that were made", image.machine()));
+    }
+    if profile.has_blocks
+        && !plan.analysis.by_line
+        && (plan.report.choose(profile).counts || plan.report.annotated_source)
+    {
+        console.warn("ignoring basic-block counts; add -l to see them");
+    }
     console.stage("writing the report");
-    let (problems, findings) = parallel::join(
-        analysis.is_large(),
-        || report::write(&analysis, &plan.report, &mut console.stdout()),
-        || findings::find(&analysis, asked),
-    );
-    problems?.iter().for_each(|problem| console.warn(problem));
-    check::tell(args, &analysis, &findings, console)
+    let problems = unless_closed(report::write(analysis, &plan.report, &mut console.stdout()))?;
+    problems.iter().for_each(|problem| console.warn(problem));
+    Ok(())
+}
+
+fn main_image(modules: &Modules) -> Result<&Image, Error> {
+    modules.main_image().ok_or_else(|| {
+        let name = modules
+            .iter()
+            .next()
+            .map_or("the program", |(_, main)| &main.path);
+        let cause = "gprof's reports need this image, which was not found";
+        Error::new(
+            ErrorKind::Image,
+            name,
+            cause,
+            "name it before the recording, or use a view such as --top",
+        )
+    })
 }

@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::demangle::Style;
@@ -60,8 +61,11 @@ pub(super) fn style(text: &str) -> Parsed<Style> {
         "auto" => Ok(Style::Auto),
         "gnu-v3" => Ok(Style::GnuV3),
         "rust" => Ok(Style::Rust),
+        "gnat" => Ok(Style::Gnat),
+        "dlang" => Ok(Style::Dlang),
+        "java" => Ok(Style::Java),
         "none" => Ok(Style::None),
-        _ => Err("the styles are auto, gnu-v3, rust and none".to_owned()),
+        _ => Err("the styles are auto, gnu-v3, rust, gnat, dlang, java and none".to_owned()),
     }
 }
 
@@ -100,4 +104,23 @@ pub(super) fn replacement(text: &str) -> Parsed<(String, PathBuf)> {
         .split_once('=')
         .ok_or("give OLD=NEW, such as /build/app=.")?;
     Ok((old.to_owned(), new.into()))
+}
+
+pub(super) fn seconds(text: &str) -> Parsed<f64> {
+    let seconds = text.trim_end_matches('s').parse().ok();
+    (seconds.filter(|seconds| (1e-6..=1e9).contains(seconds)))
+        .ok_or("give a positive number of seconds, such as 2.5".to_owned())
+}
+
+/// Either end may be left out.
+pub(super) fn span(text: &str) -> Parsed<Range<f64>> {
+    let end = |text: &str, default| match text.trim() {
+        "" => Some(default),
+        number => number.trim_end_matches('s').parse().ok(),
+    };
+    let span = text
+        .split_once(',')
+        .and_then(|(from, to)| Some(end(from, 0.0)?..end(to, f64::INFINITY)?));
+    (span.filter(|span| span.start < span.end))
+        .ok_or("give two seconds in order, such as 1.5,4".to_owned())
 }

@@ -1,44 +1,38 @@
 //! Prints the views that the flags ask for.
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use clap::ColorChoice;
 
-use super::args::{Args, By, Export, Sort, Views};
 use super::console::Console;
-use super::explore::ExportInput;
-use crate::Error;
+use super::plan::Views;
+use crate::export::Contents;
+use crate::inert::inert;
+use crate::samples::tree::Start;
+use crate::samples::{RowId, Samples};
 use crate::view::code::{Caveat, Code};
-use crate::view::terminal::{Page, Screen, inert};
-use crate::view::timeline::Timeline;
-use crate::view::top::{Ranking, Top};
-use crate::view::tree::Start;
-use crate::view::{Model, RowId};
+use crate::view::terminal::{Page, Screen};
+use crate::view::top::Top;
+use crate::{Error, ErrorKind};
 
-const DEFAULT_TOP: usize = 20;
 /// Wide enough for nearly all names, and for a pager.
 const PIPE_WIDTH: usize = 160;
 const MOST_NAMESAKES: usize = 4;
 
 /// All the views, or an error and none of them.
 pub(super) fn render(
-    args: &Args,
-    input: &ExportInput<'_>,
+    views: &Views,
+    contents: &Contents<'_, '_>,
     console: &Console,
 ) -> Result<String, Error> {
-    let (views, model) = (&args.views, input.model);
-    let mut page = Page::new(model, screen(args));
-    let export = args.exports.export;
-    if views.timeline && export != Some(Export::Html) {
-        page.timeline(&Timeline::new(model, input.profiles));
+    let model = contents.model;
+    let mut page = Page::new(model, screen(views));
+    if views.timeline {
+        page.timeline();
     }
-    if views.ranks() {
-        let most = match views.top.flatten() {
-            Some(0) => usize::MAX,
-            most => most.unwrap_or(DEFAULT_TOP),
-        };
-        page.top(&Top::new(model, ranking(views), most));
+    if let Some((ranking, most)) = views.top {
+        page.top(&Top::new(model, ranking, most)?);
     }
     match &views.call_paths {
         Some(Some(name)) => page.call_paths(Start::Below(find(model, name, console)?)),
@@ -53,52 +47,39 @@ pub(super) fn render(
             Some(name) => find(model, name, console)?,
             None => model.ids().next().ok_or_else(|| {
                 let cause = "no function has samples or calls";
-                Error::new("--code", cause, "--check looks for the cause")
+                Error::new(
+                    ErrorKind::Usage,
+                    "--code",
+                    cause,
+                    "--check looks for the cause",
+                )
             })?,
         };
-        for code in Code::of(model, &[row], Some(input.sources)) {
+        for code in Code::of(model, &[row], Some(&views.sources)) {
             page.code(&code);
-            let is_warning = |caveat: &&Caveat| matches!(caveat, Caveat::SourceIsNewer(_));
-            let warnings = code.caveats.iter().filter(is_warning);
-            warnings.for_each(|warning| console.warn(inert(&warning.to_string())));
+            for caveat in &code.caveats {
+                match caveat {
+                    Caveat::ObjdumpFailed(error) => return Err(error.clone()),
+                    Caveat::SourceIsNewer(_) => console.warn(inert(&caveat.to_string())),
+                    _ => {}
+                }
+            }
         }
     }
-    let is_exported = export == Some(Export::Html)
-        || export.is_some() && super::export::output_file(args).is_none();
-    if let Some((diff, base)) = input.diff.zip(views.diff.as_ref()).filter(|_| !is_exported) {
-        page.diff(diff, &base.display().to_string());
+    if let Some(diff) = contents.diff.filter(|_| views.diff) {
+        page.diff(diff);
     }
     Ok(page.finish())
 }
 
-pub(super) fn print(text: &str, console: &Console) -> Result<(), Error> {
-    let mut out = console.stdout();
-    out.write_all(text.as_bytes())?;
-    Ok(out.flush()?)
-}
-
-impl Views {
-    pub fn ranks(&self) -> bool {
-        self.top.is_some() || self.by.is_some() || self.sort.is_some()
-    }
-}
-
-fn ranking(views: &Views) -> Ranking {
-    match (views.by, views.sort) {
-        (Some(By::Line), _) => Ranking::Lines,
-        (Some(By::File), _) => Ranking::Files,
-        (_, Some(Sort::Total)) => Ranking::TotalTime,
-        (_, Some(Sort::Calls)) => Ranking::Calls,
-        _ => Ranking::SelfTime,
-    }
-}
-
 /// The hottest function that `name` means.
-fn find(model: &Model<'_>, name: &str, console: &Console) -> Result<RowId, Error> {
+fn find(model: &Samples<'_>, name: &str, console: &Console) -> Result<RowId, Error> {
     let found = model.find(name)?;
     if found.len() > 1 {
         let others = found.iter().skip(1).take(MOST_NAMESAKES);
-        let others: Vec<_> = others.map(|&id| inert(&model.rows[id].name)).collect();
+        let others: Vec<_> = others
+            .map(|&id| inert(&model.rows[id].label()).into_owned())
+            .collect();
         console.note(format_args!(
             "{name} names {} functions, and this is the hottest; next come {}",
             found.len(),
@@ -108,7 +89,7 @@ fn find(model: &Model<'_>, name: &str, console: &Console) -> Result<RowId, Error
     Ok(found[0])
 }
 
-fn screen(args: &Args) -> Screen {
+fn screen(views: &Views) -> Screen {
     let is_terminal = io::stdout().is_terminal();
     let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
     let stated = env::var("COLUMNS")
@@ -118,10 +99,10 @@ fn screen(args: &Args) -> Screen {
         && env::var_os("TERM").is_none_or(|name| name != "dumb");
     Screen {
         width: (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from),
-        has_color: match args.views.color {
+        has_color: match views.color {
             ColorChoice::Auto => is_terminal && wants_color,
             choice => choice == ColorChoice::Always,
         },
-        shows_paths: args.look.print_path,
+        shows_paths: views.shows_paths,
     }
 }

@@ -25,11 +25,6 @@ impl Budget {
         Some(())
     }
 
-    /// Counts work that took no descent.
-    pub(super) fn spend(&mut self, steps: usize) {
-        self.steps = self.steps.saturating_add(steps);
-    }
-
     pub(super) fn ascend(&mut self) {
         self.depth -= 1;
     }

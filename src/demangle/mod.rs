@@ -1,4 +1,4 @@
-//! Mangled C++ and Rust names to readable ones, spelt as GNU gprof spells them.
+//! Mangled C++, Rust and Ada names to readable ones, spelt as GNU gprof spells them.
 //!
 //! ```
 //! use rgprof::demangle::{Demangler, Style};
@@ -15,6 +15,8 @@
 mod budget;
 mod clones;
 mod fallback;
+mod fortran;
+mod gnat;
 mod parse;
 mod print;
 mod rust;
@@ -26,7 +28,7 @@ pub use clones::clone_origin;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Style {
-    /// Rust, then C++.
+    /// Rust, then C++. Short names are also given to gfortran's symbols.
     #[default]
     Auto,
     /// C++ alone. Rust's legacy names are valid C++ names, and are read as such.
@@ -35,6 +37,30 @@ pub enum Style {
     Rust,
     /// Every name stays as it is.
     None,
+    /// Ada, as GNAT encodes it.
+    Gnat,
+    /// GNU gprof demangles D with this. Here every name stays as it is.
+    Dlang,
+    /// GNU gprof demangles GCJ's Java with this. Here every name stays as it is.
+    Java,
+}
+
+impl Style {
+    /// A warning, if GNU gprof would demangle one of `names` in this style and we cannot.
+    pub(crate) fn shortfall<'n>(
+        self,
+        mut names: impl Iterator<Item = &'n [u8]>,
+    ) -> Option<&'static str> {
+        match self {
+            Self::Dlang => names
+                .any(|name| matches!(name, [b'_', b'D', b'1'..=b'9', ..] | b"_Dmain"))
+                .then_some("D names stay mangled; pipe the output through `c++filt -s dlang`"),
+            Self::Java => names
+                .any(|name| name.starts_with(b"_Z"))
+                .then_some("Java names stay mangled; pipe the output through `c++filt -s java`"),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,20 +108,20 @@ impl Demangler {
 
     /// Keeps what linkers put around a name: dots or `$` before it, `@plt` or a version after.
     fn write_decorated(&mut self, raw: &[u8], form: Form, out: &mut Vec<u8>) -> Option<()> {
-        let (prefix, rest) =
-            raw.split_at(raw.iter().position(|byte| !matches!(byte, b'.' | b'$'))?);
-        if !matches!(rest, [b'_', b'Z' | b'R' | b'G', ..]) {
-            return None;
-        }
+        let dots = raw.iter().take_while(|byte| matches!(byte, b'.' | b'$'));
+        let (prefix, rest) = raw.split_at(dots.count());
         let (mangled, suffix) = rest.split_at(memchr::memchr(b'@', rest).unwrap_or(rest.len()));
         out.extend_from_slice(prefix);
+        let is_mangled = matches!(mangled, [b'_', b'Z' | b'R' | b'G', ..]);
         match self.style {
-            Style::Auto => {
+            Style::Gnat => gnat::write(mangled, form, out),
+            Style::Auto if !is_mangled && form == Form::Short => fortran::write_short(mangled, out),
+            Style::Auto if is_mangled => {
                 rust::write(mangled, form, out).or_else(|| self.write_cpp(mangled, form, out))
             }
-            Style::GnuV3 => self.write_cpp(mangled, form, out),
+            Style::GnuV3 if is_mangled => self.write_cpp(mangled, form, out),
             Style::Rust => rust::write(mangled, form, out),
-            Style::None => None,
+            _ => None,
         }?;
         out.extend_from_slice(suffix);
         Some(())

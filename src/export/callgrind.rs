@@ -4,54 +4,55 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::functions::{Arc, Function, Functions, Spot};
 use super::rounding::Rounding;
 use super::text::{self, inert};
-use crate::view::Model;
-use crate::view::lines::Lines;
+use crate::image::dwarf::Line;
+use crate::samples::{Edge, Row, RowId, Samples, Table};
+use crate::view::lines::sampled_lines;
 
 /// Valgrind's own spelling.
 const UNKNOWN: &str = "???";
+/// After `calls=0`, readers would take the call's cost for the caller's own.
+const UNCOUNTED: &str = "calls=1 also stands for calls that were not counted, as to inlined code.";
 
-pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (functions, lines) = (Functions::new(model), Lines::new(model));
-    let image = text::image_name(model);
+pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
     let total = Rounding::default().next(model.total_samples);
     writeln!(out, "# callgrind format\nversion: 1")?;
     writeln!(out, "creator: rgprof {}", env!("CARGO_PKG_VERSION"))?;
-    writeln!(out, "cmd: {image}")?;
+    writeln!(out, "cmd: {}", text::image_name(model))?;
     writeln!(out, "desc: Profile: {}", text::extent(model))?;
-    writeln!(out, "desc: Note: {}", text::ESTIMATE)?;
+    writeln!(out, "desc: Note: {}", text::basis(model))?;
+    if table.edges.iter().any(|edge| edge.calls.is_none()) {
+        writeln!(out, "desc: Note: {UNCOUNTED}")?;
+    }
     writeln!(out, "positions: line\nevents: Samples\nsummary: {total}")?;
-    writeln!(out, "\nob=(1) {image}")?;
 
+    let mut own = vec![Vec::new(); table.rows.len()];
+    for sampled in sampled_lines(model) {
+        if let Some(id) = model.rows[sampled.row].id.and_then(|id| table.row_of(id)) {
+            own[id].push((
+                sampled.line.filter(|_| table.rows[id].id.is_some()),
+                sampled.samples,
+            ));
+        }
+    }
     let mut writer = Writer {
         out,
-        functions: &functions,
-        entries: entries(&functions),
-        files: FxHashMap::default(),
-        names: FxHashMap::default(),
+        model,
+        table: &table,
+        entries: entries(&table),
+        numbers: Default::default(),
+        object: None,
         rounding: Rounding::default(),
     };
-    let spots = functions.spots(&lines);
-    let mut spots = spots.as_slice();
-    for (place, function) in functions.list.iter().enumerate() {
-        let own;
-        (own, spots) = spots.split_at(spots.partition_point(|spot| spot.function == place));
-        writer.function(&function.name, position(function), own)?;
-        writer.calls(Some(place), position(function))?;
+    for (id, own) in table.ids().zip(own) {
+        writer.function(Some(id), &own)?;
     }
-    if !functions.arcs_from(None).is_empty() {
-        writer.function(text::OUTSIDE, (UNKNOWN, 0), &[])?;
-        writer.calls(None, (UNKNOWN, 0))?;
+    if !table.edges_from(None).is_empty() {
+        writer.function(None, &[])?;
     }
     writeln!(writer.out, "\ntotals: {total}")
-}
-
-type Position<'m> = (&'m str, u32);
-
-fn position<'m>(function: &Function<'m>) -> Position<'m> {
-    function.location.unwrap_or((UNKNOWN, 0))
 }
 
 /// Readers take a function's inclusive cost to be that of the calls to it. Calls within a cycle
@@ -63,96 +64,142 @@ struct Entry {
     rounding: Rounding,
 }
 
-fn entries(functions: &Functions<'_>) -> Vec<Entry> {
-    let entry = |function: &Function<'_>| Entry {
-        lacking: function.total_samples,
+fn entries(table: &Table) -> Vec<Entry> {
+    let entry = |row: &Row| Entry {
+        lacking: row.total_samples,
         ..Entry::default()
     };
-    let mut entries: Vec<_> = functions.list.iter().map(entry).collect();
-    for arc in &functions.arcs {
-        entries[arc.callee].lacking -= arc.samples;
-        if functions.is_recursive(arc) {
-            entries[arc.callee].calls_within_cycle += arc.calls as f64;
+    let mut entries: Vec<_> = table.rows.iter().map(entry).collect();
+    for edge in &table.edges {
+        entries[edge.callee].lacking -= edge.samples;
+        if table.is_recursive(edge) {
+            entries[edge.callee].calls_within_cycle += edge.calls.unwrap_or(1) as f64;
         }
     }
     entries
 }
 
-struct Writer<'w, 'm> {
+/// Each has numbers of its own.
+#[derive(Clone, Copy)]
+enum Named {
+    Object,
+    File,
+    Function,
+}
+
+struct Writer<'w, 'm, 'a> {
     out: &'w mut dyn Write,
-    functions: &'m Functions<'m>,
+    model: &'m Samples<'a>,
+    table: &'m Table,
     entries: Vec<Entry>,
-    files: FxHashMap<&'m str, usize>,
-    names: FxHashMap<&'m str, usize>,
+    numbers: [FxHashMap<String, usize>; 3],
+    /// That of the latest function.
+    object: Option<&'m str>,
     rounding: Rounding,
 }
 
-impl<'m> Writer<'_, 'm> {
-    fn function(&mut self, name: &'m str, entry: Position<'m>, own: &[Spot<'m>]) -> io::Result<()> {
-        let (home, first_line) = entry;
+impl<'m> Writer<'_, 'm, '_> {
+    /// `None` is all code outside the program. `own` holds lines with their samples.
+    fn function(&mut self, id: Option<RowId>, own: &[(Option<&'m Line>, f64)]) -> io::Result<()> {
+        let row = id.map(|id| &self.table.rows[id]);
+        let start = row.and_then(Row::start);
+        let object = self.object_of(row);
+        if self.object.replace(object) != Some(object) {
+            writeln!(self.out)?;
+            self.refer("ob", Named::Object, object)?;
+        }
         writeln!(self.out)?;
-        refer(self.out, "fl", home, &mut self.files)?;
-        refer(self.out, "fn", name, &mut self.names)?;
+        self.refer_to_file("fl", start)?;
+        self.refer(
+            "fn",
+            Named::Function,
+            &row.map_or(text::OUTSIDE.into(), Row::label),
+        )?;
         // callgrind_annotate stumbles over a file that has no cost at any line.
-        writeln!(self.out, "{first_line} 0")?;
-        let mut current = home;
-        for spot in own {
-            let (file, line) = spot.location.unwrap_or((home, 0));
-            let samples = self.rounding.next(spot.samples);
+        writeln!(self.out, "{} 0", number(start))?;
+        let mut current = start;
+        for &(line, samples) in own {
+            let samples = self.rounding.next(samples);
             if samples == 0 {
                 continue;
             }
-            if std::mem::replace(&mut current, file) != file {
-                refer(self.out, "fi", file, &mut self.files)?;
+            if path(std::mem::replace(&mut current, line.or(start))) != path(current) {
+                self.refer_to_file("fi", current)?;
             }
-            writeln!(self.out, "{line} {samples}")?;
+            writeln!(self.out, "{} {samples}", number(line))?;
         }
-        if current != home {
-            refer(self.out, "fe", home, &mut self.files)?;
+        if path(current) != path(start) {
+            self.refer_to_file("fe", start)?;
         }
-        Ok(())
-    }
-
-    fn calls(&mut self, caller: Option<usize>, (home, line): Position<'m>) -> io::Result<()> {
-        let functions = self.functions;
-        // After `calls=0`, readers would take the call's cost for the caller's own.
-        for arc in functions
-            .arcs_from(caller)
+        let mut edges = self
+            .table
+            .edges_from(id)
             .iter()
-            .filter(|arc| arc.calls > 0)
-        {
-            let callee = &functions.list[arc.callee];
-            let (file, target) = position(callee);
-            if file != home {
-                refer(self.out, "cfi", file, &mut self.files)?;
-            }
-            refer(self.out, "cfn", &callee.name, &mut self.names)?;
-            let cost = self.inclusive_cost(arc);
-            writeln!(self.out, "calls={} {target}\n{line} {cost}", arc.calls)?;
-        }
-        Ok(())
+            .filter(|edge| edge.calls != Some(0));
+        edges.try_for_each(|edge| self.call(edge, start))
     }
 
-    fn inclusive_cost(&mut self, arc: &Arc) -> u64 {
-        let entry = &mut self.entries[arc.callee];
-        entry.rounding.next(match self.functions.is_recursive(arc) {
-            true => entry.lacking.max(0.0) * arc.calls as f64 / entry.calls_within_cycle,
-            false => arc.samples,
-        })
+    fn call(&mut self, edge: &Edge, start: Option<&Line>) -> io::Result<()> {
+        let callee = &self.table.rows[edge.callee];
+        let object = self.object_of(Some(callee));
+        if self.object != Some(object) {
+            self.refer("cob", Named::Object, object)?;
+        }
+        if path(callee.start()) != path(start) {
+            self.refer_to_file("cfi", callee.start())?;
+        }
+        self.refer("cfn", Named::Function, &callee.label())?;
+        let line = self
+            .model
+            .line_of(edge, self.table)
+            .filter(|&line| path(Some(line)) == path(start));
+        let (calls, entry) = (edge.calls.unwrap_or(1), &mut self.entries[edge.callee]);
+        let cost = entry.rounding.next(match self.table.is_recursive(edge) {
+            true => entry.lacking.max(0.0) * calls as f64 / entry.calls_within_cycle,
+            false => edge.samples,
+        });
+        writeln!(
+            self.out,
+            "calls={calls} {}\n{} {cost}",
+            number(callee.start()),
+            number(line.or(start))
+        )
+    }
+
+    fn object_of(&self, row: Option<&Row>) -> &'m str {
+        let modules = self.model.program.modules;
+        let module = row
+            .and_then(|row| row.routine.module)
+            .map(|id| &modules[id]);
+        module
+            .or(modules.iter().next().map(|(_, main)| main))
+            .map_or("", |it| it.name())
+    }
+
+    fn refer_to_file(&mut self, key: &str, line: Option<&Line>) -> io::Result<()> {
+        self.refer(
+            key,
+            Named::File,
+            &line.map_or(UNKNOWN.into(), Line::path_text),
+        )
+    }
+
+    /// A name is spelt out once, after a number that stands for it from then on.
+    fn refer(&mut self, key: &str, named: Named, name: &str) -> io::Result<()> {
+        let numbers = &mut self.numbers[named as usize];
+        let next = numbers.len() + 1;
+        match *numbers.entry(name.to_owned()).or_insert(next) {
+            number if number < next => writeln!(self.out, "{key}=({number})"),
+            number if name.trim().is_empty() => writeln!(self.out, "{key}=({number}) {UNKNOWN}"),
+            number => writeln!(self.out, "{key}=({number}) {}", inert(name)),
+        }
     }
 }
 
-/// A name is spelt out once, after a number that stands for it from then on.
-fn refer<'m>(
-    out: &mut dyn Write,
-    key: &str,
-    name: &'m str,
-    numbers: &mut FxHashMap<&'m str, usize>,
-) -> io::Result<()> {
-    let next = numbers.len() + 1;
-    match *numbers.entry(name).or_insert(next) {
-        number if number < next => writeln!(out, "{key}=({number})"),
-        number if name.trim().is_empty() => writeln!(out, "{key}=({number}) {UNKNOWN}"),
-        number => writeln!(out, "{key}=({number}) {}", inert(name)),
-    }
+fn path(line: Option<&Line>) -> Option<&[u8]> {
+    line.map(|line| &*line.path)
+}
+
+fn number(line: Option<&Line>) -> u32 {
+    line.map_or(0, |line| line.number)
 }

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::functions::Functions;
 use super::text::{inert, rounded};
-use crate::view::Model;
+use crate::samples::Samples;
 
 const COLUMNS: [&str; 15] = [
     "name",
@@ -25,7 +24,7 @@ const COLUMNS: [&str; 15] = [
     "full_name",
 ];
 
-pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     write_rows(model, &mut csv::Writer::from_writer(out)).map_err(|error| match error.kind() {
         // The crate's own conversion would hide that a pipe was closed.
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
@@ -33,11 +32,15 @@ pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-fn write_rows(model: &Model<'_>, table: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
+fn write_rows(model: &Samples<'_>, table: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
     table.write_record(COLUMNS)?;
-    for function in Functions::new(model).list {
+    let symbols = model.by_symbol();
+    for function in &symbols.folded(model.min_samples(0.0), usize::MAX).0.rows {
         let samples = [function.self_samples, function.total_samples];
-        let (path, line) = function.location.unzip();
+        let (path, line) = function
+            .start()
+            .map(|line| (line.path_text(), line.number))
+            .unzip();
         table.serialize((
             cell(&function.name),
             samples.map(|samples| rounded(model.percent(samples), 2).to_string()),
@@ -45,12 +48,12 @@ fn write_rows(model: &Model<'_>, table: &mut csv::Writer<&mut dyn Write>) -> csv
             samples.map(|samples| rounded(samples / model.rate(), 9).to_string()),
             cell(model.unit()),
             function.calls,
-            path.map(cell),
+            path.as_deref().map(cell),
             line,
-            format!("{:#x}", function.address),
-            function.size,
-            cell(&function.symbol),
-            cell(&function.full_name),
+            format!("{:#x}", function.routine.addresses.start),
+            function.size(),
+            cell(&function.names().symbol),
+            cell(&function.names().full),
         ))?;
     }
     Ok(table.flush()?)

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::mem;
 
-use super::functions::{Arc, Function, Functions};
 use super::text::{self, inert, shortened};
-use crate::view::Model;
+use crate::findings::plural;
+use crate::samples::{Edge, Row, RowId, Samples, Table};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
 /// Beyond these, layout takes long and nobody can read the result.
@@ -15,14 +15,14 @@ const LONGEST_LABEL: usize = 48;
 /// Graphviz refuses very long strings.
 const LONGEST_TOOLTIP: usize = 500;
 
-pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let functions = Functions::pruned(model, model.min_samples(DEFAULT_MIN_PERCENT), MOST_NODES);
-    let (shown, remainder) = functions.list.split_at(functions.kept);
+pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let (table, folded) = model.folded(model.min_samples(DEFAULT_MIN_PERCENT), MOST_NODES);
+    let (shown, remainder) = table.rows.split_at(model.rows.len() - folded);
     let omitted_samples = remainder.first().map_or(0.0, |rest| rest.self_samples);
-    let mut edges = ranked_edges(&functions);
+    let mut edges = ranked_edges(&table, shown.len());
     let caption = [
         format!("{}: {}", text::image_name(model), text::extent(model)),
-        text::ESTIMATE.to_owned(),
+        text::basis(model).to_owned(),
         format!(
             "Shown: {} of {} functions, with {:.1}% of the self time, and {} of the {} edges among them.",
             shown.len(),
@@ -53,37 +53,42 @@ pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "  f{place} [{}];", node(model, function))?;
     }
     for (caller, arc) in edges {
-        let look = edge(model, arc, functions.is_recursive(arc));
-        writeln!(out, "  f{caller} -> f{} [{look}];", arc.callee)?;
+        let look = edge(model, arc, table.is_recursive(arc));
+        writeln!(out, "  f{} -> f{} [{look}];", caller.0, arc.callee.0)?;
     }
     writeln!(out, "}}")
 }
 
 /// First each function's costliest caller, so that pruning cuts none loose; then by cost.
-fn ranked_edges<'f>(functions: &'f Functions<'_>) -> Vec<(usize, &'f Arc)> {
-    let edges = functions
-        .arcs
+fn ranked_edges(table: &Table, shown: usize) -> Vec<(RowId, &Edge)> {
+    let edges = table
+        .edges
         .iter()
         .filter_map(|arc| Some((arc.caller?, arc)));
     let mut edges: Vec<_> = edges
-        .filter(|(caller, arc)| arc.callee.max(*caller) < functions.kept)
+        .filter(|(caller, arc)| arc.callee.max(*caller).index() < shown)
         .collect();
     edges.sort_by(|(_, a), (_, b)| b.samples.total_cmp(&a.samples).then(b.calls.cmp(&a.calls)));
-    let mut has_caller = vec![false; functions.kept];
+    let mut has_caller = vec![false; shown];
     let (first, others): (Vec<_>, Vec<_>) = edges.into_iter().partition(|&(caller, arc)| {
         caller != arc.callee && !mem::replace(&mut has_caller[arc.callee], true)
     });
     [first, others].concat()
 }
 
-fn node(model: &Model<'_>, function: &Function<'_>) -> String {
+fn node(model: &Samples<'_>, function: &Row) -> String {
     let own = model.percent(function.self_samples);
     let total = model.percent(function.total_samples);
     let mut label = vec![
-        shortened(&function.name, LONGEST_LABEL).into_owned(),
+        shortened(&function.label(), LONGEST_LABEL).into_owned(),
         format!("{own:.1}% self, {total:.1}% total"),
     ];
-    label.extend(function.calls.map(calls));
+    if !model.is_certain(function) {
+        let [least, most] =
+            [function.bounds.least, function.bounds.most].map(|it| model.percent(it).min(100.0));
+        label.push(format!("truly {least:.1}% to {most:.1}%"));
+    }
+    label.extend(function.calls.map(|count| plural(count, "call")));
     label.extend(
         function
             .cycle
@@ -92,31 +97,31 @@ fn node(model: &Model<'_>, function: &Function<'_>) -> String {
     format!(
         "label={}, tooltip={}, fillcolor={}, color={}, self_samples=\"{}\"",
         quoted(&label),
-        quoted(&[shortened(&function.full_name, LONGEST_TOOLTIP)]),
+        quoted(&[shortened(&function.names().full, LONGEST_TOOLTIP)]),
         heat(own, [0xf7, 0xf7, 0xf5], [0xff, 0x70, 0x38]),
         line_colour(total),
         function.self_samples,
     )
 }
 
-fn edge(model: &Model<'_>, arc: &Arc, is_recursive: bool) -> String {
+fn edge(model: &Samples<'_>, arc: &Edge, is_recursive: bool) -> String {
     let share = model.percent(arc.samples);
     // The spaces keep a label off its line.
-    let count = format!("  {}", calls(arc.calls));
+    let count = arc
+        .calls
+        .map(|count| plural(count, "call"))
+        .or(arc.is_inferred.then(|| "inferred".into()));
+    let count = Vec::from_iter(count.map(|text| format!("  {text}")));
     if is_recursive {
-        let label = quoted(&[count]);
+        let label = quoted(&count);
         return format!("label={label}, color={}, style=dashed", line_colour(0.0));
     }
     format!(
         "label={}, color={}, penwidth={:.1}",
-        quoted(&[format!("  {share:.1}%"), count]),
+        quoted(&[vec![format!("  {share:.1}%")], count].concat()),
         line_colour(share),
         1.0 + share / 25.0,
     )
-}
-
-fn calls(count: u64) -> String {
-    format!("{count} call{}", if count == 1 { "" } else { "s" })
 }
 
 fn line_colour(percent: f64) -> String {

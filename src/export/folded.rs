@@ -2,17 +2,22 @@
 
 use std::io::{self, Write};
 
-use super::frames::frames;
+use super::frames::{Kind, frames};
 use super::rounding::Rounding;
 use super::text::inert;
-use crate::view::Model;
+use crate::samples::Samples;
 
-pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut rounding = Rounding::default();
     let mut path = Vec::new();
-    for frame in frames(model) {
+    for frame in frames(model, model.is_measured()) {
         path.truncate(frame.depth);
-        path.push(spelling(&frame.name));
+        let mark = if frame.kind == Kind::Inlined {
+            "_[i]"
+        } else {
+            ""
+        };
+        path.push(spelling(&frame.name) + mark);
         match rounding.next(frame.self_samples) {
             0 => {}
             samples => writeln!(out, "{} {samples}", path.join(";"))?,

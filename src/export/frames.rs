@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 
 use super::text;
-use crate::view::tree::{Limits, Node, Start, Step, Tree};
-use crate::view::{Model, Unit};
+use crate::samples::tree::{Limits, Start, Step, Tree};
+use crate::samples::{Samples, Unit, remainder_name};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.01;
-/// Bounds the frames of cycles' members, whatever `--min-percent` says.
-const LEAST_PERCENT: f64 = 0.001;
 const MOST_NODES: usize = 5000;
 /// Folded stacks repeat each path from its root, so they grow with the square of the depth.
-const MOST_LEVELS: usize = 128;
+const MOST_ESTIMATED_LEVELS: usize = 128;
+const MOST_MEASURED_LEVELS: usize = 1024;
 const TOO_DEEP: &str = "<deeper calls>";
 
 pub(super) struct Frame<'m> {
@@ -27,78 +26,66 @@ pub(super) struct Frame<'m> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Function,
-    /// Below it are its members, with their self samples, and then what they call.
+    Inlined,
+    /// Below it are its members, each with what it calls outside the cycle.
     Cycle,
     /// What is too small or too deep to be shown.
     Remainder,
 }
 
-/// Each frame is followed by those below it. Self samples add up to the model's total.
-pub(super) fn frames<'m>(model: &'m Model<'_>) -> Vec<Frame<'m>> {
-    let least = (model.total_samples * LEAST_PERCENT / 100.0).max(f64::MIN_POSITIVE);
+/// Each frame is followed by those below it. Self samples add up to the whole. With `is_complete`,
+/// only `--min-percent` folds any.
+pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<Frame<'m>> {
+    let (min_percent, most_nodes, most_levels) = match (is_complete, model.is_measured()) {
+        (true, _) => (0.0, usize::MAX, usize::MAX),
+        (false, true) => (DEFAULT_MIN_PERCENT, MOST_NODES, MOST_MEASURED_LEVELS),
+        (false, false) => (DEFAULT_MIN_PERCENT, MOST_NODES, MOST_ESTIMATED_LEVELS),
+    };
     let limits = Limits {
-        min_samples: model.min_samples(DEFAULT_MIN_PERCENT).max(least),
-        most_nodes: MOST_NODES,
+        min_samples: model.min_samples(min_percent).max(f64::MIN_POSITIVE),
+        most_nodes,
+        ..Limits::default()
     };
     let tree = Tree::new(model, Start::Roots, limits);
     let mut frames = Vec::new();
-    for node in tree.nodes.iter().filter(|node| node.depth < MOST_LEVELS) {
-        let frame = |name, kind, self_samples| Frame {
+    for node in tree.nodes.iter().filter(|node| node.depth < most_levels) {
+        let (name, kind) = match node.step {
+            Step::Unit(Unit::Function(id)) => {
+                let row = &model.rows[id];
+                (
+                    row.name.as_str().into(),
+                    if row.is_inlined() {
+                        Kind::Inlined
+                    } else {
+                        Kind::Function
+                    },
+                )
+            }
+            Step::Unit(Unit::Cycle(index)) | Step::Repeat(index) => {
+                (text::cycle_name(index).into(), Kind::Cycle)
+            }
+            Step::Remainder(count) => (remainder_name(count).into(), Kind::Remainder),
+        };
+        let (depth, samples, self_samples) = (node.depth, node.samples, node.self_samples);
+        frames.push(Frame {
             name,
             kind,
-            depth: node.depth,
-            samples: node.samples,
+            depth,
+            samples,
             self_samples,
-        };
-        match node.step {
-            Step::Unit(Unit::Function(id)) => {
-                let name = model.rows[id].name.as_str().into();
-                frames.push(frame(name, Kind::Function, node.self_samples));
-            }
-            Step::Unit(Unit::Cycle(index)) => {
-                frames.push(frame(text::cycle_name(index).into(), Kind::Cycle, 0.0));
-                let count = model.cycles[index as usize].members.len();
-                add_members(model, node, count, limits.min_samples, &mut frames);
-            }
-            Step::Remainder(count) => {
-                let name = text::remainder_name(count).into();
-                frames.push(frame(name, Kind::Remainder, node.samples));
-            }
-        }
-        if node.depth + 1 == MOST_LEVELS {
-            let deeper = node.samples - node.self_samples;
-            frames.push(leaf(node, TOO_DEEP.into(), Kind::Remainder, deeper));
+        });
+        if depth + 1 == most_levels {
+            let samples = samples - self_samples;
+            frames.push(Frame {
+                name: TOO_DEEP.into(),
+                kind: Kind::Remainder,
+                depth: depth + 1,
+                samples,
+                self_samples: samples,
+            });
         }
     }
     // What is left is no more than rounding.
     frames.retain(|frame| frame.samples > model.total_samples * 1e-12);
     frames
-}
-
-fn add_members<'m>(
-    model: &'m Model<'_>,
-    cycle: &Node,
-    mut unlisted: usize,
-    min_samples: f64,
-    frames: &mut Vec<Frame<'m>>,
-) {
-    let mut rest = cycle.self_samples;
-    let members = cycle.members(model);
-    for (id, samples) in members.take_while(|&(_, samples)| samples >= min_samples) {
-        let name = model.rows[id].name.as_str().into();
-        frames.push(leaf(cycle, name, Kind::Function, samples));
-        (rest, unlisted) = (rest - samples, unlisted - 1);
-    }
-    let name = format!("<{unlisted} more in the cycle>").into();
-    frames.push(leaf(cycle, name, Kind::Remainder, rest));
-}
-
-fn leaf<'m>(parent: &Node, name: Cow<'m, str>, kind: Kind, samples: f64) -> Frame<'m> {
-    Frame {
-        name,
-        kind,
-        depth: parent.depth + 1,
-        samples,
-        self_samples: samples,
-    }
 }

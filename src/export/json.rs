@@ -1,13 +1,14 @@
 //! JSON, one record to a line. `docs/exports.md` promises that these fields stay.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
-use super::functions::Functions;
 use super::text;
-use crate::analysis::findings::{self, Severity};
-use crate::view::Model;
+use crate::findings::{self, Severity};
+use crate::image::dwarf::Line;
+use crate::samples::{RowId, Samples};
 
 const SCHEMA: u32 = 1;
 
@@ -18,12 +19,31 @@ struct Function<'m> {
     full_name: &'m str,
     address: String,
     size: u64,
-    file: Option<&'m str>,
+    file: Option<Cow<'m, str>>,
     line: Option<u32>,
     self_samples: Number,
     total_samples: Number,
     calls: Option<u64>,
     cycle: Option<u32>,
+    total_min: Number,
+    total_max: Number,
+    module: Option<&'m str>,
+}
+
+#[derive(Serialize)]
+struct Inlined<'m> {
+    name: &'m str,
+    file: Option<Cow<'m, str>>,
+    line: Option<u32>,
+    self_samples: Number,
+    total_samples: Number,
+}
+
+#[derive(Serialize)]
+struct Thread {
+    name: String,
+    process: Option<String>,
+    samples: Number,
 }
 
 #[derive(Serialize)]
@@ -54,7 +74,7 @@ impl Serialize for Number {
 }
 
 pub(crate) fn write(
-    model: &Model<'_>,
+    model: &Samples<'_>,
     findings: &[findings::Finding],
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -62,31 +82,68 @@ pub(crate) fn write(
     writeln!(out, "  \"rate\": {},", encode(Number(model.rate()))?)?;
     writeln!(out, "  \"unit\": {},", encode(model.unit())?)?;
     let total = encode(Number(model.total_samples))?;
-    write!(out, "  \"total_samples\": {total}")?;
+    writeln!(out, "  \"total_samples\": {total},")?;
+    let stacks = if model.has_true_paths() {
+        "measured"
+    } else {
+        "estimated"
+    };
+    write!(out, "  \"stacks\": \"{stacks}\"")?;
 
-    let Functions { list, arcs, .. } = Functions::new(model);
-    let functions = list.iter().map(|function| Function {
+    let (symbols, least) = (model.by_symbol(), model.min_samples(0.0));
+    let (table, _) = symbols.folded(least, usize::MAX);
+    let functions = table.rows.iter().map(|function| Function {
         name: &function.name,
-        symbol: &function.symbol,
-        full_name: &function.full_name,
-        address: format!("{:#x}", function.address),
-        size: function.size,
-        file: function.location.map(|(path, _)| path),
-        line: function.location.map(|(_, line)| line),
+        symbol: &function.names().symbol,
+        full_name: &function.names().full,
+        address: format!("{:#x}", function.routine.addresses.start),
+        size: function.size(),
+        file: function.start().map(Line::path_text),
+        line: function.start().map(|line| line.number),
         self_samples: Number(function.self_samples),
         total_samples: Number(function.total_samples),
         calls: function.calls,
         cycle: function.cycle.map(|index| index + 1),
+        total_min: Number(function.bounds.least),
+        total_max: Number(function.bounds.most),
+        module: function
+            .routine
+            .module
+            .map(|id| model.program.modules[id].name()),
     });
     write_list("functions", functions, out)?;
 
-    let arcs = arcs.iter().map(|arc| Arc {
-        caller: arc.caller,
-        callee: arc.callee,
-        calls: arc.calls,
+    let arcs = table.edges.iter().map(|arc| Arc {
+        caller: arc.caller.map(RowId::index),
+        callee: arc.callee.index(),
+        calls: arc.calls.unwrap_or(0),
         samples: Number(arc.samples),
     });
     write_list("arcs", arcs, out)?;
+
+    let inlined = model
+        .rows
+        .iter()
+        .filter(|row| row.is_inlined() && row.total_samples >= least);
+    let inlined = inlined.map(|row| Inlined {
+        name: &row.name,
+        file: row.start().map(Line::path_text),
+        line: row.start().map(|line| line.number),
+        self_samples: Number(row.self_samples),
+        total_samples: Number(row.total_samples),
+    });
+    write_list("inlined", inlined, out)?;
+
+    let strands = model.is_measured().then(|| model.sampled_strands());
+    let threads = strands
+        .into_iter()
+        .flatten()
+        .map(|(strand, samples)| Thread {
+            name: strand.label,
+            process: strand.process,
+            samples: Number(samples),
+        });
+    write_list("threads", threads, out)?;
 
     let findings = findings.iter().map(|finding| Finding {
         code: finding.code,
@@ -102,10 +159,15 @@ pub(crate) fn write(
 
 fn write_list(
     key: &str,
-    records: impl ExactSizeIterator<Item = impl Serialize>,
+    records: impl Iterator<Item = impl Serialize>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let end = if records.len() == 0 { "]" } else { "\n  ]" };
+    let mut records = records.peekable();
+    let end = if records.peek().is_none() {
+        "]"
+    } else {
+        "\n  ]"
+    };
     write!(out, ",\n  \"{key}\": [")?;
     for (index, record) in records.enumerate() {
         let comma = if index == 0 { "" } else { "," };

@@ -3,9 +3,17 @@
 use std::borrow::Cow;
 
 pub(super) use crate::inert::{inert, is_active, is_plain};
-use crate::view::Model;
+use crate::recording::file::ESTIMATED;
+use crate::samples::Samples;
+pub(super) use crate::samples::cycle_name;
 
-pub(super) const ESTIMATE: &str = "Call paths and total times are estimates: a function's time is shared among its callers by call count.";
+/// What call paths and totals rest on.
+pub(super) fn basis(model: &Samples<'_>) -> &'static str {
+    match model.has_true_paths() {
+        true => "Call paths and total times are measured, from stacks.",
+        false => ESTIMATED,
+    }
+}
 
 /// The caller of what is called from outside the image, where a format needs one.
 pub(super) const OUTSIDE: &str = "<outside>";
@@ -21,29 +29,20 @@ pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
     start.chain(['…']).chain(end).collect()
 }
 
-/// The name for `count` functions or branches that were folded into one.
-pub(super) fn remainder_name(count: usize) -> String {
-    format!("<{count} more>")
-}
-
-pub(super) fn cycle_name(index: u32) -> String {
-    format!("<cycle {}>", index + 1)
-}
-
 /// The name of the image's file.
-pub(super) fn image_name(model: &Model<'_>) -> String {
-    let path = model.analysis.image.path();
-    inert(&path.file_name().unwrap_or_default().to_string_lossy()).into_owned()
+pub(super) fn image_name(model: &Samples<'_>) -> String {
+    let main = model.program.modules.iter().next();
+    inert(main.map_or("", |(_, module)| module.name())).into_owned()
 }
 
 /// How much was measured, as in `534 samples, 5.34 seconds`.
-pub(super) fn extent(model: &Model<'_>) -> String {
+pub(super) fn extent(model: &Samples<'_>) -> String {
     let mut text = format!("{} samples", rounded(model.total_samples, 1));
-    if model.analysis.known_rate().is_some() {
+    if model.known_rate().is_some() {
         let time = rounded(model.total_samples / model.rate(), 3);
         text += &format!(", {time} {}", inert(model.unit()));
     }
-    if model.is_filtered() {
+    if model.options.has_filters() {
         text += ", after filters";
     }
     text

@@ -54,6 +54,33 @@ fn keep_nonzero(
     Ok(())
 }
 
+impl Histogram {
+    /// One file's 16-bit bins, read again as counters of 8, 32 or 64 bits.
+    pub(crate) fn with_counters(&self, bits: u32, order: ByteOrder) -> Self {
+        let size = bits / 8;
+        let bin_count = self.bin_count.saturating_mul(2) / size;
+        // How far the byte at `offset` is shifted in an integer of `size` bytes.
+        let shift = |offset: u32, size: u32| match order {
+            ByteOrder::Little => 8 * (offset % size),
+            ByteOrder::Big => 8 * (size - 1 - offset % size),
+        };
+        let bytes_of = |bin: &Bin| {
+            [2 * bin.index, 2 * bin.index + 1].map(|offset| Bin {
+                index: offset / size,
+                count: (bin.count >> shift(offset, 2) & 0xff) << shift(offset, size),
+            })
+        };
+        let bytes = self.bins.iter().flat_map(bytes_of);
+        let mut bins = Vec::from_iter(bytes.filter(|it| it.count > 0 && it.index < bin_count));
+        compact(&mut bins);
+        Self {
+            bin_count,
+            bins,
+            ..*self
+        }
+    }
+}
+
 /// Sorts bins and adds up those with one index.
 pub(super) fn compact(bins: &mut Vec<Bin>) {
     // The stable sort merges the sorted runs that it finds.

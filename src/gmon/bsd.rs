@@ -101,6 +101,7 @@ pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fa
         cursor.u32()?;
         rate = cursor.u32()?;
         draft.source.rate_assumed = rate == 0;
+        draft.source.counter_type = cursor.clone().u32()?.cast_signed();
         draft.source.dirty_spare = cursor.array()? != [0; 12];
     }
     draft.profile.rate = if rate == 0 { DEFAULT_RATE } else { rate };
@@ -109,7 +110,7 @@ pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fa
     draft.read_histogram(cursor, 0, shape)?;
 
     let count_mask = largest_arc_count(cursor.target);
-    while !cursor.rest().is_empty() {
+    while !is_at_end(cursor) {
         cursor.begin("an arc", 3, 0)?;
         draft.add_arc(Arc {
             from: cursor.word()?,
@@ -117,5 +118,15 @@ pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fa
             count: cursor.word()? & count_mask,
         })?;
     }
+    draft.source.padding = cursor.rest().len();
     Ok(())
+}
+
+/// A few zeros are the start of an arc that was cut off, unless they round the file's length.
+fn is_at_end(cursor: &Cursor<'_>) -> bool {
+    let rest = cursor.rest();
+    let may_be_cut = rest.ends_with(&[0])
+        && rest.len() <= cursor.target.word.bytes()
+        && !(cursor.offset() + rest.len()).is_multiple_of(4);
+    cursor.is_at_padding() && !may_be_cut
 }

@@ -1,5 +1,7 @@
 //! The one place that checks a profile's bounds.
 
+use std::cell::OnceCell;
+
 use super::fault::Fault;
 use crate::{ByteOrder, Target, WordSize};
 
@@ -8,6 +10,8 @@ use crate::{ByteOrder, Target, WordSize};
 pub(super) struct Cursor<'a> {
     rest: &'a [u8],
     length: usize,
+    /// Found on demand, since a look at a header must not cost a pass over megabytes of zeros.
+    padding: OnceCell<usize>,
     part: &'static str,
     pub(super) target: Target,
 }
@@ -17,6 +21,7 @@ impl<'a> Cursor<'a> {
         Self {
             rest: bytes,
             length: bytes.len(),
+            padding: OnceCell::new(),
             part: "the header",
             target,
         }
@@ -82,9 +87,28 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Whether all that is left is padding, or nothing.
+    pub(super) fn is_at_padding(&self) -> bool {
+        self.rest.len() <= *self.padding.get_or_init(|| padding_length(self.rest))
+    }
+
     /// Skips a string and its NUL.
     pub(super) fn skip_string(&mut self) -> Result<(), Fault> {
         self.up_to(memchr::memchr(0, self.rest).unwrap_or(usize::MAX));
         self.array::<1>().map(drop)
     }
+}
+
+/// Zeros fill a buffer that was saved whole, and `1a` fills XMODEM's last block.
+pub(super) fn padding_length(bytes: &[u8]) -> usize {
+    bytes.len() - without_trailing(0, without_trailing(0x1a, bytes)).len()
+}
+
+fn without_trailing(fill: u8, mut bytes: &[u8]) -> &[u8] {
+    for step in [&[fill; 1024][..], &[fill]] {
+        while let Some(rest) = bytes.strip_suffix(step) {
+            bytes = rest;
+        }
+    }
+    bytes
 }

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::fault::{COPY_AS_BINARY, Fault};
 use super::tagged::{self, BlockSizes};
 use super::{Format, Layout, Profile, ReadOptions, Salvage, Source, text_mode};
-use crate::{ByteOrder, Error, Target, WordSize};
+use crate::{ByteOrder, Error, ErrorKind, Target, WordSize};
 
 /// Every combination of word size and byte order.
 pub(super) const TARGETS: [Target; 4] = [
@@ -27,7 +27,17 @@ pub(super) fn is_sound(bytes: &[u8]) -> bool {
     let mut readings = TARGETS
         .iter()
         .filter_map(|&target| Reading::of(bytes, target, Format::Auto));
-    readings.any(|reading| reading.is_whole() && !reading.ends_out_of_step())
+    readings.any(|reading| {
+        reading.is_whole()
+            && reading.source.padding == 0
+            && !(reading.ends_out_of_step() || reading.profile.has_impossible_arc())
+    })
+}
+
+/// Whether the bytes start like a profile of some target, with or without a magic number.
+pub(super) fn has_header(bytes: &[u8]) -> bool {
+    let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == Likeness::Strong;
+    looks_like_profile(bytes) || TARGETS.iter().any(is_old_bsd)
 }
 
 /// One way to read the bytes, and how far it got.
@@ -85,9 +95,10 @@ impl Reading {
     }
 
     /// BSD arcs have no tags, so bytes that are out of step can parse to the end by accident.
+    /// And added bytes push empty bins out of a histogram, where they look like padding.
     fn is_beyond_doubt(&self) -> bool {
         let is_bsd = matches!(self.source.layout, Layout::Bsd44 | Layout::OldBsd);
-        self.is_whole() && !(is_bsd && self.profile.stray_arcs() > 0)
+        self.is_whole() && self.source.padding == 0 && !(is_bsd && self.profile.stray_arcs() > 0)
     }
 
     /// A file that is merely cut off is sound up to its end. Lost or added bytes garble the end.
@@ -135,7 +146,7 @@ pub(super) fn decode(
             if !(profile.has_histogram || profile.has_arcs || profile.has_blocks) {
                 let cause = format!("is cut off at byte {length}, before any samples or calls");
                 let cure = "copy it again; --salvage finds nothing whole in it";
-                return Err(Error::new(subject, cause, cure));
+                return Err(Error::new(ErrorKind::Profile, subject, cause, cure));
             }
             let length = length as u64;
             source.salvaged = Some(Salvage { length, missing });
@@ -164,7 +175,17 @@ fn best_reading(
         let strays = mended.profile.stray_arcs();
         let is_better = plain.as_ref().is_none_or(|plain| {
             let before = plain.profile.stray_arcs();
-            strays < before || !plain.is_whole() && (strays == before || !mended.ends_out_of_step())
+            let explains_padding = plain.source.padding > 0
+                && (mended.source.padding == 0 || text_mode::has_added_returns(bytes));
+            // A file may hold `0d 0a` by chance. Without that byte its last arcs turn into padding,
+            // or its arcs stray about as often as before.
+            let has_fewer_strays = match plain.is_whole() && plain.source.padding == 0 {
+                true => mended.source.padding == 0 && 2 * strays < before,
+                false => strays < before,
+            };
+            has_fewer_strays
+                || explains_padding
+                || !plain.is_whole() && (strays == before || !mended.ends_out_of_step())
         });
         if is_better {
             mended.source.text_mode_undone = true;
@@ -196,7 +217,12 @@ fn best_reading(
         }
         _ => return Ok(plain),
     };
-    Err(Error::new(subject, damage, COPY_AS_BINARY))
+    Err(Error::new(
+        ErrorKind::Profile,
+        subject,
+        damage,
+        COPY_AS_BINARY,
+    ))
 }
 
 fn check_format(subject: &str, layout: Layout, format: Format) -> Result<(), Error> {
@@ -210,7 +236,12 @@ fn check_format(subject: &str, layout: Layout, format: Format) -> Result<(), Err
         (Format::Bsd44, _) => "4.4bsd",
     };
     let cause = format!("has the {layout} layout, not the one that -O {asked} asks for");
-    Err(Error::new(subject, cause, "leave out -O"))
+    Err(Error::new(
+        ErrorKind::Profile,
+        subject,
+        cause,
+        "leave out -O",
+    ))
 }
 
 fn lost_bytes(subject: &str, offset: usize) -> Error {
@@ -218,7 +249,7 @@ fn lost_bytes(subject: &str, offset: usize) -> Error {
         "is damaged: its records are out of step by byte {offset}, \
          as when a copy in text mode turns 0d 0a into 0a or drops bytes"
     );
-    Error::new(subject, cause, COPY_AS_BINARY)
+    Error::new(ErrorKind::Profile, subject, cause, COPY_AS_BINARY)
 }
 
 fn wrong_target(subject: &str, layout: Layout, found: Target, image: Target) -> Error {
@@ -231,5 +262,10 @@ fn wrong_target(subject: &str, layout: Layout, found: Target, image: Target) -> 
     };
     let (found, image) = (describe(found), describe(image));
     let cause = format!("is a {found} profile ({layout} layout), but the image is {image}");
-    Error::new(subject, cause, "name the image that wrote this profile")
+    Error::new(
+        ErrorKind::Profile,
+        subject,
+        cause,
+        "name the image that wrote this profile",
+    )
 }

@@ -1,10 +1,15 @@
 //! A profile while its bytes are parsed. After a fault it holds all that came before.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::bins::{self, HistogramSum, MAX_BINS};
 use super::cursor::Cursor;
 use super::fault::Fault;
 use super::profile::Shape;
 use super::{Arc, Histogram, Profile, Source};
+use crate::WordSize;
 
 pub(super) struct Draft {
     pub(super) profile: Profile,
@@ -32,13 +37,16 @@ impl Draft {
             let count = bin_count;
             return Err(Fault::TooManyBins { offset, count });
         }
-        if high < low {
+        // OpenOCD's range wraps around when a probe reads the last address as the program counter.
+        let wraps = high < low;
+        let wrapped_span = high.wrapping_sub(low) as u32;
+        if wraps && (cursor.target.word != WordSize::Bits32 || wrapped_span != 2 * bin_count) {
             let found = "a range that ends before it starts";
             return Err(Fault::Damaged { offset, found });
         }
         let mut histogram = Histogram {
             low,
-            high,
+            high: if wraps { u32::MAX.into() } else { high },
             bin_count,
             bins: Vec::new(),
         };
@@ -46,7 +54,9 @@ impl Draft {
         let counters = histogram.bins.iter().map(|bin| bin.count as u16);
         self.source.largest_counter = counters.fold(self.source.largest_counter, u16::max);
         self.profile.has_histogram = true;
-        self.histograms.add(histogram);
+        if !(wraps && histogram.bins.is_empty()) {
+            self.histograms.add(histogram);
+        }
         whole
     }
 
@@ -64,6 +74,20 @@ impl Draft {
             histograms,
             ..self.profile
         };
-        (profile, self.source)
+        let arcs = profile.arcs.iter();
+        let source = Source {
+            rate: profile.rate,
+            samples: profile.total_samples(),
+            calls: (arcs.clone()).fold(0, |calls, arc| calls.saturating_add(arc.count)),
+            arc_digest: arcs.map(digest).fold(0, u64::wrapping_add),
+            ..self.source
+        };
+        (profile, source)
     }
+}
+
+/// Digests are added up, so this one must not be linear in the count.
+fn digest(arc: &Arc) -> u64 {
+    let hash = FxBuildHasher.hash_one((arc.from, arc.to, arc.count));
+    (hash ^ hash >> 32).wrapping_mul(hash | 1)
 }

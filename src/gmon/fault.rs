@@ -4,7 +4,7 @@ use std::collections::TryReserveError;
 use std::fmt::Display;
 
 use super::bins::MAX_BINS;
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// The cure for bytes that changed on their way to the host.
 pub(super) const COPY_AS_BINARY: &str =
@@ -66,6 +66,6 @@ impl Fault {
                 "raise the memory limit, or record a smaller profile",
             ),
         };
-        Error::new(subject, cause, cure)
+        Error::new(ErrorKind::Profile, subject, cause, cure)
     }
 }

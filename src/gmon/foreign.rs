@@ -1,12 +1,14 @@
 //! Says what a file is, when it is no profile.
 
+use super::console::LARGEST_LOG;
 use super::fault::COPY_AS_BINARY;
 use super::tagged;
 use super::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 const SWAPPED: &str = "name the image first and the profile after it";
 const UNPACK: &str = "unpack it and name the gmon.out inside";
+const OPEN_AS_RECORDING: &str = "open it in a Session, which reads recordings too";
 const NAME_THE_PROFILE: &str = "name the gmon.out that a program built with -pg wrote";
 
 /// A file's first bytes, what they make it, and the cure.
@@ -15,8 +17,8 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"MZ\x90\0", "a PE image", SWAPPED),
     (b"MZx\0", "a PE image", SWAPPED),
     (b"\xcf\xfa\xed\xfe", "a Mach-O image", NAME_THE_PROFILE),
-    (b"PERFILE2", "a perf.data file", "read it with perf report"),
-    (b"2ELIFREP", "a perf.data file", "read it with perf report"),
+    (b"PERFILE2", "a perf.data file", OPEN_AS_RECORDING),
+    (b"2ELIFREP", "a perf.data file", OPEN_AS_RECORDING),
     (b"adcg", "gcov coverage data", "read it with gcov"),
     (b"gcda", "gcov coverage data", "read it with gcov"),
     (b"\x81rforpl\xff", "LLVM's data", "use llvm-profdata"),
@@ -34,14 +36,24 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     ),
 ];
 
-/// The error for a file of a well-known other kind.
-pub(super) fn known(name: &str, bytes: &[u8]) -> Option<Error> {
+/// What a file of a well-known other kind is, and the cure.
+pub(super) fn kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
     let is_tar = bytes.get(257..262) == Some(b"ustar");
-    let (kind, cure) = (SIGNATURES.iter())
+    (SIGNATURES.iter())
         .find(|(magic, ..)| bytes.starts_with(magic))
         .map(|&(_, kind, cure)| (kind, cure))
-        .or(is_tar.then_some(("a tar archive", UNPACK)))?;
-    Some(Error::new(name, format!("is {kind}, not a profile"), cure))
+        .or(is_tar.then_some(("a tar archive", UNPACK)))
+}
+
+/// The error for such a file.
+pub(super) fn known(name: &str, bytes: &[u8]) -> Option<Error> {
+    let (kind, cure) = kind(bytes)?;
+    Some(Error::new(
+        ErrorKind::Profile,
+        name,
+        format!("is {kind}, not a profile"),
+        cure,
+    ))
 }
 
 /// The error for a file that is neither a profile nor a log of one.
@@ -50,7 +62,13 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
     // Text has no NUL, and a profile's header always has some.
     let has_nuls = |width| start.chunks(width).any(|unit| unit == &[0, 0][..width]);
     let is_utf16 = start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff");
-    let (cause, cure) = if bytes.is_empty() {
+    let too_large = format!(
+        "is not a profile, and passes the limit of {} MiB for a console log",
+        LARGEST_LOG >> 20
+    );
+    let (cause, cure) = if bytes.len() > LARGEST_LOG {
+        (&*too_large, "if it is a log, cut it down to the dump")
+    } else if bytes.is_empty() {
         (
             "is empty",
             "the program must exit normally or dump its profile, and the copy must finish",
@@ -66,8 +84,8 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
         (RECODED_AS_UTF8, COPY_AS_BINARY)
     } else if is_utf16 || !has_nuls(1) && start.utf8_chunks().count() <= 1 + start.len() / 32 {
         (
-            "is text that holds no dump of a profile",
-            "name a gmon.out, or a log with the whole of its hexdump, xxd or base64 output",
+            "is text that holds no dump of a profile, or one in a form that rgprof does not read",
+            "name a gmon.out, or a log with the whole of its plain hexdump, xxd, od -tx1 or base64 output",
         )
     } else if memchr::memmem::find(start, b"gmon\x01\0\0\0").is_some() {
         (
@@ -77,5 +95,5 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
     } else {
         ("is not a profile in any gmon.out layout", NAME_THE_PROFILE)
     };
-    Error::new(name, cause, cure)
+    Error::new(ErrorKind::Profile, name, cause, cure)
 }

@@ -95,8 +95,8 @@ impl Default for Profile {
 impl Profile {
     /// The samples of all histograms.
     pub fn total_samples(&self) -> u64 {
-        let bins = self.histograms.iter().flat_map(|histogram| &histogram.bins);
-        bins.fold(0, |total, bin| total.saturating_add(bin.count))
+        let samples = self.histograms.iter().map(Histogram::samples);
+        samples.fold(0, u64::saturating_add)
     }
 
     /// Subtracts a load bias from every address, wrapping. A caller of 0 stays 0.
@@ -143,6 +143,16 @@ impl Profile {
         self.arcs.iter().filter(self.is_stray()).count()
     }
 
+    /// Whether an arc neither starts nor ends in sampled code. Profilers record no such call.
+    pub(super) fn has_impossible_arc(&self) -> bool {
+        let is_stray = self.is_stray();
+        let backwards = |arc: &Arc| Arc {
+            to: arc.from,
+            ..*arc
+        };
+        (self.arcs.iter()).any(|arc| is_stray(&arc) && is_stray(&&backwards(arc)))
+    }
+
     /// The test behind [`Self::stray_arcs`]. Without a histogram, only a callee of 0 fails it.
     pub(super) fn is_stray(&self) -> impl Fn(&&Arc) -> bool {
         let low = self.histograms.iter().map(|h| h.low).min().unwrap_or(0);
@@ -156,6 +166,11 @@ impl Profile {
 pub(super) type Shape = (u64, u64, u32);
 
 impl Histogram {
+    pub(crate) fn samples(&self) -> u64 {
+        let counts = self.bins.iter().map(|bin| bin.count);
+        counts.fold(0, u64::saturating_add)
+    }
+
     pub(super) fn shape(&self) -> Shape {
         (self.low, self.high, self.bin_count)
     }

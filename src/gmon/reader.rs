@@ -11,7 +11,7 @@ use super::bins::HistogramSum;
 use super::profile::Counter;
 use super::{Arc, Block, Layout, Profile};
 use crate::input::Input;
-use crate::{Error, Target};
+use crate::{Error, ErrorKind, Target};
 
 /// The layouts that GNU gprof's `-O` chooses between.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -36,6 +36,9 @@ pub struct ReadOptions {
     pub format: Format,
     /// Use what is whole in a cut-off file, instead of refusing it.
     pub salvage: bool,
+    /// Add up 4.4BSD profiles whose rates differ, which GNU gprof refuses. The sum has the first
+    /// rate, and each of its sources its own.
+    pub mixed_rates: bool,
 }
 
 /// Reads profiles of one image and adds them up.
@@ -69,7 +72,9 @@ impl Reader {
     ///
     /// If the file cannot be read, and as [`Self::add_bytes`].
     pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        self.add_bytes(&path.display().to_string(), &open(path)?)
+        let bytes = open(path)?;
+        let added = self.add_bytes(&path.display().to_string(), &bytes);
+        bytes.unchanged(path).and(added)
     }
 
     /// Adds the profiles in a stream, such as standard input.
@@ -135,8 +140,9 @@ impl Reader {
             return Ok(());
         };
         let unit = |p: &Profile| format!("{:?} ({:?})", p.unit, char::from(p.unit_letter));
+        let rates_clash = sum.rate != 0 && next.rate != sum.rate && !self.options.mixed_rates;
         let cause = match source.layout {
-            Layout::Bsd44 if sum.rate != 0 && next.rate != sum.rate => format!(
+            Layout::Bsd44 if rates_clash => format!(
                 "was sampled at {} Hz, but the first profile at {} Hz",
                 next.rate, sum.rate
             ),
@@ -146,7 +152,7 @@ impl Reader {
             _ => return Ok(()),
         };
         let cure = "their samples cannot be added, so report on each by itself";
-        Err(Error::new(&source.name, cause, cure))
+        Err(Error::new(ErrorKind::Profile, &source.name, cause, cure))
     }
 }
 
@@ -163,7 +169,7 @@ pub(crate) fn read_stream(name: &str, stream: impl Read) -> Result<Input, Error>
 fn unreadable(path: &Path, error: &io::Error) -> Error {
     if error.kind() == io::ErrorKind::FileTooLarge {
         let cure = "if it really is a profile, save it to a file and name that";
-        return Error::new(path.display(), error, cure);
+        return Error::new(ErrorKind::Profile, path.display(), error, cure);
     }
     let cure = "build with -pg and run the program until it exits or dumps its profile";
     Error::unreadable(path, error, cure)

@@ -24,7 +24,7 @@ pub struct Source {
     pub arc_records: u64,
     /// Basic-block records, each of which holds any number of blocks.
     pub block_records: u64,
-    /// The largest value in any one bin, before bins were added up.
+    /// The largest value in any one 16-bit bin, before bins were added up.
     pub largest_counter: u16,
     /// The header's spare bytes are not all zero.
     pub dirty_spare: bool,
@@ -38,6 +38,26 @@ pub struct Source {
     pub rate_assumed: bool,
     /// What [`Profile::shift`](super::Profile::shift) subtracted from its addresses.
     pub load_bias: u64,
+    /// The rate that it states, or that was assumed for it; 0 if unknown.
+    pub rate: u32,
+    /// The samples of its histograms.
+    pub samples: u64,
+    /// The calls of its arcs.
+    pub calls: u64,
+    /// Equal for files with the same arcs and counts, in any order; 0 without arcs.
+    pub(crate) arc_digest: u64,
+    /// It is a dump in a form without redundancy, where a wrong digit would not show.
+    pub unverified: bool,
+    /// The bytes of padding after its last record.
+    pub(super) padding: usize,
+    /// The first spare word of a 4.4BSD header, in which FreeBSD states its counters' bits.
+    pub(crate) counter_type: i32,
+    /// Its sampler credits the function that was entered last, as on the PSP, PS2 and Vita.
+    pub(crate) samples_entries: bool,
+    /// Present if wide counters were read as GNU gprof reads them, and that gave another total.
+    pub(crate) true_samples: Option<u64>,
+    /// The lines at which damaged dumps of the same log were left out, to salvage this one.
+    pub skipped_dumps: Vec<usize>,
 }
 
 impl Source {
@@ -58,6 +78,16 @@ impl Source {
             text_mode_undone: false,
             rate_assumed: false,
             load_bias: 0,
+            rate: 0,
+            samples: 0,
+            calls: 0,
+            arc_digest: 0,
+            unverified: false,
+            padding: 0,
+            counter_type: 0,
+            samples_entries: false,
+            true_samples: None,
+            skipped_dumps: Vec::new(),
         }
     }
 }

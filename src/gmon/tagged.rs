@@ -10,6 +10,8 @@ pub(super) const MAGIC: &[u8] = b"gmon";
 pub(super) const VERSION: u32 = 1;
 pub(super) const LD_PROFILE_VERSION: u32 = 0x1ffff;
 
+const HEADER_SIZE: usize = 20;
+
 pub(super) const HISTOGRAM_TAG: u8 = 0;
 pub(super) const ARC_TAG: u8 = 1;
 pub(super) const BLOCKS_TAG: u8 = 2;
@@ -32,7 +34,7 @@ pub(super) fn parse(
     sizes: BlockSizes,
     draft: &mut Draft,
 ) -> Result<(), Fault> {
-    cursor.begin("the header", 0, 20)?;
+    cursor.begin("the header", 0, HEADER_SIZE as u64)?;
     cursor.up_to(MAGIC.len());
     draft.source.version = cursor.u32()?;
     draft.source.dirty_spare = cursor.array()? != [0; 12];
@@ -44,7 +46,17 @@ pub(super) fn parse(
 }
 
 fn records(cursor: &mut Cursor<'_>, sizes: BlockSizes, draft: &mut Draft) -> Result<(), Fault> {
-    while let Ok([tag]) = cursor.array() {
+    // Zeros right after the header are the start of a histogram, unless there are enough for all
+    // of its range.
+    let ends_here = |cursor: &Cursor<'_>| {
+        let rest = cursor.rest();
+        let may_be_cut = cursor.offset() == HEADER_SIZE
+            && rest.starts_with(&[0])
+            && rest.len() <= 1 + 2 * cursor.target.word.bytes();
+        cursor.is_at_padding() && !may_be_cut
+    };
+    while !ends_here(cursor) {
+        let [tag] = cursor.array()?;
         match tag {
             HISTOGRAM_TAG => histogram(cursor, draft).map(drop)?,
             ARC_TAG => draft.add_arc(arc(cursor)?)?,
@@ -52,6 +64,7 @@ fn records(cursor: &mut Cursor<'_>, sizes: BlockSizes, draft: &mut Draft) -> Res
             _ => return Err(bad_tag(cursor.offset() - 1)),
         }
     }
+    draft.source.padding = cursor.rest().len();
     Ok(())
 }
 

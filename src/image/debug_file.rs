@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use super::{Image, Section, SymbolKind, SymbolSource, path_from_bytes};
+use super::{Image, Section, SymbolKind, SymbolSource, dwarf, path_from_bytes};
 use crate::input::Input;
-use crate::{ByteOrder, Error};
+use crate::{ByteOrder, Error, ErrorKind};
 
 /// How a file compares with the image that it is to describe.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,10 +32,15 @@ impl Image {
         let file = Self::read(path, &cure)?;
         if let Likeness::OtherBuild(evidence) = self.likeness(&file) {
             let cause = format!("not the same build as {image}: {evidence}");
-            return Err(Error::new(path.display(), cause, cure));
+            return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
         }
         if file.is_stripped() && !file.has_lines() {
-            return Err(Error::new(path.display(), "has no symbols or lines", cure));
+            return Err(Error::new(
+                ErrorKind::Image,
+                path.display(),
+                "has no symbols or lines",
+                cure,
+            ));
         }
         if !file.is_stripped() {
             self.use_symbols_of(SymbolSource::DebugFile);
@@ -70,6 +75,41 @@ impl Image {
         })
     }
 
+    pub(super) fn file_with_lines(&self) -> &Self {
+        let with_lines = self.debug_file.as_deref().filter(|file| file.has_lines());
+        with_lines.unwrap_or(self)
+    }
+
+    /// The debug information, which is empty if there is none.
+    pub(crate) fn dwarf(&self) -> dwarf::Dwarf<'_> {
+        let source = self.file_with_lines();
+        let mut dwarf = source.own_dwarf();
+        if let Some(supplement) = source.supplement() {
+            dwarf.set_sup(supplement.own_dwarf());
+        }
+        dwarf
+    }
+
+    /// Why source lines that were asked for are missing, if a debug section is to blame.
+    pub(crate) fn lost_lines(&self) -> Option<Error> {
+        let mut files = [Some(self), self.debug_file.as_deref()]
+            .into_iter()
+            .flatten();
+        files.find_map(|file| {
+            let cause = format!(
+                "{} is damaged or too highly compressed, so source lines are missing",
+                file.dwarf.get()?.unreadable?
+            );
+            let cure = "build or copy it again, or run `objcopy --decompress-debug-sections` on it";
+            Some(Error::new(
+                ErrorKind::Image,
+                file.path.display(),
+                cause,
+                cure,
+            ))
+        })
+    }
+
     /// This very file has DWARF.
     pub(crate) fn has_lines(&self) -> bool {
         let mut names = [".debug_info", ".zdebug_info"].into_iter();
@@ -84,7 +124,7 @@ impl Image {
         match (self.build_id(), file.build_id()) {
             (Some(ours), Some(theirs)) if ours == theirs => return Likeness::Same,
             (Some(ours), Some(theirs)) => {
-                let (ours, theirs) = (hex(ours), hex(theirs));
+                let (ours, theirs) = (hex::encode(ours), hex::encode(theirs));
                 return other(&format!("its build id is {theirs}, not {ours}"));
             }
             _ => {}
@@ -115,8 +155,8 @@ impl Image {
         (self.sections.iter()).filter(|s| s.is_code && s.is_loaded && !s.addresses.is_empty())
     }
 
-    pub(super) fn build_id(&self) -> Option<&[u8]> {
-        let id = object::File::parse(&*self.bytes).ok()?.build_id().ok()?;
+    pub(crate) fn build_id(&self) -> Option<&[u8]> {
+        let id = self.file()?.build_id().ok()?;
         id.filter(|id| !id.is_empty())
     }
 
@@ -135,14 +175,24 @@ impl Image {
     }
 
     pub(super) fn links_to(&self, file: &Self) -> bool {
-        (self.debug_link()).is_some_and(|(_, crc)| crc == crc32fast::hash(&file.bytes))
+        (self.debug_link()).is_some_and(|(_, crc)| crc == crc32fast::hash(&file.input))
     }
 
     /// The file into which `dwz` moved the debug information that several images share.
-    pub(super) fn find_supplement(&self) -> Option<Box<Self>> {
+    pub(super) fn supplement(&self) -> Option<&Self> {
+        let found = self.supplement.get_or_init(|| self.find_supplement());
+        found.as_deref()
+    }
+
+    /// That file's name and build id.
+    pub(super) fn gnu_link(&self) -> Option<(&[u8], &[u8])> {
         let link = self.contents_of(".gnu_debugaltlink");
         let (name, id) = link.split_at(memchr::memchr(0, link)?);
-        let id = &id[1..];
+        Some((name, &id[1..]))
+    }
+
+    fn find_supplement(&self) -> Option<Box<Self>> {
+        let (name, id) = self.gnu_link()?;
         // A relative name starts from where the file really is, not from a link to it.
         let beside = self.path.canonicalize().ok()?.parent()?.to_owned();
         let paths = [
@@ -151,6 +201,16 @@ impl Image {
         ];
         let mut files = paths.iter().filter_map(|path| Self::candidate(path));
         files.find(|file| file.build_id() == Some(id)).map(Box::new)
+    }
+
+    /// The symbols that Fedora and Android compress into an image as they strip it.
+    pub(super) fn embedded_symbols(&self) -> Option<Self> {
+        let packed = Some(self.contents_of(".gnu_debugdata")).filter(|it| !it.is_empty())?;
+        let bytes = Input::read(lzma_rust2::XzReader::new(packed, true)).ok()?;
+        let mut name = self.path.clone().into_os_string();
+        name.push("'s .gnu_debugdata");
+        let file = Self::parse(name.as_ref(), bytes).ok()?;
+        (!file.is_stripped()).then_some(file)
     }
 
     /// A file that nobody named is passed over unless it is an image. Opening a pipe would block.
@@ -165,9 +225,12 @@ pub(super) const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
 /// Where a folder of debug files keeps the one with this build id.
 pub(super) fn build_id_path(id: &[u8]) -> Option<PathBuf> {
     let (first, rest) = id.split_at_checked(1)?;
-    Some(format!(".build-id/{}/{}.debug", hex(first), hex(rest)).into())
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    Some(
+        format!(
+            ".build-id/{}/{}.debug",
+            hex::encode(first),
+            hex::encode(rest)
+        )
+        .into(),
+    )
 }

@@ -1,13 +1,11 @@
 //! PowerPC64's first ABI, in which a function's symbol names a descriptor and not the code.
 
-use object::Architecture;
-
 use super::{Image, Symbol, SymbolKind, Symbols};
 
 impl Image {
     /// Replaces each `f` in `.opd` with `.f` at the code that it describes, as binutils names it.
     pub(super) fn follow_descriptors<'a>(&'a self, table: impl Fn() -> Symbols<'a>) -> Symbols<'a> {
-        if self.machine != Architecture::PowerPc64 {
+        if !self.arch.has_descriptors {
             return table();
         }
         let is_descriptor = |symbol: &Symbol<'_>| {

@@ -4,6 +4,7 @@ use object::read::elf::{Crel, ElfFile, FileHeader, SectionHeader, Sym};
 use object::{SymbolIndex, elf};
 use rustc_hash::FxHashMap;
 
+use super::arch::Arch;
 use super::plt::Import;
 use super::{Binding, Image, Place, Symbol, SymbolKind};
 
@@ -15,6 +16,7 @@ pub(super) fn code_and_loaded(flags: elf::SectionFlags) -> (bool, bool) {
 pub(super) fn symbols<'a, Elf: FileHeader>(
     file: &ElfFile<'a, Elf>,
     is_dynamic: bool,
+    arch: &Arch,
 ) -> impl Iterator<Item = Symbol<'a>> + use<'a, Elf> {
     let endian = file.endian();
     let table = *match is_dynamic {
@@ -25,7 +27,7 @@ pub(super) fn symbols<'a, Elf: FileHeader>(
     let strings = strings
         .and_then(|section| section.data(endian, file.data()))
         .unwrap_or_default();
-    let is_arm = file.elf_header().e_machine(endian) == elf::EM_ARM;
+    let is_arm = arch.has_thumb_symbols;
 
     table.enumerate().skip(1).map(move |(index, symbol)| {
         let kind = match symbol.st_type() {
@@ -64,11 +66,19 @@ pub(super) fn symbols<'a, Elf: FileHeader>(
     })
 }
 
+pub(super) fn needed_libraries<'a, Elf: FileHeader>(
+    file: &ElfFile<'a, Elf>,
+) -> Option<Vec<&'a [u8]>> {
+    let table = file.elf_dynamic_table().ok()?;
+    let needed = table.iter().filter(|entry| entry.tag == elf::DT_NEEDED);
+    Some(needed.flat_map(|entry| table.string(entry)).collect())
+}
+
 /// What the dynamic linker puts in each slot of the global offset table, by the slot's address.
-pub(super) fn imports(image: &Image) -> FxHashMap<u64, Import<'_>> {
-    match object::File::parse(&*image.bytes) {
-        Ok(object::File::Elf32(file)) => imports_of(image, &file),
-        Ok(object::File::Elf64(file)) => imports_of(image, &file),
+pub(super) fn imports(image: &Image, resolved: elf::RelocationType) -> FxHashMap<u64, Import<'_>> {
+    match image.file() {
+        Some(object::File::Elf32(file)) => imports_of(image, &file, resolved),
+        Some(object::File::Elf64(file)) => imports_of(image, &file, resolved),
         _ => FxHashMap::default(),
     }
 }
@@ -76,33 +86,25 @@ pub(super) fn imports(image: &Image) -> FxHashMap<u64, Import<'_>> {
 fn imports_of<'a, Elf: FileHeader>(
     image: &'a Image,
     file: &ElfFile<'a, Elf>,
+    resolved: elf::RelocationType,
 ) -> FxHashMap<u64, Import<'a>> {
     let (endian, data) = (file.endian(), file.data());
-    let machine = file.elf_header().e_machine(endian);
-    let thumb_bit = u64::from(machine == elf::EM_ARM);
-    let indirect = match machine {
-        elf::EM_X86_64 => elf::R_X86_64_IRELATIVE,
-        elf::EM_386 => elf::R_386_IRELATIVE,
-        elf::EM_ARM => elf::R_ARM_IRELATIVE,
-        elf::EM_AARCH64 => elf::R_AARCH64_IRELATIVE,
-        _ => elf::R_RISCV_IRELATIVE,
-    };
     let table = file.elf_dynamic_symbol_table();
     let import = |relocation: &Crel| {
-        if relocation.r_type == indirect {
+        if relocation.r_type == resolved {
             // A relocation without an addend keeps it in the slot.
             let slot = image.bytes_at(relocation.r_offset..u64::MAX).first_chunk();
             let resolver = match relocation.r_addend {
                 0 => u32::from_le_bytes(*slot?).into(),
                 addend => addend as u64,
             };
-            return Some(Import::Resolved(resolver & !thumb_bit));
+            return Some(Import::Resolved(image.arch.code_address(resolver)));
         }
         let symbol = table.symbol(SymbolIndex(relocation.r_sym as usize)).ok()?;
         let address: u64 = symbol.st_value(endian).into();
         Some(Import::Named {
             name: table.symbol_name(endian, symbol).ok()?,
-            definition: (!symbol.is_undefined(endian)).then_some(address & !thumb_bit),
+            definition: (!symbol.is_undefined(endian)).then_some(image.arch.code_address(address)),
         })
     };
 

@@ -1,8 +1,7 @@
-//! COFF symbols of PE images, as MinGW and Cygwin link them.
+//! COFF symbols of PE images, as MinGW and Cygwin link them, and of DJGPP's.
 
 use object::pe;
 use object::read::coff::{CoffHeader, Symbol as _};
-use object::read::pe::{ImageNtHeaders, PeFile};
 
 use super::{Binding, Place, Section, Symbol, SymbolKind};
 
@@ -12,17 +11,39 @@ pub(super) fn code_and_loaded(flags: pe::SectionFlags) -> (bool, bool) {
     (is_code, !flags.contains(pe::IMAGE_SCN_MEM_DISCARDABLE))
 }
 
-pub(super) fn symbols<'a, Pe: ImageNtHeaders>(
-    file: &PeFile<'a, Pe>,
-    sections: &'a [Section],
-) -> impl Iterator<Item = Symbol<'a>> + use<'a, Pe> {
-    let header = file.nt_headers().file_header();
+/// DJGPP puts a small DOS program before its images. Zero for any other file.
+pub(super) fn after_dos_stub(file: &[u8]) -> usize {
+    let [b'M', b'Z', a, b, c, d, ..] = *file else {
+        return 0;
+    };
+    let (in_last_page, pages) = (u16::from_le_bytes([a, b]), u16::from_le_bytes([c, d]));
+    let unused = usize::from(in_last_page.wrapping_neg() % 512);
+    let length = (usize::from(pages) * 512).saturating_sub(unused);
+    let is_pe = object::FileKind::parse(file).is_ok();
+    match file.get(length..) {
+        Some([0x4c, 0x01, ..]) if !is_pe => length,
+        _ => 0,
+    }
+}
+
+/// A bare COFF file that is a program, not an object file.
+pub(super) fn is_linked(file: &object::File<'_>) -> bool {
+    matches!(file, object::File::Coff(coff)
+        if coff.coff_header().characteristics().contains(pe::IMAGE_FILE_EXECUTABLE_IMAGE))
+}
+
+/// PE counts a symbol's value from the start of one of its `sections`. DJGPP gives the address.
+pub(super) fn symbols<'a>(
+    header: &'a pe::ImageFileHeader,
+    data: &'a [u8],
+    sections: Option<&'a [Section]>,
+) -> impl Iterator<Item = Symbol<'a>> {
     let table_size = u64::from(header.number_of_symbols()) * pe::IMAGE_SIZEOF_SYMBOL as u64;
     let strings = usize::try_from(u64::from(header.pointer_to_symbol_table()) + table_size).ok();
     let strings = strings
-        .and_then(|start| file.data().get(start..))
+        .and_then(|start| data.get(start..))
         .unwrap_or_default();
-    let table = header.symbols(file.data()).unwrap_or_default();
+    let table = header.symbols(data).unwrap_or_default();
     let rows: Vec<_> = table.iter().map(|(_, row)| row).collect();
 
     rows.into_iter().filter_map(move |row| {
@@ -39,7 +60,7 @@ pub(super) fn symbols<'a, Pe: ImageNtHeaders>(
         let (place, base) = match row.section() {
             Some(index) => (
                 Place::Section(index.0 as u32),
-                sections.get(index.0)?.addresses.start,
+                sections.map_or(Some(0), |all| Some(all.get(index.0)?.addresses.start))?,
             ),
             None if row.section_number() == pe::IMAGE_SYM_ABSOLUTE => (Place::Absolute, 0),
             None => (Place::Undefined, 0),

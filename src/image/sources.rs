@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Error;
 use crate::input::Input;
+use crate::{Error, ErrorKind};
 
 /// Where to look for a source file that is not where it was compiled.
 #[derive(Debug, Clone, Default)]
@@ -37,6 +37,7 @@ impl SourceSearch {
         let cure = "name its folder with -I, or rewrite its path with --source-map OLD=NEW";
         let missing = || {
             Error::new(
+                ErrorKind::Image,
                 String::from_utf8_lossy(recorded),
                 "could not locate this source file",
                 cure,
@@ -50,6 +51,12 @@ impl SourceSearch {
     /// under each folder, so that `-I` can name the top of a moved tree; a relative path beside
     /// the image.
     pub(crate) fn find_moved(&self, recorded: &[u8], image: &Path) -> Option<PathBuf> {
+        let mut places = self.places(recorded, image).into_iter();
+        places.find(|path| path.is_file())
+    }
+
+    /// Where [`Self::find_moved`] looks.
+    pub(super) fn places(&self, recorded: &[u8], image: &Path) -> Vec<PathBuf> {
         let (path, steps) = (path_from_bytes(recorded), steps(recorded));
         let ends = (0..steps.len()).map(|skipped| &steps[skipped..]);
         let in_folders = ends.flat_map(|end| self.folders.iter().map(|folder| join(folder, end)));
@@ -58,7 +65,7 @@ impl SourceSearch {
             .chain([path.clone()])
             .chain(in_folders)
             .chain(beside_image.map(|folder| join(folder, &steps)))
-            .find(|path| path.is_file())
+            .collect()
     }
 
     fn replaced(&self, recorded: &[u8]) -> Option<PathBuf> {

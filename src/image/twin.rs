@@ -38,19 +38,21 @@ impl Image {
     /// Finds and uses a file with what the image lacks: symbols and lines if it is stripped, else
     /// lines alone. Returns the file's path, relative to `working_folder` if it lies below it.
     pub(crate) fn use_twin(&mut self, reach: Reach, working_folder: &Path) -> Result<&Path, Miss> {
+        let needs_symbols = self.is_stripped();
         let mut search = Search {
-            image: self,
-            needs_symbols: self.is_stripped(),
-            working_folder: working_folder.canonicalize().unwrap_or_default(),
-            entries_left: MOST_ENTRIES,
+            image: Some(self),
+            needs_symbols,
             tried: self.path.canonicalize().into_iter().collect(),
-            without_lines: None,
-            miss: Miss::default(),
+            ..Search::new(self.build_id(), working_folder)
         };
-        let twin = search.run(reach).or(search.without_lines);
+        let (twin, source) = match search.run(&self.path, reach).or(search.without_lines) {
+            Some(twin) => (Some(twin), SymbolSource::DebugFile),
+            None if needs_symbols => (self.embedded_symbols(), SymbolSource::Embedded),
+            None => return Err(search.miss),
+        };
         let twin = twin.ok_or(search.miss)?;
-        if search.needs_symbols {
-            self.use_symbols_of(SymbolSource::DebugFile);
+        if needs_symbols {
+            self.use_symbols_of(source);
         }
         Ok(&self.debug_file.insert(Box::new(twin)).path)
     }
@@ -74,6 +76,23 @@ impl Image {
     }
 }
 
+/// An image with symbols, of which only the file's name and the build id are known. Recorders
+/// pad the id with zeros.
+pub(crate) fn by_build_id(name: &OsStr, id: &[u8], working_folder: &Path) -> Option<Image> {
+    let mut search = Search::new(Some(without_padding(id)), working_folder);
+    let folders = [search.working_folder.clone()];
+    let linked = search.by_build_id(&folders[0]);
+    let found = linked.or_else(|| search.by_name(&folders, &[name]));
+    found.or(search.without_lines)
+}
+
+fn without_padding(mut id: &[u8]) -> &[u8] {
+    while let Some(shorter) = id.strip_suffix(&[0; 4]) {
+        id = shorter;
+    }
+    id
+}
+
 impl Miss {
     /// A clause for each file of another build, to end a sentence with.
     pub fn passed_over(&self) -> String {
@@ -83,7 +102,9 @@ impl Miss {
 }
 
 struct Search<'a> {
-    image: &'a Image,
+    /// Without it, the build id alone decides.
+    image: Option<&'a Image>,
+    build_id: Option<&'a [u8]>,
     needs_symbols: bool,
     working_folder: PathBuf,
     entries_left: usize,
@@ -94,9 +115,21 @@ struct Search<'a> {
     miss: Miss,
 }
 
-impl Search<'_> {
-    fn run(&mut self, reach: Reach) -> Option<Image> {
-        let path = &self.image.path;
+impl<'a> Search<'a> {
+    fn new(build_id: Option<&'a [u8]>, working_folder: &Path) -> Self {
+        Self {
+            image: None,
+            build_id,
+            needs_symbols: true,
+            working_folder: working_folder.canonicalize().unwrap_or_default(),
+            entries_left: MOST_ENTRIES,
+            tried: rustc_hash::FxHashSet::default(),
+            without_lines: None,
+            miss: Miss::default(),
+        }
+    }
+
+    fn run(&mut self, path: &Path, reach: Reach) -> Option<Image> {
         let real_path = path.canonicalize().ok()?;
         let real_folder = real_path.parent()?;
         // The image may be a link, with its twin beside either end.
@@ -112,31 +145,34 @@ impl Search<'_> {
         if linked.is_some() || reach == Reach::Gnu {
             return linked;
         }
-        let names = [path.file_name()?, real_path.file_name()?];
-        let beside = folders.iter().find_map(|at| self.beside(at, &names));
+        self.by_name(&folders, &[path.file_name()?, real_path.file_name()?])
+    }
+
+    fn by_name(&mut self, folders: &[PathBuf], names: &[&OsStr]) -> Option<Image> {
+        let beside = folders.iter().find_map(|at| self.beside(at, names));
         beside.or_else(|| {
             let above = (folders.iter()).flat_map(|at| at.ancestors().take(MOST_LEVELS_UP));
             above
                 .into_iter()
-                .find_map(|root| self.in_project(root, &names))
+                .find_map(|root| self.in_project(root, names))
         })
     }
 
     fn by_build_id(&mut self, folder: &Path) -> Option<Image> {
-        let name = build_id_path(self.image.build_id()?)?;
+        let name = build_id_path(self.build_id?)?;
         let folders = [folder, &folder.join(".debug"), SYSTEM_DEBUG_FOLDER.as_ref()];
         folders.iter().find_map(|at| self.try_file(&at.join(&name)))
     }
 
     fn by_debug_link(&mut self, folder: &Path, real_folder: &Path, reach: Reach) -> Option<Image> {
-        let (name, _) = self.image.debug_link()?;
+        let (name, _) = self.image?.debug_link()?;
         let mut mirrored = PathBuf::from(SYSTEM_DEBUG_FOLDER);
         mirrored.extend((real_folder.components()).filter(|c| matches!(c, Component::Normal(_))));
         let folders = [folder, &folder.join(".debug"), &mirrored];
         folders.iter().find_map(|at| {
             let file = self.try_file(&at.join(&name))?;
             // GNU goes by the checksum alone, which changes when the file is compressed.
-            (reach == Reach::Everywhere || self.image.links_to(&file)).then_some(file)
+            (reach == Reach::Everywhere || self.image?.links_to(&file)).then_some(file)
         })
     }
 
@@ -216,10 +252,15 @@ impl Search<'_> {
             false => file.has_lines(),
         };
         // A project builds each library for several machines, all under one name.
-        if !is_useful || file.machine != self.image.machine {
+        if !is_useful || self.image.is_some_and(|it| it.machine != file.machine) {
             return None;
         }
-        let flaw = match self.image.likeness(&file) {
+        let likeness = match self.image {
+            Some(image) => image.likeness(&file),
+            None if Some(without_padding(file.build_id()?)) == self.build_id => Likeness::Same,
+            None => return None,
+        };
+        let flaw = match likeness {
             Likeness::Same if file.has_lines() => return Some(file),
             Likeness::Same => {
                 self.without_lines.get_or_insert(file);

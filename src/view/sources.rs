@@ -22,7 +22,7 @@ pub(super) struct SourceFile {
 pub(super) struct Sources<'a> {
     search: &'a SourceSearch,
     image: &'a Path,
-    files: FxHashMap<String, Option<SourceFile>>,
+    files: FxHashMap<Vec<u8>, Option<SourceFile>>,
 }
 
 impl<'a> Sources<'a> {
@@ -34,9 +34,9 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn get(&mut self, recorded: &str) -> Option<&SourceFile> {
+    pub fn get(&mut self, recorded: &[u8]) -> Option<&SourceFile> {
         let open = || {
-            let path = self.search.find_moved(recorded.as_bytes(), self.image)?;
+            let path = self.search.find_moved(recorded, self.image)?;
             SourceFile::open(&path, self.image)
         };
         let file = self.files.entry(recorded.to_owned());

@@ -1,134 +1,154 @@
-//! Self samples profile by profile. A profile holds no timestamps, so order stands in for time.
+//! Self samples along an axis: the seconds of a recording, or else one profile after another.
 
-use std::cmp::Ordering;
+use crate::samples::strands::Occurrence;
+use crate::samples::{RowId, Samples};
 
-use rustc_hash::FxHashMap;
+const MOST_SERIES: usize = 15;
+/// Fewer samples to a span of time would show chance.
+const LEAST_SAMPLES_A_SPAN: f64 = 10.0;
 
-use super::{Model, RowId, base_name};
-use crate::Error;
-use crate::analysis::precise;
-use crate::gmon::Profile;
-
-/// What one column is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What the columns are.
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Axis {
-    Dumps,
+    /// Files, with `#2` for the second of several dumps in one.
+    Dumps(Vec<String>),
     /// Every file is named `PREFIX.out.PID`, as with glibc's `GMON_OUT_PREFIX`.
-    Processes,
+    Processes(Vec<String>),
+    /// The columns are `step` seconds wide, and the first starts at `first` steps.
+    Seconds { first: f64, step: f64, count: usize },
 }
 
-pub(crate) struct Column {
-    /// The file's name, with `#2` for the second of several dumps in it.
-    pub label: String,
-    pub samples: f64,
-    /// The self samples of the rows that have any here, by row.
-    pub cells: Vec<(RowId, f64)>,
+/// A function, or a thread or task.
+pub(crate) struct Series {
+    pub name: String,
+    /// For each column.
+    pub samples: Vec<f64>,
 }
 
 pub(crate) struct Timeline {
     pub axis: Axis,
-    pub columns: Vec<Column>,
+    /// A recording of several threads has a series for each. Any other has one for each function.
+    pub is_by_thread: bool,
+    pub all: Vec<f64>,
+    /// Heaviest first.
+    pub series: Vec<Series>,
+    /// How many more there are, and their samples together.
+    pub rest: (usize, Vec<f64>),
 }
 
 impl Timeline {
-    /// `model` is that of the sum of `profiles`, and lends its rows and filters.
-    pub fn new(model: &Model<'_>, profiles: &[Profile]) -> Self {
-        let columns = profiles.iter().zip(labels(profiles));
-        let columns = columns.map(|(profile, label)| {
-            let shares = precise::shares(&model.analysis.table, profile);
-            let mut cells = FxHashMap::default();
-            for (row, share) in model.kept_of(&shares) {
-                *cells.entry(row).or_insert(0.0) += share.samples;
-            }
-            let mut cells = Vec::from_iter(cells);
-            cells.sort_unstable_by_key(|&(row, _)| row);
-            Column {
-                label,
-                samples: cells.iter().fold(0.0, |sum, cell| sum + cell.1),
-                cells,
-            }
-        });
-        let is_process = |profile| {
-            let (stem, pid) = file_of(profile).rsplit_once('.').unwrap_or_default();
-            stem.ends_with(".out") && pid.parse::<u32>().is_ok_and(|pid| pid > 99)
+    pub fn new(model: &Samples<'_>, most_spans: usize) -> Self {
+        let axis = Axis::of(model, most_spans);
+        let strands = model.strands();
+        let mut by_thread = vec![0.0; strands.len()];
+        if model.is_measured() {
+            model.for_each_occurrence(|it| by_thread[it.strand] += it.samples);
+        }
+        let is_by_thread = by_thread.iter().filter(|&&samples| samples > 0.0).count() > 1;
+        let mut ranked: Vec<(usize, f64)> = match is_by_thread {
+            true => by_thread.into_iter().enumerate().collect(),
+            false => model
+                .rows
+                .iter()
+                .map(|row| row.self_samples)
+                .enumerate()
+                .collect(),
         };
-        Self {
-            axis: match profiles.iter().all(is_process) {
-                true => Axis::Processes,
-                false => Axis::Dumps,
+        let mut positions = vec![None; ranked.len()];
+        ranked.retain(|&(_, samples)| samples > 0.0);
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let large = ranked.partition_point(|&(_, samples)| samples >= model.min_samples(0.0));
+        let (shown, rest) =
+            ranked.split_at(large.min(model.options.min_percent.map_or(MOST_SERIES, |_| large)));
+        shown
+            .iter()
+            .enumerate()
+            .for_each(|(position, &(key, _))| positions[key] = Some(position));
+
+        let empty = vec![0.0; axis.len()];
+        let series = shown.iter().map(|&(key, _)| Series {
+            name: match is_by_thread {
+                true => strands[key].label.clone(),
+                false => model.rows[key].label(),
             },
-            columns: columns.collect(),
+            samples: empty.clone(),
+        });
+        let (mut series, mut all, mut of_rest) =
+            (series.collect::<Vec<_>>(), empty.clone(), empty.clone());
+        model.for_each_occurrence(|it| {
+            let key = match is_by_thread {
+                true => Some(it.strand),
+                false => model
+                    .row_at(model.stacks.hits[it.hit].node)
+                    .map(RowId::index),
+            };
+            let column = axis.column_of(&it);
+            all[column] += it.samples;
+            key.and_then(|key| positions[key])
+                .map_or(&mut of_rest, |at| &mut series[at].samples)[column] += it.samples;
+        });
+        Self {
+            axis,
+            is_by_thread,
+            all,
+            series,
+            rest: (rest.len(), of_rest),
         }
     }
 }
 
-impl Column {
-    pub fn samples_of(&self, row: RowId) -> f64 {
-        let found = self.cells.binary_search_by_key(&row, |&(row, _)| row);
-        found.map_or(0.0, |at| self.cells[at].1)
+impl Axis {
+    pub fn of(model: &Samples<'_>, most_spans: usize) -> Self {
+        if model.is_measured() {
+            return Self::seconds(model, most_spans);
+        }
+        let labels: Vec<_> = model
+            .strands()
+            .into_iter()
+            .map(|strand| strand.label)
+            .collect();
+        let is_process = |label: &String| {
+            let (stem, pid) = label.rsplit_once('.').unwrap_or_default();
+            stem.ends_with(".out") && pid.parse::<u32>().is_ok_and(|pid| pid > 99)
+        };
+        match labels.iter().all(is_process) {
+            true => Self::Processes(labels),
+            false => Self::Dumps(labels),
+        }
     }
-}
 
-/// Undoes a shell's sorting: files whose names differ only in numbers go by those numbers, so
-/// `gmon.2` comes before `gmon.10`. Any other order is the user's own, and stays.
-pub(crate) fn put_in_order(profiles: &mut [Profile]) {
-    let words = |profile| pieces(file_of(profile)).filter(|piece| !is_number(piece));
-    if (profiles.windows(2)).all(|pair| words(&pair[0]).eq(words(&pair[1]))) {
-        profiles.sort_by(|a, b| by_numbers(file_of(a), file_of(b)));
+    /// Covers the recording, or what `--between` keeps of it, in steps of 1, 2 or 5 times a power
+    /// of ten.
+    fn seconds(model: &Samples<'_>, most_spans: usize) -> Self {
+        let (start, end) = model.time_span();
+        let spans = (model.total_samples / LEAST_SAMPLES_A_SPAN)
+            .min(most_spans as f64 - 2.0)
+            .max(1.0);
+        let least_step = ((end - start) / spans).max(1e-6);
+        let power = 10_f64.powf(least_step.log10().floor());
+        let step = [1.0, 2.0, 5.0]
+            .map(|it| it * power)
+            .into_iter()
+            .find(|&it| it >= least_step)
+            .unwrap_or(10.0 * power);
+        let first = (start / step).floor();
+        let count = ((end / step - first).ceil() as usize).clamp(1, most_spans.max(1));
+        Self::Seconds { first, step, count }
     }
-}
 
-/// Turns profiles that each include the one before into what each added.
-pub(crate) fn difference(profiles: &mut [Profile]) -> Result<(), Error> {
-    let labels = labels(profiles);
-    for later in (1..profiles.len()).rev() {
-        profiles[later] = profiles[later].minus(&profiles[later - 1]).ok_or_else(|| {
-            Error::new(
-                &labels[later],
-                format!(
-                    "has fewer samples or calls than {} in places, so it does not include it",
-                    labels[later - 1]
-                ),
-                "leave out --cumulative if each dump clears the counts, as on NuttX",
-            )
-        })?;
+    fn len(&self) -> usize {
+        match self {
+            Self::Dumps(labels) | Self::Processes(labels) => labels.len(),
+            Self::Seconds { count, .. } => *count,
+        }
     }
-    Ok(())
-}
 
-fn file_of(profile: &Profile) -> &str {
-    profile.sources.first().map_or("", |source| &source.name)
-}
-
-fn labels(profiles: &[Profile]) -> Vec<String> {
-    let files: Vec<_> = (profiles.chunk_by(|a, b| file_of(a) == file_of(b)))
-        .map(|dumps| (file_of(&dumps[0]), dumps.len()))
-        .collect();
-    let needs_folders = !super::names::clashes(files.iter().map(|it| base_name(it.0))).is_empty();
-    let labels = files.into_iter().flat_map(|(path, dumps)| {
-        let name = if needs_folders { path } else { base_name(path) };
-        (1..=dumps).map(move |dump| match dumps {
-            1 => name.to_owned(),
-            _ => format!("{name}#{dump}"),
-        })
-    });
-    labels.collect()
-}
-
-fn pieces(name: &str) -> impl Iterator<Item = &[u8]> {
-    (name.as_bytes()).chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
-}
-
-fn is_number(piece: &[u8]) -> bool {
-    piece.iter().all(u8::is_ascii_digit)
-}
-
-fn by_numbers(a: &str, b: &str) -> Ordering {
-    let numbers = |name| {
-        pieces(name).filter(|piece| is_number(piece)).map(|digits| {
-            let digits = &digits[digits.iter().take_while(|&&digit| digit == b'0').count()..];
-            (digits.len(), digits)
-        })
-    };
-    numbers(a).cmp(numbers(b))
+    fn column_of(&self, occurrence: &Occurrence) -> usize {
+        match *self {
+            Self::Seconds { first, step, count } => {
+                ((occurrence.time / step - first) as usize).min(count - 1)
+            }
+            _ => occurrence.strand,
+        }
+    }
 }

@@ -1,148 +1,202 @@
-//! Functions, lines or files, ranked.
+//! Functions, lines, files, modules, threads or processes, ranked.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
-use super::code::Inlining;
-use super::lines::Lines;
-use super::{Model, RowId};
+use super::lines::sampled_lines;
+use crate::image::dwarf::Line;
+use crate::program::names::clashes;
+use crate::samples::strands::Strand;
+use crate::samples::{RowId, Samples, cycle_name};
+use crate::{Error, ErrorKind};
 
+/// All but functions have self time alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ranking {
     SelfTime,
     TotalTime,
     Calls,
-    /// Lines and files have self time alone.
     Lines,
     Files,
+    Modules,
+    Threads,
+    Processes,
 }
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Entry {
-    /// `None` for a file.
+pub(crate) struct Entry<'m> {
+    pub name: String,
+    /// The function that it is.
     pub row: Option<RowId>,
-    /// The function that the line belongs to, if that was inlined into `row`.
-    pub inlined: Option<String>,
-    /// A path and a line, which is 0 for a file.
-    pub location: Option<(String, u32)>,
+    pub line: Option<&'m Line>,
+    /// Its own.
     pub samples: f64,
+    /// Some of them come from a bin that also covers another line.
+    pub is_shared: bool,
 }
 
-pub(crate) struct Top {
+pub(crate) struct Top<'m> {
     pub ranking: Ranking,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Entry<'m>>,
     /// How many more there are, and their self samples.
     pub rest: (usize, f64),
 }
 
-impl Top {
+/// The row of the addresses that lie outside every section.
+const UNKNOWN: &str = "<unknown>";
+pub(crate) const NO_FILE: &str = "(no source file)";
+
+impl<'m> Top<'m> {
     /// At most `most` entries, and none under `--min-percent`.
-    pub fn new(model: &Model<'_>, ranking: Ranking, most: usize) -> Self {
-        let least = model.min_samples(0.0);
-        let (entries, rest) = match ranking {
-            Ranking::Lines => lines(model, most, least),
-            Ranking::Files => files(model, most, least),
-            _ => functions(model, ranking, most, least),
+    pub fn new(model: &'m Samples<'_>, ranking: Ranking, most: usize) -> Result<Self, Error> {
+        let lacks = |flag, cause, cure| Err(Error::new(ErrorKind::Usage, flag, cause, cure));
+        let mut ranked = match ranking {
+            Ranking::Calls if model.is_measured() => {
+                return lacks(
+                    "--sort calls",
+                    "a recording counts no calls",
+                    "use --sort total",
+                );
+            }
+            Ranking::Threads if !model.is_measured() => {
+                return lacks(
+                    "--by thread",
+                    "a gmon.out has no threads",
+                    "make a recording with --record or perf; --by process ranks files",
+                );
+            }
+            Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls => functions(model),
+            Ranking::Lines => lines(model),
+            Ranking::Files => files(model),
+            Ranking::Modules => modules(model),
+            Ranking::Threads => strands(model, |strand| strand.label.clone()),
+            Ranking::Processes => strands(model, process_of),
         };
-        Self {
+        let size = |entry: &Entry<'_>| entry.size(model, ranking);
+        ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
+
+        let least = model.min_samples(0.0);
+        let (mut entries, mut rest) = (Vec::new(), (0, 0.0));
+        for entry in ranked {
+            let measure = if ranking == Ranking::Calls {
+                Ranking::TotalTime
+            } else {
+                ranking
+            };
+            if entries.len() < most && entry.size(model, measure) >= least {
+                entries.push(entry);
+            } else {
+                rest = (rest.0 + 1, rest.1 + entry.samples);
+            }
+        }
+        Ok(Self {
             ranking,
             entries,
             rest,
+        })
+    }
+}
+
+impl Entry<'_> {
+    /// What it is ranked by.
+    pub fn size(&self, model: &Samples<'_>, ranking: Ranking) -> f64 {
+        match (ranking, self.row.map(|id| &model.rows[id])) {
+            (Ranking::TotalTime, Some(row)) => row.total_samples,
+            (Ranking::Calls, Some(row)) => row.calls.unwrap_or(0) as f64,
+            _ => self.samples,
         }
     }
 }
 
-type Ranked = (Vec<Entry>, (usize, f64));
+/// A board without processes is one.
+pub(super) fn process_of(strand: &Strand) -> String {
+    (strand.process.clone()).unwrap_or_else(|| "(the target)".to_owned())
+}
 
-fn functions(model: &Model<'_>, ranking: Ranking, most: usize, least: f64) -> Ranked {
-    let rows = &model.rows;
-    let mut ids: Vec<_> = model.ids().collect();
-    match ranking {
-        Ranking::TotalTime => {
-            ids.sort_by(|&a, &b| rows[b].total_samples.total_cmp(&rows[a].total_samples));
-        }
-        Ranking::Calls => ids.sort_by(|&a, &b| rows[b].calls.cmp(&rows[a].calls)),
-        _ => {}
+fn functions<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
+    let entries = model.ids().zip(&model.rows).map(|(id, row)| Entry {
+        name: match row.cycle {
+            Some(index) => format!("{} {}", row.name, cycle_name(index)),
+            None => row.label(),
+        },
+        row: Some(id),
+        line: row.start(),
+        samples: row.self_samples,
+        is_shared: false,
+    });
+    entries.collect()
+}
+
+fn lines<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
+    let name = |id: RowId| &model.rows[id].name;
+    let entries = sampled_lines(model).into_iter().map(|it| Entry {
+        name: match it.holders[..] {
+            [] => name(it.row).clone(),
+            [(only, _)] => format!("{}, inlined in {}", name(it.row), name(only)),
+            [(first, _), (second, _)] => format!(
+                "{}, inlined in {} and {}",
+                name(it.row),
+                name(first),
+                name(second)
+            ),
+            [(first, _), ref others @ ..] => format!(
+                "{}, inlined in {} and {} more",
+                name(it.row),
+                name(first),
+                others.len()
+            ),
+        },
+        row: None,
+        line: it.line,
+        samples: it.samples,
+        is_shared: it.is_shared,
+    });
+    entries.collect()
+}
+
+fn files<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
+    summed(sampled_lines(model).into_iter().map(|it| {
+        let line = it.line.or(model.rows[it.row].start());
+        (line.map_or(NO_FILE.into(), Line::path_text), it.samples)
+    }))
+}
+
+fn modules<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
+    let modules = || model.program.modules.iter().map(|(_, module)| module);
+    let mut names: Vec<_> = modules().map(|module| module.name()).collect();
+    let paths: Vec<_> = modules().map(|module| module.path.as_str()).collect();
+    clashes(names.iter())
+        .into_iter()
+        .for_each(|at| names[at] = paths[at]);
+    summed(model.rows.iter().map(|row| {
+        let module = row.routine.module.filter(|_| row.names().symbol != UNKNOWN);
+        (
+            module.map_or(UNKNOWN, |id| names[id.0 as usize]),
+            row.self_samples,
+        )
+    }))
+}
+
+fn strands<'m>(model: &Samples<'_>, name: impl Fn(&Strand) -> String) -> Vec<Entry<'m>> {
+    summed(
+        model
+            .sampled_strands()
+            .iter()
+            .map(|(strand, samples)| (name(strand), *samples)),
+    )
+}
+
+/// One entry for each name that has samples, in order of name.
+fn summed<'m, Name: Ord + Into<String>>(
+    parts: impl Iterator<Item = (Name, f64)>,
+) -> Vec<Entry<'m>> {
+    let mut sums = BTreeMap::new();
+    for (name, samples) in parts.filter(|part| part.1 > 0.0) {
+        *sums.entry(name).or_insert(0.0) += samples;
     }
-    let is_enough = |&id: &RowId| match ranking {
-        Ranking::SelfTime => rows[id].self_samples >= least,
-        _ => rows[id].total_samples >= least,
+    let entry = |(name, samples): (Name, _)| Entry {
+        name: name.into(),
+        samples,
+        ..Entry::default()
     };
-    cut(
-        ids,
-        most,
-        is_enough,
-        |&id| rows[id].self_samples,
-        |id| Entry {
-            row: Some(id),
-            location: owned(model.location(id)),
-            ..Entry::default()
-        },
-    )
-}
-
-fn lines(model: &Model<'_>, most: usize, least: f64) -> Ranked {
-    let lines = Lines::new(model);
-    let mut list: Vec<_> = lines.list.iter().collect();
-    list.sort_by(|a, b| b.samples.total_cmp(&a.samples));
-    let mut inlining = Inlining::new(model);
-    cut(
-        list,
-        most,
-        |line| line.samples >= least,
-        |line| line.samples,
-        |line| Entry {
-            row: Some(line.row),
-            inlined: inlining.innermost(line.address),
-            location: owned(lines.location(line)),
-            ..Entry::default()
-        },
-    )
-}
-
-fn files(model: &Model<'_>, most: usize, least: f64) -> Ranked {
-    let lines = Lines::new(model);
-    let mut files = FxHashMap::default();
-    for line in &lines.list {
-        let location = lines.location(line).or_else(|| model.location(line.row));
-        *files.entry(location.map(|(path, _)| path)).or_insert(0.0) += line.samples;
-    }
-    let mut files: Vec<(_, f64)> = files.into_iter().collect();
-    files.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    cut(
-        files,
-        most,
-        |file| file.1 >= least,
-        |file| file.1,
-        |(path, _)| Entry {
-            location: path.map(|path| (path.to_owned(), 0)),
-            ..Entry::default()
-        },
-    )
-}
-
-/// Describes the first of `ranked` that are large enough, and counts the others.
-fn cut<T>(
-    ranked: Vec<T>,
-    most: usize,
-    is_enough: impl Fn(&T) -> bool,
-    samples_of: impl Fn(&T) -> f64,
-    mut describe: impl FnMut(T) -> Entry,
-) -> Ranked {
-    let (mut entries, mut rest) = (Vec::new(), (0, 0.0));
-    for item in ranked {
-        let samples = samples_of(&item);
-        if entries.len() < most && is_enough(&item) {
-            entries.push(Entry {
-                samples,
-                ..describe(item)
-            });
-        } else {
-            rest = (rest.0 + 1, rest.1 + samples);
-        }
-    }
-    (entries, rest)
-}
-
-fn owned(location: Option<(&str, u32)>) -> Option<(String, u32)> {
-    location.map(|(path, line)| (path.to_owned(), line))
+    sums.into_iter().map(entry).collect()
 }

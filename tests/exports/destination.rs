@@ -1,9 +1,10 @@
 //! Where an export goes, and where it may not.
 
 use std::fs;
+use std::io::Read;
 use std::process::Command;
 
-use super::support::{run, scratch, stdout};
+use super::support::{fixture, run, scratch, stdout};
 use super::{Case, FORMATS, busy};
 
 #[test]
@@ -111,5 +112,91 @@ fn pprof_is_not_written_to_a_terminal() {
         command.args(["missing", "--export", "pprof", "-o", output]);
         let complaint = String::from_utf8(command.stdout(terminal).output().unwrap().stderr);
         assert!(complaint.unwrap().contains("the output is a terminal"));
+    }
+}
+
+#[test]
+fn no_measurement_is_overwritten_in_any_form() {
+    let read = |name| fs::read(fixture(name)).unwrap();
+    let gzipped = |bytes: Vec<u8>| {
+        let mut packed = Vec::new();
+        let mut encoder = flate2::read::GzEncoder::new(&bytes[..], Default::default());
+        encoder.read_to_end(&mut packed).unwrap();
+        packed
+    };
+    let log = String::from_utf8(read("firmware/console.log")).unwrap();
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    for (bytes, what) in [
+        (read("firmware/gmon.1"), "a profile"),
+        (read("cycles/gmon.out")[..99].to_vec(), "a profile"),
+        (gzipped(read("cycles/gmon.out")), "a profile"),
+        (log.replace("0090:", "0#90:").into_bytes(), "a profile"),
+        (gzipped(log.into_bytes()), "a profile"),
+        (read("perf/chains.data"), "a perf.data file"),
+        (gzipped(read("perf/chains.data")), "a perf.data file"),
+        (read("perf/stored.pb.gz"), "a recording"),
+        (read("mingw64/image"), "an ELF or PE image"),
+    ] {
+        fs::write(folder.path().join("old"), &bytes).unwrap();
+        let run = run(&folder, "image --export csv -o old");
+        assert!(
+            run.err.contains(&format!("old: -o would overwrite {what}")),
+            "{}",
+            run.err
+        );
+        assert!(run.status == 1 && fs::read(folder.path().join("old")).unwrap() == bytes);
+    }
+}
+
+#[test]
+fn a_read_only_file_is_kept() {
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    for (name, arguments) in [
+        ("out", "image --export csv -o out"),
+        ("gmon.sum", "image -s"),
+    ] {
+        let path = folder.path().join(name);
+        fs::write(&path, "old").unwrap();
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(&path, permissions).unwrap();
+        let run = run(&folder, arguments);
+        assert!(run.err.contains("is read-only"), "{}", run.err);
+        assert_eq!((run.status, fs::read(path).unwrap()), (1, b"old".to_vec()));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_even_to_a_file_that_is_not_there_yet() {
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    let path = |name| folder.path().join(name);
+    fs::create_dir(path("inner")).unwrap();
+    std::os::unix::fs::symlink("inner/second", path("first")).unwrap();
+    std::os::unix::fs::symlink("new", path("inner/second")).unwrap();
+    for format in ["csv", "json"] {
+        stdout(&folder, &format!("image --export {format} -o first"));
+        let printed = stdout(&folder, &format!("image --export {format}"));
+        assert_eq!(fs::read_to_string(path("inner/new")).unwrap(), printed);
+        assert!(path("first").is_symlink() && path("inner/second").is_symlink());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_descriptor_is_written_where_the_shell_left_it() {
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    let csv = stdout(&folder, "image --export csv");
+    for script in [
+        "echo a > all; $RUN /dev/stdout >> all; echo z >> all",
+        "{ echo a; $RUN /dev/stdout; echo z; } > all",
+        "echo a > all; $RUN /dev/fd/3 3>> all; echo z >> all",
+    ] {
+        let mut shell = Command::new("sh");
+        let script = script.replace("$RUN", r#""$0" image --export csv -o"#);
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_rgprof")]);
+        shell.current_dir(&folder).output().unwrap();
+        let all = fs::read_to_string(folder.path().join("all")).unwrap();
+        assert_eq!(all, format!("a\n{csv}z\n"), "{script}");
     }
 }

@@ -1,5 +1,6 @@
 //! `--export`: every format holds the JSON's numbers, keeps names inert, and harms no file.
 
+mod agreement;
 mod destination;
 mod hostile;
 mod json;

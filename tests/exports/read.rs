@@ -26,6 +26,71 @@ pub fn folded(text: &str) -> Vec<(Vec<&str>, f64)> {
         .collect()
 }
 
+/// A row of a terminal's table.
+pub struct Row {
+    cells: HashMap<String, String>,
+    line: String,
+}
+
+impl Row {
+    pub fn get(&self, heading: &str) -> Option<&str> {
+        self.cells.get(heading).map(String::as_str)
+    }
+
+    pub fn share(&self, heading: &str) -> f64 {
+        self[heading]
+            .trim_matches([' ', '~', '<', '%'])
+            .parse()
+            .unwrap_or(0.0)
+    }
+
+    /// The words that are whole numbers.
+    pub fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.line
+            .split(' ')
+            .filter_map(|word| word.parse::<u32>().ok())
+            .map(f64::from)
+    }
+}
+
+impl std::ops::Index<&str> for Row {
+    type Output = String;
+
+    fn index(&self, heading: &str) -> &String {
+        &self.cells[heading]
+    }
+}
+
+/// The table of a view that was printed with `--full-names`, which puts the names last.
+pub fn table(text: &str) -> Vec<Row> {
+    let mut lines = text.lines().skip(2).take_while(|line| !line.is_empty());
+    let headings = lines.next().unwrap();
+    let rows = lines.map(|line| {
+        let characters: Vec<_> = line.chars().collect();
+        let part =
+            |from: usize, to: usize| String::from_iter(characters.iter().take(to).skip(from));
+        let cells = ["Self", "Total", "Location", "Function"]
+            .into_iter()
+            .filter_map(|heading| {
+                let start = headings.find(heading)?;
+                let cell = match heading {
+                    "Function" => part(start, usize::MAX),
+                    "Location" => part(start, headings.find("Function")?).trim().to_owned(),
+                    _ => part(
+                        (start + heading.len()).saturating_sub(7),
+                        start + heading.len(),
+                    ),
+                };
+                Some((heading.to_owned(), cell))
+            });
+        Row {
+            cells: cells.collect(),
+            line: line.to_owned(),
+        }
+    });
+    rows.collect()
+}
+
 /// The values of each `name="NUMBER"`.
 pub fn attributes(text: &str, name: &str) -> Vec<f64> {
     let pattern = Regex::new(&format!(r#"{name}="([0-9.]+)""#)).unwrap();
@@ -62,7 +127,10 @@ pub fn callgrind(text: &str) -> Costs {
                 add(&mut costs.calls, callee, count.parse().unwrap());
                 is_call = true;
             }
-            Some((key, _)) => assert!(["ob", "fl", "fi", "fe", "cfi"].contains(&key), "{line}"),
+            Some((key, _)) => assert!(
+                ["ob", "cob", "fl", "fi", "fe", "cfi"].contains(&key),
+                "{line}"
+            ),
             None => {
                 let cost: u32 = line.split_once(' ').unwrap().1.parse().unwrap();
                 match std::mem::take(&mut is_call) {
@@ -105,7 +173,7 @@ pub struct Sample(
 #[derive(Message)]
 struct Location(
     #[prost(uint64, tag = "1")] u64,
-    #[prost(message, required, tag = "4")] Pair,
+    #[prost(message, repeated, tag = "4")] Vec<Pair>,
 );
 
 impl Pprof {
@@ -130,12 +198,14 @@ impl Pprof {
             .iter()
             .map(|it| (it.0, string(it.1)))
             .collect();
-        let frames = self
-            .locations
-            .iter()
-            .map(|Location(id, line)| (id, (names[&line.0], line.1)));
+        let frames = self.locations.iter().map(|Location(id, lines)| {
+            (
+                id,
+                Vec::from_iter(lines.iter().map(|line| (names[&line.0], line.1))),
+            )
+        });
         let frames: HashMap<_, _> = frames.collect();
-        let stack = |ids: &[u64]| ids.iter().map(|id| frames[id]).collect();
+        let stack = |ids: &[u64]| ids.iter().flat_map(|id| frames[id].clone()).collect();
         let samples = self.samples.iter();
         samples
             .map(|it| (stack(&it.0), it.1[column] as f64))

@@ -87,7 +87,7 @@ fn agree(case: &Case) {
 #[test]
 fn formats_agree_on_real_profiles() {
     for fixture in ["firmware", "cycles", "cpp", "android", "mingw32"] {
-        agree(&Case::new(fixture, ""));
+        agree(&Case::new(fixture, "--no-inlines"));
     }
 }
 

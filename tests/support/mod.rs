@@ -20,6 +20,8 @@ pub fn fixture(name: &str) -> PathBuf {
 pub fn rgprof(folder: impl AsRef<Path>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rgprof"));
     command.current_dir(fixture("").join(folder));
+    // perf keeps the files that its user has recorded in the home folder.
+    command.env("HOME", env!("CARGO_TARGET_TMPDIR"));
     for variable in ["GPROF_PATH", "COLUMNS", "NO_COLOR"] {
         command.env_remove(variable);
     }

@@ -107,6 +107,19 @@ pub fn profile(
     bytes
 }
 
+/// A folder with an `image`, and a `gmon.out` with these calls and samples.
+pub fn folder(
+    functions: u64,
+    calls: &[(u64, u64, u64)],
+    samples: &[(u64, u64)],
+) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("image"), image(functions)).unwrap();
+    let profile = profile(functions, calls.to_vec(), samples.to_vec());
+    std::fs::write(folder.path().join("gmon.out"), profile).unwrap();
+    folder
+}
+
 /// Each function makes five calls: four to random later ones, and one to a neighbour, which now
 /// and then closes a cycle. Every other function has samples.
 pub fn busy_profile(functions: u64) -> Vec<u8> {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use super::frames::{Frame, Kind, frames};
 use super::text::{self, inert, rounded, shortened};
-use crate::view::Model;
+use crate::samples::Samples;
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("script.js");
@@ -21,14 +21,16 @@ const ROW_HEIGHT: usize = 18;
 const NARROWEST_LABEL_PERCENT: f64 = 2.0;
 const LONGEST_NAME: usize = 300;
 
-pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let frames = frames(model);
+pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let frames = frames(model, false);
     let rows = frames.iter().map(|frame| frame.depth + 2).max();
     let height = HEADER_HEIGHT + (rows.unwrap_or(1) + 1) * ROW_HEIGHT;
-    let title = escaped(&format!(
-        "{}: estimated flame graph",
-        text::image_name(model)
-    ));
+    let basis = if model.has_true_paths() {
+        "measured"
+    } else {
+        "estimated"
+    };
+    let title = escaped(&format!("{}: {basis} flame graph", text::image_name(model)));
     writeln!(
         out,
         r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -58,7 +60,7 @@ pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
         starts.push(start);
     }
 
-    let (extent, estimate) = (escaped(&text::extent(model)), text::ESTIMATE);
+    let (extent, estimate) = (escaped(&text::extent(model)), text::basis(model));
     writeln!(
         out,
         r#"</svg>
@@ -87,13 +89,18 @@ pub(crate) fn write(model: &Model<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 /// `start` is the number of samples to its left.
 fn write_frame(
-    model: &Model<'_>,
+    model: &Samples<'_>,
     frame: &Frame<'_>,
     row: usize,
     start: f64,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let name = escaped(&shortened(&frame.name, LONGEST_NAME));
+    let mark = if frame.kind == Kind::Inlined {
+        " (inlined)"
+    } else {
+        ""
+    };
+    let name = escaped(&shortened(&frame.name, LONGEST_NAME)) + mark;
     let (x, y) = (rounded(model.percent(start), 4), row * ROW_HEIGHT);
     let width = match row {
         0 => 100.0,
@@ -115,11 +122,12 @@ fn write_frame(
     )
 }
 
-/// A function has the same warm colour wherever it appears.
+/// A function has the same colour wherever it appears: a warm one, or if inlined a cool one.
 fn colour(frame: &Frame<'_>) -> String {
     let [green, blue, ..] = crc32fast::hash(frame.name.as_bytes()).to_le_bytes();
     match frame.kind {
         Kind::Function => format!("#f8{:02x}{:02x}", 0x94 + green / 3, 0x50 + blue / 5),
+        Kind::Inlined => format!("#{:02x}d8{:02x}", 0x78 + green / 6, 0xc8 + blue / 8),
         Kind::Cycle => "#cdb8ee".to_owned(),
         Kind::Remainder => "#d3d7dc".to_owned(),
     }

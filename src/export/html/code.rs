@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{Paths, Place, hex};
+use super::functions::{Paths, Place};
+use super::hex;
 use crate::SourceSearch;
-use crate::view::code::Code;
-use crate::view::{Model, RowId};
+use crate::program::modules::ModuleId;
+use crate::samples::{RowId, Samples};
+use crate::view::code::{Caveat, Code, holders};
 
 const MOST_FUNCTIONS: usize = 1000;
 /// Bytes of machine code.
@@ -19,6 +22,8 @@ pub(super) struct Listings {
     most_functions: usize,
     most_bytes: u64,
     omits_source: bool,
+    /// The sources that are newer than the image.
+    edited_paths: BTreeSet<usize>,
     /// By function.
     listings: BTreeMap<u32, Listing>,
 }
@@ -34,10 +39,16 @@ struct Listing {
 #[derive(Serialize)]
 struct Line {
     depth: usize,
-    inlined: Option<String>,
+    inlined: Option<Inlined>,
     place: Option<Place>,
     text: Option<String>,
     samples: f64,
+}
+
+#[derive(Serialize)]
+struct Inlined {
+    name: String,
+    id: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -48,21 +59,59 @@ struct Instruction {
     mnemonic: String,
     operands: String,
     target: Option<String>,
+    /// The function that starts at `target`.
+    callee: Option<u32>,
     samples: f64,
+    /// Places, each with the fraction of its samples that falls here.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    spots: Vec<(u32, f64)>,
     shares_bin: bool,
     /// An index into the listing's lines.
     line: usize,
 }
 
+/// The function that starts at each address of a module.
+type Entries = FxHashMap<(Option<ModuleId>, u64), RowId>;
+
 impl Listings {
-    pub fn new(model: &Model<'_>, sources: Option<&SourceSearch>, paths: &mut Paths) -> Self {
-        let code = Code::of(model, &within_budget(model), sources).into_iter();
+    pub fn new(model: &Samples<'_>, sources: Option<&SourceSearch>, paths: &mut Paths) -> Self {
+        let routines = model.ids().map(|id| (id, &model.rows[id].routine));
+        let with_code = routines.filter(|(_, routine)| !routine.addresses.is_empty());
+        let entries = with_code
+            .map(|(id, it)| ((it.module, it.addresses.start), id))
+            .collect();
+        let all = Code::of(model, &within_budget(model), sources);
+        let edited = all
+            .iter()
+            .flat_map(|code| &code.caveats)
+            .filter_map(|caveat| match caveat {
+                Caveat::SourceIsNewer(path) => Some(paths.number(path)),
+                _ => None,
+            });
+        let edited_paths = edited.collect();
+        let listings = all.into_iter().map(|code| {
+            let module = model.rows[code.row].routine.module;
+            (code.row.0, Listing::new(code, module, &entries, paths))
+        });
         Self {
             most_functions: MOST_FUNCTIONS,
             most_bytes: MOST_BYTES,
             omits_source: sources.is_none(),
-            listings: (code.map(|code| (code.row.0, Listing::new(code, paths)))).collect(),
+            edited_paths,
+            listings: listings.collect(),
         }
+    }
+
+    /// The places whose samples the listings show.
+    pub fn spots(&self) -> FxHashSet<u32> {
+        let instructions = self
+            .listings
+            .values()
+            .flat_map(|listing| &listing.instructions);
+        instructions
+            .flat_map(|it| &it.spots)
+            .map(|&(place, _)| place)
+            .collect()
     }
 
     pub fn quoted_files(&self) -> usize {
@@ -72,26 +121,48 @@ impl Listings {
     }
 }
 
-/// Hottest first, passing over those that no longer fit. The hottest of all always does.
-fn within_budget(model: &Model<'_>) -> Vec<RowId> {
-    let mut room = MOST_BYTES;
+/// Hottest first, passing over those that no longer fit. The hottest of all always does. An
+/// inlined function costs the symbols that hold it, and each symbol counts once.
+fn within_budget(model: &Samples<'_>) -> Vec<RowId> {
+    let holders = holders(model);
+    let (mut room, mut paid) = (MOST_BYTES, FxHashSet::default());
     let fits = |&id: &RowId| {
-        let left = room.checked_sub(model.rows[id].size);
-        room = left.unwrap_or(room);
-        left.is_some() || id.index() == 0
+        let unpaid = holders[id].iter().filter(|symbol| !paid.contains(*symbol));
+        let size = |&symbol| {
+            let function = model.program.function(symbol);
+            function.end.saturating_sub(function.address)
+        };
+        // What has no symbol or no image is listed by its samples alone.
+        let row = &model.rows[id];
+        let has_image = (row.routine.module).is_some_and(|it| model.program.code(it).is_some());
+        let has_code = has_image && (row.is_inlined() || row.size() > 0);
+        let cost = if has_code {
+            unpaid.map(size).fold(0, u64::saturating_add)
+        } else {
+            0
+        };
+        let left = room.checked_sub(cost);
+        if let Some(left) = left {
+            room = left;
+            paid.extend(holders[id].iter().copied());
+        }
+        !holders[id].is_empty() && (left.is_some() || id.index() == 0)
     };
     model.ids().filter(fits).take(MOST_FUNCTIONS).collect()
 }
 
 impl Listing {
-    fn new(code: Code, paths: &mut Paths) -> Self {
+    fn new(code: Code, module: Option<ModuleId>, entries: &Entries, paths: &mut Paths) -> Self {
         let (mut lines, mut placed) = (Vec::new(), Vec::new());
         for line in code.lines {
             placed.extend(line.instructions.into_iter().map(|it| (it, lines.len())));
             lines.push(Line {
                 depth: line.depth,
-                inlined: line.starts_inlined,
-                place: (line.location).map(|(path, number)| paths.place(&path, number)),
+                inlined: (line.starts_inlined).map(|name| Inlined {
+                    name,
+                    id: line.inlined_row.map(|row| row.0),
+                }),
+                place: line.location.map(|line| paths.place(&line)),
                 text: line.text,
                 samples: line.samples,
             });
@@ -103,7 +174,13 @@ impl Listing {
             mnemonic: it.mnemonic,
             operands: it.operands,
             target: it.target.map(hex),
+            callee: it.target.and_then(|at| Some(entries.get(&(module, at))?.0)),
             samples: it.samples,
+            spots: it
+                .places
+                .iter()
+                .map(|&(place, part)| (place.0, part))
+                .collect(),
             shares_bin: it.shares_bin,
             line,
         });

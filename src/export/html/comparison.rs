@@ -2,13 +2,20 @@
 
 use serde::Serialize;
 
+use super::Remark;
 use crate::view::diff::{self, Diff};
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Comparison<'a> {
+    title: String,
+    base: &'a str,
+    doubts: Vec<Remark<'a>>,
+    refusal: Option<String>,
     whole: Change<'a>,
     functions: Vec<Change<'a>>,
-    sigmas: f64,
+    paths: Vec<Change<'a>>,
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -24,11 +31,30 @@ struct Change<'a> {
     noise: f64,
     is_beyond_noise: bool,
     more_calls: Option<i128>,
+    inlined: Vec<Change<'a>>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(diff: &'a Diff) -> Self {
-        let describe = |change: &'a diff::Change| Change {
+        let describe = |change| Change::new(diff, change);
+        let functions = diff.functions.iter();
+        let telling = functions.filter(|it| it.has_time() || it.has_other_calls());
+        Self {
+            title: diff.title(),
+            base: &diff.base,
+            doubts: diff.doubts.iter().map(Remark::of_doubt).collect(),
+            refusal: diff.refusal.as_ref().map(ToString::to_string),
+            whole: describe(&diff.whole),
+            functions: telling.map(describe).collect(),
+            paths: diff.paths.iter().map(describe).collect(),
+            notes: diff.notes(),
+        }
+    }
+}
+
+impl<'a> Change<'a> {
+    fn new(diff: &Diff, change: &'a diff::Change) -> Self {
+        Self {
             name: &change.name,
             id: change.row.map(|id| id.0),
             before: change.base.is_present.then_some(change.base.time),
@@ -38,11 +64,11 @@ impl<'a> Comparison<'a> {
             noise: change.noise,
             is_beyond_noise: change.is_beyond_noise(),
             more_calls: change.more_calls(),
-        };
-        Self {
-            whole: describe(&diff.whole),
-            functions: diff.functions.iter().map(describe).collect(),
-            sigmas: diff.sigmas,
+            inlined: change
+                .inlined
+                .iter()
+                .map(|it| Self::new(diff, it))
+                .collect(),
         }
     }
 }

@@ -2,125 +2,88 @@
 
 mod code;
 mod comparison;
+mod dumps;
+mod functions;
 mod page;
+mod recording;
 mod scope;
 
 use std::io::{self, Write};
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::analysis::findings::{Finding, Severity};
-use crate::gmon::Profile;
-use crate::view::diff::Diff;
-use crate::view::{Model, RowId, base_name};
-use crate::{Error, SourceSearch};
+use super::Contents;
+use crate::findings::{Finding, Severity};
+use crate::program::names::base_name;
+use crate::samples::{Data, Samples};
+use crate::view::diff::Doubt;
 use code::Listings;
 use comparison::Comparison;
-use scope::{Scope, Series};
-
-/// What a page is made from.
-pub(crate) struct Contents<'a> {
-    pub model: &'a Model<'a>,
-    pub findings: &'a [Finding],
-    /// The parts of the model's profile, in order.
-    pub profiles: &'a [Profile],
-    pub diff: Option<&'a Diff>,
-    /// `None` keeps source text out.
-    pub sources: Option<&'a SourceSearch>,
-}
+use dumps::Dumps;
+use functions::{Function, Functions, Paths};
+use recording::Recording;
+use scope::Scope;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report<'a> {
     version: &'static str,
-    image: String,
-    machine: String,
+    machine: Option<String>,
     profiles: Vec<&'a str>,
+    /// The main image first.
+    modules: Vec<&'a str>,
     rate: f64,
     unit: &'a str,
+    is_measured: bool,
     is_filtered: bool,
     min_percent: f64,
     findings: Vec<Remark<'a>>,
-    functions: Vec<Function<'a>>,
     whole: Scope,
-    timeline: Option<Series>,
+    dumps: Option<Dumps>,
+    recording: Option<Recording>,
     code: Listings,
     diff: Option<Comparison<'a>>,
+    functions: Vec<Function>,
     paths: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Remark<'a> {
-    code: &'a str,
+    subject: Option<&'a str>,
+    code: Option<&'a str>,
     is_warning: bool,
     message: &'a str,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Function<'a> {
-    name: &'a str,
-    /// Where it says more than `name`.
-    full_name: Option<&'a str>,
-    address: String,
-    size: u64,
-    place: Option<Place>,
-}
-
-/// An index into the report's paths, and a line.
-type Place = (usize, u32);
-
-/// Numbers the source paths, so that each is written once.
-#[derive(Default)]
-struct Paths {
-    list: Vec<String>,
-    numbers: FxHashMap<String, usize>,
-}
-
-impl Paths {
-    fn place(&mut self, path: &str, line: u32) -> Place {
-        let number = self.numbers.get(path).copied().unwrap_or_else(|| {
-            self.numbers.insert(path.to_owned(), self.list.len());
-            self.list.push(path.to_owned());
-            self.list.len() - 1
-        });
-        (number, line)
-    }
-}
-
 impl<'a> Report<'a> {
-    pub fn new(contents: &Contents<'a>) -> Result<Self, Error> {
+    pub fn new(contents: &Contents<'a, '_>) -> Self {
         let model = contents.model;
-        let image = model.analysis.image;
-        let mut paths = Paths::default();
-        let files = contents.profiles.iter().flat_map(|it| &it.sources);
-        let mut profiles: Vec<_> = files.map(|file| base_name(&file.name)).collect();
-        profiles.dedup();
-        let remark = |finding: &'a Finding| Remark {
-            code: finding.code,
-            is_warning: finding.severity == Severity::Warning,
-            message: &finding.message,
-        };
-        let functions = model.ids().map(|id| Function::new(model, id, &mut paths));
-        Ok(Self {
+        let modules = model.program.modules;
+        let (mut functions, mut paths) = (Functions::new(model), Paths::default());
+        let whole = Scope::new(model, &mut functions);
+        // The listings then take the memory that each dump's model has left.
+        let dumps = Dumps::new(model, &mut functions);
+        let code = Listings::new(model, contents.sources, &mut paths);
+        Self {
             version: env!("CARGO_PKG_VERSION"),
-            image: base_name(&image.path().to_string_lossy()).to_owned(),
-            machine: format!("{:?}", image.machine()),
-            profiles,
+            machine: (modules.main_image()).map(|image| format!("{:?}", image.machine())),
+            profiles: profile_names(model),
+            modules: modules.iter().map(|(_, module)| module.name()).collect(),
             rate: model.rate(),
             unit: model.unit(),
-            is_filtered: model.is_filtered(),
+            is_measured: model.is_measured(),
+            is_filtered: model.options.has_filters(),
             min_percent: model.options.min_percent.unwrap_or(0.0),
-            findings: contents.findings.iter().map(remark).collect(),
-            functions: functions.collect(),
-            whole: Scope::new(model, model),
-            timeline: Series::new(model, contents.profiles)?,
-            code: Listings::new(model, contents.sources, &mut paths),
+            findings: contents.findings.iter().map(Remark::new).collect(),
+            whole,
+            dumps: dumps.map(|it| it.with_samples(model, &code.spots())),
+            recording: Recording::new(model),
+            code,
             diff: contents.diff.map(Comparison::new),
+            functions: functions.describe(&mut paths),
             paths: paths.list,
-        })
+        }
     }
 
     /// How many files the page quotes source text from.
@@ -133,17 +96,35 @@ impl<'a> Report<'a> {
     }
 }
 
-impl<'a> Function<'a> {
-    fn new(model: &'a Model<'a>, id: RowId, paths: &mut Paths) -> Self {
-        let row = &model.rows[id];
+impl<'a> Remark<'a> {
+    fn new(finding: &'a Finding) -> Self {
         Self {
-            name: &row.name,
-            full_name: Some(row.full_name()).filter(|&full| full != row.name),
-            address: hex(row.address),
-            size: row.size,
-            place: (model.location(id)).map(|(path, line)| paths.place(path, line)),
+            subject: None,
+            code: Some(finding.code),
+            is_warning: finding.severity == Severity::Warning,
+            message: &finding.message,
         }
     }
+
+    fn of_doubt(doubt: &'a Doubt) -> Self {
+        Self {
+            subject: Some(&doubt.subject),
+            code: doubt.code,
+            is_warning: true,
+            message: &doubt.message,
+        }
+    }
+}
+
+fn profile_names<'a>(model: &'a Samples<'_>) -> Vec<&'a str> {
+    let mut names: Vec<_> = match &model.observed.data {
+        Data::Counted(dumps) => {
+            (dumps.sum.sources.iter().map(|file| base_name(&file.name))).collect()
+        }
+        Data::Measured(recording) => vec![base_name(&recording.name)],
+    };
+    names.dedup();
+    names
 }
 
 /// Addresses go as text, since JavaScript's numbers hold only 53 bits.

@@ -1,9 +1,10 @@
 //! Joins the page's files and a report's data into one document.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use base64::write::EncoderWriter;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
@@ -24,8 +25,11 @@ const STYLES: &[(&str, &str)] = files!("style":
 
 /// Each module comes after those that it imports.
 const MODULES: &[(&str, &str)] = files!("script":
-    "dom.js" "format.js" "state.js" "tree.js" "report.js" "grid.js" "parts.js" "table.js"
-    "syntax.js" "help.js" "trail.js" "views/summary.js" "views/timeline.js" "views/details.js"
+    "dom.js" "format.js" "names.js" "state.js" "parts.js" "graph.js" "listings.js" "scope.js"
+    "recording.js" "tree.js" "outline.js" "report.js" "narrowing.js" "doubts.js" "grid.js"
+    "table.js" "syntax.js" "help.js" "trail.js" "controls.js" "timeline/strip.js"
+    "timeline/pointer.js" "timeline/dumps.js" "timeline/seconds.js" "views/changes.js"
+    "views/hottest.js" "views/summary.js" "views/timeline.js" "views/details.js"
     "views/functions.js" "views/paths.js" "views/flame.js" "views/listing.js" "views/code.js"
     "views/diff.js" "shell.js" "main.js"
 );
@@ -41,9 +45,11 @@ pub(super) fn write(report: &impl Serialize, out: &mut dyn Write) -> io::Result<
     let page = TEMPLATE
         .replacen("{{policy}}", &policy(&style, &script), 1)
         .replacen("{{style}}", &style, 1)
-        .replacen("{{script}}", &script, 1)
-        .replacen("{{report}}", &pack(report)?, 1);
-    out.write_all(page.as_bytes())
+        .replacen("{{script}}", &script, 1);
+    let (before, after) = page.split_once("{{report}}").unwrap_or((&page, ""));
+    out.write_all(before.as_bytes())?;
+    pack(report, out)?;
+    out.write_all(after.as_bytes())
 }
 
 /// Lets the page's own style and script run, and nothing load or be parsed as markup.
@@ -56,10 +62,11 @@ fn policy(style: &str, script: &str) -> String {
 }
 
 /// JSON, gzipped, in base64: small, and without a character that means anything to HTML.
-fn pack(report: &impl Serialize) -> io::Result<String> {
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::new(4));
-    gzip.write_all(&serde_json::to_vec(report)?)?;
-    Ok(BASE64.encode(gzip.finish()?))
+fn pack(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    let text = EncoderWriter::new(out, &BASE64);
+    let mut gzip = BufWriter::new(GzEncoder::new(text, Compression::new(4)));
+    serde_json::to_writer(&mut gzip, report)?;
+    gzip.into_inner()?.finish()?.finish().map(drop)
 }
 
 /// An inline script cannot import, so each module becomes a block that files its exports under its

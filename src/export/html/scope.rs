@@ -1,92 +1,97 @@
-//! The costs and calls of all profiles together, and of each one.
+//! The costs, calls and stacks of the whole profile, or of one dump.
 
 use serde::Serialize;
 
-use crate::gmon::Profile;
-use crate::view::timeline::{Axis, Timeline};
-use crate::view::{Model, RowId};
-use crate::{Analysis, Error};
+use super::functions::{Functions, cycle_number};
+use crate::samples::{RowId, Samples};
 
-/// The symbols and calls of all profiles that get a call graph of their own. It bounds both the
-/// time taken and the page's size; later profiles have self time alone.
-const SERIES_BUDGET: usize = 600_000;
+/// Function; self, total, least and most samples; calls; cycle.
+type Row = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
+/// Caller, callee, calls, samples, and whether it is inferred.
+type Edge = (Option<i64>, i64, Option<u64>, f64, bool);
 
 #[derive(Serialize)]
 pub(super) struct Scope {
     samples: f64,
-    /// Function, self samples, total samples, calls.
-    rows: Vec<(u32, f64, f64, Option<u64>)>,
-    /// Caller, callee, calls, samples.
-    edges: Vec<(Option<u32>, u32, u64, f64)>,
-    /// Members, self samples, total samples.
-    cycles: Vec<(Vec<u32>, f64, f64)>,
+    rows: Vec<Row>,
+    edges: Vec<Edge>,
+    /// The functions with time that no recorded call leads to.
+    uncalled: Vec<i64>,
+    /// Those that hang under an inferred caller, and their samples.
+    inferred: (Vec<i64>, f64),
+    graph: Graph,
+}
+
+/// The stacks in columns: five for the nodes, then three for the links.
+#[derive(Default, Serialize)]
+struct Graph {
+    ids: Vec<i64>,
+    own: Vec<f64>,
+    outermost: Vec<f64>,
+    least: Vec<f64>,
+    most: Vec<f64>,
+    callers: Vec<u32>,
+    callees: Vec<u32>,
+    shares: Vec<f64>,
 }
 
 impl Scope {
-    /// The numbers of `part`, with its functions numbered as in `whole`.
-    pub fn new(part: &Model<'_>, whole: &Model<'_>) -> Self {
-        let number = |id: RowId| Some(whole.row_of(part.rows[id].function)?.0);
-        let rows = part.ids().zip(&part.rows).filter_map(|(id, row)| {
-            Some((number(id)?, row.self_samples, row.total_samples, row.calls))
+    pub fn new(part: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Self {
+        let numbers: Vec<_> = part.ids().map(|id| functions.number(part, id)).collect();
+        let rows = part.rows.iter().zip(&numbers).map(|(row, &number)| {
+            let (own, total, bounds) = (row.self_samples, row.total_samples, row.bounds);
+            let cycle = row.cycle.map(cycle_number);
+            (
+                number,
+                own,
+                total,
+                bounds.least,
+                bounds.most,
+                row.calls,
+                cycle,
+            )
         });
-        let edges = part.edges.iter().filter_map(|edge| {
-            let caller = edge.caller.and_then(number);
-            Some((caller, number(edge.callee)?, edge.calls, edge.samples))
-        });
-        let cycles = part.cycles.iter().map(|cycle| {
-            let members = cycle.members.iter().filter_map(|&id| number(id));
-            (members.collect(), cycle.self_samples, cycle.total_samples)
-        });
+        // The page finds those of measured stacks in the graph, as it must for any span of time.
+        let edges = part
+            .edges
+            .iter()
+            .filter(|_| !part.is_measured())
+            .map(|edge| {
+                let (caller, callee) = (edge.caller.map(|id| numbers[id]), numbers[edge.callee]);
+                (caller, callee, edge.calls, edge.samples, edge.is_inferred)
+            });
+        let numbered = |ids: Vec<RowId>| ids.into_iter().map(|id| numbers[id]).collect();
+        let (inferred, inferred_samples) = part.inferred();
         Self {
             samples: part.total_samples,
             rows: rows.collect(),
             edges: edges.collect(),
-            cycles: cycles.collect(),
+            uncalled: numbered(part.uncalled()),
+            inferred: (numbered(inferred), inferred_samples),
+            graph: Graph::new(part, functions),
         }
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct Series {
-    axis: &'static str,
-    columns: Vec<Column>,
-}
-
-#[derive(Serialize)]
-struct Column {
-    label: String,
-    samples: f64,
-    /// Function and self samples.
-    cells: Vec<(u32, f64)>,
-    scope: Option<Scope>,
-}
-
-impl Series {
-    /// `None` for a single profile.
-    pub fn new(model: &Model<'_>, profiles: &[Profile]) -> Result<Option<Self>, Error> {
-        if profiles.len() < 2 {
-            return Ok(None);
+impl Graph {
+    fn new(part: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Self {
+        let mut graph = Self::default();
+        for (id, node) in part.stacks.ids().zip(&part.stacks.nodes) {
+            let unit = part.unit_of(id);
+            (graph.ids).push(unit.map_or(0, |unit| functions.number_of_unit(part, unit)));
+            graph.own.push(node.own);
+            graph.outermost.push(part.outermost[id]);
+            if !part.is_measured() {
+                let bounds = part.bounds_at(id);
+                graph.least.push(bounds.least);
+                graph.most.push(bounds.most);
+            }
         }
-        let whole = model.analysis;
-        let timeline = Timeline::new(model, profiles);
-        let mut columns = Vec::new();
-        let mut spent = 0;
-        for (column, profile) in timeline.columns.into_iter().zip(profiles) {
-            spent += whole.table.len() + profile.arcs.len();
-            let analysis = (spent <= SERIES_BUDGET)
-                .then(|| Analysis::new(whole.image, profile, whole.options))
-                .transpose()?;
-            columns.push(Column {
-                label: column.label,
-                samples: column.samples,
-                cells: column.cells.iter().map(|&(id, own)| (id.0, own)).collect(),
-                scope: analysis.map(|part| Scope::new(&Model::new(&part, model.options), model)),
-            });
+        for link in &part.stacks.links {
+            graph.callers.push(link.caller.0);
+            graph.callees.push(link.callee.0);
+            graph.shares.push(link.share);
         }
-        let axis = match timeline.axis {
-            Axis::Dumps => "dump",
-            Axis::Processes => "process",
-        };
-        Ok(Some(Self { axis, columns }))
+        graph
     }
 }

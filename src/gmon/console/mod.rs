@@ -1,21 +1,24 @@
 //! Finds the profiles that were printed in a console log.
 
 mod bare;
+mod mend;
 mod numbered;
 mod row;
 mod text;
 
+use std::mem;
+
 use rustc_hash::FxHashMap;
 
 use super::DumpForm;
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// Hours of output at the usual speeds of a serial line.
-const LARGEST_LOG: usize = 128 << 20;
+pub(super) const LARGEST_LOG: usize = 128 << 20;
 
 /// The cure for a damaged dump.
 pub(super) const PRINT_AGAIN: &str =
-    "print the dump again with other output off, and keep only whole dumps in the log";
+    "print the dump again with other output off, or pass --salvage to use any others in the log";
 
 /// The bytes of one profile, as a log had them.
 pub(super) struct Dump {
@@ -27,11 +30,24 @@ pub(super) struct Dump {
     pub(super) repeats: usize,
     /// The log shows that more rows were to come.
     pub(super) is_cut: bool,
+    /// Its rows show their bytes as text too.
+    pub(super) has_text: bool,
+    /// The digits in its first row.
+    width: usize,
+}
+
+/// A first and a last line.
+type Span = (usize, usize);
+
+impl Dump {
+    fn span(&self) -> Span {
+        (self.first_line, self.last_line)
+    }
 }
 
 /// Why a dump cannot be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Flaw {
+pub(super) enum Flaw {
     Garbled {
         line: usize,
     },
@@ -45,13 +61,26 @@ enum Flaw {
     Headless {
         line: usize,
     },
+    /// A `*` among rows without offsets.
+    Folded {
+        line: usize,
+    },
     TooLarge {
         line: usize,
     },
 }
 
 impl Flaw {
-    fn into_error(self, name: &str) -> Error {
+    pub(super) fn line(self) -> usize {
+        let (Self::Garbled { line }
+        | Self::Lost { line, .. }
+        | Self::Headless { line }
+        | Self::Folded { line }
+        | Self::TooLarge { line }) = self;
+        line
+    }
+
+    pub(super) fn into_error(self, name: &str) -> Error {
         let cause = match self {
             Self::Garbled { line } => format!("line {line}: a row of the dump is garbled or lost"),
             Self::Lost {
@@ -65,12 +94,18 @@ impl Flaw {
             Self::Headless { line } => {
                 format!("line {line}: a dump goes on here, but its first rows are lost or garbled")
             }
+            Self::Folded { line } => {
+                let cause = format!(
+                    "line {line}: a dump with `*` and no offsets is a form that rgprof does not read"
+                );
+                return Error::new(ErrorKind::Profile, name, cause, "print it again with od -v");
+            }
             Self::TooLarge { line } => format!(
                 "line {line}: the dumps pass the limit of {} MiB",
                 crate::input::STREAM_LIMIT >> 20
             ),
         };
-        Error::new(name, cause, PRINT_AGAIN)
+        Error::new(ErrorKind::Profile, name, cause, PRINT_AGAIN)
     }
 }
 
@@ -84,81 +119,95 @@ pub(super) trait Judge {
 
     /// Whether these bytes are a profile with nothing lost or added.
     fn is_sound(&self, bytes: &[u8]) -> bool;
+
+    /// Whether a profiler's write can end after these bytes.
+    fn ends_a_part(&self, bytes: &[u8]) -> bool;
 }
 
 /// The bytes that [`Judge`] needs to recognise the start of any profile.
 const HEAD_SIZE: usize = 24;
 
-/// The distinct dumps of a log, in order, by the first of `judges` that finds any.
-pub(super) fn dumps(
-    name: &str,
-    log: &[u8],
-    judges: impl Iterator<Item = impl Judge>,
-) -> Result<Vec<Dump>, Error> {
-    if log.len() > LARGEST_LOG {
-        let cause = format!(
-            "is not a profile, and passes the limit of {} MiB for a console log",
-            LARGEST_LOG >> 20
-        );
-        return Err(Error::new(
-            name,
-            cause,
-            "if it is a log, cut it down to the dump",
-        ));
-    }
-    let text = text::clean(log);
+/// A dump, or what keeps one from being read.
+pub(super) type Found = Result<Dump, Flaw>;
+
+/// The distinct dumps of a log, in order, by the first of `judges` that finds a whole one.
+pub(super) fn dumps(log: &[u8], judges: impl Iterator<Item = impl Judge>) -> Vec<Found> {
+    let text = mend::rejoin(&text::clean(log));
+    let mut found = Vec::new();
     for judge in judges {
-        let dumps = find(&text, &judge).map_err(|flaw| flaw.into_error(name))?;
-        if !dumps.is_empty() {
-            return Ok(dumps);
+        found = find(&text, &judge);
+        if found.iter().any(Result::is_ok) {
+            break;
         }
     }
-    Ok(Vec::new())
+    found
 }
 
-fn find(text: &[u8], judge: &impl Judge) -> Result<Vec<Dump>, Flaw> {
-    let numbered::Found {
-        mut dumps,
-        headless,
-    } = numbered::find(text::lines(text), judge)?;
-    let is_free = |line: &text::Line<'_>| {
-        let next = dumps.partition_point(|dump| dump.last_line < line.number);
-        dumps
-            .get(next)
-            .is_none_or(|dump| line.number < dump.first_line)
-    };
-    let bare = bare::find(text::lines(text).filter(is_free), judge)?;
-    dumps.extend(bare);
-    if let (Some(flaw), []) = (headless, dumps.as_slice()) {
-        return Err(flaw);
-    }
-    dumps.sort_by_key(|dump| dump.first_line);
-
-    // A look at the first rows, or an attempt that was broken off, often precedes the real dump.
-    dumps.dedup_by(|later, earlier| {
-        let is_preview = later.bytes.len() > earlier.bytes.len()
-            && later.bytes.starts_with(&earlier.bytes)
-            && !judge.is_sound(&earlier.bytes);
-        if is_preview {
-            std::mem::swap(later, earlier);
-        }
-        is_preview
+fn find(text: &[u8], judge: &impl Judge) -> Vec<Found> {
+    let (mut found, mut spans) = numbered::find(text::lines(text), judge);
+    let bare = bare::find(lines_outside(text, &mut spans), judge);
+    spans.extend(bare.iter().flatten().map(Dump::span));
+    found.extend(bare);
+    let dumps = Vec::from_iter(found.iter().flatten());
+    let remnants = bare::remnants::find(lines_outside(text, &mut spans), &dumps);
+    found.extend(remnants.into_iter().map(Err));
+    // Where a dump has a flaw, its rows are left over too, and the flaw says more.
+    let is_remnant = |it: &Found| matches!(it, Err(Flaw::Headless { .. }));
+    found.sort_by_key(|it| {
+        let line = it.as_ref().map_or_else(|it| it.line(), |it| it.first_line);
+        (line, is_remnant(it))
     });
-    Ok(without_repeats(dumps))
+    found.dedup_by(|later, earlier| match (&*later, &*earlier) {
+        (Err(Flaw::Headless { .. }), Err(_)) => true,
+        (Err(_), Err(Flaw::Headless { .. })) => {
+            mem::swap(later, earlier);
+            true
+        }
+        // A look at the first rows, or an attempt that was broken off, often precedes the dump.
+        (Ok(whole), Ok(start))
+            if whole.bytes.len() > start.bytes.len()
+                && whole.bytes.starts_with(&start.bytes)
+                && !judge.is_sound(&start.bytes) =>
+        {
+            mem::swap(later, earlier);
+            true
+        }
+        _ => false,
+    });
+    without_repeats(found)
 }
 
-fn without_repeats(mut dumps: Vec<Dump>) -> Vec<Dump> {
+fn lines_outside<'t>(
+    text: &'t [u8],
+    spans: &mut [Span],
+) -> impl Iterator<Item = text::Line<'t>> + Clone {
+    spans.sort_unstable();
+    let spans = &*spans;
+    text::lines(text).filter(move |line| {
+        let next = spans.partition_point(|&(_, last)| last < line.number);
+        spans
+            .get(next)
+            .is_none_or(|&(first, _)| line.number < first)
+    })
+}
+
+fn without_repeats(mut found: Vec<Found>) -> Vec<Found> {
     let mut first_copies = FxHashMap::default();
-    let mut copies = vec![0; dumps.len()];
-    for (place, dump) in dumps.iter().enumerate() {
-        let first = *first_copies.entry(dump.bytes.as_slice()).or_insert(place);
+    let mut copies = vec![0; found.len()];
+    for (place, dump) in found.iter().enumerate() {
+        let first = match dump {
+            Ok(dump) => *first_copies.entry(dump.bytes.as_slice()).or_insert(place),
+            Err(_) => place,
+        };
         copies[first] += 1_usize;
     }
     let mut copies = copies.into_iter();
-    dumps.retain_mut(|dump| {
+    found.retain_mut(|dump| {
         let copies = copies.next().unwrap_or(0);
-        dump.repeats = copies.saturating_sub(1);
+        if let Ok(dump) = dump {
+            dump.repeats = copies.saturating_sub(1);
+        }
         copies > 0
     });
-    dumps
+    found
 }

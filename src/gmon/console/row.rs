@@ -1,8 +1,8 @@
 //! One row of a hex dump with offsets, behind whatever prefix a logger gave it.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use super::text::{hex_bytes, hex_number, split_end, words};
+use super::text::{Line, hex_bytes, hex_number, split_end, words};
 use crate::gmon::DumpForm;
 
 /// No tool prints a shorter or a longer row, so no other line is searched for one.
@@ -13,15 +13,31 @@ pub(super) const USUAL_WIDTH: usize = 16;
 
 pub(super) struct Row {
     pub(super) form: DumpForm,
+    /// Read as hexadecimal, though `od` counts in octal unless it is told otherwise.
     pub(super) offset: u64,
+    /// Where the offset stands in the line.
+    pub(super) columns: Range<usize>,
     pub(super) bytes: Vec<u8>,
-    /// The row shows its bytes as text too.
-    pub(super) has_text: bool,
+    pub(super) text: Text,
+}
+
+/// How much of a row's bytes its text column confirms.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Text {
+    Absent,
+    /// It ends early, as at a terminal's right edge, or an editor has retyped it.
+    Clipped {
+        lacks: usize,
+    },
+    Whole,
+    /// It is whole, and other output follows.
+    Followed,
 }
 
 impl Row {
     /// Takes the first number in the line that is followed by cells and by nothing but their text.
-    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+    pub(super) fn parse(line: Line<'_>) -> Option<Self> {
+        let (line, is_shouted) = (line.text, line.is_shouted);
         if !LINE_LENGTHS.contains(&line.len()) {
             return None;
         }
@@ -41,23 +57,28 @@ impl Row {
                 None if cell_size <= 4 => DumpForm::Hexdump,
                 None => return None,
             };
-            let (mut bytes, has_text) = read_cells(cells, cell_size)?;
+            let (mut bytes, text) = read_cells(cells, cell_size, is_shouted)?;
             // Without -C, hexdump prints 16-bit words, and nearly every host is little-endian.
-            if form == DumpForm::Hexdump && cell_size == 4 && !has_text {
+            if form == DumpForm::Hexdump && cell_size == 4 && text == Text::Absent {
                 bytes.chunks_mut(2).for_each(<[u8]>::reverse);
             }
             Some(Self {
                 form,
                 offset,
+                columns: prefix.len()..prefix.len() + digits.len(),
                 bytes,
-                has_text,
+                text,
             })
         })
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        self.text != Text::Absent
     }
 }
 
 /// The text column can look like more cells, so the cells end where the rest is their text.
-fn read_cells(mut rest: &[u8], cell_size: usize) -> Option<(Vec<u8>, bool)> {
+fn read_cells(mut rest: &[u8], cell_size: usize, is_shouted: bool) -> Option<(Vec<u8>, Text)> {
     let mut bytes = Vec::with_capacity(USUAL_WIDTH);
     let mut confirmed = None;
     while let Some(cell) = words(rest).next() {
@@ -67,57 +88,62 @@ fn read_cells(mut rest: &[u8], cell_size: usize) -> Option<(Vec<u8>, bool)> {
         }
         bytes.extend(hex_bytes(cell));
         rest = &rest.trim_ascii_start()[cell.len()..];
-        if text_columns(rest).any(|text| agreement(&bytes, text) == Agreement::Whole) {
-            confirmed = Some(bytes.len());
+        let mut readings = agreements(&bytes, rest, is_shouted);
+        if let Some(text) = readings.find(|text| matches!(text, Text::Whole | Text::Followed)) {
+            confirmed = Some((bytes.len(), text));
         }
         if cell.len() < cell_size {
             break;
         }
     }
-    if let Some(size) = confirmed.filter(|_| !rest.is_empty() || bytes.len() % USUAL_WIDTH != 0) {
+    if let Some((size, text)) = confirmed
+        && (!rest.is_empty() || bytes.len() % USUAL_WIDTH != 0)
+    {
         bytes.truncate(size);
-        return Some((bytes, true));
+        return Some((bytes, text));
     }
-    let is_clipped = |text| agreement(&bytes, text) == Agreement::Clipped;
-    let is_row =
-        rest.is_empty() || bytes.len() == USUAL_WIDTH && text_columns(rest).any(is_clipped);
-    (is_row && !bytes.is_empty()).then_some((bytes, !rest.is_empty()))
+    let text = match bytes.len() {
+        0 => return None,
+        _ if rest.is_empty() => Text::Absent,
+        USUAL_WIDTH => agreements(&bytes, rest, is_shouted).next()?,
+        _ => return None,
+    };
+    Some((bytes, text))
 }
 
-/// The text as it stands, and without the bar that `hexdump -C` or `od` puts before it.
-fn text_columns(rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// Tries the text as it stands, and without the bar that `hexdump -C` or `od` puts before it.
+fn agreements(bytes: &[u8], rest: &[u8], is_shouted: bool) -> impl Iterator<Item = Text> {
     let unframed = match rest.trim_ascii_start() {
         [b'|' | b'>', text @ ..] => Some(text),
         _ => None,
     };
-    [Some(rest), unframed].into_iter().flatten()
+    let columns = [Some(rest), unframed].into_iter().flatten();
+    columns.filter_map(move |text| agreement(bytes, text, is_shouted))
 }
 
-#[derive(PartialEq, Eq)]
-enum Agreement {
-    /// The text shows every byte. Other output may follow that of a full row.
-    Whole,
-    /// The text ends early, as at a terminal's right edge, or an editor has retyped it.
-    Clipped,
-    None,
-}
-
-/// Spaces and letter case are left out of it: neither survives every copy.
-fn agreement(bytes: &[u8], text: &[u8]) -> Agreement {
+/// `None` if the text contradicts the bytes. Spaces are left out, since many copies collapse them.
+fn agreement(bytes: &[u8], text: &[u8], is_shouted: bool) -> Option<Text> {
     let mut shown = text.iter().filter(|&&character| character != b' ');
-    for &byte in bytes.iter().filter(|&&byte| byte != b' ') {
+    let mut due = bytes.iter().filter(|&&byte| byte != b' ');
+    while let Some(&byte) = due.next() {
         let expected = if byte.is_ascii_graphic() { byte } else { b'.' };
         match shown.next() {
-            Some(character) if character.eq_ignore_ascii_case(&expected) => {}
-            None | Some(0x80..) => return Agreement::Clipped,
-            Some(_) => return Agreement::None,
+            Some(&character) if character == expected => {}
+            Some(&character) if is_shouted && character == expected.to_ascii_uppercase() => {}
+            None | Some(0x80..) => {
+                let lacks = 1 + due.count();
+                return Some(Text::Clipped { lacks });
+            }
+            Some(_) => return None,
         }
     }
-    // A closing bar may follow. More than that after a few cells is the rest of a garbled row.
-    if bytes.len() < USUAL_WIDTH && shown.nth(1).is_some() {
-        return Agreement::None;
+    match [shown.next(), shown.next(), shown.next()] {
+        [None, ..] | [Some(b'|' | b'<'), None, _] => Some(Text::Whole),
+        // One character too many is that of a cell which has turned into a space's.
+        [_, None, _] | [_, Some(b'|' | b'<'), None] => None,
+        // After a few cells, more is the rest of a garbled row.
+        _ => (bytes.len() >= USUAL_WIDTH).then_some(Text::Followed),
     }
-    Agreement::Whole
 }
 
 /// The offset in the `PATH at XXXXXXXX:` that nsh prints above each block.
@@ -127,12 +153,12 @@ pub(super) fn heading_offset(line: &[u8]) -> Option<u64> {
     (digits.len() == 8 && at.eq_ignore_ascii_case(b"at")).then(|| hex_number(digits))?
 }
 
-/// Whether a line that does not parse has the looks of the row at `offset`.
-pub(super) fn resembles_row(line: &[u8], offset: u64) -> bool {
+/// Whether a line that does not parse has the looks of the row whose offset `is_due`.
+pub(super) fn resembles_row(line: &[u8], is_due: impl Fn(u64) -> bool) -> bool {
     let is_cell = |word: &&[u8]| matches!(word.len(), 2 | 4) && hex_number(word).is_some();
     let is_offset = |word: &[u8]| {
         let digits = word.strip_suffix(b":").unwrap_or(word);
-        digits.len() >= 4 && hex_number(digits) == Some(offset)
+        digits.len() >= 4 && hex_number(digits).is_some_and(&is_due)
     };
     let has_text = memchr::memmem::find(line, b"..").is_some();
     let cells = words(line).filter(is_cell).count();

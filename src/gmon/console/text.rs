@@ -1,7 +1,5 @@
 //! Turns what a terminal saved into plain lines.
 
-use std::borrow::Cow;
-
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 
@@ -10,18 +8,25 @@ const BELL: u8 = 0x07;
 pub(super) struct Line<'a> {
     /// From 1, as an editor counts.
     pub(super) number: usize,
+    /// Where it starts in the log.
+    pub(super) place: usize,
     pub(super) text: &'a [u8],
+    /// The whole log was put in capitals, its text columns too.
+    pub(super) is_shouted: bool,
 }
 
 /// The lines of text that has been through [`clean`].
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     let numbered = text.split(|&byte| byte == b'\n' || byte == b'\r');
+    let is_shouted = !text.iter().any(|byte| matches!(byte, b'a'..=b'f'));
     let mut start = 0;
     let mut number = 1;
     numbered.filter_map(move |piece| {
         let line = Line {
             number,
+            place: start,
             text: piece.trim_ascii_end(),
+            is_shouted,
         };
         start += piece.len() + 1;
         number += usize::from(text.get(start - 1) == Some(&b'\n'));
@@ -29,25 +34,22 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     })
 }
 
-/// The log in single bytes, without byte order marks, escape sequences and control characters.
+/// The log without escape sequences, control characters and line noise.
+///
+/// A dump is ASCII, which UTF-16 spells alike but for its NULs, so those go with the controls.
 pub(super) fn clean(log: &[u8]) -> Vec<u8> {
-    let log = narrow(log);
-    let only_returns = memchr::memchr(b'\n', log.trim_ascii_end()).is_none();
+    let log = String::from_utf8_lossy(log).replace(['\0', '\u{fffd}', '\u{feff}'], "");
+    // A no-break space comes of pasting a log through a web page.
+    let log = log.replace(['\t', '\u{a0}'], " ");
+    let only_returns = !log.trim_ascii_end().contains('\n');
     let mut text = Vec::with_capacity(log.len());
-    let mut rest = &*log;
+    let mut rest = log.as_bytes();
     while let [byte, tail @ ..] = rest {
         rest = tail;
-        match (byte, tail) {
-            (&ESCAPE, _) => rest = after_escape(tail),
-            (0xef, [0xbb, 0xbf, tail @ ..]) => rest = tail,
-            // A no-break space, from a log that was pasted through a web page.
-            (0xc2, [0xa0, tail @ ..]) => {
-                text.push(b' ');
-                rest = tail;
-            }
-            (b'\t', _) => text.push(b' '),
-            (b'\r', _) if only_returns => text.push(b'\n'),
-            (b'\r' | b'\n' | b' '.., _) => text.push(*byte),
+        match *byte {
+            ESCAPE => rest = after_escape(tail),
+            b'\r' if only_returns => text.push(b'\n'),
+            b'\r' | b'\n' | b' '.. => text.push(*byte),
             _ => {}
         }
     }
@@ -67,27 +69,6 @@ fn after_escape(rest: &[u8]) -> &[u8] {
         [b']', rest @ ..] => skip(rest, |byte| byte >= b' '),
         _ => skip(rest, |byte| matches!(byte, b' '..=b'/')),
     }
-}
-
-/// Keeps the ASCII of UTF-16, which shows by its byte order mark or by a NUL in every other byte.
-fn narrow(log: &[u8]) -> Cow<'_, [u8]> {
-    let (units, _) = log.as_chunks::<2>();
-    let start = &units[..units.len().min(256)];
-    let mostly =
-        |is_ascii: fn(&&[u8; 2]) -> bool| 2 * start.iter().filter(is_ascii).count() > start.len();
-    let unit: fn([u8; 2]) -> u16 = match log {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ if mostly(|unit| matches!(unit, [1..=0x7f, 0])) => u16::from_le_bytes,
-        _ if mostly(|unit| matches!(unit, [0, 1..=0x7f])) => u16::from_be_bytes,
-        _ => return Cow::Borrowed(log),
-    };
-    let byte = |&pair| match unit(pair) {
-        0xfeff => None,
-        0xa0 => Some(b' '),
-        other => Some(u8::try_from(other).unwrap_or(u8::MAX)),
-    };
-    Cow::Owned(units.iter().filter_map(byte).collect())
 }
 
 /// The words of a line.

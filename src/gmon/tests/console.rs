@@ -1,91 +1,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::printers::*;
 use super::*;
 use crate::gmon::{Container, DumpForm};
-
-fn hex(bytes: &[u8], group: usize) -> String {
-    let digits = |group: &[u8]| {
-        group
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-    };
-    bytes
-        .chunks(group)
-        .map(digits)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// Rows of 16 bytes, each formatted from its offset, its bytes and their text.
-fn rows(bytes: &[u8], format: impl Fn(usize, &[u8], String) -> String) -> Vec<String> {
-    let shown = |&byte: &u8| {
-        if (32..127).contains(&byte) {
-            char::from(byte)
-        } else {
-            '.'
-        }
-    };
-    let row = |(n, row): (usize, &[u8])| format(16 * n, row, row.iter().map(shown).collect());
-    bytes.chunks(16).enumerate().map(row).collect()
-}
-
-fn nsh_block(heading: &str, bytes: &[u8]) -> Vec<String> {
-    let rows = rows(bytes, |at, row, text| {
-        format!("{at:04x}: {:48}{text}", hex(row, 1))
-    });
-    [vec![format!("{heading:.31}:")], rows].concat()
-}
-
-fn nsh(bytes: &[u8], path: &str, size: usize) -> Vec<String> {
-    let block = |(n, block)| nsh_block(&format!("{path} at {:08x}", n * size), block);
-    bytes.chunks(size).enumerate().flat_map(block).collect()
-}
-
-fn xxd(bytes: &[u8]) -> Vec<String> {
-    rows(bytes, |at, row, text| {
-        format!("{at:08x}: {:41}{text}", hex(row, 2))
-    })
-}
-
-fn hexdump(bytes: &[u8]) -> Vec<String> {
-    let mut lines = rows(bytes, |at, row, text| {
-        if at > 0 && row == &bytes[at - 16..at] {
-            return "*".to_owned();
-        }
-        let (left, right) = row.split_at(row.len().min(8));
-        format!("{at:08x}  {:25}{:25}|{text}|", hex(left, 1), hex(right, 1))
-    });
-    lines.dedup();
-    lines.push(format!("{:08x}", bytes.len()));
-    lines
-}
-
-fn base64(bytes: &[u8]) -> Vec<String> {
-    bytes
-        .chunks(57)
-        .map(|row| BASE64_STANDARD.encode(row))
-        .collect()
-}
-
-pub(super) fn all_forms(bytes: &[u8]) -> Vec<(DumpForm, Vec<String>)> {
-    let plain = |width, group| bytes.chunks(width).map(|row| hex(row, group)).collect();
-    vec![
-        (DumpForm::Nsh, nsh(bytes, "/tmp/gmon.out", 512)),
-        (
-            DumpForm::Nsh,
-            nsh(bytes, "/data/a/path/that/is/long/gmon.out", 257),
-        ),
-        (DumpForm::Nsh, nsh_block("Hex dump", bytes)),
-        (DumpForm::Xxd, xxd(bytes)),
-        (DumpForm::Hexdump, hexdump(bytes)),
-        (DumpForm::PlainHex, plain(30, 30)),
-        (DumpForm::PlainHex, plain(16, 1)),
-        (DumpForm::Base64, base64(bytes)),
-        (DumpForm::Base64, base64(&gzip(bytes))),
-        (DumpForm::Base64, vec![BASE64_STANDARD.encode(bytes)]),
-    ]
-}
 
 /// A log whose dump starts on line 3.
 fn log(dump: &[String]) -> String {
@@ -120,6 +37,9 @@ fn variants(log: &str) -> Vec<Vec<u8>> {
         }),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         log.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        [b"\xff\xfe\0\x80\xf8", log.as_bytes()].concat(),
+        [&[0; 4][..], &[0xff; 4], b"\x0c\0\0\0", log.as_bytes()].concat(),
+        format!("Profile of run 3\n=====\n\n{log}").into_bytes(),
         marked.into_bytes(),
     ]
 }
@@ -180,6 +100,21 @@ fn dumps_of_other_things_and_previews_are_skipped() {
     ];
     assert_eq!(
         contents(read(log.concat().as_bytes(), LE32)),
+        contents(read(&bytes, LE32))
+    );
+}
+
+#[test]
+fn an_image_in_the_same_log_is_no_dump_that_lost_its_start() {
+    let [_, bytes, _] = samples(LE32);
+    let image = [b"\x7fELF", &[0; 300][..]].concat();
+    let rows = |bytes: &[u8]| {
+        log(&Vec::from_iter(
+            bytes.chunks(57).map(|it| BASE64_STANDARD.encode(it)),
+        ))
+    };
+    assert_eq!(
+        contents(read((rows(&image) + &rows(&bytes)).as_bytes(), LE32)),
         contents(read(&bytes, LE32))
     );
 }
@@ -307,4 +242,50 @@ fn a_log_that_ends_early_can_be_salvaged() {
             17
         );
     }
+}
+
+#[test]
+fn a_dump_in_another_form_is_not_called_damaged() {
+    let [tagged, bsd, _] = samples(LE32);
+    for bytes in [tagged, bsd] {
+        let words = |row: &[u8], size| {
+            let turn = |word: &[u8]| hex(&Vec::from_iter(word.iter().rev().copied()), size);
+            Vec::from_iter(row.chunks(size).map(turn)).join(" ")
+        };
+        let mut folded = rows(&bytes, |at, row, _| {
+            match at > 0 && row == &bytes[at - 16..at] {
+                true => "*".to_owned(),
+                false => format!(" {}", hex(row, 1)),
+            }
+        });
+        folded.dedup();
+        for dump in [
+            rows(&bytes, |at, row, text| {
+                format!("{at:08x}: {:37}{text}", words(row, 4))
+            }),
+            rows(&bytes, |at, row, _| format!("{at:07o} {}", words(row, 4))),
+            rows(&bytes, |at, row, _| format!("{at:07o} {}", words(row, 8))),
+            rows(&bytes, |at, row, _| {
+                format!(":10{at:04x}00{}ff", hex(row, 16))
+            }),
+            folded,
+        ] {
+            assert_refused(
+                log(&dump).as_bytes(),
+                LE32,
+                "form that rgprof does not read",
+            );
+        }
+    }
+}
+
+#[test]
+fn a_dump_is_unverified_without_a_text_column_a_checksum_or_a_copy() {
+    let [_, bytes, _] = samples(LE32);
+    let is_unverified = |log: String| read(log.as_bytes(), LE32).sources[0].unverified;
+    assert!(is_unverified(log(&base64(&bytes, 57))));
+    assert!(is_unverified(log(&od(&bytes))));
+    assert!(!is_unverified(log(&od(&bytes)).repeat(2)));
+    assert!(!is_unverified(log(&base64(&gzip(&bytes), 57))));
+    assert!(!is_unverified(log(&xxd(&bytes))));
 }

@@ -176,3 +176,46 @@ fn re_encoding_is_named() {
     let text: String = file.bytes.iter().map(|&byte| char::from(byte)).collect();
     assert_refused(text.as_bytes(), LE32, "UTF-8");
 }
+
+#[test]
+fn padding_is_passed_over() {
+    for target in TARGETS {
+        for bytes in samples(target) {
+            let clean = contents(read(&bytes, target));
+            for (zeros, fill) in [
+                (0, 1),
+                (0, 24),
+                (0, 1023),
+                (9, 0),
+                (24, 0),
+                (1915, 0),
+                (40, 9),
+            ] {
+                let padding = [vec![0; zeros], vec![0x1a; fill]].concat();
+                for file in [bytes.clone(), gzip(&bytes)] {
+                    let padded = read(&[file, padding.clone()].concat(), target);
+                    assert_eq!(contents(padded), clean);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_zero_that_starts_a_cut_arc_is_no_padding() {
+    let bytes = Builder::bsd(LE32, Some(100), &[1; 12]).words(&[LOW, LOW + 8, 1]);
+    let length = bytes.bytes.len() - 11;
+    assert_refused(&bytes.bytes[..length], LE32, "inside an arc");
+}
+
+#[test]
+fn a_range_that_wraps_costs_no_other_record() {
+    let good = Builder::tagged(LE32).histogram([8, 12], 100, &[7, 1]);
+    let clean = contents(read(&good.bytes, LE32));
+    let wrapped = good.histogram([0xffff_ffff, 1], 100, &[0]);
+    assert_eq!(contents(read(&wrapped.bytes, LE32)), clean);
+    let sampled = wrapped.histogram([0xffff_fffe, 0], 100, &[3]);
+    assert_eq!(read(&sampled.bytes, LE32).total_samples(), 11);
+    let backwards = Builder::tagged(LE32).histogram([12, 8], 100, &[7, 1]);
+    assert_refused(&backwards.bytes, LE32, "ends before it starts");
+}

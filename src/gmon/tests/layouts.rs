@@ -155,7 +155,7 @@ fn a_forced_format_accepts_what_gnu_accepts() {
     let accepted = |format| {
         let options = ReadOptions {
             format,
-            salvage: false,
+            ..ReadOptions::default()
         };
         samples(LE32).map(|bytes| read_with(&[&bytes], LE32, options).is_ok())
     };

@@ -2,7 +2,9 @@
 
 mod console;
 mod damage;
+mod damaged_logs;
 mod layouts;
+mod printers;
 mod properties;
 mod summing;
 
@@ -17,6 +19,7 @@ const BE32: Target = TARGETS[2];
 const SALVAGE: ReadOptions = ReadOptions {
     format: Format::Auto,
     salvage: true,
+    mixed_rates: false,
 };
 
 const LOW: u64 = 0x1000;

@@ -58,7 +58,7 @@ fn calls(profile: &Profile) -> BTreeMap<(u64, u64), u64> {
 fn any_file() -> impl Strategy<Value = Vec<u8>> {
     let mut files = Vec::new();
     for bytes in [LE32, LE64, BE32].into_iter().flat_map(samples) {
-        let forms = console::all_forms(&bytes).into_iter();
+        let forms = printers::all_forms(&bytes).into_iter();
         files.extend(forms.map(|(_, dump)| dump.join("\n").into_bytes()));
         files.push(gzip(&bytes));
         files.extend(vec![bytes; 8]);

@@ -1,197 +1,184 @@
-//! One unit's line table, as disjoint address ranges.
+//! One unit's line table.
 
-use std::cmp::Reverse;
-use std::num::NonZero;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use super::unit::{Entries, Unit};
+use crate::ranges;
 
-use super::{DebugInfo, Files, Location, Reading, Unit, line_program};
-
-/// Reused from unit to unit, to keep its buffers.
-#[derive(Default)]
-pub(super) struct LineTable {
-    /// Where the unit that it holds starts.
-    unit: Option<usize>,
+pub(super) struct Lines {
     rows: Vec<Row>,
-    /// Ascending and disjoint: the addresses of each sequence, and its part of `rows`.
-    sequences: Vec<(Range<u64>, Range<usize>)>,
+    /// Ascending and disjoint.
+    sequences: Vec<Sequence>,
 }
 
+/// The addresses of a section of an object file, and its part of the rows, which is never empty.
+type Sequence = (Range<u64>, Range<usize>);
+
 #[derive(Clone, Copy)]
-struct Row {
+pub(super) struct Row {
     address: u64,
-    line: Line,
+    /// The last of those that the table gives for the address.
+    pub position: Position,
+    /// The first statement among them. At a function's entry that is its own opening line, not one
+    /// inlined into it.
+    pub opening: Position,
 }
 
 /// A line of a file, by the unit's own number for that file. Line zero is no line.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Line {
-    file: u32,
-    number: u32,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    pub file: u32,
+    pub number: u32,
 }
 
-impl LineTable {
-    /// The table of `unit`, which is decoded unless it was the last one asked for.
-    pub fn of(&mut self, info: &DebugInfo<'_>, unit: Unit<'_, '_>) -> &Self {
-        let offset = unit.header.offset().0;
-        if self.unit.replace(offset) != Some(offset) {
-            self.decode(unit, info.reading, info.trusts_zero);
-        }
-        self
-    }
-
-    fn decode(&mut self, unit: Unit<'_, '_>, reading: Reading, trusts_zero: bool) {
-        self.rows.clear();
-        self.sequences.clear();
-        let Some(program) = &unit.line_program else {
-            return;
+impl Lines {
+    pub fn read(unit: Unit<'_, '_>, skeleton: Entries<'_, '_>) -> Self {
+        let mut lines = Self {
+            rows: Vec::new(),
+            sequences: Vec::new(),
         };
-        let mut first = 0;
-        let mut has_statement = false;
-        // What was read before any damage still counts.
-        let _ = line_program::run(program.header(), |state, ends_sequence| {
-            let (address, line) = (
-                state.address,
-                Line {
-                    file: state.file,
-                    number: state.line,
-                },
-            );
-            match self.rows[first..].last_mut() {
-                _ if ends_sequence => {
-                    if let Some(start) = self
-                        .rows
-                        .get(first)
-                        .filter(|row| row.address != 0 || trusts_zero)
-                    {
-                        self.sequences
-                            .push((start.address..address, first..self.rows.len()));
-                    }
-                    first = self.rows.len();
-                }
-                Some(last) if last.address == address => {
-                    if reading != Reading::Entries || !has_statement {
-                        last.line = line;
-                    }
-                    has_statement |= state.is_statement;
-                }
-                _ => {
-                    self.rows.push(Row { address, line });
-                    has_statement = state.is_statement;
-                }
-            }
-        });
-        self.trim_overlaps();
-    }
+        lines.run(skeleton);
+        lines.rows.shrink_to_fit();
 
-    /// Of sequences that start together the longest wins, then the last.
-    fn trim_overlaps(&mut self) {
-        let precedence = |(range, rows): &(Range<u64>, Range<usize>)| {
-            (range.start, Reverse(range.end), Reverse(rows.start))
-        };
-        self.sequences.sort_by_key(precedence);
+        let mut all = std::mem::take(&mut lines.sequences);
+        all.sort_by_key(|(range, _)| range.start);
         let mut taken = 0;
-        self.sequences.retain_mut(|(range, _)| {
-            range.start = range.start.max(taken);
-            taken = taken.max(range.end);
-            !range.is_empty()
-        });
+        for rivals in all.chunk_by(|a, b| a.0.start == b.0.start) {
+            if let Some((range, rows)) = lines.real_one(unit, rivals)
+                && range.end > taken
+            {
+                let range = range.start.max(taken)..range.end;
+                taken = range.end;
+                lines.sequences.push((range, rows.clone()));
+            }
+        }
+        lines
+    }
+
+    fn run(&mut self, unit: Entries<'_, '_>) -> Option<()> {
+        let mut program = unit.line_program.clone()?.rows();
+        let (mut first, mut has_statement) = (0, false);
+        while let Some((_, row)) = program.next_row().ok()? {
+            let address = row.address();
+            let position = Position {
+                file: row.file_index() as u32,
+                number: row.line().map_or(0, |number| number.get() as u32),
+            };
+            match self.rows[first..].last_mut() {
+                // Gimli leaves out the end of a sequence that turns into discarded code.
+                Some(last) if address < last.address => self.rows.truncate(first),
+                Some(last) if address == last.address && !row.end_sequence() => {
+                    last.position = position;
+                    if !has_statement {
+                        last.opening = position;
+                    }
+                    has_statement |= row.is_stmt();
+                    continue;
+                }
+                _ => {}
+            }
+            if row.end_sequence() {
+                if let Some(start) = self.rows.get(first).filter(|it| it.address < address) {
+                    (self.sequences).push((start.address..address, first..self.rows.len()));
+                }
+                first = self.rows.len();
+            } else {
+                has_statement = row.is_stmt();
+                self.rows.push(Row {
+                    address,
+                    position,
+                    opening: position,
+                });
+            }
+        }
+        Some(())
+    }
+
+    /// Sequences start together where the linker has discarded code or folded it. The real one
+    /// opens where the function that is there was defined.
+    fn real_one<'s>(&self, unit: Unit<'_, '_>, rivals: &'s [Sequence]) -> Option<&'s Sequence> {
+        let (start, at_zero) = (rivals.first()?.0.start, &unit.info.at_zero);
+        match (start, rivals) {
+            (0, _) if !at_zero.has_function() => return None,
+            (1.., [only]) => return Some(only),
+            _ => {}
+        }
+        let scopes = unit.scopes();
+        let Some((range, function)) = scopes.functions(start..start.checked_add(1)?).next() else {
+            // Assembly code may have lines and no functions.
+            let is_real = |(range, _): &&Sequence| {
+                start != 0 || !scopes.lost_function && at_zero.could_be_section(range.end)
+            };
+            return rivals.iter().filter(is_real).max_by_key(|it| it.0.end);
+        };
+        let defined = function.origin(unit).start.as_ref();
+        let reaching = rivals.iter().filter(|it| it.0.end >= range.end);
+        reaching.min_by_key(|(addresses, rows)| {
+            let opening = unit.line(self.rows[rows.start].opening);
+            let distance = (opening.zip(defined))
+                .filter(|(opening, defined)| opening.path == defined.path)
+                .and_then(|(opening, defined)| opening.number.checked_sub(defined.number));
+            (distance.unwrap_or(u32::MAX), addresses.end)
+        })
     }
 
     pub fn covered(&self) -> impl Iterator<Item = Range<u64>> {
         self.sequences.iter().map(|(range, _)| range.clone())
     }
 
-    pub fn find(&self, address: u64) -> Option<Line> {
-        self.within(address..address.checked_add(1)?)
-            .next()
-            .map(|(_, line)| line)
+    pub fn at(&self, address: u64) -> Option<&Row> {
+        let rows = ranges::holding(&self.sequences, address)?;
+        self.rows_from(rows, address).first()
     }
 
-    /// The lines in `window`, ascending and cut to it.
-    pub fn within(&self, window: Range<u64>) -> impl Iterator<Item = (Range<u64>, Line)> {
-        let sequences = crate::ranges::overlapping(&self.sequences, &window);
-        sequences.iter().flat_map(move |(range, rows)| {
-            let Range { start, end } = crate::ranges::intersection(range, &window);
-            let rows = &self.rows[rows.clone()];
-            let rows = &rows[rows
-                .partition_point(|row| row.address <= start)
-                .saturating_sub(1)..];
-            let ends = rows.iter().skip(1).map(|row| row.address).chain([end]);
+    /// Ascending and disjoint.
+    pub fn overlapping(&self, window: &Range<u64>) -> impl Iterator<Item = (Range<u64>, Position)> {
+        let sequences = ranges::overlapping(&self.sequences, window);
+        sequences.iter().flat_map(|(range, rows)| {
+            let rows = self.rows_from(rows, window.start.max(range.start));
+            let ends = rows
+                .iter()
+                .skip(1)
+                .map(|row| row.address)
+                .chain([range.end]);
             (rows.iter().zip(ends))
-                .take_while(move |(row, _)| row.address < end)
-                .map(move |(row, next)| (row.address.max(start)..next.min(end), row.line))
+                .take_while(|(row, _)| row.address < window.end)
+                .map(|(row, end)| (row.address.max(range.start)..end, row.position))
         })
     }
-}
 
-/// Spells out the paths of one unit's files, each once.
-pub(super) struct Paths<'r, 'a> {
-    unit: Unit<'r, 'a>,
-    reading: Reading,
-    known: FxHashMap<u32, Option<u32>>,
-    pub files: Files,
-}
-
-impl<'r, 'a> Paths<'r, 'a> {
-    pub fn new(unit: Unit<'r, 'a>, reading: Reading) -> Self {
-        Self {
-            unit,
-            reading,
-            known: FxHashMap::default(),
-            files: Files::default(),
-        }
-    }
-
-    pub fn locate(&mut self, line: Line) -> Option<Location> {
-        let number = NonZero::new(line.number)?;
-        let file = self.known.entry(line.file).or_insert_with(|| {
-            let path = path(self.unit, line.file, self.reading);
-            let unknown = (self.reading.is_gnu()).then(|| b"<unknown>".to_vec());
-            Some(self.files.intern(&path.or(unknown)?))
-        });
-        Some(Location {
-            file: (*file)?,
-            line: number,
-        })
+    /// Those of a sequence, from the one that holds `address`.
+    fn rows_from(&self, rows: &Range<usize>, address: u64) -> &[Row] {
+        let rows = &self.rows[rows.clone()];
+        let after = rows.partition_point(|row| row.address <= address);
+        &rows[after.saturating_sub(1)..]
     }
 }
 
-/// Compilation folder, folder and name, from the last of them that is absolute.
-fn path(unit: Unit<'_, '_>, file: u32, reading: Reading) -> Option<Vec<u8>> {
+pub(super) fn path(unit: Entries<'_, '_>, file: u32) -> Option<Vec<u8>> {
     let header = unit.line_program.as_ref()?.header();
-    let first_index = u64::from(header.version() < 5);
-    let position = |index: u64| usize::try_from(index.checked_sub(first_index)?).ok();
-    let entry = header.file_names().get(position(file.into())?)?;
+    let entry = (header.file(file.into())).filter(|_| file != 0 || header.version() >= 5)?;
     let name = unit.attr_string(entry.path_name()).ok()?;
-    let folder = position(entry.directory_index())
-        .and_then(|index| header.include_directories().get(index))
-        .and_then(|folder| unit.attr_string(*folder).ok());
-    // In DWARF 5 folder 0 is the compilation folder itself. Binutils joins the two all the same.
-    let base = unit
-        .comp_dir
-        .filter(|base| reading.is_gnu() || folder != Some(*base));
-
-    let mut parts = Vec::new();
-    for part in [base, folder, Some(name)].into_iter().flatten() {
-        if is_absolute(&part, reading) {
-            parts.clear();
-        }
-        parts.push(part.slice());
-    }
-    let joined = parts.join(&b'/');
-    if reading.is_gnu() {
-        return Some(joined);
-    }
-    let steps = joined
-        .split(|&byte| byte == b'/')
-        .filter(|&step| step != b".");
-    Some(steps.collect::<Vec<_>>().join(&b'/'))
+    let folder = entry
+        .directory(header)
+        .and_then(|it| unit.attr_string(it).ok());
+    // Folder 0 is the compilation folder itself.
+    let base = unit.comp_dir.filter(|base| folder != Some(*base));
+    let parts = [base, folder, Some(name)].into_iter().flatten();
+    Some(joined(parts.map(|part| part.slice())))
 }
 
-/// Binutils goes by the host's idea of a path, whichever system built the image.
-fn is_absolute(path: &[u8], reading: Reading) -> bool {
-    let knows_windows = cfg!(windows) || !reading.is_gnu();
-    path.starts_with(b"/") || knows_windows && matches!(path, [b'\\', ..] | [_, b':', ..])
+/// From the last part that is absolute, on any system, and without `.` steps.
+pub(super) fn joined<'p>(parts: impl Iterator<Item = &'p [u8]>) -> Vec<u8> {
+    let mut steps = Vec::new();
+    for part in parts {
+        if matches!(part, [b'/' | b'\\', ..] | [_, b':', ..]) {
+            steps.clear();
+        }
+        steps.extend(
+            part.split(|&byte| byte == b'/')
+                .filter(|&step| step != b"."),
+        );
+    }
+    steps.join(&b'/')
 }

@@ -1,178 +1,150 @@
-//! The functions of one unit, inlined copies included, and the addresses that each one holds.
+//! One unit's functions, and the copies of other functions that were inlined into them.
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use gimli::{AttributeValue, UnitOffset};
-use rustc_hash::FxHashMap;
+use gimli::{AttributeValue, DebuggingInformationEntry, UnitOffset};
 
-use super::names::{Name, NameKind, Names};
-use super::{DebugInfo, Slice, Unit};
+use super::Slice;
+use super::lines::Position;
+use super::origin::Origin;
+use super::unit::{Unit, ranges_of};
 use crate::ranges;
 
-/// Bounds the search for a range that a new one continues.
-const MOST_NEIGHBOURS: usize = 256;
+/// No compiler inlines this deep. Damaged data may, for every address.
+const DEEPEST: usize = 1024;
 
-/// A function, or one inlined copy of it.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Scope<'a> {
-    pub name: Option<&'a [u8]>,
-    /// The name is the one that the linker knows: mangled, or from a language that does not mangle.
-    pub is_linkage_name: bool,
-    /// The start of its first range.
-    pub entry: u64,
+#[derive(Default)]
+pub(super) struct Scopes<'a> {
+    all: Vec<Scope<'a>>,
+    /// Ascending and disjoint, with indices into `all`.
+    innermost: Vec<(Range<u64>, u32)>,
+    /// The same, of the functions alone, and by their starts.
+    functions: Vec<(Range<u64>, u32)>,
+    /// The linker discarded one.
+    pub lost_function: bool,
 }
 
-pub(super) struct Scopes<'a> {
-    pub scopes: Vec<Scope<'a>>,
-    /// Ascending and disjoint: the innermost scope at each address.
-    pub innermost: Vec<(Range<u64>, u32)>,
+pub(super) struct Scope<'a> {
+    entry: UnitOffset,
+    parent: Option<u32>,
+    /// The call that an inlined copy replaces. `None` for a function.
+    pub call: Option<Position>,
+    origin: OnceLock<Origin<'a>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn origin(&self, unit: Unit<'_, 'a>) -> &Origin<'a> {
+        self.origin.get_or_init(|| Origin::of(unit, self.entry))
+    }
 }
 
 impl<'a> Scopes<'a> {
-    pub fn read(info: &DebugInfo<'a>, unit: Unit<'_, 'a>) -> Self {
-        let mut reader = Reader {
-            info,
-            unit,
-            names: Names::new(info, unit),
-            origins: FxHashMap::default(),
-            scopes: Vec::new(),
-            claims: Vec::new(),
-        };
+    pub fn read(unit: Unit<'_, 'a>) -> Self {
+        let mut scopes = Self::default();
         // What was read before any damage still counts.
-        let _ = reader.read_entries();
-        let innermost = ranges::flatten(reader.claims).into_iter();
-        Self {
-            scopes: reader.scopes,
-            innermost: innermost
-                .map(|(range, (_, Reverse(scope)))| (range, scope))
-                .collect(),
-        }
+        let _ = scopes.read_entries(unit);
+        // The latest entry is the most deeply nested.
+        let claims = (scopes.innermost.drain(..)).map(|(range, index)| (range, Reverse(index)));
+        let flat = ranges::flatten(claims.collect()).into_iter();
+        scopes.innermost = flat.map(|(range, Reverse(index))| (range, index)).collect();
+        scopes.functions.sort_by_key(|(range, _)| range.start);
+        scopes
     }
-}
 
-/// The shortest range wins, then the latest entry, which is the most deeply nested.
-type Claim = (Range<u64>, (u64, Reverse<u32>));
-
-struct Reader<'r, 'a> {
-    info: &'r DebugInfo<'a>,
-    unit: Unit<'r, 'a>,
-    names: Names<'r, 'a>,
-    origins: FxHashMap<UnitOffset, Option<Name<'a>>>,
-    scopes: Vec<Scope<'a>>,
-    claims: Vec<Claim>,
-}
-
-impl<'a> Reader<'_, 'a> {
-    fn read_entries(&mut self) -> gimli::Result<()> {
-        let mut entries = self.unit.unit.entries_raw(None)?;
-        let mut attributes = Vec::new();
-        let mut held = Vec::new();
+    fn read_entries(&mut self, unit: Unit<'_, 'a>) -> gimli::Result<()> {
+        let mut entries = unit.entries().unit.entries_raw(None)?;
+        let mut entry = DebuggingInformationEntry::null();
+        // For each function or copy around the entry: its depth, and its index if it has code.
+        let mut open: Vec<(isize, Option<u32>)> = Vec::new();
         while !entries.is_empty() {
+            let (start, depth) = (entries.clone(), entries.next_depth());
             let Some(abbreviation) = entries.read_abbreviation()? else {
                 continue;
             };
+            while open.pop_if(|(outer, _)| *outer >= depth).is_some() {}
+            let parent = open.last().and_then(|&(_, index)| index);
             let specs = abbreviation.attributes();
-            let has_code = matches!(
-                abbreviation.tag(),
-                gimli::DW_TAG_subprogram
-                    | gimli::DW_TAG_inlined_subroutine
-                    | gimli::DW_TAG_entry_point
-            ) && specs
-                .iter()
-                .any(|spec| matches!(spec.name(), gimli::DW_AT_high_pc | gimli::DW_AT_ranges));
-            if !has_code {
+            let is_wanted = match abbreviation.tag() {
+                gimli::DW_TAG_subprogram => {
+                    open.push((depth, None));
+                    (specs.iter())
+                        .any(|it| matches!(it.name(), gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
+                }
+                gimli::DW_TAG_inlined_subroutine => parent.is_some(),
+                _ => false,
+            };
+            if is_wanted {
+                entries = start;
+                entries.read_entry(&mut entry)?;
+                let parent = parent.filter(|_| entry.tag() != gimli::DW_TAG_subprogram);
+                open.push((depth, self.add(unit, &entry, parent)));
+            } else {
                 entries.skip_attributes(specs)?;
-                continue;
             }
-            entries.read_attributes(specs, &mut attributes)?;
-            held.clear();
-            self.read_ranges(&attributes, &mut held)?;
-            let Some(first) = held.first() else {
-                continue;
-            };
-            let number = Reverse(self.scopes.len() as u32);
-            let name = self.read_name(&attributes);
-            let scope = Scope {
-                name: name.map(|name| name.text),
-                is_linkage_name: name.is_some_and(|name| name.kind != NameKind::Plain),
-                entry: first.start,
-            };
-            self.scopes.push(scope);
-            self.claims
-                .extend(held.iter().map(|r| (r.clone(), (r.end - r.start, number))));
         }
         Ok(())
     }
 
-    fn read_ranges(
-        &self,
-        attributes: &[gimli::Attribute<Slice<'a>>],
-        held: &mut Vec<Range<u64>>,
-    ) -> gimli::Result<()> {
-        let (mut low, mut high, mut length) = (0, None, None);
-        let mut hold = |range: Range<u64>| {
-            if !range.is_empty() && (range.start != 0 || self.info.trusts_zero) {
-                add_joining(held, range);
-            }
+    fn add(
+        &mut self,
+        unit: Unit<'_, 'a>,
+        entry: &DebuggingInformationEntry<Slice<'a>>,
+        parent: Option<u32>,
+    ) -> Option<u32> {
+        let number = |name| match entry.attr_value(name)? {
+            AttributeValue::FileIndex(index) => Some(index as u32),
+            value => Some(value.udata_value()? as u32),
         };
-        for attribute in attributes {
-            match attribute.name() {
-                gimli::DW_AT_low_pc => {
-                    low = self.unit.attr_address(attribute.value())?.unwrap_or(0)
-                }
-                gimli::DW_AT_high_pc => {
-                    high = self.unit.attr_address(attribute.value())?;
-                    length = attribute.udata_value();
-                }
-                // Binutils cannot follow an indexed range list, which is what clang writes.
-                gimli::DW_AT_ranges
-                    if attribute.form() == gimli::DW_FORM_rnglistx
-                        && self.info.reading.is_gnu() => {}
-                gimli::DW_AT_ranges => {
-                    if let Some(mut list) = self.unit.attr_ranges(attribute.value())? {
-                        while let Some(range) = list.next()? {
-                            hold(range.begin..range.end);
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        if let Some(high) = high.or(length.and_then(|length| low.checked_add(length))) {
-            hold(low..high);
-        }
-        Ok(())
-    }
-
-    fn read_name(&mut self, attributes: &[gimli::Attribute<Slice<'a>>]) -> Option<Name<'a>> {
-        let names = self.names;
-        attributes.iter().fold(None, |best, attribute| {
-            let read = || names.given_by(attribute);
-            let found = match (attribute.name(), attribute.raw_value()) {
-                // A function is inlined many times over.
-                (gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(offset)) => {
-                    *self.origins.entry(offset).or_insert_with(read)
-                }
-                _ => read(),
+        let scope = Scope {
+            entry: entry.offset(),
+            parent,
+            call: parent.map(|_| Position {
+                file: number(gimli::DW_AT_call_file).unwrap_or(u32::MAX),
+                number: number(gimli::DW_AT_call_line).unwrap_or(0),
+            }),
+            origin: OnceLock::new(),
+        };
+        let index = self.all.len() as u32;
+        let held = ranges_of(unit.entries(), entry).map(|range| (range, index));
+        if parent.is_some() {
+            self.innermost.extend(held);
+        } else {
+            let held: Vec<_> = held.collect();
+            let is_lost = |(range, _): &(Range<u64>, u32)| {
+                range.start == 0 && !unit.info.at_zero.is(range.end, || scope.origin(unit).name)
             };
-            Name::better(best, found)
-        })
-    }
-}
-
-/// Ranges that touch count as one, whose length decides which scope is the innermost.
-fn add_joining(held: &mut Vec<Range<u64>>, new: Range<u64>) {
-    if let Some((first, rest)) = held.split_first_mut() {
-        for old in [first]
-            .into_iter()
-            .chain(rest.iter_mut().rev().take(MOST_NEIGHBOURS))
-        {
-            if old.end == new.start || old.start == new.end {
-                *old = old.start.min(new.start)..old.end.max(new.end);
-                return;
+            if held.is_empty() || held.iter().any(is_lost) {
+                self.lost_function = true;
+                return None;
             }
+            self.functions.extend_from_slice(&held);
+            self.innermost.extend(held);
         }
+        self.all.push(scope);
+        Some(index)
     }
-    held.push(new);
+
+    /// From the innermost copy to the function.
+    pub fn around(&self, address: u64) -> impl Iterator<Item = &Scope<'a>> {
+        let scope = |&index: &u32| &self.all[index as usize];
+        let innermost = ranges::holding(&self.innermost, address).map(scope);
+        std::iter::successors(innermost, move |inner| inner.parent.as_ref().map(scope))
+            .take(DEEPEST)
+    }
+
+    /// Ascending: where a scope that overlaps `window` starts or ends.
+    pub fn edges(&self, window: &Range<u64>) -> impl Iterator<Item = u64> {
+        let touched = ranges::overlapping(&self.innermost, window).iter();
+        touched.flat_map(|(range, _)| [range.start, range.end])
+    }
+
+    /// Each part of a function that starts in `window`.
+    pub fn functions(&self, window: Range<u64>) -> impl Iterator<Item = (Range<u64>, &Scope<'a>)> {
+        let first = (self.functions).partition_point(|(range, _)| range.start < window.start);
+        (self.functions[first..].iter())
+            .take_while(move |(range, _)| range.start < window.end)
+            .map(|(range, index)| (range.clone(), &self.all[*index as usize]))
+    }
 }

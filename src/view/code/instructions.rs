@@ -1,15 +1,17 @@
-//! A function's instructions, with their samples.
+//! A symbol's instructions, with their samples.
 
 use std::ops::Range;
 
-use crate::analysis::precise::Share;
-use crate::analysis::table::{FunctionId, Kind};
-use crate::demangle::Demangler;
-use crate::image::decode::{self, Decoder, Flow};
-use crate::ranges;
-use crate::view::lines::{aligned, sampled};
-use crate::view::names::Names;
-use crate::view::{Model, RowId};
+use rustc_hash::FxHashMap;
+
+use super::Caveat;
+use crate::image::decode::{self, Flow};
+use crate::program::Symbol;
+use crate::program::modules::{Address, ModuleId};
+use crate::program::places::PlaceId;
+use crate::program::table::{Kind, Table};
+use crate::samples::{Samples, Sharing, Spot};
+use crate::{Image, ranges};
 
 /// More code than this is no function but a section without symbols. Only its samples are listed.
 const MOST_BYTES: u64 = 1 << 20;
@@ -27,138 +29,202 @@ pub(crate) struct Instruction {
     pub operands: String,
     /// Where a branch or call leads, if the instruction says.
     pub target: Option<u64>,
+    /// The disassembler does not know it, so it is spelled as its bytes.
+    pub is_raw: bool,
     pub samples: f64,
+    /// Where its samples come from: places, each with the fraction of its samples that falls here.
+    pub places: Vec<(PlaceId, f64)>,
     /// Its samples are an even part of a bin that also counted other instructions.
     pub shares_bin: bool,
 }
 
-/// In order of address. Without a decoder there is one wherever an instruction may start.
-pub(super) fn of(model: &Model<'_>, decoder: Option<&Decoder<'_>>, id: RowId) -> Vec<Instruction> {
-    let (row, analysis) = (&model.rows[id], model.analysis);
-    let span = row.address..analysis.table[row.function].end;
-    let shares = &analysis.shares;
-    let shares = &shares[shares.partition_point(|it| it.addresses.start < span.start)..];
-    let shares = &shares[..shares.partition_point(|it| it.addresses.start < span.end)];
-    let shares = model.kept_of(shares).filter(|&(owner, _)| owner == id);
-    let mut shares = shares.map(|(_, share)| share).peekable();
-
-    let mut all = Vec::new();
-    let extents = ranges::overlapping(&analysis.table.extents, &span).iter();
-    for (extent, _) in extents.filter(|&&(_, owner)| owner == row.function) {
-        let inside = std::iter::from_fn(|| shares.next_if(|it| it.addresses.start < extent.end));
-        let inside: Vec<_> = inside.collect();
-        if row.kind != Kind::Function && inside.is_empty() {
-            continue;
-        }
-        if row.kind == Kind::Unknown || extent.end - extent.start > MOST_BYTES {
-            let bins = inside.iter();
-            all.extend(bins.map(|share| undecoded(share.addresses.clone(), share.samples)));
-            continue;
-        }
-        match decoder.map(|decoder| decoder.decode(extent.clone())) {
-            Some(code) if !code.is_empty() => all.extend(decoded(model, code, &inside)),
-            _ => all.extend(steps(
-                extent,
-                &inside,
-                decode::alignment(analysis.image.machine()),
-            )),
-        }
-    }
-    all
+/// All the samples at one spot.
+pub(super) struct Sampled {
+    pub addresses: Range<u64>,
+    pub spot: Spot,
+    pub samples: f64,
 }
 
-fn undecoded(addresses: Range<u64>, samples: f64) -> Instruction {
+/// For each of `symbols`, which are of one module: its instructions in order of address, as its
+/// `sampled` are. Without a decoder there is one wherever an instruction may start.
+pub(super) fn of(
+    model: &Samples<'_>,
+    module: ModuleId,
+    symbols: &[Symbol],
+    sampled: &FxHashMap<Symbol, Vec<Sampled>>,
+) -> (Vec<Vec<Instruction>>, Option<Caveat>) {
+    let sampled = |symbol| sampled.get(symbol).map_or(&[][..], Vec::as_slice);
+    let Some(table) = model.program.code(module).map(|code| &code.table) else {
+        let spots = symbols
+            .iter()
+            .map(|it| sampled(it).iter().map(whole_spot).collect());
+        return (spots.collect(), None);
+    };
+    let pieces: Vec<_> = symbols
+        .iter()
+        .map(|it| pieces(table, *it, sampled(it)))
+        .collect();
+
+    // All at once, since objdump is slow to start.
+    let wanted: Vec<_> = pieces
+        .iter()
+        .flatten()
+        .filter_map(|it| it.code.clone())
+        .collect();
+    let mut images = model
+        .program
+        .modules
+        .iter()
+        .filter_map(|(_, it)| it.image.as_ref());
+    let (decoded, caveat) = match table
+        .image
+        .disassemble(&wanted, images.find_map(Image::objdump))
+    {
+        Ok(decoded) => (decoded, None),
+        Err(error) => {
+            let built_in = table.image.disassemble(&wanted, None);
+            (
+                built_in.unwrap_or_default(),
+                Some(Caveat::ObjdumpFailed(error)),
+            )
+        }
+    };
+
+    let mut decoded = decoded.into_iter();
+    let mut list = |piece: &Piece<'_>| -> Vec<_> {
+        let Some(extent) = &piece.code else {
+            return piece.sampled.iter().map(whole_spot).collect();
+        };
+        let mut listed: Vec<_> = match decoded.next().filter(|it| !it.is_empty()) {
+            Some(all) => all.into_iter().map(|it| spelt(model, module, it)).collect(),
+            None => steps(extent, table.image.arch().alignment()),
+        };
+        (piece.sampled.iter()).for_each(|sampled| share_out(sampled, &mut listed));
+        listed.into_iter().map(|(it, _)| it).collect()
+    };
+    let all = pieces
+        .iter()
+        .map(|it| it.iter().flat_map(&mut list).collect());
+    (all.collect(), caveat)
+}
+
+/// A stretch of a symbol that no other symbol interrupts.
+struct Piece<'s> {
+    /// `None` if only its samples are listed.
+    code: Option<Range<u64>>,
+    sampled: &'s [Sampled],
+}
+
+fn pieces<'s>(table: &Table<'_>, symbol: Symbol, mut sampled: &'s [Sampled]) -> Vec<Piece<'s>> {
+    let function = &table[symbol.function];
+    if function.kind == Kind::Unknown {
+        return vec![Piece {
+            code: None,
+            sampled,
+        }];
+    }
+    let extents = ranges::overlapping(&table.extents, &(function.address..function.end));
+    let own = extents
+        .iter()
+        .filter(|&&(_, owner)| owner == symbol.function);
+    let pieces = own.map(|(extent, _)| {
+        let inside;
+        (inside, sampled) =
+            sampled.split_at(sampled.partition_point(|it| it.addresses.start < extent.end));
+        Piece {
+            code: (extent.end - extent.start <= MOST_BYTES).then(|| extent.clone()),
+            sampled: inside,
+        }
+    });
+    pieces
+        .filter(|it| function.kind == Kind::Function || !it.sampled.is_empty())
+        .collect()
+}
+
+/// An instruction, and whether it can run.
+type Listed = (Instruction, bool);
+
+fn undecoded(addresses: Range<u64>) -> Instruction {
     Instruction {
         address: addresses.start,
         size: addresses.end - addresses.start,
-        samples,
         ..Instruction::default()
     }
 }
 
-fn steps(extent: &Range<u64>, shares: &[Share], alignment: u64) -> Vec<Instruction> {
-    let first = extent.start / alignment;
-    let steps = (first..extent.end.div_ceil(alignment)).map(|step| step * alignment);
-    let step_at = |at: u64| undecoded(at..at.saturating_add(alignment), 0.0);
-    let mut steps: Vec<_> = steps.map(step_at).collect();
-    for share in shares {
-        let sharing = aligned(&share.addresses, alignment);
-        let count = sharing.end - sharing.start;
-        let from = steps
-            .iter_mut()
-            .skip(sharing.start.saturating_sub(first) as usize);
-        for step in from.take(count as usize) {
-            step.samples += share.samples / count as f64;
-            step.shares_bin |= count > 1;
-        }
+fn whole_spot(sampled: &Sampled) -> Instruction {
+    Instruction {
+        samples: sampled.samples,
+        places: vec![(sampled.spot.place, 1.0)],
+        ..undecoded(sampled.addresses.clone())
     }
-    steps
 }
 
-fn decoded(
-    model: &Model<'_>,
-    code: Vec<decode::Instruction<'_>>,
-    shares: &[Share],
-) -> Vec<Instruction> {
-    let table = &model.analysis.table;
-    let mut counts = vec![(0.0, false); code.len()];
-    for share in shares {
-        let sharing = sampled(&code, &share.addresses);
-        let is_other = |id: FunctionId| id != share.function && table[id].kind == Kind::Function;
-        let owners = ranges::overlapping(&table.extents, &share.bin);
-        let is_shared = sharing.len() > 1 || owners.iter().any(|&(_, id)| is_other(id));
-        for &at in &sharing {
-            counts[at].0 += share.samples / sharing.len() as f64;
-            counts[at].1 |= is_shared;
-        }
+fn steps(extent: &Range<u64>, alignment: u64) -> Vec<Listed> {
+    let steps =
+        (extent.start / alignment..extent.end.div_ceil(alignment)).map(|step| step * alignment);
+    steps
+        .map(|at| (undecoded(at..at.saturating_add(alignment)), true))
+        .collect()
+}
+
+/// The instructions that start in a spot share its samples equally, since a program counter points
+/// nowhere else. Failing that, they go to the one that holds its first address.
+fn share_out(sampled: &Sampled, listed: &mut [Listed]) {
+    let before = |address| listed.partition_point(|(it, _)| it.address < address);
+    let starting = before(sampled.addresses.start)..before(sampled.addresses.end);
+    let mut sharing: Vec<_> = starting.filter(|&at| listed[at].1).collect();
+    if sharing.is_empty() {
+        sharing.extend(before(sampled.addresses.start.saturating_add(1)).checked_sub(1));
     }
-    let mut demangler = Demangler::new(model.options.style);
-    let instructions = code.into_iter().zip(counts);
-    let instructions = instructions.map(|(it, (samples, shares_bin))| {
-        let target = match it.flow {
-            Flow::Call(target) | Flow::Jump(target) => target,
-            Flow::Plain | Flow::Data => None,
-        };
-        Instruction {
-            address: it.address,
-            size: it.bytes.len() as u64,
-            operands: match target {
-                Some(target) => with_target(&it, target, model, &mut demangler),
-                None => it.operands,
-            },
-            mnemonic: it.mnemonic,
-            target,
-            samples,
-            shares_bin,
-        }
-    });
-    instructions.collect()
+    for &at in &sharing {
+        let instruction = &mut listed[at].0;
+        instruction.samples += sampled.samples / sharing.len() as f64;
+        instruction
+            .places
+            .push((sampled.spot.place, 1.0 / sharing.len() as f64));
+        instruction.shares_bin |= sharing.len() > 1 || sampled.spot.sharing != Sharing::Nothing;
+    }
+}
+
+fn spelt(model: &Samples<'_>, module: ModuleId, decoded: decode::Instruction<'_>) -> Listed {
+    let target = match decoded.flow {
+        Flow::Call(target) | Flow::Jump(target) => target,
+        Flow::Plain | Flow::Data => None,
+    };
+    let can_run = decoded.flow != Flow::Data;
+    let instruction = Instruction {
+        address: decoded.address,
+        size: decoded.bytes.len() as u64,
+        operands: match target {
+            Some(offset) => with_target(model, &decoded, Address { module, offset }),
+            None => decoded.operands,
+        },
+        mnemonic: decoded.mnemonic,
+        target,
+        is_raw: decoded.is_raw,
+        ..Instruction::default()
+    };
+    (instruction, can_run)
 }
 
 /// Puts the target's address and name in place of the last operand, which may be an offset.
-fn with_target(
-    branch: &decode::Instruction<'_>,
-    target: u64,
-    model: &Model<'_>,
-    demangler: &mut Demangler,
-) -> String {
-    let table = &model.analysis.table;
+fn with_target(model: &Samples<'_>, branch: &decode::Instruction<'_>, target: Address) -> String {
     let operands = &branch.operands;
     let others = &operands[..operands.rfind(' ').map_or(0, |space| space + 1)];
-    let owner = table.owner(target).map(|id| &table[id]);
-    let Some(function) = owner.filter(|function| function.kind != Kind::Unknown) else {
-        return format!("{others}{target:#x}");
+    let (program, address) = (&model.program, target.offset);
+    let function = program.function(program.symbol_at(target));
+    let names = program.names(target.module, [function], model.options.style);
+    let Some(name) = names.first().filter(|_| function.kind != Kind::Unknown) else {
+        return format!("{others}{address:#x}");
     };
-    let names = Names::of_symbol(demangler, table.image, &function.name);
-    let name = names.shown(model.options);
-    match target - function.address {
-        0 => format!("{others}{target:#x} <{name}>"),
-        offset
-            if name.len() > LONGEST_OWN_NAME
-                && (function.address..function.end).contains(&branch.address) =>
-        {
-            format!("{others}{target:#x} <+{offset:#x}>")
+    let name = name.shown(model.options.full_names);
+    let is_own = (function.address..function.end).contains(&branch.address);
+    match address - function.address {
+        0 => format!("{others}{address:#x} <{name}>"),
+        offset if is_own && name.len() > LONGEST_OWN_NAME => {
+            format!("{others}{address:#x} <+{offset:#x}>")
         }
-        offset => format!("{others}{target:#x} <{name}+{offset:#x}>"),
+        offset => format!("{others}{address:#x} <{name}+{offset:#x}>"),
     }
 }

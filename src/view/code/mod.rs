@@ -1,29 +1,30 @@
 //! A function's source lines in reading order, each with its instructions and inlined calls.
 
 mod instructions;
+mod nest;
+mod text;
 
 use std::fmt;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::lines::paths;
-use super::names::Names;
-use super::sources::{SourceFile, Sources};
-use super::{Model, RowId};
-use crate::SourceSearch;
-use crate::demangle::Demangler;
+use super::sources::Sources;
 use crate::image::decode::Decoder;
-use crate::image::dwarf::{DebugInfo, Reading};
-use crate::image::frames::Frames;
+use crate::image::dwarf::Line;
+use crate::program::Symbol;
+use crate::program::modules::{Address, Module, ModuleId};
+use crate::program::places::{Nature, Places, Reading};
+use crate::samples::{RowId, Samples, tidy};
+use crate::{Error, Image, SourceSearch};
 pub(crate) use instructions::Instruction;
+use instructions::Sampled;
+use nest::{Step, nest};
 
-/// Up to this many lines without code are shown between two that have some.
-const LONGEST_GAP: u32 = 12;
-
+/// For an inlined function, all its copies together.
 pub(crate) struct Code {
     pub row: RowId,
-    /// The samples of the lines at depth 0 add up to the row's self samples.
+    /// Its own, and those of what was inlined into it. The lines at depth 0 add up to them.
+    pub samples: f64,
     pub lines: Vec<SourceLine>,
     pub caveats: Vec<Caveat>,
 }
@@ -35,8 +36,10 @@ pub(crate) struct SourceLine {
     pub depth: usize,
     /// On the first line of an inlined function: its name.
     pub starts_inlined: Option<String>,
-    /// Path and number. `None` holds the code that the debug information does not place.
-    pub location: Option<(String, u32)>,
+    /// The row of the inlined function whose line it is, if that has one.
+    pub inlined_row: Option<RowId>,
+    /// `None` holds the code that the debug information does not place.
+    pub location: Option<Line>,
     pub text: Option<String>,
     /// Those of its instructions, and of all that was inlined at it.
     pub samples: f64,
@@ -47,8 +50,12 @@ pub(crate) struct SourceLine {
 /// What the view lacks, or may have wrong. Its `Display` is a sentence for the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Caveat {
+    NoImage(String),
     NoLines,
+    NoCode,
     NoDecoder(String),
+    RawInstructions,
+    ObjdumpFailed(Error),
     SourceNotFound(String),
     SourceIsNewer(String),
 }
@@ -56,216 +63,218 @@ pub(crate) enum Caveat {
 impl fmt::Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NoImage(name) => write!(f, "No instructions: {name} was not found; give it, or its folder, with --module."),
             Self::NoLines => f.write_str("No source lines: the image has no debug information for this code; build with -g, or give --debug-file."),
-            Self::NoDecoder(machine) => write!(f, "No instructions: there is no decoder for {machine}, so sampled addresses stand in."),
+            Self::NoDecoder(machine) => write!(f, "No instructions: there is no decoder for {machine}, so sampled addresses stand in; give the toolchain's objdump with --objdump."),
+            Self::NoCode => f.write_str("No instructions: the image does not hold this code, so sampled addresses stand in; give the file that does with --module."),
+            Self::RawInstructions => f.write_str("Some instructions are shown as their bytes, as the disassembler does not know them; give the toolchain's objdump with --objdump."),
+            Self::ObjdumpFailed(error) => write!(f, "The disassembly is not objdump's: {error}."),
             Self::SourceNotFound(path) => write!(f, "No source text: {path} was not found; name its folder with -I, or give --source-map OLD=NEW."),
             Self::SourceIsNewer(path) => write!(f, "{path} is newer than the image, so its lines may have moved; rebuild, or restore the source."),
         }
     }
 }
 
-/// One level of the way to an instruction. The order is that in which they are shown.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Step {
-    /// The function that was inlined at the step before; empty at the first.
-    function: String,
-    location: Option<(String, u32)>,
-}
-
 impl Code {
     /// The code of each of `rows`. Without `search`, no source text is read.
-    pub fn of(model: &Model<'_>, rows: &[RowId], search: Option<&SourceSearch>) -> Vec<Self> {
-        let image = model.analysis.image;
-        let decoder = Decoder::new(image);
-        let code = rows.iter();
-        let code: Vec<_> =
-            (code.map(|&id| instructions::of(model, decoder.as_ref(), id))).collect();
-        let addresses: Vec<_> = code.iter().flatten().map(|it| it.address).collect();
-        let (files, locations) = DebugInfo::new(image, Reading::Precise).locate(&addresses);
-        let (paths, mut locations) = (paths(&files), locations.into_iter());
-        let mut inlining = Inlining::new(model);
-        let mut sources = search.map(|search| Sources::new(search, image.path()));
+    pub fn of(model: &Samples<'_>, rows: &[RowId], search: Option<&SourceSearch>) -> Vec<Self> {
+        let holders = holders(model);
+        let mut symbols: Vec<_> = rows
+            .iter()
+            .flat_map(|&row| holders[row].iter().copied())
+            .collect();
+        symbols.sort_unstable();
+        symbols.dedup();
+        let listed = Listed::new(model, &symbols);
+        let mut sources = FxHashMap::default();
 
-        let code = rows.iter().zip(code).map(|(&row, instructions)| {
-            let placed = instructions.into_iter().zip(&mut locations);
-            let placed = placed.map(|(instruction, at)| {
-                let at = at.map(|at| (paths[at.file as usize].clone(), at.line.get()));
-                (inlining.way_to(instruction.address, at), instruction)
-            });
+        let code = rows.iter().map(|&row| {
+            let placed = holders[row]
+                .iter()
+                .flat_map(|&holder| listed.of(model, holder, row));
+            let lines = nest(placed.collect());
             let mut code = Self {
                 row,
-                lines: nest(placed.collect()),
+                samples: tidy(
+                    lines
+                        .iter()
+                        .filter(|line| line.depth == 0)
+                        .map(|line| line.samples)
+                        .sum(),
+                ),
+                lines,
                 caveats: Vec::new(),
             };
-            if code.lines.iter().all(|line| line.location.is_none()) {
-                code.caveats.push(Caveat::NoLines);
-            }
-            if decoder.is_none() {
-                (code.caveats).push(Caveat::NoDecoder(format!("{:?}", image.machine())));
-            }
-            if let Some(sources) = &mut sources {
-                code.add_text(sources);
+            let Some(id) = model.rows[row].routine.module else {
+                return code;
+            };
+            let module = &model.program.modules[id];
+            code.caveats.extend(listed.caveat(module, id, &code));
+            if let Some(search) = search {
+                let image = module
+                    .image
+                    .as_ref()
+                    .map_or(module.path.as_ref(), Image::path);
+                code.add_text(
+                    sources
+                        .entry(id)
+                        .or_insert_with(|| Sources::new(search, image)),
+                );
             }
             code
         });
         code.collect()
     }
+}
 
-    /// Reads each line's text, and adds the lines without code between them.
-    fn add_text(&mut self, sources: &mut Sources<'_>) {
-        // The latest line at each depth.
-        let mut latest: Vec<Option<(String, u32)>> = Vec::new();
-        for mut line in std::mem::take(&mut self.lines) {
-            latest.resize(line.depth + 1, None);
-            let before = std::mem::replace(&mut latest[line.depth], line.location.clone());
-            if let Some((path, number)) = &line.location {
-                let file = sources.get(path);
-                let caveat = match file {
-                    None => Some(Caveat::SourceNotFound(path.clone())),
-                    Some(file) => {
-                        (file.is_newer_than_image).then(|| Caveat::SourceIsNewer(path.clone()))
-                    }
-                };
-                (self.caveats).extend(caveat.filter(|caveat| !self.caveats.contains(caveat)));
-                let heading = file
-                    .filter(|_| self.lines.is_empty())
-                    .and_then(|file| heading(file, *number));
-                let gap = before
-                    .filter(|before| before.0 == *path && line.starts_inlined.is_none())
-                    .map(|(_, before)| before.saturating_add(1)..*number)
-                    .filter(|gap| gap.len() as u32 <= LONGEST_GAP)
-                    .or(heading);
-                self.lines
-                    .extend(gap.into_iter().flatten().filter_map(|number| {
-                        Some(SourceLine {
-                            depth: line.depth,
-                            location: Some((path.clone(), number)),
-                            text: Some(file?.line(number)?),
-                            ..SourceLine::default()
-                        })
-                    }));
-                line.text = file.and_then(|file| file.line(*number));
+/// For each row, the symbols that hold its code: itself, or those in which it ran inlined.
+pub(crate) fn holders(model: &Samples<'_>) -> Vec<Vec<Symbol>> {
+    let mut holders = vec![Vec::new(); model.rows.len()];
+    for function in model.stacks.nodes.iter().filter_map(|node| node.function) {
+        if let (Some(row), Nature::Symbol(symbol)) = (
+            model.row_of(function.routine),
+            model.places().routines[function.holder].nature,
+        ) {
+            holders[row].push(symbol);
+        }
+    }
+    for symbols in &mut holders {
+        symbols.sort_unstable();
+        symbols.dedup();
+    }
+    holders
+}
+
+/// The instructions of some symbols, each decoded once, with their frames.
+struct Listed {
+    instructions: FxHashMap<Symbol, Vec<Instruction>>,
+    places: Places,
+    /// For each routine of `places`.
+    rows: Vec<Option<RowId>>,
+    failures: FxHashMap<ModuleId, Caveat>,
+}
+
+impl Listed {
+    /// `symbols` ascend.
+    fn new(model: &Samples<'_>, symbols: &[Symbol]) -> Self {
+        let sampled = sampled_by_symbol(model);
+        let (mut instructions, mut failures) = (FxHashMap::default(), FxHashMap::default());
+        let mut addresses = Vec::new();
+        for symbols in symbols.chunk_by(|a, b| a.module == b.module) {
+            let module = symbols[0].module;
+            let (all, failure) = instructions::of(model, module, symbols, &sampled);
+            failures.extend(failure.map(|it| (module, it)));
+            for (&symbol, listed) in symbols.iter().zip(all) {
+                addresses.extend(listed.iter().map(|it| Address {
+                    module,
+                    offset: it.address,
+                }));
+                instructions.insert(symbol, listed);
             }
-            self.lines.push(line);
         }
-    }
-}
-
-/// A function's code starts at its opening brace. If that stands alone, its signature is above.
-fn heading(file: &SourceFile, first: u32) -> Option<Range<u32>> {
-    const LONGEST_HEADING: u32 = 6;
-    file.line(first)
-        .filter(|text| text.trim_start().starts_with('{'))?;
-    let is_part = |&number: &u32| {
-        file.line(number).is_some_and(|text| {
-            !text.trim().is_empty() && !text.trim_end().ends_with([';', '}', '/'])
-        })
-    };
-    Some(
-        (first.saturating_sub(LONGEST_HEADING)..first)
-            .rev()
-            .take_while(is_part)
-            .last()?..first,
-    )
-}
-
-/// Names the functions that were inlined at an address.
-pub(crate) struct Inlining<'m> {
-    model: &'m Model<'m>,
-    frames: Frames<'m>,
-    demangler: Demangler,
-    names: FxHashMap<&'m [u8], String>,
-}
-
-impl<'m> Inlining<'m> {
-    pub fn new(model: &'m Model<'m>) -> Self {
-        Self {
-            model,
-            frames: Frames::new(model.analysis.image),
-            demangler: Demangler::new(model.options.style),
-            names: FxHashMap::default(),
-        }
-    }
-
-    /// The inlined function whose own line is at `address`.
-    pub fn innermost(&mut self, address: u64) -> Option<String> {
-        let call = self.frames.inlined_at(address).pop()?;
-        Some(self.name(call.callee))
-    }
-
-    fn way_to(&mut self, address: u64, location: Option<(String, u32)>) -> Vec<Step> {
-        let (mut way, mut function) = (Vec::new(), String::new());
-        for call in self.frames.inlined_at(address) {
-            way.push(Step {
-                function: std::mem::replace(&mut function, self.name(call.callee)),
-                location: call.site,
-            });
-        }
-        way.push(Step { function, location });
-        way
-    }
-
-    fn name(&mut self, raw: &'m [u8]) -> String {
-        let spell = || {
-            let names = Names::new(&mut self.demangler, raw, raw);
-            names.shown(self.model.options).to_owned()
+        let reading = Reading {
+            style: model.options.style,
+            shows_inlined: true,
         };
-        self.names.entry(raw).or_insert_with(spell).clone()
-    }
-}
-
-/// Gathers instructions, given by address, under their lines. Code without a line comes last.
-fn nest(mut placed: Vec<(Vec<Step>, Instruction)>) -> Vec<SourceLine> {
-    let path_of = |step: &Step| step.location.as_ref().map(|(path, _)| path.clone());
-    let home = placed.first().and_then(|(way, _)| path_of(way.first()?));
-    let rank = |way: &[Step]| match way.first().and_then(|step| step.location.as_ref()) {
-        Some((path, _)) => u8::from(Some(path) != home.as_ref()),
-        None => 2,
-    };
-    placed.sort_by(|(a, _), (b, _)| (rank(a), a).cmp(&(rank(b), b)));
-
-    let mut lines: Vec<SourceLine> = Vec::new();
-    // The way to the latest instruction, with the place of each step in `lines`.
-    let mut open: Vec<(Step, usize)> = Vec::new();
-    for (way, instruction) in placed {
-        let common = open
+        let places = Places::new(&model.program, addresses, reading);
+        let inlined = model.ids().filter(|&id| model.rows[id].is_inlined());
+        let known: FxHashMap<_, _> = inlined
+            .map(|id| (model.rows[id].routine.identity(), id))
+            .collect();
+        let rows = places
+            .routines
             .iter()
-            .zip(&way)
-            .take_while(|(a, b)| a.0 == **b)
-            .count();
-        let mut sibling = open.drain(common..).next().map(|(step, _)| step.function);
-        for step in way.into_iter().skip(common) {
-            let is_first = sibling.take().as_ref() != Some(&step.function) && !open.is_empty();
-            lines.push(SourceLine {
-                depth: open.len(),
-                starts_inlined: is_first.then(|| step.function.clone()),
-                location: step.location.clone(),
-                ..SourceLine::default()
-            });
-            open.push((step, lines.len() - 1));
-        }
-        for &(_, line) in &open {
-            lines[line].samples += instruction.samples;
-        }
-        if let Some(&(_, line)) = open.last() {
-            add_instruction(&mut lines[line].instructions, instruction);
+            .map(|routine| known.get(&routine.identity()).copied())
+            .collect();
+        drop(known);
+        Self {
+            instructions,
+            places,
+            rows,
+            failures,
         }
     }
-    lines
+
+    /// Those of `holder` that belong to `row`, each with the way to it from that row's frame.
+    fn of(
+        &self,
+        model: &Samples<'_>,
+        holder: Symbol,
+        row: RowId,
+    ) -> impl Iterator<Item = (Vec<Step>, Instruction)> {
+        self.instructions[&holder]
+            .iter()
+            .filter_map(move |instruction| {
+                let address = Address {
+                    module: holder.module,
+                    offset: instruction.address,
+                };
+                let frames = self.places.frames(self.places.id(address));
+                let first = match model.rows[row].is_inlined() {
+                    true => frames
+                        .iter()
+                        .position(|frame| self.rows[frame.routine] == Some(row))?,
+                    false => 0,
+                };
+                let way = frames[first..].iter().enumerate().map(|(depth, frame)| {
+                    let name = self.places.routines[frame.routine]
+                        .names
+                        .shown(model.options.full_names);
+                    Step {
+                        function: if depth == 0 {
+                            Default::default()
+                        } else {
+                            (name.to_owned(), self.rows[frame.routine])
+                        },
+                        location: frame.line.clone(),
+                    }
+                });
+                Some((way.collect(), instruction.clone()))
+            })
+    }
+
+    fn caveat(&self, module: &Module, id: ModuleId, code: &Code) -> Vec<Caveat> {
+        let Some(image) = &module.image else {
+            return vec![Caveat::NoImage(module.name().to_owned())];
+        };
+        let lacks_lines = code.lines.iter().all(|line| line.location.is_none());
+        let all = || code.lines.iter().flat_map(|line| &line.instructions);
+        let undecoded = all().find(|it| it.mnemonic.is_empty());
+        let why_undecoded = undecoded.and_then(|it| match image.bytes_at(it.address..u64::MAX) {
+            [] => Some(Caveat::NoCode),
+            _ if Decoder::new(image).is_some() => None,
+            _ => Some(Caveat::NoDecoder(format!("{:?}", image.machine()))),
+        });
+        let caveats = [
+            (lacks_lines && why_undecoded != Some(Caveat::NoCode)).then_some(Caveat::NoLines),
+            why_undecoded,
+            all().any(|it| it.is_raw).then_some(Caveat::RawInstructions),
+            self.failures.get(&id).cloned(),
+        ];
+        caveats.into_iter().flatten().collect()
+    }
 }
 
-/// Of undecoded bytes only the sampled ones are kept, joined into runs.
-fn add_instruction(list: &mut Vec<Instruction>, next: Instruction) {
-    let continues = |last: &&mut Instruction| {
-        last.mnemonic.is_empty()
-            && last.address + last.size == next.address
-            && (last.samples / last.size as f64 - next.samples / next.size as f64).abs() < 1e-9
-    };
-    if !next.mnemonic.is_empty() {
-        list.push(next);
-    } else if let Some(last) = list.last_mut().filter(continues) {
-        (last.size, last.samples) = (last.size + next.size, last.samples + next.samples);
-    } else if next.samples > 0.0 {
-        list.push(next);
+/// Each list is in order of address.
+fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<Symbol, Vec<Sampled>> {
+    let places = model.places();
+    let mut spots: Vec<_> = model
+        .stacks
+        .hits
+        .iter()
+        .filter_map(|hit| Some((hit.spot?, hit.samples)))
+        .collect();
+    spots.sort_by_key(|(spot, _)| (spot.place, spot.size));
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for same in spots.chunk_by(|(a, _), (b, _)| (a.place, a.size) == (b.place, b.size)) {
+        let (spot, start) = (same[0].0, places.address(same[0].0.place));
+        all.entry(model.program.symbol_at(start))
+            .or_default()
+            .push(Sampled {
+                addresses: start.offset..start.offset.saturating_add(spot.size),
+                spot,
+                samples: same.iter().map(|it| it.1).sum(),
+            });
     }
+    all
 }

@@ -4,8 +4,8 @@ use super::Page;
 use super::table::Content::{Number, Source, Text};
 use super::table::{Cell, Tone};
 use super::text::{BAR_WIDTH, bar, counted, percent};
+use crate::samples::ratio;
 use crate::view::code::{Caveat, Code, Instruction, SourceLine};
-use crate::view::ratio;
 
 /// A listing up to this long is shown whole, unless `--min-percent` is given.
 const LONGEST_UNFOLDED: usize = 120;
@@ -28,14 +28,12 @@ struct Listing {
     has_shared_bins: bool,
 }
 
-impl Page<'_> {
+impl Page<'_, '_> {
     pub fn code(&mut self, code: &Code) {
-        let (model, row) = (self.model, &self.model.rows[code.row]);
-        let place = model
-            .location(code.row)
-            .map(|at| format!(" at {}", self.place(at)));
-        let mut title = format!("Code of {}{}: ", row.name, place.unwrap_or_default());
-        title += &match row.self_samples {
+        let row = &self.model.rows[code.row];
+        let place = row.start().map(|at| format!(" at {}", self.place(at)));
+        let mut title = format!("Code of {}{}: ", row.label(), place.unwrap_or_default());
+        title += &match code.samples {
             0.0 => "no samples".to_owned(),
             own => format!(
                 "{} of all, {}",
@@ -47,11 +45,27 @@ impl Page<'_> {
             row.calls
                 .map(|calls| format!(", {}", counted(calls, "call"))),
         );
+        if code.samples > row.self_samples * (1.0 + 1e-9) {
+            title += &format!(
+                ", with {} in code inlined into it",
+                self.share(code.samples - row.self_samples)
+            );
+        }
         self.title(&title);
 
+        let last_address = code
+            .lines
+            .iter()
+            .flat_map(|line| &line.instructions)
+            .map(|it| it.address)
+            .max();
         let mut listing = Listing {
-            whole: row.self_samples,
-            address_digits: format!("{:x}", row.address.saturating_add(row.size)).len(),
+            whole: code.samples,
+            address_digits: format!(
+                "{:x}",
+                last_address.unwrap_or(0).max(row.routine.addresses.end)
+            )
+            .len(),
             rows: Vec::new(),
             folded_lines: 0,
             folded_samples: 0.0,
@@ -103,20 +117,23 @@ impl Page<'_> {
         let hot_lines: Vec<_> = code.lines.iter().map(|line| is_hot(line.samples)).collect();
         // The latest line at each depth, and whether it is hot.
         let mut way: Vec<(&SourceLine, bool)> = Vec::new();
-        let mut open_files = vec![self.model.location(code.row).map(|(path, _)| path)];
+        let mut open_files = vec![self.model.rows[code.row].start().map(|line| &line.path)];
         for (at, line) in code.lines.iter().enumerate() {
             way.truncate(line.depth);
             let call = way.last().copied();
             way.push((line, hot_lines[at]));
-            let path = line.location.as_ref().map(|(path, _)| path.as_str());
+            let path = line.location.as_ref().map(|line| &line.path);
             // A cold line's share stands for all that was inlined at it.
             if call.is_some_and(|(_, is_hot)| !is_hot) {
                 continue;
             }
             if let Some(name) = &line.starts_inlined {
-                let file = path.map(|path| format!(" from {}", self.path(path)));
+                let file = line
+                    .location
+                    .as_ref()
+                    .map(|at| format!(" from {}", self.path(at)));
                 let site = call.and_then(|(call, _)| call.location.as_ref());
-                let site = site.map(|(path, line)| format!(" at {}", self.place((path, *line))));
+                let site = site.map(|at| format!(" at {}", self.place(at)));
                 let heading = format!(
                     "{name}{}, inlined{}",
                     file.unwrap_or_default(),
@@ -137,18 +154,16 @@ impl Page<'_> {
                 continue;
             }
             let is_other_file = path.is_some() && open_files[line.depth] != path;
-            if let Some(path) = path.filter(|_| is_other_file) {
-                open_files[line.depth] = Some(path);
+            if let Some(at) = line.location.as_ref().filter(|_| is_other_file) {
+                open_files[line.depth] = path;
                 listing.remark(
                     indent(line.depth),
-                    Tone::Faint.of(format!("in {}:", self.path(path))),
+                    Tone::Faint.of(format!("in {}:", self.path(at))),
                 );
             }
             match (&line.text, &line.location) {
                 (Some(text), _) => listing.line(line, Tone::Plain.of(text)),
-                (None, Some((path, number))) => {
-                    listing.line(line, Tone::Plain.of(self.place((path, *number))))
-                }
+                (None, Some(at)) => listing.line(line, Tone::Plain.of(self.place(at))),
                 (None, None) if code.lines.len() > 1 => {
                     listing.line(line, Tone::Faint.of("(no line)"))
                 }
@@ -181,7 +196,7 @@ impl Page<'_> {
 impl Listing {
     fn line(&mut self, line: &SourceLine, text: Cell) {
         self.close_fold();
-        let number = line.location.as_ref().map(|(_, number)| number.to_string());
+        let number = line.location.as_ref().map(|at| at.number.to_string());
         self.rows.push([
             Tone::Strong.of(percent(line.samples, self.whole)),
             Tone::Heat.of(bar(line.samples, self.whole)),

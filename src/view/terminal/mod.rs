@@ -2,15 +2,18 @@
 
 mod code;
 mod diff;
+mod doubts;
 mod table;
 mod text;
 mod timeline;
 mod top;
 mod tree;
 
-use super::{Model, base_name};
+use crate::image::dwarf::Line;
+use crate::program::names::base_name;
+use crate::samples::{Bounds, Samples};
 use table::Tone;
-pub(crate) use text::inert;
+pub(crate) use text::wrap;
 
 /// What the text is written for.
 #[derive(Debug, Clone, Copy)]
@@ -22,14 +25,14 @@ pub(crate) struct Screen {
 }
 
 /// Views of one model, one after another.
-pub(crate) struct Page<'m> {
-    model: &'m Model<'m>,
+pub(crate) struct Page<'m, 'a> {
+    model: &'m Samples<'a>,
     screen: Screen,
     text: String,
 }
 
-impl<'m> Page<'m> {
-    pub fn new(model: &'m Model<'m>, screen: Screen) -> Self {
+impl<'m, 'a> Page<'m, 'a> {
+    pub fn new(model: &'m Samples<'a>, screen: Screen) -> Self {
         Self {
             model,
             screen,
@@ -60,7 +63,7 @@ impl<'m> Page<'m> {
     }
 
     fn paragraph(&mut self, paragraph: &str, tone: Tone) {
-        for line in text::wrap(&inert(paragraph), self.screen.width) {
+        for line in wrap(&text::printable(paragraph), self.screen.width) {
             self.text += &tone.paint(&line, self.screen);
             self.text.push('\n');
         }
@@ -70,20 +73,39 @@ impl<'m> Page<'m> {
     fn whole(&self) -> String {
         let (model, samples) = (self.model, self.model.total_samples);
         let counted = text::counted(samples.round() as u64, "sample");
-        let mut whole = match (model.analysis.known_rate(), model.unit()) {
+        let mut whole = match (model.known_rate(), model.unit()) {
             _ if samples == 0.0 => "no samples".to_owned(),
             (None, _) => counted,
-            (Some(rate), "seconds") => format!("{} ({counted} at {rate} Hz)", self.time(samples)),
+            (Some(rate), "seconds") => format!(
+                "{} ({counted} at {} Hz)",
+                self.time(samples),
+                (rate * 100.0).round() / 100.0
+            ),
             (Some(_), unit) => format!("{} {unit} ({counted})", self.time(samples)),
         };
-        let unfiltered = model.analysis.profile.total_samples() as f64;
-        if model.is_filtered() && samples < unfiltered {
+        let unfiltered = model.observed.samples() as f64;
+        if samples == 0.0 && unfiltered > 0.0 {
+            whole += " that the filters keep";
+        } else if model.options.has_filters() && samples < unfiltered {
             whole += &format!(
                 ", the {} that the filters keep",
                 text::percent(samples, unfiltered)
             );
+            let bounds = model.whole_bounds();
+            if !bounds.confirm(samples, unfiltered) {
+                whole += &format!(" by estimate ({})", text::range(bounds, unfiltered));
+            }
         }
         whole
+    }
+
+    /// For a view that has nothing to show.
+    fn nothing_to(&mut self, verb: &str) {
+        let cure = match self.model.observed.samples() {
+            0 => "--check looks for the cause",
+            _ => "loosen the filters",
+        };
+        self.notes(&[format!("There is nothing to {verb}; {cure}.")]);
     }
 
     fn time(&self, samples: f64) -> String {
@@ -104,15 +126,25 @@ impl<'m> Page<'m> {
         text::percent(samples, self.model.total_samples)
     }
 
-    fn path<'p>(&self, path: &'p str) -> &'p str {
-        if self.screen.shows_paths {
-            path
-        } else {
-            base_name(path)
+    /// Blank where the bounds confirm the estimate.
+    fn range(&self, bounds: Bounds, estimate: f64) -> String {
+        match bounds.confirm(estimate, self.model.total_samples) {
+            true => String::new(),
+            false => text::range(bounds, self.model.total_samples),
         }
     }
 
-    fn place(&self, (path, line): (&str, u32)) -> String {
-        format!("{}:{line}", self.path(path))
+    fn path(&self, line: &Line) -> String {
+        let path = line.path_text();
+        if self.screen.shows_paths {
+            &path
+        } else {
+            base_name(&path)
+        }
+        .to_owned()
+    }
+
+    fn place(&self, line: &Line) -> String {
+        format!("{}:{}", self.path(line), line.number)
     }
 }

@@ -3,7 +3,7 @@
 use comfy_table::{Attribute, CellAlignment, Color, presets};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{cut_end, cut_middle, cut_name, inert};
+use super::text::{cut_end, cut_middle, cut_name, printable};
 use super::{Page, Screen};
 
 const GAP: usize = 2;
@@ -37,7 +37,7 @@ impl Tone {
     pub fn of(self, text: impl AsRef<str>) -> Cell {
         Cell {
             lead: String::new(),
-            text: inert(text.as_ref()),
+            text: printable(text.as_ref()),
             tone: self,
         }
     }
@@ -91,7 +91,7 @@ pub(super) enum Content {
 /// A heading, what is under it, and its turn to be dropped on a narrow screen: 1 first, 0 never.
 pub(super) type Column<'h> = (&'h str, Content, u8);
 
-impl Page<'_> {
+impl Page<'_, '_> {
     /// A column that has nothing in it is left out.
     pub(super) fn table<const N: usize>(&mut self, columns: [Column<'_>; N], rows: Vec<[Cell; N]>) {
         let is_main = |at: usize| matches!(columns[at].1, Content::Name | Content::Source);

@@ -3,21 +3,21 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::inert::is_active;
-use crate::view::ratio;
+use crate::samples::{Bounds, ratio};
 
 const TAB_STOP: usize = 4;
 
-/// `text` without anything that could steer a terminal or reorder a line.
-pub(crate) fn inert(text: &str) -> String {
-    let mut inert = String::with_capacity(text.len());
+/// `text` with its tabs as spaces, and without anything that could steer a terminal.
+pub(super) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
-            '\t' => inert += &" ".repeat(TAB_STOP - inert.len() % TAB_STOP),
-            _ if is_active(c) => inert.push('\u{fffd}'),
-            _ => inert.push(c),
+            '\t' => shown += &" ".repeat(TAB_STOP - shown.len() % TAB_STOP),
+            _ if is_active(c) => shown.push('\u{fffd}'),
+            _ => shown.push(c),
         }
     }
-    inert
+    shown
 }
 
 /// The characters that fit in `room` columns.
@@ -94,7 +94,7 @@ fn fold_brackets(name: &str, depth: usize, brackets: &str) -> Option<String> {
     (level == 0).then_some(folded)
 }
 
-pub(super) fn wrap(text: &str, room: usize) -> Vec<String> {
+pub(crate) fn wrap(text: &str, room: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
         match lines.last_mut() {
@@ -107,11 +107,24 @@ pub(super) fn wrap(text: &str, room: usize) -> Vec<String> {
 
 /// Blank for no part at all.
 pub(super) fn percent(part: f64, whole: f64) -> String {
-    match crate::view::percent(part, whole) {
+    match crate::samples::percent(part, whole) {
         0.0 => String::new(),
         ..0.05 => "<0.1%".to_owned(),
         percent => format!("{percent:.1}%"),
     }
+}
+
+/// Bounds as shares of `whole`, rounded outward: `3.1–45.0%`.
+pub(super) fn range(bounds: Bounds, whole: f64) -> String {
+    let tenths = |samples| crate::samples::tidy(1000.0 * ratio(samples, whole).min(1.0));
+    if bounds.confirm(bounds.least, whole) {
+        return format!("{:.1}%", tenths(bounds.least) / 10.0);
+    }
+    format!(
+        "{:.1}–{:.1}%",
+        tenths(bounds.least).floor() / 10.0,
+        tenths(bounds.most).ceil() / 10.0
+    )
 }
 
 /// With commas between thousands.

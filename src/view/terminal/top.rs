@@ -4,135 +4,192 @@ use super::Page;
 use super::table::Content::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{bar, count, cut_middle};
-use crate::view::top::{Entry, Ranking, Top};
+use crate::program::modules::ModuleId;
+use crate::samples::Row;
+use crate::view::processes::Spread;
+use crate::view::top::{Entry, NO_FILE, Ranking, Top};
 
 const WIDEST_LOCATION: usize = 28;
 
-impl Page<'_> {
-    pub fn top(&mut self, top: &Top) {
-        let title = match top.ranking {
-            Ranking::SelfTime => "Functions by self time",
-            Ranking::TotalTime => "Functions by total time",
-            Ranking::Calls => "Functions by calls",
-            Ranking::Lines => "Lines by self time",
-            Ranking::Files => "Files by self time",
+impl Page<'_, '_> {
+    pub fn top(&mut self, top: &Top<'_>) {
+        let (title, heading) = match top.ranking {
+            Ranking::SelfTime => ("Functions by self time", "Function"),
+            Ranking::TotalTime => ("Functions by total time", "Function"),
+            Ranking::Calls => ("Functions by calls", "Function"),
+            Ranking::Lines => ("Lines by self time", "Function"),
+            Ranking::Files => ("Files by self time", "File"),
+            Ranking::Modules => ("Modules by self time", "Module"),
+            Ranking::Threads => ("Threads by time", "Thread"),
+            Ranking::Processes => ("Processes by time", "Process"),
         };
         self.title(&format!("{title}: {}", self.whole()));
         if top.entries.is_empty() && top.rest.0 == 0 {
-            return self.notes(&["There is nothing to rank; --check looks for the cause.".into()]);
+            return self.nothing_to("rank");
         }
-        let sizes = top.entries.iter().map(|entry| self.ranked_by(top, entry));
+        let sizes = top
+            .entries
+            .iter()
+            .map(|entry| entry.size(self.model, top.ranking));
         let largest = sizes.fold(0.0, f64::max);
         let rows = top.entries.iter();
-        let mut rows: Vec<_> = (rows.map(|entry| self.top_row(top, entry, largest))).collect();
+        let mut rows: Vec<_> =
+            (rows.map(|entry| self.top_row(top.ranking, entry, largest))).collect();
         if let (more @ 1.., samples) = top.rest {
-            let mut row: [Cell; 9] = Default::default();
+            let mut row: [Cell; 10] = Default::default();
             row[0] = Tone::Faint.of(self.share(samples));
-            row[7] = Tone::Faint.of(format!("({} more)", count(more as u64)));
+            row[8] = Tone::Faint.of(format!("({} more)", count(more as u64)));
             rows.push(row);
         }
 
-        let by_total = top.ranking == Ranking::TotalTime;
+        let turn = |ranking, turn| if top.ranking == ranking { 0 } else { turn };
         let columns = [
             ("Self", Number, 0),
             ("", Text, 3),
             (self.time_heading(), Number, 5),
             ("Error", Number, 1),
-            ("Total", Number, if by_total { 0 } else { 6 }),
-            (
-                "Calls",
-                Number,
-                if top.ranking == Ranking::Calls { 0 } else { 7 },
-            ),
+            ("Total", Number, turn(Ranking::TotalTime, 7)),
+            ("Range", Number, turn(Ranking::TotalTime, 8)),
+            ("Calls", Number, turn(Ranking::Calls, 6)),
             ("Per call", Number, 2),
-            (
-                if top.ranking == Ranking::Files {
-                    "File"
-                } else {
-                    "Function"
-                },
-                Name,
-                0,
-            ),
-            (
-                "Location",
-                Text,
-                if top.ranking == Ranking::Lines { 0 } else { 4 },
-            ),
+            (heading, Name, 0),
+            ("Location", Text, turn(Ranking::Lines, 4)),
         ];
-        if by_total {
+        if top.ranking == Ranking::TotalTime {
             self.table(
-                swap_shares(columns),
-                rows.into_iter().map(swap_shares).collect(),
+                total_first(columns),
+                rows.into_iter().map(total_first).collect(),
             );
         } else {
             self.table(columns, rows);
         }
-        let notes = match top.ranking {
-            Ranking::Lines | Ranking::Files if top.entries.iter().all(|e| e.location.is_none()) => {
-                Some("The image has no source lines here; build with -g, or give --debug-file.")
-            }
-            Ranking::Lines | Ranking::Files => None,
-            _ if self.model.edges.is_empty() || self.model.total_samples == 0.0 => None,
-            _ => Some(
-                "Total is an estimate: a function's time is shared among its callers by calls.",
-            ),
-        };
-        self.notes(&Vec::from_iter(notes.map(String::from)));
+        self.notes(&self.top_notes(top));
     }
 
-    fn ranked_by(&self, top: &Top, entry: &Entry) -> f64 {
-        match (top.ranking, entry.row.map(|id| &self.model.rows[id])) {
-            (Ranking::TotalTime, Some(row)) => row.total_samples,
-            (Ranking::Calls, Some(row)) => row.calls.unwrap_or(0) as f64,
-            _ => entry.samples,
-        }
-    }
-
-    fn top_row(&self, top: &Top, entry: &Entry, largest: f64) -> [Cell; 9] {
+    fn top_row(&self, ranking: Ranking, entry: &Entry<'_>, largest: f64) -> [Cell; 10] {
         let row = entry.row.map(|id| &self.model.rows[id]);
-        let function = row.filter(|_| top.ranking != Ranking::Lines);
-        let location = (entry.location.as_ref()).map(|(path, line)| (path.as_str(), *line));
-        let name = match (row, &entry.inlined, location) {
-            (Some(row), Some(inlined), _) => format!("{inlined}, inlined in {}", row.name),
-            (Some(row), None, _) => match function.and_then(|row| row.cycle) {
-                Some(index) => format!("{} <cycle {}>", row.name, index + 1),
-                None => row.name.clone(),
-            },
-            (None, _, Some((path, _))) => path.to_owned(),
-            (None, _, None) => "(no source file)".to_owned(),
-        };
-        let place = row.and(location).map(|at| match self.screen.shows_paths {
-            true => self.place(at),
-            false => cut_middle(&self.place(at), WIDEST_LOCATION),
+        let place = entry
+            .line
+            .map(|line| self.place(line))
+            .or_else(|| self.library_of(row?));
+        let place = place.map(|place| match self.screen.shows_paths {
+            true => place,
+            false => cut_middle(&place, WIDEST_LOCATION),
         });
-        let by_total = top.ranking == Ranking::TotalTime;
+        let by_total = ranking == Ranking::TotalTime;
         let samples = if by_total {
-            self.ranked_by(top, entry)
+            entry.size(self.model, ranking)
         } else {
             entry.samples
         };
         let time = |samples: f64| (samples > 0.0).then(|| self.time(samples));
-        let total = function.filter(|_| by_total || !self.model.edges.is_empty());
-        let calls = function.and_then(|row| row.calls);
+        let total = row.filter(|_| by_total || !self.model.edges.is_empty());
+        let calls = row.and_then(|row| row.calls);
         let per_call = calls.filter(|&calls| calls > 0);
         let cell = |text: Option<String>| Cell::from(text.unwrap_or_default());
         [
-            self.share(entry.samples).into(),
-            Tone::Heat.of(bar(self.ranked_by(top, entry), largest)),
+            format!(
+                "{}{}",
+                if entry.is_shared { "~" } else { "" },
+                self.share(entry.samples)
+            )
+            .into(),
+            Tone::Heat.of(bar(entry.size(self.model, ranking), largest)),
             cell(time(samples)),
             Tone::Faint.of(time(samples.sqrt()).map_or(String::new(), |error| format!("±{error}"))),
             cell(total.map(|row| self.share(row.total_samples))),
+            Tone::Faint.of(total
+                .map(|row| self.range(row.bounds, row.total_samples))
+                .unwrap_or_default()),
             cell(calls.map(count)),
             cell(per_call.and_then(|calls| time(samples / calls as f64))),
-            name.into(),
+            entry.name.clone().into(),
             Tone::Faint.of(place.unwrap_or_default()),
+        ]
+    }
+
+    /// Where a function without lines is, unless that goes without saying.
+    fn library_of(&self, row: &Row) -> Option<String> {
+        let id = row.routine.module.filter(|&id| id != ModuleId::MAIN)?;
+        let name = self.model.program.modules[id].name();
+        (!row.name.contains(name)).then(|| name.to_owned())
+    }
+
+    fn top_notes(&self, top: &Top<'_>) -> Vec<String> {
+        let model = self.model;
+        let any = |test: &dyn Fn(&Entry<'_>) -> bool| top.entries.iter().any(test);
+        let no_lines = "The image has no source lines here; build with -g, or give --debug-file.";
+        let note = match top.ranking {
+            Ranking::Lines if !any(&|entry| entry.line.is_some()) => no_lines,
+            Ranking::Files if !any(&|entry| entry.name != NO_FILE) => no_lines,
+            Ranking::Lines if any(&|entry| entry.is_shared) => {
+                "~ A counter covers this line and another, whose instructions share its samples evenly."
+            }
+            Ranking::Processes => {
+                return Spread::new(model).map_or(Vec::new(), |it| self.spread_notes(&it));
+            }
+            Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls if !model.edges.is_empty() => {
+                let rows = || {
+                    top.entries
+                        .iter()
+                        .filter_map(|entry| entry.row)
+                        .map(|id| &model.rows[id])
+                };
+                let open = || rows().filter(|row| !model.is_certain(row));
+                let mut notes = self.doubts("Total is", open().next().is_some());
+                if open().any(|row| row.cycle.is_some()) {
+                    notes.push(
+                        "In a cycle, Total leaves out the other members, and Range does not."
+                            .to_owned(),
+                    );
+                }
+                return notes;
+            }
+            _ => return Vec::new(),
+        };
+        vec![note.to_owned()]
+    }
+
+    fn spread_notes(&self, spread: &Spread) -> Vec<String> {
+        let [least, mean, most] = [spread.least, spread.mean, spread.most].map(|it| self.time(it));
+        let verdict = spread
+            .outlier
+            .as_ref()
+            .map_or("None stands out.".to_owned(), |it| {
+                format!(
+                    "{} stands out: it has {} in {}, where the others have {} on average.",
+                    it.process,
+                    self.time(it.samples),
+                    self.model.rows[it.row].label(),
+                    self.time(it.mean_of_others)
+                )
+            });
+        vec![
+            format!(
+                "{} processes: least {least}, mean {mean}, most {most}.",
+                count(spread.processes as u64)
+            ),
+            verdict,
         ]
     }
 }
 
-/// What is ranked by comes first, beside its bar and its time.
-fn swap_shares<T>(mut row: [T; 9]) -> [T; 9] {
-    row.swap(0, 4);
-    row
+/// What is ranked by comes first, with its range, beside its bar and its time.
+fn total_first<T>(
+    [
+        own,
+        bar,
+        time,
+        error,
+        total,
+        range,
+        calls,
+        per_call,
+        name,
+        place,
+    ]: [T; 10],
+) -> [T; 10] {
+    [
+        total, bar, range, time, error, own, calls, per_call, name, place,
+    ]
 }

@@ -1,56 +1,64 @@
 //! `--call-paths` and `--callers`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Page;
 use super::table::Content::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{bar, count, percent};
-use crate::view::Unit;
-use crate::view::tree::{Limits, Node, Start, Step, Tree};
+use crate::samples::tree::{Limits, Node, Start, Step, Tree};
+use crate::samples::{RowId, Unit, cycle_name, sum_of_calls};
 
 /// Of the time of the tree's start, unless `--min-percent` is given.
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
 const MOST_NODES: usize = 80;
 const MOST_NODES_ON_REQUEST: usize = 20_000;
 const LOST_IN_ROUNDING: f64 = 0.0005;
-const MOST_MEMBERS: usize = 8;
+const MOST_OWN_CALLERS: usize = 8;
 
-impl Page<'_> {
+impl Page<'_, '_> {
     pub fn call_paths(&mut self, start: Start) {
         let model = self.model;
         let (title, samples) = match start {
             Start::Roots => ("Call paths".to_owned(), model.total_samples),
-            Start::Below(id) | Start::Above(id) => {
-                let title = if start == Start::Below(id) {
-                    "Call paths from"
-                } else {
-                    "Callers of"
-                };
-                let (_, total) = model.samples_of(model.unit_of(id));
-                (format!("{title} {}", model.rows[id].name), total)
+            Start::Below(id) => {
+                let row = &model.rows[id];
+                let cycle = row
+                    .cycle
+                    .map(|index| model.cycles[index as usize].total_samples);
+                (
+                    format!("Call paths from {}", row.label()),
+                    cycle.unwrap_or(row.total_samples),
+                )
             }
+            Start::Above(id) => (
+                format!("Callers of {}", model.rows[id].label()),
+                model.rows[id].total_samples,
+            ),
         };
         self.title(&format!("{title}: {}", self.whole()));
-        let limits = match model.options.min_percent {
-            None => Limits {
-                min_samples: samples * DEFAULT_MIN_PERCENT / 100.0,
-                most_nodes: MOST_NODES,
-            },
-            Some(_) => Limits {
-                min_samples: model.min_samples(0.0).min(samples),
-                most_nodes: MOST_NODES_ON_REQUEST,
-            },
+        let (min_samples, most_nodes) = match model.options.min_percent {
+            None => (samples * DEFAULT_MIN_PERCENT / 100.0, MOST_NODES),
+            Some(_) => (model.min_samples(0.0).min(samples), MOST_NODES_ON_REQUEST),
         };
-        let tree = Tree::new(model, start, limits);
+        let tree = Tree::new(
+            model,
+            start,
+            Limits {
+                min_samples,
+                most_nodes,
+                unfolds_cycles_once: true,
+                needs_bounds: true,
+            },
+        );
         if tree.nodes.is_empty() {
-            return self
-                .notes(&["There are no calls or samples; --check looks for the cause.".into()]);
+            return self.nothing_to("unfold");
         }
         let goes_up = matches!(start, Start::Above(_));
         let columns = [
             ("Total", Number, 0),
             ("", Text, 2),
+            ("Range", Number, 6),
             ("Of parent", Number, 5),
             ("Self", Number, 4),
             (self.time_heading(), Number, 1),
@@ -58,21 +66,26 @@ impl Page<'_> {
             ("Function", Name, 0),
         ];
         self.table(columns, self.tree_rows(&tree, samples, goes_up));
-        let mut notes = vec![
-            "Paths are an estimate: a function's time is shared among its callers by calls."
-                .to_owned(),
-        ];
-        if tree
-            .nodes
-            .iter()
-            .any(|node| matches!(node.step, Step::Remainder(_)))
-        {
+
+        let any = |test: &dyn Fn(&Node) -> bool| tree.nodes.iter().any(test);
+        let is_open = any(&|node| {
+            node.bounds
+                .is_some_and(|it| !it.confirm(node.samples, model.total_samples))
+        });
+        let mut notes = self.doubts("Paths are", is_open);
+        if any(&|node| matches!(node.unit(), Some(Unit::Cycle(_)))) {
+            notes.push(match goes_up {
+                true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
+                false => "↻ marks the members of a cycle, which call each other. Their totals leave that out, and their ranges do not.".to_owned(),
+            });
+        }
+        if any(&|node| matches!(node.step, Step::Remainder(_))) {
             notes.push("A lower --min-percent unfolds more.".to_owned());
         }
         self.notes(&notes);
     }
 
-    fn tree_rows(&self, tree: &Tree, whole: f64, goes_up: bool) -> Vec<[Cell; 7]> {
+    fn tree_rows(&self, tree: &Tree, whole: f64, goes_up: bool) -> Vec<[Cell; 8]> {
         let mut rows = Vec::new();
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
@@ -90,13 +103,14 @@ impl Page<'_> {
             .filter(|(_, node)| !is_idle(node));
         let last_child: FxHashMap<_, _> =
             shown.clone().map(|(at, node)| (node.parent, at)).collect();
+        let mut explained = FxHashSet::default();
         for (at, node) in shown {
             continues.truncate(node.depth);
             continues.push(last_child.get(&node.parent) != Some(&at));
-            let (tone, name) = match node.step {
-                Step::Unit(Unit::Function(id)) => (Tone::Plain, self.model.rows[id].name.clone()),
-                Step::Unit(Unit::Cycle(index)) => (Tone::Plain, format!("<cycle {}>", index + 1)),
-                Step::Remainder(more) => (Tone::Faint, format!("({} more)", count(more as u64))),
+            let tone = if matches!(node.step, Step::Unit(_)) {
+                Tone::Plain
+            } else {
+                Tone::Faint
             };
             let shows_self = !goes_up && tone == Tone::Plain;
             let of_parent = node
@@ -105,6 +119,10 @@ impl Page<'_> {
             rows.push([
                 tone.of(self.share(node.samples)),
                 Tone::Heat.of(bar(node.samples, whole)),
+                Tone::Faint.of(node
+                    .bounds
+                    .map(|it| self.range(it, node.samples))
+                    .unwrap_or_default()),
                 tone.of(of_parent.unwrap_or_default()),
                 self.share(if shows_self { node.self_samples } else { 0.0 })
                     .into(),
@@ -114,35 +132,64 @@ impl Page<'_> {
                     String::new()
                 }),
                 node.calls.map(count).unwrap_or_default().into(),
-                tone.of(name).after(self.branches(&continues, true)),
+                tone.of(self.node_name(node, goes_up))
+                    .after(self.branches(&continues, true)),
             ]);
-            let stem = if last_child.contains_key(&Some(at)) {
-                "│ "
-            } else {
-                "  "
-            };
-            for (name, samples) in self.members(node) {
-                let mut row: [Cell; 7] = Default::default();
-                row[3] = Tone::Faint.of(self.share(if goes_up { 0.0 } else { samples }));
-                row[6] = Tone::Faint
-                    .of(name)
-                    .after(self.branches(&continues, false) + stem + "↻ ");
-                rows.push(row);
+            if let Step::Unit(Unit::Function(id)) = node.step
+                && goes_up
+                && self.model.rows[id].cycle.is_some()
+                && explained.insert(id)
+            {
+                let stem = if last_child.contains_key(&Some(at)) {
+                    "│ "
+                } else {
+                    "  "
+                };
+                rows.extend(self.own_callers(id).into_iter().map(|(name, calls)| {
+                    let mut row: [Cell; 8] = Default::default();
+                    row[6] = calls.map(count).unwrap_or_default().into();
+                    row[7] = Tone::Plain
+                        .of(name)
+                        .after(self.branches(&continues, false) + stem + "↻ ");
+                    row
+                }));
             }
         }
         rows
     }
 
-    fn members(&self, node: &Node) -> Vec<(String, f64)> {
-        let mut members = node.members(self.model);
-        let named = members.by_ref().take(MOST_MEMBERS);
-        let named = named.map(|(id, samples)| (self.model.rows[id].name.clone(), samples));
-        let mut listed: Vec<_> = named.collect();
-        let (more, samples) = members.fold((0, 0.0), |sum, (_, own)| (sum.0 + 1, sum.1 + own));
-        if more > 0 {
-            listed.push((format!("({} more in the cycle)", count(more)), samples));
+    fn node_name(&self, node: &Node, goes_up: bool) -> String {
+        match node.step {
+            Step::Unit(Unit::Function(id)) => {
+                let row = &self.model.rows[id];
+                let member = if row.cycle.is_some() && !goes_up {
+                    "↻ "
+                } else {
+                    ""
+                };
+                let inferred = if node.is_inferred { " (inferred)" } else { "" };
+                format!("{member}{}{inferred}", row.label())
+            }
+            Step::Unit(Unit::Cycle(index)) => cycle_name(index),
+            Step::Repeat(index) => cycle_name(index) + " (unfolded elsewhere)",
+            Step::Remainder(more) => format!("({} more)", count(more as u64)),
         }
-        listed
+    }
+
+    /// The most frequent first.
+    fn own_callers(&self, callee: RowId) -> Vec<(String, Option<u64>)> {
+        let model = self.model;
+        let edges = model.edges.iter().filter(|edge| edge.callee == callee);
+        let mut callers: Vec<_> = edges
+            .filter_map(|edge| Some((model.rows[edge.caller?].label(), edge.calls)))
+            .collect();
+        callers.sort_by_key(|&(_, calls)| std::cmp::Reverse(calls));
+        if model.options.min_percent.is_none() && callers.len() > MOST_OWN_CALLERS + 1 {
+            let rest = callers.split_off(MOST_OWN_CALLERS);
+            let calls = rest.iter().fold(None, |sum, it| sum_of_calls(sum, it.1));
+            callers.push((format!("({} more)", count(rest.len() as u64)), calls));
+        }
+        callers
     }
 
     /// The lines left of a node, or of a row under it. Where they would crowd out the names, the

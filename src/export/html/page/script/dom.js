@@ -17,7 +17,7 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
-/** @param {HTMLElement} element @param {Attributes} attributes */
+/** @param {HTMLElement | SVGElement} element @param {Attributes} attributes */
 export function assign(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value === null || value === undefined) element.removeAttribute(name);
@@ -46,17 +46,24 @@ export function isChord(event) {
 /**
  * Runs the action that is named after a key pressed on `element` itself.
  * @param {HTMLElement} element
- * @param {Record<string, () => void>} actions
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions
  */
 export function onKeys(element, actions) {
   element.addEventListener("keydown", (event) => {
     if (event.target !== element || isChord(event) || !Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
 }
 
 /** @param {number} value @param {number} least @param {number} most */
 export function clamp(value, least, most) {
   return Math.max(least, Math.min(value, most));
+}
+
+/** The largest of any number of values, and at least 0. @param {Iterable<number>} values */
+export function largest(values) {
+  let most = 0;
+  for (const value of values) if (value > most) most = value;
+  return most;
 }

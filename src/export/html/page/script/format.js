@@ -1,15 +1,14 @@
-// Numbers and names as text.
+// Numbers and names as text. Numbers are written as `view::terminal::text` writes them.
+
+/** A smaller fraction of the whole does not show in a percentage with one decimal. */
+export const INVISIBLE = 0.0005;
 
 const COUNT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
-const THREE_DIGITS = new Intl.NumberFormat("en-US", {
-  minimumSignificantDigits: 3,
-  maximumSignificantDigits: 3,
-});
 const TIME_UNITS = /** @type {const} */ ([
   [1, "s"],
-  [1e-3, "ms"],
-  [1e-6, "µs"],
-  [1e-9, "ns"],
+  [1e3, "ms"],
+  [1e6, "µs"],
+  [1e9, "ns"],
 ]);
 
 /** @param {number} part @param {number} whole */
@@ -17,11 +16,31 @@ export function ratio(part, whole) {
   return whole > 0 ? part / whole : 0;
 }
 
+/** Parts of samples add up to a whole number but for rounding. @param {number} samples */
+export function tidy(samples) {
+  const whole = Math.round(samples);
+  return Math.abs(samples - whole) <= whole * 1e-12 ? whole : samples;
+}
+
+/** As `toFixed`, but an exact tie goes to the even digit, as in Rust. @param {number} value @param {number} digits */
+export function fixed(value, digits) {
+  const text = value.toFixed(digits);
+  const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  return isTie && Number(text.at(-1)) % 2 === 1 ? value.toFixed(digits + 1).slice(0, -1) : text;
+}
+
 /** Empty for nothing at all. @param {number} part @param {number} whole */
 export function percent(part, whole) {
   const value = 100 * ratio(part, whole);
   if (value === 0) return "";
-  return value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
+  return value < 0.05 ? "<0.1%" : `${fixed(value, 1)}%`;
+}
+
+/** Bounds as shares of `whole`, rounded outward. @param {import("./types.js").Bounds} bounds @param {number} whole */
+export function range({ least, most }, whole) {
+  const [low, high] = [least, most].map((it) => tidy(1000 * Math.min(1, ratio(it, whole))));
+  if (most - least <= whole * INVISIBLE) return `${fixed(low / 10, 1)}%`;
+  return `${fixed(Math.floor(low) / 10, 1)}–${fixed(Math.ceil(high) / 10, 1)}%`;
 }
 
 /** @param {number | null} value */
@@ -34,12 +53,21 @@ export function counted(value, noun) {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
-/** To three digits, with its unit. @param {number} value @param {string} unit */
+/** To three digits, and with its unit if that is one of time. @param {number} value @param {string} unit */
 export function amount(value, unit) {
   if (value === 0) return "0";
-  if (unit !== "seconds") return `${value < 1 ? THREE_DIGITS.format(value) : count(value)} ${unit}`;
-  const [size, symbol] = TIME_UNITS.find(([size]) => value >= size * 0.9995) ?? TIME_UNITS[3];
-  return `${value >= 1000 ? count(Math.round(value)) : THREE_DIGITS.format(value / size)} ${symbol}`;
+  if (unit !== "seconds") {
+    const isWhole = Math.abs(value - Math.round(value)) < 1e-6 && value > 0.5;
+    return isWhole ? count(Math.round(value)) : threeDigits(value);
+  }
+  const [scale, symbol] = TIME_UNITS.find(([scale]) => value * scale >= 0.9995) ?? TIME_UNITS[3];
+  return `${threeDigits(value * scale)} ${symbol}`;
+}
+
+/** @param {number} value */
+function threeDigits(value) {
+  if (value < 0.005) return "<0.01";
+  return value < 99.95 ? fixed(value, value < 9.995 ? 2 : 1) : count(Math.round(value));
 }
 
 /** @param {number | null} value @param {(size: number) => string} write */

@@ -2,6 +2,8 @@
 
 import { assign, clamp, h, onKeys } from "./dom.js";
 
+/** @typedef {{title: string, classes?: string, hint?: string, width?: string}} Column */
+
 const SPARE_ROWS = 8;
 
 /**
@@ -12,8 +14,7 @@ const SPARE_ROWS = 8;
  * @property {number} [rowHeight]
  * @property {HTMLElement} heading
  * @property {(index: number) => HTMLElement} draw
- * @property {(index: number, target?: Element) => void} pick A move of the cursor, or a click on `target`.
- * @property {(index: number, target?: Element) => void} [open] Enter, or a double click.
+ * @property {(index: number, click?: MouseEvent) => void} pick By a click, or by a key.
  */
 
 export class Grid {
@@ -22,6 +23,7 @@ export class Grid {
   #rows = h("div", { class: "rows", role: "rowgroup" });
   #options;
   #rowHeight;
+  #revealed = -1;
   length = 0;
   /** The selected row, or -1. */
   cursor = -1;
@@ -35,7 +37,7 @@ export class Grid {
     this.element = h("div", { class: "grid", tabindex: 0, ...attributes }, heading, this.#rows);
 
     this.element.addEventListener("scroll", () => this.#paint(), { passive: true });
-    new ResizeObserver(() => this.#paint()).observe(this.element);
+    new ResizeObserver(() => this.reveal(this.#revealed)).observe(this.element);
     this.#rows.addEventListener("click", (event) => this.#click(event));
     onKeys(this.element, {
       ArrowDown: () => this.#move(1),
@@ -44,11 +46,10 @@ export class Grid {
       PageUp: () => this.#move(-this.#rowsInSight()),
       End: () => this.#move(Infinity),
       Home: () => this.#move(-Infinity),
-      Enter: () => this.cursor >= 0 && options.open?.(this.cursor),
     });
   }
 
-  /** Draws the rows anew. @param {number} length @param {number} cursor */
+  /** Draws the rows anew, with the cursor in sight. @param {number} length @param {number} cursor */
   show(length, cursor) {
     this.length = length;
     this.cursor = cursor;
@@ -56,17 +57,19 @@ export class Grid {
     this.#rows.replaceChildren();
     this.#drawn.clear();
     assign(this.element, { "aria-rowcount": length + 1 });
-    this.#paint();
+    this.reveal(cursor);
   }
 
   /** Scrolls a row into sight: by a little if it is near, else to the middle. @param {number} index */
   reveal(index, centre = false) {
-    if (index < 0) return;
-    const top = index * this.#rowHeight;
+    this.#revealed = index;
     const room = this.#room() - this.#rowHeight;
-    const nearest = clamp(this.element.scrollTop, top - room, top);
-    const isNear = !centre && Math.abs(nearest - this.element.scrollTop) <= this.#rowHeight;
-    this.element.scrollTop = isNear ? nearest : top - room / 2;
+    if (index >= 0 && room >= 0) {
+      const top = index * this.#rowHeight;
+      const nearest = clamp(this.element.scrollTop, top - room, top);
+      const isNear = !centre && Math.abs(nearest - this.element.scrollTop) <= this.#rowHeight;
+      this.element.scrollTop = isNear ? nearest : top - room / 2;
+    }
     this.#paint();
   }
 
@@ -89,10 +92,7 @@ export class Grid {
     const isCopying = event.detail === 1 && !getSelection()?.isCollapsed;
     if (isCopying || target.closest("a, button")) return;
     const index = [...this.#drawn].find(([, row]) => row.contains(target))?.[0];
-    if (index === undefined) return;
-    // The first click redraws the row, so the browser may never report a double click on it.
-    if (event.detail === 2) this.#options.open?.(index, target);
-    else this.#options.pick(index, target);
+    if (index !== undefined) this.#options.pick(index, event);
   }
 
   #paint() {
@@ -127,7 +127,14 @@ export function cell(classes, ...children) {
   return h("div", { role: "gridcell", class: classes }, ...children);
 }
 
-/** @param {{title: string, classes?: string, hint?: string}[]} columns */
+/** Sets the widths of a grid's columns. A narrow window leaves the optional ones out. @param {HTMLElement} grid @param {Column[]} columns */
+export function setWidths(grid, columns) {
+  const widths = (/** @type {Column[]} */ shown) => shown.map(({ width }) => width).join(" ");
+  const essential = columns.filter(({ classes }) => !classes?.includes("optional"));
+  assign(grid, { "--all-columns": widths(columns), "--few-columns": widths(essential) });
+}
+
+/** @param {Column[]} columns */
 export function headingRow(columns) {
   const cells = columns.map(({ title, classes, hint }) =>
     h("div", { role: "columnheader", class: classes, title: hint }, title),

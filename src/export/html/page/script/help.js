@@ -5,10 +5,11 @@ import { h } from "./dom.js";
 const KEYS = [
   ["1 2 3 …", "Go to a view"],
   ["↑ ↓ ← →", "Move the selection; open and close call paths"],
+  ["Shift ← →", "Shorten or lengthen the span of time"],
   ["Enter", "Take the selection one step closer to the code"],
   ["/", "Search"],
-  ["Esc", "Clear the search, then the zoom or the profile"],
-  ["Space", "Zoom the flame graph to the selection"],
+  ["Esc", "Clear the search, then the zoom, then what narrows the views"],
+  ["Space", "Zoom the flame graph or the timeline to the selection"],
   ["n p", "Go to the next or the previous line by heat"],
   ["u", "Turn the call paths upside down"],
   ["t", "Switch between light and dark"],

@@ -18,9 +18,10 @@ const report = await unpack(document.getElementById("report")?.textContent ?? ""
   throw error;
 });
 
+const hasTimeline = report.data.dumps || report.recording?.hasTime;
 start(report, [
   { id: "summary", title: "Summary", create: summaryView },
-  ...(report.data.timeline ? [{ id: "timeline", title: "Timeline", create: timelineView }] : []),
+  ...(hasTimeline ? [{ id: "timeline", title: "Timeline", create: timelineView }] : []),
   { id: "paths", title: "Call paths", create: pathsView },
   { id: "flame", title: "Flame graph", create: flameView },
   { id: "functions", title: "Functions", create: functionsView },

@@ -1,37 +1,15 @@
 // Small pieces that several views are built from.
 
-import { button, h } from "./dom.js";
-import { percent, ratio } from "./format.js";
+import { assign, button, h } from "./dom.js";
+import { percent, range, ratio, visible } from "./format.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Store } from "./state.js" */
-/** @import { State } from "./types.js" */
+/** @import { Finding, State } from "./types.js" */
 
 export const ESTIMATE =
   "A profile records callers and callees, not stacks. A function's time is shared among its callers by call count.";
-
-/**
- * A function's name. When room is short it gives up its arguments first, then its scope.
- * @param {string} name @param {string} [hint]
- */
-export function label(name, hint = name) {
-  let [depth, start, end] = [0, 0, name.length];
-  for (const { 0: token, index } of name.matchAll(
-    /::(?!<)|->|\boperator(?:\(\)|[^\w( ]*)|[<([{>)\]}]/g,
-  )) {
-    if (token === "::" && depth === 0) [start, end] = [index + 2, name.length];
-    if (token.length > 1) continue;
-    if (depth === 0 && index > start) end = Math.min(end, index);
-    depth += "<([{".includes(token) ? 1 : -1;
-  }
-  const parts = {
-    scope: name.slice(0, start),
-    leaf: name.slice(start, end),
-    tail: name.slice(end),
-  };
-  const spans = Object.entries(parts).map(([part, text]) => text && h("span", part, text));
-  return h("span", { class: "label name", title: hint }, ...spans);
-}
+export const NOTHING = "There are neither samples nor calls here. The summary says why.";
 
 /** A percentage and its bar. @param {number} self @param {number} total @param {number} whole */
 export function meter(self, total, whole) {
@@ -43,12 +21,33 @@ export function meter(self, total, whole) {
   return h("span", "meter", h("span", "number", percent(total, whole)), bar);
 }
 
-/** Shades an element. The power keeps small shares in sight. @param {HTMLElement} element @param {number} part @param {number} most */
+/**
+ * A percentage over a thin bar, for a narrow column. With `bounds`, the range that the data allows.
+ * @param {number} self @param {number} total @param {number} whole @param {{least: number, most: number}} [bounds]
+ */
+export function gauge(self, total, whole, bounds) {
+  const element = meter(self, bounds?.least ?? total, whole);
+  element.className = total > 0 || bounds ? "gauge" : "";
+  if (bounds) {
+    assign(element, {
+      "--most": ratio(bounds.most, whole),
+      title: `By the counts of calls it would be ${percent(total, whole) || "0%"}`,
+    });
+    element.firstElementChild?.replaceChildren(range(bounds, whole));
+  }
+  return element;
+}
+
+/** From 0 to 1. The power keeps small shares in sight. @param {number} part @param {number} most */
+export function heat(part, most) {
+  return Math.min(1, ratio(part, most) ** 0.7);
+}
+
+/** Shades an element. @param {HTMLElement} element @param {number} part @param {number} most */
 export function heated(element, part, most) {
   element.classList.add("heated");
-  const heat = Math.min(1, ratio(part, most) ** 0.7);
-  element.classList.toggle("deep", heat > 0.3);
-  element.style.setProperty("--heat", heat.toFixed(3));
+  element.classList.toggle("deep", heat(part, most) > 0.3);
+  element.style.setProperty("--heat", heat(part, most).toFixed(3));
   return element;
 }
 
@@ -58,8 +57,32 @@ export function legend(title, most) {
 }
 
 /** @param {string} text @param {string} [hint] */
-export function tag(text, hint) {
-  return h("span", { class: "tag", title: hint }, text);
+export function tag(text, hint, classes = "") {
+  return h("span", { class: `tag ${classes}`, title: hint }, text);
+}
+
+export function inferred() {
+  return tag("inferred", "This call was not recorded, but the code has no other");
+}
+
+/** Terms without a value are left out. @param {Record<string, Child>} values */
+export function facts(values) {
+  const given = Object.entries(values).filter(([, value]) => value);
+  const rows = given.flatMap(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]);
+  return h("dl", "facts", ...rows);
+}
+
+/** @param {Finding[]} findings */
+export function findingBoxes(findings) {
+  return findings.map(({ code, isWarning, subject, message }) => {
+    const title = (isWarning ? "Warning" : "Note") + (subject ? ` about ${visible(subject)}` : "");
+    return h(
+      "div",
+      isWarning ? "finding warning" : "finding",
+      h("div", "named", h("strong", {}, title), code && tag(code)),
+      h("p", {}, visible(message)),
+    );
+  });
 }
 
 /** @param {string} title @param {Child[]} advice */
@@ -73,13 +96,13 @@ export function link(store, to, classes, ...children) {
   element.addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    store.go(to);
+    store.follow(to);
   });
   return element;
 }
 
-/** @param {Store} store @param {string} placeholder @param {() => void} enter */
-export function searchBox(store, placeholder, enter) {
+/** @param {Store} store @param {() => void} enter */
+export function searchBox(store, enter, placeholder = "Search names and files") {
   const input = h("input", {
     type: "search",
     placeholder,
@@ -93,32 +116,6 @@ export function searchBox(store, placeholder, enter) {
     enter();
   });
   return input;
-}
-
-/** The control that narrows a view to one profile; hidden if there is only one. @param {import("./report.js").Report} report @param {Store} store */
-export function profilePicker(report, store) {
-  const labels = report.data.timeline?.columns.map((column) => column.label) ?? [];
-  const options = ["All profiles", ...labels].map((text) => h("option", {}, text));
-  const select = h("select", { "aria-label": "Profile" }, ...options);
-  select.addEventListener("change", () => {
-    store.go({
-      profile: select.selectedIndex ? select.selectedIndex - 1 : null,
-      path: "",
-      zoom: "",
-    });
-  });
-  const note = tag(
-    "self time only",
-    "The page had no room for this profile's calls. Export it alone to see them.",
-  );
-  const element = h("span", "named", select, note);
-  element.hidden = labels.length === 0;
-  /** @param {State} state */
-  const update = ({ profile }) => {
-    select.selectedIndex = (profile ?? -1) + 1;
-    note.hidden = !report.scope(profile).lacksCalls;
-  };
-  return { element, update };
 }
 
 /** Two buttons that set the direction of call paths. @param {Store} store */

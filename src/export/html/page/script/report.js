@@ -1,79 +1,106 @@
 // The report's data, with the indexes that the views look things up by.
 
-import { amount, baseName, visible } from "./format.js";
+import { h, largest } from "./dom.js";
+import { amount, baseName, count, visible } from "./format.js";
+import { Graph } from "./graph.js";
+import { Namesakes, label } from "./names.js";
+import { tag } from "./parts.js";
+import { Recording } from "./recording.js";
+import { Scope, scopeOfDump } from "./scope.js";
 import { Tree } from "./tree.js";
 
-/** @import { Data, Place, ScopeData, State } from "./types.js" */
-/** @typedef {{id: number, self: number, total: number, calls: number | null, cycle: number | null}} Row */
-
-/** The numbers of all profiles together, or of one. */
-export class Scope {
-  /** @param {ScopeData} data @param {boolean} [lacksCalls] The page had no room for them. */
-  constructor({ samples, rows, edges, cycles }, lacksCalls = false) {
-    this.samples = samples;
-    this.edges = edges;
-    this.cycles = cycles;
-    this.lacksCalls = lacksCalls;
-    /** Hottest first. @type {Row[]} */
-    this.rows = rows.map(([id, self, total, calls]) => ({ id, self, total, calls, cycle: null }));
-    /** @type {(Row | undefined)[]} */
-    this.rowOf = [];
-    for (const row of this.rows) this.rowOf[row.id] = row;
-    cycles.forEach(([members], cycle) => {
-      for (const id of members) Object.assign(this.rowOf[id] ?? {}, { cycle });
-    });
-  }
-}
+/** @import { Data, Part, Place, State } from "./types.js" */
 
 export class Report {
-  /** @type {Map<number, Scope>} */
-  #parts = new Map();
-  /** @type {string[]} */
+  /** @type {{key: string, scope: Scope} | undefined} */
+  #part;
+  /** @type {{scope: Scope, key: string, tree: Tree} | undefined} */
+  #paths;
+  /** @type {Namesakes | undefined} */
+  #namesakes;
+  /** For each function, in lower case: its names, and those with its file and module. @type {string[][]} */
   #searchable = [];
-  /** @type {{key: string, tree: Tree} | undefined} */
-  #latest;
 
   /** @param {Data} data */
   constructor(data) {
     this.data = data;
-    this.whole = new Scope(data.whole);
+    this.isMeasured = data.isMeasured;
+    this.whole = new Scope(data, data.whole, new Graph(data.whole.graph));
+    this.recording = data.recording && new Recording(data, data.recording, this.whole.graph);
+    /** The heading for a column of `time`. */
+    this.timeTitle = { seconds: "Time", samples: "Samples" }[data.unit] ?? "Amount";
+    /** The length of the longest count of calls. */
+    this.callDigits = count(largest(this.whole.rows.map(({ calls }) => calls ?? 0))).length;
   }
 
-  /** @param {number | null} profile */
-  scope(profile) {
-    const column = this.data.timeline?.columns[profile ?? -1];
-    if (profile === null || !column) return this.whole;
-    let scope = this.#parts.get(profile);
-    if (!scope) {
-      /** @type {ScopeData["rows"]} */
-      const rows = column.cells.map(([id, self]) => [id, self, self, null]);
-      const selfOnly = {
-        samples: column.samples,
-        rows: rows.sort((a, b) => b[1] - a[1]),
-        edges: [],
-        cycles: [],
-      };
-      scope = new Scope(column.scope ?? selfOnly, !column.scope);
-      this.#parts.set(profile, scope);
+  /** The same scope for as long as the same is asked for. @param {Part} part */
+  scope(part) {
+    const { profile, thread, span } = part;
+    if (profile === null && thread === null && !span) return this.whole;
+    const key = [profile, thread, span].join();
+    if (this.#part?.key !== key) {
+      const column = this.data.dumps?.columns[profile ?? -1];
+      const scope = column ? scopeOfDump(this.data, column) : this.recording?.scope(part);
+      this.#part = { key, scope: scope ?? this.whole };
     }
-    return scope;
+    return this.#part.scope;
   }
 
-  /** The same tree for as long as the same is asked for. @param {Pick<State, "profile" | "up" | "root">} state */
+  /** Likewise. @param {Part & Pick<State, "up" | "root">} state */
   tree(state) {
-    const key = [state.profile, state.up, state.root].join();
-    if (this.#latest?.key !== key) this.#latest = { key, tree: new Tree(this, state) };
-    return this.#latest.tree;
+    const [scope, key] = [this.scope(state), [state.up, state.root].join()];
+    if (this.#paths?.scope !== scope || this.#paths.key !== key)
+      this.#paths = { scope, key, tree: new Tree(scope, this.isMeasured, state) };
+    return this.#paths.tree;
+  }
+
+  /** Of the profile and of a comparison, warnings first. */
+  findings() {
+    const all = [...this.data.findings, ...(this.data.diff?.doubts ?? [])];
+    return all.sort((a, b) => Number(b.isWarning) - Number(a.isWarning));
+  }
+
+  /** @param {number} id */
+  kind(id) {
+    return id < 0 ? "cycle" : this.data.functions[id].kind;
+  }
+
+  /** @param {number} id */
+  isFunction(id) {
+    return this.kind(id) === "function" || this.kind(id) === "inlined";
   }
 
   /** @param {number} id */
   name(id) {
-    return visible(this.data.functions[id].name);
+    return id < 0 ? `<cycle ${-id}>` : visible(this.data.functions[id].name);
   }
 
   /** @param {number} id */
   fullName(id) {
-    return visible(this.data.functions[id].fullName ?? this.name(id));
+    return visible(this.data.functions[id]?.fullName ?? this.name(id));
+  }
+
+  /** @param {number} id */
+  module(id) {
+    return visible(this.data.modules[this.data.functions[id]?.module ?? -1] ?? "");
+  }
+
+  /** @param {number} id @param {string} [hint] */
+  label(id, hint = this.fullName(id)) {
+    const name = this.name(id);
+    if (/^\w+$/.test(name)) return label(name, hint);
+    this.#namesakes ??= new Namesakes(this.data.functions.map((_, id) => this.name(id)));
+    return label(name, hint, this.#namesakes.differences(name));
+  }
+
+  /** Its label, with tags if it is inlined or outside the main image. @param {number} id */
+  named(id, withModule = true) {
+    const module = withModule && this.data.functions[id]?.module ? this.module(id) : "";
+    return [
+      this.label(id),
+      this.kind(id) === "inlined" && tag("inlined"),
+      !this.name(id).includes(module) && h("span", "module", tag(module)),
+    ];
   }
 
   /** @param {Place | null} place */
@@ -81,20 +108,29 @@ export class Report {
     return place ? `${visible(baseName(this.data.paths[place[0]]))}:${place[1]}` : "";
   }
 
-  /** @param {number} samples */
+  /** For a column under `timeTitle`. @param {number} samples */
   time(samples) {
     return amount(samples / this.data.rate, this.data.unit);
   }
 
-  /** Tests a function's names and file for every word of a search. @param {string} search */
-  matcher(search) {
+  /** With its unit, whatever that is. @param {number} samples */
+  quantity(samples) {
+    const { unit } = this.data;
+    return this.time(samples) + (unit === "seconds" ? "" : ` ${visible(unit)}`);
+  }
+
+  /** Tests a function's names, file and module for every word of a search. @param {string} search */
+  matcher(search, withFiles = true) {
     const matches = matcherOf(search);
     /** @param {number} id */
-    const text = (id) => {
-      const { name, fullName, place } = this.data.functions[id];
-      return `${name} ${fullName ?? ""} ${this.place(place)}`.toLowerCase();
+    const texts = (id) => {
+      const { name, fullName, place, module } = this.data.functions[id];
+      const names = `${name} ${fullName ?? ""}`;
+      const files = `${this.place(place)} ${module ? this.module(id) : ""}`;
+      return [names.toLowerCase(), `${names} ${files}`.toLowerCase()];
     };
-    return (/** @type {number} */ id) => !search || matches((this.#searchable[id] ??= text(id)));
+    return (/** @type {number} */ id) =>
+      !search || (id >= 0 && matches((this.#searchable[id] ??= texts(id))[Number(withFiles)]));
   }
 }
 
@@ -102,23 +138,6 @@ export class Report {
 export function matcherOf(search) {
   const words = search.toLowerCase().split(/\s+/);
   return (/** @type {string} */ text) => words.every((word) => text.includes(word));
-}
-
-/** The index of the first item with the most samples, or null if none has any. @param {{samples: number}[]} items */
-export function hottest(items) {
-  const index = items.reduce(
-    (best, item, at) => (item.samples > items[best].samples ? at : best),
-    0,
-  );
-  return items[index]?.samples > 0 ? index : null;
-}
-
-/** The sampled lines, hottest first, by their own instructions. @param {import("./types.js").Listing} listing */
-export function linesByHeat({ lines, instructions }) {
-  const own = lines.map(() => ({ samples: 0 }));
-  for (const { line, samples } of instructions) own[line].samples += samples;
-  const ranked = [...own.keys()].filter((line) => own[line].samples > 0);
-  return ranked.sort((a, b) => own[b].samples - own[a].samples);
 }
 
 /** @param {string} packed Gzipped JSON in base64. */

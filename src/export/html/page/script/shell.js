@@ -1,8 +1,10 @@
 // The frame around the views: tabs, theme and the keys that work everywhere.
 
-import { assign, button, h, isChord, onKeys } from "./dom.js";
-import { visible } from "./format.js";
+import { listenToDoubleClicks, listenToKeys, returnFocus } from "./controls.js";
+import { assign, button, h, onKeys } from "./dom.js";
+import { counted, visible } from "./format.js";
 import { helpDialog } from "./help.js";
+import { WHOLE, isWhole, narrowing } from "./narrowing.js";
 import { Store } from "./state.js";
 import { trail } from "./trail.js";
 
@@ -12,14 +14,18 @@ import { trail } from "./trail.js";
 
 /** @param {Report} report @param {Tab[]} tabs */
 export function start(report, tabs) {
-  const store = new Store((state) => mend(report, tabs, state), show);
-  const image = visible(report.data.image);
+  /** @param {State} state */
+  const isHidden = ({ view, fn, search }) =>
+    view !== "code" && fn !== null && !report.matcher(search)(fn);
+  const store = new Store((state) => mend(report, tabs, state), show, isHidden);
+  const image = visible(report.data.modules[0] ?? "");
   const help = helpDialog();
   const path = trail(report, store);
   const main = h("main");
+  const warnings = report.findings().filter((finding) => finding.isWarning).length;
   /** @type {Map<string, View>} */
   const views = new Map();
-  /** @type {View | undefined} */
+  /** @type {View} */
   let current;
 
   const buttons = tabs.map(({ id, title }, at) => {
@@ -40,6 +46,10 @@ export function start(report, tabs) {
     h(
       "div",
       "tools",
+      warnings > 0 &&
+        button(counted(warnings, "warning"), () => store.go({ view: "summary" }), {
+          class: "warning",
+        }),
       button("Theme", switchTheme),
       button("Keys", () => help.showModal()),
     ),
@@ -66,34 +76,38 @@ export function start(report, tabs) {
     path.update(view);
     if (isNew) buttons[index].scrollIntoView({ inline: "nearest", block: "nearest" });
     if (isNew || document.activeElement === document.body)
-      view.focus?.focus({ preventScroll: true });
+      view.focus.focus({ preventScroll: true });
   }
 
   function stepBack() {
-    const { search, zoom, root, profile } = store.state;
-    if (search) store.adjust({ search: "" });
+    const { search, zoom, root, span } = store.state;
+    if (search && current.element.querySelector("input")) store.adjust({ search: "" });
     else if (zoom || root !== null) store.go({ zoom: "", root: null });
-    else if (profile !== null) store.go({ profile: null, path: "" });
-    current?.focus?.focus();
+    else if (span) store.go(narrowing({ span: "" }));
+    else store.go({ period: "", ...(!isWhole(store.state) && narrowing(WHOLE)) });
+    current.focus.focus({ preventScroll: true });
   }
 
-  addEventListener("keydown", (event) => {
-    const isTyping =
-      event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
-    if (isChord(event) || help.open || (isTyping && event.key !== "Escape")) return;
-    /** @type {Record<string, () => void>} */
-    const keys = {
+  function onward() {
+    const step = current.onward(store.state);
+    if (step) store.follow(step.to);
+  }
+
+  listenToKeys(
+    () => current,
+    () => ({
       ...Object.fromEntries(tabs.map(({ id }, at) => [at + 1, () => store.go({ view: id })])),
-      "/": () => current?.element.querySelector("input")?.select(),
+      "/": () => current.element.querySelector("input")?.select(),
       "?": () => help.showModal(),
       t: switchTheme,
+      Enter: onward,
       Escape: stepBack,
-      ...current?.keys,
-    };
-    if (!Object.hasOwn(keys, event.key)) return;
-    event.preventDefault();
-    keys[event.key]();
-  });
+      ...current.keys,
+    }),
+  );
+  listenToDoubleClicks(store, onward);
+  returnFocus(() => current);
+  help.addEventListener("close", () => current.focus.focus({ preventScroll: true }));
 
   document.body.append(header, main, path.element, help);
   show();
@@ -108,14 +122,17 @@ function switchTheme() {
 }
 
 /** A link may have been made for another report. @param {Report} report @param {Tab[]} tabs @param {State} state @returns {State} */
-function mend({ data }, tabs, state) {
+function mend({ data, recording }, tabs, state) {
   /** @param {number | null} index @param {unknown[]} [list] */
   const within = (index, list = []) => (index !== null && index < list.length ? index : null);
   const listing = data.code.listings[state.fn ?? -1];
   return {
     ...state,
     view: tabs.some(({ id }) => id === state.view) ? state.view : tabs[0].id,
-    profile: within(state.profile, data.timeline?.columns),
+    profile: within(state.profile, data.dumps?.columns),
+    thread: within(state.thread, data.recording?.threads),
+    span: recording?.holds(state.span) ? state.span : "",
+    period: recording?.holds(state.period) ? state.period : "",
     fn: within(state.fn, data.functions),
     root: within(state.root, data.functions),
     line: within(state.line, listing?.lines),

@@ -9,6 +9,9 @@ const SETTLE_MS = 300;
 const START = {
   view: "summary",
   profile: null,
+  thread: null,
+  span: "",
+  period: "",
   fn: null,
   path: "",
   zoom: "",
@@ -18,6 +21,7 @@ const START = {
   instruction: null,
   search: "",
   sort: "",
+  diffSort: "",
 };
 
 /** Selects a function, and drops what was selected within the last one. @param {number | null} fn */
@@ -49,12 +53,17 @@ export class Store {
   #timer = 0;
   #mend;
   #show;
+  #isHidden;
+  /** How many times `go` has moved. */
+  steps = 0;
 
   /**
    * @param {(state: State) => State} mend Drops what a link names but the report lacks.
    * @param {() => void} show
+   * @param {(state: State) => boolean} isHidden Whether the search hides the selection.
    */
-  constructor(mend, show) {
+  constructor(mend, show, isHidden) {
+    this.#isHidden = isHidden;
     this.#mend = mend;
     this.#show = show;
     this.state = mend(decode(location.hash));
@@ -69,9 +78,17 @@ export class Store {
   go(changes) {
     this.#record();
     const next = this.#after(changes);
-    if (encode(next) !== encode(this.state)) history.pushState(null, "", encode(next));
+    if (encode(next) !== encode(this.state)) {
+      history.pushState(null, "", encode(next));
+      this.steps++;
+    }
     this.state = next;
     this.#show();
+  }
+
+  /** Goes to a selection, and gives up a search that would hide it. @param {Partial<State>} changes */
+  follow(changes) {
+    this.go(this.#revealing(changes));
   }
 
   /** A change too small for the history. @param {Partial<State>} changes */
@@ -84,13 +101,17 @@ export class Store {
 
   /** @param {Partial<State>} changes */
   href(changes) {
-    return encode(this.#after(changes));
+    return encode(this.#after(this.#revealing(changes)));
   }
 
-  /** A search and an order belong to their view. @param {Partial<State>} changes */
+  /** @param {Partial<State>} changes */
+  #revealing(changes) {
+    return this.#isHidden(this.#after(changes)) ? { ...changes, search: "" } : changes;
+  }
+
+  /** @param {Partial<State>} changes */
   #after(changes) {
-    const leaves = changes.view !== undefined && changes.view !== this.state.view;
-    return this.#mend({ ...this.state, ...(leaves && { search: "", sort: "" }), ...changes });
+    return this.#mend({ ...this.state, ...changes });
   }
 
   #record() {

@@ -1,9 +1,9 @@
 // A grid of items that can be sorted by its columns and searched.
 
 import { assign, button, fill, h } from "./dom.js";
-import { count } from "./format.js";
-import { Grid, cell, headingRow } from "./grid.js";
-import { empty, searchBox } from "./parts.js";
+import { count, counted } from "./format.js";
+import { Grid, cell, headingRow, setWidths } from "./grid.js";
+import { NOTHING, empty, searchBox } from "./parts.js";
 
 /** @import { State } from "./types.js" */
 /**
@@ -12,6 +12,7 @@ import { empty, searchBox } from "./parts.js";
  * @property {string} title
  * @property {string} [hint]
  * @property {string} classes
+ * @property {string} width
  * @property {(item: Item) => import("./dom.js").Child[]} draw
  * @property {(item: Item) => number | string} key Numbers sort from the largest, text from A.
  */
@@ -30,17 +31,15 @@ export class Table {
   /**
    * @param {import("./state.js").Store} store
    * @param {{id: string, label: string, columns: TableColumn<Item>[], sortedBy: string,
-   *   pick(item: Item): void, open(item: Item): void}} options
+   *   order: "sort" | "diffSort", placeholder?: string, pick(item: Item): void}} options
    */
   constructor(store, options) {
-    const { id, label, columns } = options;
+    const { id, label, columns, order, sortedBy } = options;
     this.#options = options;
     this.#heading = headingRow(columns);
     columns.forEach(({ title }, at) => {
       const sort = () =>
-        store.adjust({
-          sort: (store.state.sort || options.sortedBy) === title ? `-${title}` : title,
-        });
+        store.adjust({ [order]: (store.state[order] || sortedBy) === title ? `-${title}` : title });
       fill(this.#heading.children[at], button(title, sort));
     });
     this.grid = new Grid({
@@ -50,17 +49,19 @@ export class Table {
       draw: (index) =>
         h("div", "row", ...columns.map((it) => cell(it.classes, ...it.draw(this.items[index])))),
       pick: (index) => options.pick(this.items[index]),
-      open: (index) => options.open(this.items[index]),
     });
-    this.search = searchBox(store, "Search functions", () => {
+    setWidths(this.grid.element, columns);
+    const enter = () => {
       this.grid.element.focus();
-      if (this.items.length > 0) options.pick(this.items[0]);
-    });
+      if (this.items.length > 0 && this.grid.cursor < 0) options.pick(this.items[0]);
+    };
+    this.search = searchBox(store, enter, options.placeholder);
     this.element = h("div", "table", this.grid.element, this.#nothing);
   }
 
   /** @param {Item[]} all @param {State} state @param {(item: Item) => boolean} matches @param {(item: Item) => boolean} isSelected */
-  update(all, { sort, search }, matches, isSelected) {
+  update(all, state, matches, isSelected) {
+    const [search, sort] = [state.search, state[this.#options.order]];
     const last = this.#last;
     const isReordered = all !== last.all || sort !== last.sort;
     const sorted = isReordered ? this.#sort(all, sort || this.#options.sortedBy) : last.sorted;
@@ -70,18 +71,14 @@ export class Table {
 
     this.search.value = search;
     const shown = this.items.length;
-    fill(this.status, `${search ? `${count(shown)} of ` : ""}${count(all.length)} functions`);
+    fill(this.status, `${search ? `${count(shown)} of ` : ""}${counted(all.length, "function")}`);
     const reason =
       all.length > 0
-        ? empty("No function matches", "Every word must be part of its name or its file's.")
-        : empty(
-            "No functions",
-            "This profile has neither samples nor calls. The summary says why.",
-          );
+        ? empty("No function matches", "It must match every word of the search.")
+        : empty("No functions", NOTHING);
     fill(this.#nothing, shown === 0 && reason);
     if (isChanged) this.grid.element.scrollTop = 0;
     this.grid.show(shown, this.items.findIndex(isSelected));
-    if (!isChanged || all !== last.all) this.grid.reveal(this.grid.cursor);
   }
 
   /** @param {Item[]} all @param {string} sort A column's title; after a minus, reversed. */

@@ -1,78 +1,106 @@
-// Call paths, unfolded on demand from the samples that each call carries, as `view::tree` does.
-// A unit is a function that is in no cycle, by its id, or a whole cycle, as -1 - its index.
+// Call paths, unfolded on demand as `samples::tree` does: the nodes of each function are merged.
 
-import { counted, ratio } from "./format.js";
+import { ratio, tidy } from "./format.js";
+import { ROOT } from "./graph.js";
 
-/** @import { Report, Scope } from "./report.js" */
-/** @import { State } from "./types.js" */
-/** @typedef {{unit: number, calls: number | null, samples: number}} Link */
+/** @import { Scope } from "./scope.js" */
+/** @import { Bounds, Edge, State } from "./types.js" */
+/**
+ * What one node of the graph gives to one path.
+ * @typedef {object} Part
+ * @property {number} node
+ * @property {number} fraction Of the node's total.
+ * @property {Bounds} [bounds] Of the time that comes this way, where the node's own say less.
+ */
 /**
  * @typedef {object} PathNode
- * @property {number} unit
- * @property {string} path The units from the root, joined by dots.
+ * @property {number} id Of a function or a cycle.
+ * @property {string} path The ids from the root, joined by dots.
  * @property {PathNode | null} parent
  * @property {number} depth
+ * @property {Required<Part>[]} parts
  * @property {number} samples
- * @property {number} self
+ * @property {number} self Upwards, only a root has any.
+ * @property {Bounds} bounds
  * @property {number | null} calls
- * @property {boolean} isMember It stands for a function's own time within the cycle above it.
+ * @property {boolean} isInferred
  * @property {PathNode[]} [children]
  */
 
-/** Below this fraction of a unit's samples, a difference is rounding. */
-const ROUNDING = 1e-9;
-const DEEPEST_HOT_PATH = 40;
+/** Below this fraction, a difference is rounding. */
+export const ROUNDING = 1e-9;
+
+/** A path with less of its root's time than this is no longer the hot one. */
+const SCATTERED = 0.05;
+
+/** @template T @param {T[]} items @param {(item: T) => number} value */
+const sum = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
+
+/** @param {number} samples @returns {Bounds} */
+const exactly = (samples) => ({ least: samples, most: samples });
+
+/** @param {Bounds[]} all @returns {Bounds} */
+const total = (all) => ({ least: sum(all, (it) => it.least), most: sum(all, (it) => it.most) });
+
+/** @param {Bounds} bounds @param {number} limit @returns {Bounds} */
+const atMost = ({ least, most }, limit) => ({
+  least: Math.min(least, limit),
+  most: Math.min(most, limit),
+});
+
+/** A path is sure of a node's time only if no other path leads there. @param {Bounds} bounds @param {number} fraction */
+const ofFraction = (bounds, fraction) =>
+  fraction > 1 - ROUNDING ? bounds : { least: 0, most: bounds.most };
 
 export class Tree {
-  /** @type {Map<number, Link[]>} */
-  #callees = new Map();
-  /** @type {Map<number, Link[]>} */
-  #callers = new Map();
+  #isMeasured;
+  /** Where the way down to a function may start. @type {Map<number, number>} */
+  #starts = new Map([[ROOT, 1]]);
 
-  /** @param {Report} report @param {Pick<State, "profile" | "up" | "root">} state */
-  constructor(report, { profile, up, root }) {
-    this.report = report;
-    this.scope = report.scope(profile);
+  /** @param {Scope} scope @param {boolean} isMeasured @param {Pick<State, "up" | "root">} state */
+  constructor(scope, isMeasured, { up, root }) {
+    this.scope = scope;
+    this.graph = scope.graph;
     this.up = up;
-    /** @type {Map<number, number>} */
-    const entries = new Map();
-    for (const [caller, callee, calls, samples] of this.scope.edges) {
-      const [from, to] = [caller === null ? null : this.#unitOf(caller), this.#unitOf(callee)];
-      if (from === to) continue;
-      if (from === null || up || root !== null) entries.set(to, (entries.get(to) ?? 0) + calls);
-      if (from === null) continue;
-      append(this.#callees, from, { unit: to, calls, samples });
-      append(this.#callers, to, { unit: from, calls, samples });
+    this.#isMeasured = isMeasured;
+    const { ids, outermost } = this.graph.data;
+    /** @type {Part[]} */
+    const parts = [];
+    if (root !== null) {
+      const start = up ? root : (scope.rowOf[root]?.cycle ?? root);
+      ids.forEach((id, node) => {
+        if (id === start && node !== ROOT && outermost[node] > 0)
+          parts.push({ node, fraction: outermost[node] });
+      });
+      this.#starts = new Map(parts.map(({ node, fraction }) => [node, fraction]));
+    } else if (up) {
+      for (let node = ROOT + 1; node < ids.length; node++) {
+        const [own, total] = [this.graph.own[node], this.graph.totals[node]];
+        const isLeaf = !isMeasured && this.graph.linksFrom(node).length === 0;
+        if (own > 0 || isLeaf)
+          parts.push({ node, fraction: total > 0 ? own / total : 1, bounds: exactly(own) });
+      }
     }
-
-    const starts = root === null ? this.scope.rows.map((row) => row.id) : [root];
-    const links = [...new Set(starts.map((id) => this.#unitOf(id)))].flatMap((unit) => {
-      const { self, total } = this.#cost(unit);
-      const samples = root !== null ? total : up ? self : this.#uncalled(unit);
-      const isRoot =
-        samples > 0 || root !== null || !(up ? this.#callees : this.#callers).has(unit);
-      return isRoot ? [{ unit, calls: entries.get(unit) ?? null, samples }] : [];
-    });
-    this.roots = ranked(links).map((link) => this.#node(null, link, link.samples));
-  }
-
-  /** @param {PathNode} node */
-  hasChildren({ unit, isMember }) {
-    return !isMember && (this.up ? this.#callers.has(unit) : unit < 0 || this.#callees.has(unit));
+    const isFromTop = root === null && !up;
+    const first = isFromTop ? this.#callees([{ node: ROOT, fraction: 1 }]) : parts;
+    this.roots = this.#branches(null, first);
+    for (const node of this.roots) {
+      if (!isFromTop) this.#countCalls(node, this.#entering(node.id));
+      if (up) node.self = scope.rowOf[node.id]?.self ?? 0;
+    }
+    this.#rank(this.roots);
   }
 
   /** Heaviest first. @param {PathNode} node */
   children(node) {
     if (node.children) return node.children;
-    const scale = ratio(node.samples, this.#cost(node.unit).total);
-    const links = node.isMember ? [] : (this.up ? this.#callers : this.#callees).get(node.unit);
-    const called = ranked(links ?? []).map((link) => this.#node(node, link, scale * link.samples));
-    const members = (this.up ? [] : this.#members(node.unit)).map((unit) => {
-      const self = scale * this.#cost(unit).self;
-      return { ...this.#node(node, { unit, calls: null }, self), self, isMember: true };
-    });
-    node.children = [...called, ...members].sort((a, b) => b.samples - a.samples);
-    return node.children;
+    const onward = this.up ? this.#callers(node.parts) : this.#callees(node.parts);
+    return (node.children = this.#rank(this.#branches(node, onward)));
+  }
+
+  /** @param {PathNode} node */
+  isCertain({ bounds, samples }) {
+    return this.scope.confirms(bounds, samples);
   }
 
   /** @param {string} path */
@@ -80,7 +108,7 @@ export class Tree {
     /** @type {PathNode | undefined} */
     let node;
     for (const step of path.split(".")) {
-      node = (node ? this.children(node) : this.roots).find(({ unit }) => String(unit) === step);
+      node = (node ? this.children(node) : this.roots).find(({ id }) => String(id) === step);
       if (!node) break;
     }
     return node;
@@ -91,105 +119,123 @@ export class Tree {
     if (fn === null) return undefined;
     const named = this.find(path);
     if (named && this.functionOf(named) === fn) return named;
-    const way = [this.#unitOf(fn)];
-    if (this.up) return this.find(way.join("."));
-    const isStart = (/** @type {number} */ unit) =>
-      this.roots.length === 1 && this.roots[0].unit === unit;
-    for (let [unit] = way; !isStart(unit);) {
-      const [heaviest] = ranked(this.#callers.get(unit) ?? []);
-      if (!heaviest || this.#uncalled(unit) > heaviest.samples) break;
-      way.push((unit = heaviest.unit));
-    }
-    return this.find([...way.reverse(), ...(this.#unitOf(fn) < 0 ? [fn] : [])].join("."));
+    return this.find((this.up ? [fn] : this.graph.heaviestWay(this.#starts, fn)).join("."));
   }
 
-  /** From the heaviest root, by the heaviest child, to where a function itself outweighs it. */
+  /** From the heaviest root, by the heaviest child, to where the time is spent or has scattered. */
   hotPath() {
     const path = [];
-    for (
-      let [node] = this.roots;
-      node?.samples > 0 && path.length < DEEPEST_HOT_PATH;
-      [node] = this.children(node)
-    ) {
+    const least = SCATTERED * (this.roots[0]?.samples ?? 0);
+    for (let [node] = this.roots; node?.samples > least; [node] = this.children(node)) {
       path.push(node);
-      if (!this.up && node.unit >= 0 && node.self > (this.children(node)[0]?.samples ?? 0)) break;
+      if (!this.up && node.self > (this.children(node)[0]?.samples ?? 0)) break;
     }
     return path;
   }
 
   /** For a cycle, its hottest member. @param {PathNode} node */
-  functionOf({ unit }) {
-    return this.#members(unit)[0] ?? unit;
+  functionOf({ id }) {
+    return id >= 0 ? id : (this.scope.rows.find(({ cycle }) => cycle === id)?.id ?? null);
   }
 
-  /** @param {PathNode} node */
-  name(node) {
-    if (node.unit >= 0) return this.report.name(node.unit);
-    return `cycle ${-node.unit} (${counted(this.#members(node.unit).length, "function")})`;
-  }
-
-  /** @param {number} id */
-  #unitOf(id) {
-    const cycle = this.scope.rowOf[id]?.cycle ?? null;
-    return cycle === null ? id : -1 - cycle;
-  }
-
-  /** @param {number} unit */
-  #members(unit) {
-    return unit < 0 ? this.scope.cycles[-1 - unit][0] : [];
-  }
-
-  /** @param {number} unit */
-  #cost(unit) {
-    if (unit >= 0) return this.scope.rowOf[unit] ?? { self: 0, total: 0 };
-    const [, self, total] = this.scope.cycles[-1 - unit];
-    return { self, total };
-  }
-
-  /** The samples that no known caller accounts for. @param {number} unit */
-  #uncalled(unit) {
-    const { total } = this.#cost(unit);
-    const rest = (this.#callers.get(unit) ?? []).reduce((rest, link) => rest - link.samples, total);
-    return rest > total * ROUNDING ? rest : 0;
-  }
-
-  /** @param {PathNode | null} parent @param {Omit<Link, "samples">} link @param {number} samples @returns {PathNode} */
-  #node(parent, { unit, calls }, samples) {
-    const { self, total } = this.#cost(unit);
-    const ownUpwards = parent ? 0 : self;
-    return {
-      unit,
-      calls,
-      samples,
-      parent,
-      path: parent ? `${parent.path}.${unit}` : String(unit),
-      depth: parent ? parent.depth + 1 : 0,
-      self: this.up ? ownUpwards : self * ratio(samples, total),
-      isMember: false,
-    };
-  }
-}
-
-/** @param {Map<number, Link[]>} lists @param {number} unit @param {Link} link */
-function append(lists, unit, link) {
-  if (!lists.get(unit)?.push(link)) lists.set(unit, [link]);
-}
-
-/** One link for each unit, heaviest first. @param {Link[]} links */
-function ranked(links) {
-  /** @type {Map<number, Link>} */
-  const merged = new Map();
-  for (const link of links) {
-    const { unit, calls, samples } = link;
-    const seen = merged.get(unit);
-    merged.set(
-      unit,
-      seen
-        ? { unit, calls: (seen.calls ?? 0) + (calls ?? 0), samples: seen.samples + samples }
-        : link,
+  /** @param {Part[]} parts @returns {Part[]} */
+  #callees(parts) {
+    const { callees, shares } = this.graph.data;
+    return parts.flatMap(({ node, fraction }) =>
+      Array.from(this.graph.linksFrom(node), (link) => ({
+        node: callees[link],
+        fraction: fraction * shares[link],
+      })),
     );
   }
-  return [...merged.values()].sort(
-    (a, b) => b.samples - a.samples || (b.calls ?? 0) - (a.calls ?? 0),
-  );
+
+  /** @param {Required<Part>[]} parts @returns {Part[]} */
+  #callers(parts) {
+    const { graph } = this;
+    const { callers, shares } = graph.data;
+    const onward = [];
+    for (const { node, fraction, bounds } of parts) {
+      for (const [caller, links] of Map.groupBy(graph.linksTo(node), (link) => callers[link])) {
+        if (caller === ROOT) continue;
+        const share = sum(links, (link) => shares[link]);
+        onward.push({
+          node: caller,
+          fraction: ratio(fraction * share * graph.totals[node], graph.totals[caller]),
+          bounds: ofFraction(bounds, share),
+        });
+      }
+    }
+    return onward;
+  }
+
+  /** One for each function, by id. @param {PathNode | null} parent @param {Part[]} onward */
+  #branches(parent, onward) {
+    const { graph } = this;
+    // A part of a recording keeps the nodes of the whole.
+    const kept = onward.filter(({ node }) => !this.#isMeasured || graph.totals[node] > 0);
+    const byNode = Map.groupBy(
+      kept.sort((a, b) => a.node - b.node),
+      ({ node }) => node,
+    );
+    const parts = Array.from(byNode, ([node, same]) => {
+      const fraction = sum(same, (part) => part.fraction);
+      const own = ofFraction(graph.boundsAt(node), fraction);
+      const carried = same.flatMap((part) => part.bounds ?? []);
+      return { node, fraction, bounds: carried.length ? atMost(total(carried), own.most) : own };
+    });
+    const byId = Map.groupBy(parts, ({ node }) => graph.data.ids[node]);
+    return Array.from(byId, ([id, parts]) => this.#node(parent, id, parts));
+  }
+
+  /** @param {PathNode | null} parent @param {number} id @param {Required<Part>[]} parts */
+  #node(parent, id, parts) {
+    const { graph } = this;
+    const samples = tidy(sum(parts, ({ node, fraction }) => fraction * graph.totals[node]));
+    /** @type {PathNode} */
+    const node = {
+      id,
+      path: parent ? `${parent.path}.${id}` : String(id),
+      parent,
+      depth: parent ? parent.depth + 1 : 0,
+      parts,
+      samples,
+      self: this.up ? 0 : sum(parts, ({ node, fraction }) => fraction * graph.own[node]),
+      bounds: this.#isMeasured
+        ? exactly(samples)
+        : atMost(total(parts.map((part) => part.bounds)), parent?.bounds.most ?? Infinity),
+      calls: null,
+      isInferred: false,
+    };
+    if (this.#isMeasured || (this.up && !parent)) return node;
+    const [caller, callee] = this.up ? [id, parent?.id ?? id] : [parent?.id ?? null, id];
+    this.#countCalls(
+      node,
+      this.scope.edgesInto(callee).filter((edge) => edge[0] === caller),
+    );
+    return node;
+  }
+
+  /** The calls that reach a function or a cycle from outside it. @param {number} id */
+  #entering(id) {
+    if (this.#isMeasured) return [];
+    const isInside = (/** @type {number | null} */ caller) =>
+      caller === id || this.scope.rowOf[caller ?? -1]?.cycle === id;
+    return this.scope.edgesInto(id).filter(([caller]) => !isInside(caller));
+  }
+
+  /** @param {PathNode} node @param {Edge[]} edges */
+  #countCalls(node, edges) {
+    const counted = edges.flatMap(([, , calls]) => calls ?? []);
+    node.calls = counted.length > 0 ? counted.reduce((a, b) => a + b) : null;
+    node.isInferred = node.parent !== null && edges.some((edge) => edge[4]);
+  }
+
+  /** Ties go as in the terminal: by calls, then functions by rank, then cycles. @param {PathNode[]} nodes */
+  #rank(nodes) {
+    const { rows, rowOf } = this.scope;
+    const rank = (/** @type {PathNode} */ { id }) => rowOf[id]?.rank ?? rows.length - id;
+    return nodes.sort(
+      (a, b) => b.samples - a.samples || (b.calls ?? -1) - (a.calls ?? -1) || rank(a) - rank(b),
+    );
+  }
 }

@@ -5,52 +5,132 @@ export type Place = [path: number, line: number];
 
 export interface Data {
   version: string;
-  image: string;
-  machine: string;
+  machine: string | null;
   profiles: string[];
+  /** The main image first. */
+  modules: string[];
   rate: number;
   unit: string;
+  isMeasured: boolean;
   isFiltered: boolean;
   minPercent: number;
-  findings: { code: string; isWarning: boolean; message: string }[];
-  /** Hottest first. A function's id is its index. */
+  findings: Finding[];
+  /** Hottest first. A function's id is its index; that of a scope's cycle is -1 - its index. */
   functions: {
     name: string;
     fullName: string | null;
+    kind: "function" | "inlined" | "mark";
+    /** Which of two that are equally hot comes first. */
+    order: number;
+    module: number | null;
     address: string;
     size: number;
     place: Place | null;
   }[];
   whole: ScopeData;
-  timeline: { axis: string; columns: Column[] } | null;
+  dumps: Dumps | null;
+  recording: RecordingData | null;
   code: {
     mostFunctions: number;
     mostBytes: number;
     omitsSource: boolean;
+    /** Those that are newer than the image. */
+    editedPaths: number[];
     listings: Record<number, Listing | undefined>;
   };
-  diff: { whole: Change; functions: Change[]; sigmas: number } | null;
+  diff: Comparison | null;
   paths: string[];
+}
+
+export interface Finding {
+  /** The run or the flag of a comparison that it is about. */
+  subject: string | null;
+  code: string | null;
+  isWarning: boolean;
+  message: string;
+}
+
+export interface Bounds {
+  least: number;
+  most: number;
 }
 
 export interface ScopeData {
   samples: number;
-  rows: [id: number, self: number, total: number, calls: number | null][];
-  edges: [caller: number | null, callee: number, calls: number, samples: number][];
-  cycles: [members: number[], self: number, total: number][];
+  /** Hottest first. */
+  rows: [
+    id: number,
+    self: number,
+    total: number,
+    least: number,
+    most: number,
+    calls: number | null,
+    cycle: number | null,
+  ][];
+  /** None for measured stacks, whose graph tells all. */
+  edges: Edge[];
+  /** The functions with time that no recorded call leads to. */
+  uncalled: number[];
+  /** The functions that hang under an inferred caller, and their samples. */
+  inferred: [number[], number];
+  graph: GraphData;
 }
 
-export interface Column {
-  label: string;
-  samples: number;
-  cells: [id: number, self: number][];
-  scope: ScopeData | null;
+export type Edge = [
+  caller: number | null,
+  callee: number,
+  calls: number | null,
+  samples: number,
+  isInferred: boolean,
+];
+
+/** `samples::stacks`, in columns. Node 0 is the root, and a node comes after all its callers. */
+export interface GraphData {
+  /** For each node: the id of its function or cycle, and its own samples. */
+  ids: number[];
+  own: number[];
+  /** The fraction of its time that is not below another node of its function. */
+  outermost: number[];
+  /** The bounds of its total; none for measured stacks. */
+  least: number[];
+  most: number[];
+  /** For each link, by caller: its nodes, and its part of the callee's total. */
+  callers: number[];
+  callees: number[];
+  shares: number[];
+}
+
+export interface Dumps {
+  axis: string;
+  /** Only so many of the hottest functions have cells. */
+  mostFunctions: number;
+  columns: {
+    label: string;
+    samples: number;
+    cells: [id: number, self: number][];
+    /** These two are null if the page had no room. */
+    spots: [spot: number, samples: number][] | null;
+    scope: ScopeData | null;
+  }[];
+}
+
+export interface RecordingData {
+  threads: Thread[];
+  /** The nodes that run in the handler of an exception or a signal. */
+  handlers: number[];
+  /** For each sample, by time. A spot is a place in the code, or -1. */
+  samples: Record<"time" | "thread" | "node" | "spot" | "weight", number[]>;
+}
+
+export interface Thread {
+  name: string;
+  kind: "thread" | "interrupts" | "idle";
 }
 
 export interface Listing {
   lines: {
     depth: number;
-    inlined: string | null;
+    inlined: { name: string; id: number | null } | null;
     place: Place | null;
     text: string | null;
     samples: number;
@@ -65,9 +145,27 @@ export interface Instruction {
   mnemonic: string;
   operands: string;
   target: string | null;
+  /** The function that starts at `target`. */
+  callee: number | null;
   samples: number;
+  /** Where those come from, if it has any. */
+  spots?: [spot: number, fraction: number][];
   sharesBin: boolean;
   line: number;
+}
+
+export interface Comparison {
+  title: string;
+  base: string;
+  doubts: Finding[];
+  /** Why nothing may be judged. */
+  refusal: string | null;
+  whole: Change;
+  /** Those beyond noise first. */
+  functions: Change[];
+  /** With measured stacks, those whose total time grew. */
+  paths: Change[];
+  notes: string[];
 }
 
 export interface Change {
@@ -80,13 +178,38 @@ export interface Change {
   noise: number;
   isBeyondNoise: boolean;
   moreCalls: number | null;
+  /** The inlined functions that did most of it. */
+  inlined: Change[];
+}
+
+/** A function within a scope. */
+export interface Row extends Bounds {
+  id: number;
+  /** Its place among the rows. */
+  rank: number;
+  self: number;
+  total: number;
+  /** Whether the bounds allow another total. */
+  isOpen: boolean;
+  calls: number | null;
+  /** The id of its cycle. */
+  cycle: number | null;
+}
+
+/** What narrows every view. */
+export interface Part {
+  /** A column of the dumps. */
+  profile: number | null;
+  thread: number | null;
+  /** Seconds, as `--between` takes them. */
+  span: string;
 }
 
 /** All that the URL's fragment holds. */
-export interface State {
+export interface State extends Part {
   view: string;
-  /** A column of the timeline. */
-  profile: number | null;
+  /** The span that the timeline is zoomed to. */
+  period: string;
   fn: number | null;
   /** The selected call path, the path that the flame graph is zoomed to, and where paths start. */
   path: string;
@@ -97,15 +220,38 @@ export interface State {
   line: number | null;
   instruction: number | null;
   search: string;
+  /** The orders of Functions and of Diff. */
   sort: string;
+  diffSort: string;
 }
 
 export interface View {
   element: HTMLElement;
   /** Takes the keyboard when the view opens. */
-  focus?: HTMLElement;
+  focus: HTMLElement;
   update(state: State): void;
-  /** The next step towards the instruction. */
-  onward?(state: State): { label: string; to: Partial<State> } | null;
+  /** The next step towards the instruction: what the bar offers, and Enter takes. */
+  onward(state: State): { label: string; to: Partial<State> } | null;
   keys?: Record<string, () => void>;
+}
+
+/** What the timeline draws. Its columns are profiles, or equal lengths of time. */
+export interface Chart {
+  advice: string;
+  /** For each column, here and in the next two. */
+  activity: number[];
+  threads: number[][];
+  selfTime(id: number): number[];
+  /** The functions that have rows, and the most that any has in a column. */
+  functions: number[];
+  hottest: number;
+  /** `at` counts columns from the left edge. */
+  ticks: { at: number; text: string }[];
+  hasUprightTicks: boolean;
+  name(column: number): string;
+  selection(part: Part): [start: number, end: number] | null;
+  click?(column: number): Partial<Part>;
+  drag?(start: number, end: number): Partial<Part>;
+  /** For an arrow key, which with Shift `stretches`. */
+  move(part: Part, by: number, stretches: boolean): Partial<Part>;
 }

@@ -1,10 +1,11 @@
 // A function's source and disassembly side by side, shaded by heat and selected together.
 
-import { assign, button, fill, h } from "../dom.js";
+import { assign, button, fill, h, largest } from "../dom.js";
 import { count, counted, percent, visible } from "../format.js";
 import { Grid, headingRow } from "../grid.js";
-import { empty, label, legend, tag } from "../parts.js";
-import { hottest, linesByHeat } from "../report.js";
+import { hottest, linesByHeat } from "../listings.js";
+import { partPicker } from "../narrowing.js";
+import { NOTHING, empty, legend, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { Rows } from "./listing.js";
 
@@ -19,6 +20,8 @@ export function codeView(report, store) {
   let rows;
   /** @type {number[]} */
   let ranking = [];
+  /** @type {import("../scope.js").Scope} */
+  let scope;
 
   const share = { title: "Share", classes: "number", hint: "Of the function's self time" };
   const source = new Grid({
@@ -27,8 +30,11 @@ export function codeView(report, store) {
     rowHeight: 22,
     heading: headingRow([share, { title: "Line", classes: "number" }, { title: "Source" }]),
     draw: (index) => rows?.line(index) ?? h("div"),
-    pick: (line) => store.adjust({ line, instruction: null }),
-    open: () => store.go(onward(store.state)?.to ?? {}),
+    pick(index, click) {
+      const { line = 0, caption } = rows?.source[index] ?? {};
+      const isLeaving = caption && !click && line === store.state.line && line > 0;
+      store.adjust({ line: isLeaving ? line - 1 : line, instruction: null });
+    },
   });
   const disassembly = new Grid({
     id: "disassembly",
@@ -43,20 +49,25 @@ export function codeView(report, store) {
     draw: (index) => rows?.instruction(index, store.state.line) ?? h("div"),
     pick: (instruction) =>
       store.adjust({ instruction, line: rows?.listing.instructions[instruction].line }),
-    open: (index) => rows?.follow(index),
   });
 
   /** The selected line's hottest instruction, or else its first, or -1. @param {State} state */
   function instructionOf({ line }) {
     const all = rows?.listing.instructions ?? [];
-    const own = all.filter((instruction) => rows?.isWithin(instruction.line, line));
+    const own = all.filter((it) => line === null || rows?.isWithin(it.line, line));
     return all.indexOf(own[hottest(own) ?? 0]);
   }
 
   /** @param {State} state */
   function onward(state) {
-    const instruction = state.instruction === null ? instructionOf(state) : -1;
-    return instruction < 0 ? null : { label: "Instruction", to: { instruction } };
+    if (state.instruction !== null) {
+      const to = rows?.destination(state.instruction);
+      return to ? { label: to.fn === state.fn ? "Branch target" : "Callee", to } : null;
+    }
+    const instruction = instructionOf(state);
+    if (instruction < 0) return null;
+    const line = state.line ?? rows?.listing.instructions[instruction].line;
+    return { label: "Instruction", to: { instruction, line } };
   }
 
   const step = (/** @type {number} */ by) => () => {
@@ -65,50 +76,58 @@ export function codeView(report, store) {
     if (line !== undefined) store.adjust({ line, instruction: null });
   };
 
-  const ids = Object.keys(listings).map(Number);
-  const options = ids.map((id) =>
-    h(
-      "option",
-      {},
-      `${percent(report.whole.rows[id].self, report.whole.samples) || "0%"}  ${report.name(id)}`,
-    ),
-  );
-  const picker = h(
-    "select",
-    { "aria-label": "Function" },
-    ...options,
-    h("option", { hidden: true }, "Embedded functions"),
-  );
+  /** The embedded functions, hottest first. @type {number[]} */
+  let ids = [];
+  const picker = h("select", { "aria-label": "Function" });
   picker.addEventListener("change", () => store.go(selecting(ids[picker.selectedIndex])));
+  function listFunctions() {
+    const embedded = scope.rows.filter(({ id }) => listings[id]);
+    ids = embedded.map(({ id }) => id);
+    const options = embedded.map(({ id, self }) =>
+      h("option", {}, `${percent(self, scope.samples) || "0%"}  ${report.name(id)}`),
+    );
+    fill(picker, ...options, h("option", { hidden: true }));
+  }
+
+  const part = partPicker(report, store);
   const title = h("div", "title");
-  const scale = h("span", "aside");
+  const scale = h("span", "aside optional");
   const next = button("Next hot line", step(1), { title: "n" });
-  const toolbar = h("div", "toolbar", picker, title, scale, next);
+  const toolbar = h("div", "toolbar", picker, part.element, title, scale, next);
   const notes = h("div", "notes");
   const panes = h("div", "split", source.element, disassembly.element);
-  const nothing = h("div");
+  const nothing = h("div", { tabindex: -1 });
 
   /** @param {number} fn */
   function open(fn) {
-    const listing = listings[fn];
+    const listing = scope.listing(fn);
     const isShown = listing !== undefined && listing.instructions.length + listing.lines.length > 0;
     rows = isShown ? new Rows(report, store, fn, listing) : undefined;
-    ranking = listing ? linesByHeat(listing) : [];
+    ranking = listing ? linesByHeat(listing).map(({ line }) => line) : [];
     panes.hidden = !rows;
     next.hidden = ranking.length < 2;
-    picker.selectedIndex = listing ? ids.indexOf(fn) : ids.length;
-    const { self } = report.whole.rows[fn];
+    picker.lastElementChild?.replaceChildren(report.name(fn));
+    picker.selectedIndex = ids.includes(fn) ? ids.indexOf(fn) : ids.length;
+    const samples = rows?.samples ?? scope.rowOf[fn]?.self ?? 0;
+    const hasInlined = samples > (scope.rowOf[fn]?.self ?? 0) + 1e-6;
     const numbers = [
+      samples > 0
+        ? `${report.quantity(samples)} ${hasInlined ? "with what is inlined" : "self"}`
+        : "no samples",
       report.place(report.data.functions[fn].place),
-      self > 0 ? `${report.time(self)} self` : "no samples",
+      report.data.modules.length > 1 && report.module(fn),
     ];
     fill(
       title,
-      report.fullName(fn) !== report.name(fn) && label(report.fullName(fn)),
-      h("span", "faint", numbers.filter(Boolean).join(" · ")),
-      report.data.timeline && tag("all profiles", "Code is shaded by the sum of the profiles"),
+      ...report.named(fn, false).slice(1),
+      h(
+        "span",
+        { class: "faint clip", title: report.fullName(fn) },
+        numbers.filter(Boolean).join(" · "),
+      ),
+      scope.lacksCode && tag("all profiles", "The page had no room for this profile's own lines"),
     );
-    fill(scale, rows && self > 0 && legend("", "hottest"));
+    fill(scale, rows && samples > 0 && legend("", "hottest"));
     const remarks = [
       ...(listing?.caveats ?? []),
       omitsSource && "Source text was left out with --no-source.",
@@ -116,25 +135,23 @@ export function codeView(report, store) {
         "≈ marks an even part of a bin that counts several instructions.",
     ];
     fill(notes, ...remarks.map((text) => rows && text && h("p", "footnote", visible(text))));
-    const budget = `This page holds the code of ${counted(ids.length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
+    const budget = `This page holds the code of ${counted(Object.keys(listings).length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
     fill(
       nothing,
       !rows &&
-        (listing
+        (listing || !report.isFunction(fn)
           ? empty("No code", "The image holds no instructions for this row.")
           : empty("This function's code is not embedded", budget)),
     );
     if (!rows) return;
 
     const { lines, instructions } = rows.listing;
-    /** @param {number[]} lengths */
-    const longest = (lengths) => lengths.reduce((a, b) => Math.max(a, b), 0);
     source.element.hidden = lines.every(({ place }) => !place);
     assign(source.element, {
-      "--characters": longest(lines.map(({ text, depth }) => (text?.length ?? 0) + 2 * depth)) + 20,
+      "--characters": largest(lines.map(({ text, depth }) => (text?.length ?? 0) + 2 * depth)) + 20,
     });
     assign(disassembly.element, {
-      "--characters": longest(instructions.map(({ operands }) => operands.length)) + 44,
+      "--characters": largest(instructions.map(({ operands }) => operands.length)) + 44,
       "--digits": Math.max(7, (instructions.at(-1)?.address.length ?? 0) - 2),
     });
     source.element.scrollTop = disassembly.element.scrollTop = 0;
@@ -142,35 +159,40 @@ export function codeView(report, store) {
 
   /** @param {State} state */
   function update(state) {
-    if (report.data.functions.length === 0) {
-      toolbar.hidden = panes.hidden = true;
-      return fill(
-        nothing,
-        empty(
-          "No code to show",
-          "This profile has neither samples nor calls. The summary says why.",
-        ),
-      );
+    const isNarrowed = scope !== report.scope(state);
+    scope = report.scope(state);
+    part.update(state);
+    if (isNarrowed) listFunctions();
+    picker.hidden = state.fn === null;
+    if (state.fn === null) {
+      if (ids.length > 0) return store.adjust({ fn: ids[0] });
+      rows = undefined;
+      panes.hidden = next.hidden = true;
+      for (const element of [title, scale, notes]) fill(element);
+      return fill(nothing, empty("No code to show", NOTHING));
     }
-    if (state.fn === null) return store.adjust({ fn: 0 });
-    if (state.fn !== rows?.fn) open(state.fn);
+    if (state.fn !== rows?.fn || isNarrowed) open(state.fn);
     if (!rows) return undefined;
     if (state.line === null && ranking.length > 0) return store.adjust({ line: ranking[0] });
 
-    const isDescending = state.instruction !== null && disassembly.cursor < 0;
-    source.show(rows.listing.lines.length, state.line ?? -1);
-    source.reveal(source.cursor);
+    const crosses = (state.instruction === null) !== disassembly.cursor < 0;
+    const cursor = rows.source.findLastIndex(({ line }) => line === state.line);
+    source.show(rows.source.length, cursor);
     disassembly.show(rows.listing.instructions.length, state.instruction ?? -1);
-    disassembly.reveal(state.instruction ?? instructionOf(state), state.instruction === null);
-    if (isDescending) disassembly.element.focus();
+    if (state.instruction === null && state.line !== null)
+      disassembly.reveal(instructionOf(state), true);
+    if (crosses) focus().focus({ preventScroll: true });
     return undefined;
+  }
+
+  function focus() {
+    if (!rows) return nothing;
+    return source.element.hidden || disassembly.cursor >= 0 ? disassembly.element : source.element;
   }
   return {
     element: h("div", "view code", toolbar, panes, nothing, notes),
     get focus() {
-      return source.element.hidden || disassembly.cursor >= 0
-        ? disassembly.element
-        : source.element;
+      return focus();
     },
     update,
     onward,

@@ -1,17 +1,10 @@
 // Call paths as stacked frames, each as wide as its time.
 
-import { assign, button, fill, h, onKeys } from "../dom.js";
-import { counted, percent } from "../format.js";
-import {
-  ESTIMATE,
-  directionSwitch,
-  empty,
-  heated,
-  label,
-  legend,
-  profilePicker,
-  searchBox,
-} from "../parts.js";
+import { assign, button, fill, h, largest, onKeys } from "../dom.js";
+import { doubts } from "../doubts.js";
+import { count, counted, percent, range } from "../format.js";
+import { partPicker } from "../narrowing.js";
+import { directionSwitch, empty, heated, legend, searchBox } from "../parts.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
@@ -21,6 +14,8 @@ import {
 
 const NARROWEST_PIXELS = 2;
 const NARROWEST_LABEL_PIXELS = 28;
+/** A narrower frame shows its function's own word alone. */
+const SCOPE_PIXELS = 140;
 const MOST_FRAMES = 4000;
 
 /** @param {Report} report @param {Store} store @returns {View} */
@@ -53,17 +48,17 @@ export function flameView(report, store) {
     instruction: null,
   });
   /** @param {PathNode} node */
-  const numbers = ({ samples, self }) =>
-    `${percent(samples, tree.scope.samples)} · ${report.time(samples)} · self ${percent(self, tree.scope.samples) || "0%"}`;
+  function numbers(node) {
+    const whole = tree.scope.samples;
+    const doubt = tree.isCertain(node) ? "" : ` (a guess within ${range(node.bounds, whole)})`;
+    return `${percent(node.samples, whole)}${doubt} · ${report.quantity(node.samples)} · self ${percent(node.self, whole) || "0%"}`;
+  }
   /** @param {Frame | undefined} frame */
   const describe = (frame) =>
     fill(
       readout,
       ...(frame
-        ? [
-            label(frame.node.unit < 0 ? tree.name(frame.node) : report.fullName(frame.node.unit)),
-            h("span", "number", numbers(frame.node)),
-          ]
+        ? [...report.named(frame.node.id), h("span", "number clip", numbers(frame.node))]
         : [h("span", "faint clip", "Click a frame to zoom to it.")]),
     );
 
@@ -74,16 +69,22 @@ export function flameView(report, store) {
       "div",
       {
         id: `frame-${frames.length}`,
-        class: "frame",
+        class: `frame ${report.kind(node.id)} ${width * pixels < SCOPE_PIXELS ? "narrow" : ""}`,
         role: "treeitem",
         "aria-level": node.depth + 1,
-        "aria-label": `${tree.name(node)}, ${numbers(node)}`,
+        "aria-label": `${report.name(node.id)}, ${numbers(node)}`,
         "--left": left,
         "--width": width,
         "--depth": node.depth,
       },
-      hasRoom && label(tree.name(node), ""),
-      width * pixels > 200 && h("span", "number", percent(node.samples, tree.scope.samples)),
+      hasRoom && report.label(node.id, ""),
+      width * pixels > 200 &&
+        h(
+          "span",
+          "number",
+          !tree.isCertain(node) && "≈",
+          percent(node.samples, tree.scope.samples),
+        ),
     );
     const frame = { node, left, width, element };
     element.addEventListener("click", () => store.go({ ...selection(node), zoom: node.path }));
@@ -119,32 +120,30 @@ export function flameView(report, store) {
     for (let at = above.length; at < frames.length; at++)
       place(tree.children(frames[at].node), frames[at].left);
 
-    const own = (/** @type {Frame} */ { node }) => (node.unit < 0 && !tree.up ? 0 : node.self);
-    const hottest = frames.reduce((most, frame) => Math.max(most, own(frame)), 0);
-    for (const frame of frames) heated(frame.element, own(frame), hottest);
+    const hottest = largest(frames.map(({ node }) => node.self));
+    for (const { element, node } of frames) heated(element, node.self, hottest);
     fill(scale, legend("Self time", percent(hottest, tree.scope.samples)));
     assign(canvas, { "--depth": (frames.at(-1)?.node.depth ?? 0) + 1 });
     fill(canvas, ...frames.map((frame) => frame.element), ...remainders);
   }
 
-  /** Dims what does not match, and counts each match's time once. @param {string} text */
+  /** Dims what does not match. The sum is of all stacks, drawn or not. @param {string} text */
   function markMatches(text) {
     const matches = report.matcher(text);
-    const covered = new Set();
-    let samples = 0;
     for (const { node, element } of frames) {
-      const isMatch = node.unit >= 0 && matches(node.unit);
-      element.classList.toggle("dimmed", text !== "" && !isMatch);
-      element.classList.toggle("match", text !== "" && isMatch);
-      if (isMatch && !covered.has(node.parent)) samples += node.samples;
-      if (isMatch || covered.has(node.parent)) covered.add(node);
+      element.classList.toggle("dimmed", text !== "" && !matches(node.id));
+      element.classList.toggle("match", text !== "" && matches(node.id));
     }
-    fill(
+    if (!text) return fill(status);
+    const { rows, graph, samples } = tree.scope;
+    const found = rows.filter(({ id, total }) => total > 0 && matches(id));
+    if (found.length === 0) return fill(status, "No function with time matches");
+    const isNamed = report.matcher(text, false);
+    const byPlace = found.filter(({ id }) => !isNamed(id)).length;
+    return fill(
       status,
-      text &&
-        (samples > 0
-          ? `${percent(samples, tree.scope.samples)} in matching frames`
-          : "No frame shown matches"),
+      `${percent(graph.samplesThrough(matches), samples)} in or under ${counted(found.length, "function")}`,
+      byPlace > 0 && `, ${count(byPlace)} matched by file name`,
     );
   }
 
@@ -152,7 +151,6 @@ export function flameView(report, store) {
   const move = (find) => () => {
     const frame = selected ? find(selected) : frames[0];
     if (frame) store.adjust(selection(frame.node));
-    selected?.element.scrollIntoView({ block: "nearest" });
   };
   /** @param {number} by */
   const sideways = (by) =>
@@ -165,16 +163,15 @@ export function flameView(report, store) {
     ArrowLeft: sideways(-1),
     ArrowRight: sideways(1),
     " ": () => store.go({ zoom: selected?.node.path ?? "" }),
-    Enter: () => selected && store.go({ view: "functions" }),
   });
   canvas.addEventListener("pointerleave", () => describe(selected));
   new ResizeObserver(
     () => store.state.view === "flame" && requestAnimationFrame(() => update(store.state)),
   ).observe(scroller);
 
-  const search = searchBox(store, "Search functions", () => canvas.focus());
+  const search = searchBox(store, () => canvas.focus());
   const direction = directionSwitch(store);
-  const picker = profilePicker(report, store);
+  const picker = partPicker(report, store);
   const reset = button("Zoom out", () => store.go({ zoom: "" }));
 
   /** @param {State} state */
@@ -182,7 +179,8 @@ export function flameView(report, store) {
     const before = tree;
     tree = report.tree({ ...state, root: null });
     nothing.hidden = tree.scope.samples > 0;
-    scroller.hidden = footer.hidden = !nothing.hidden;
+    scroller.hidden = !nothing.hidden;
+    fill(footer, doubts(report, tree.scope));
     const layout = [state.zoom, canvas.clientWidth].join();
     if (tree !== before || layout !== layoutKey) layOut(tree.find(state.zoom), canvas.clientWidth);
     layoutKey = layout;
@@ -192,6 +190,7 @@ export function flameView(report, store) {
     selected = frames.find((frame) => frame.node === node);
     selected?.element.setAttribute("aria-selected", "true");
     assign(canvas, { "aria-activedescendant": selected?.element.id });
+    selected?.element.scrollIntoView({ block: "nearest" });
     describe(selected);
     markMatches((search.value = state.search));
     direction.update(state);
@@ -208,7 +207,7 @@ export function flameView(report, store) {
     status,
     scale,
   );
-  const footer = h("p", "footnote", h("strong", {}, "An estimate. "), ESTIMATE);
+  const footer = h("div", "notes");
   return {
     element: h("div", "view flame", toolbar, readout, scroller, nothing, footer),
     focus: canvas,

@@ -1,94 +1,117 @@
 // Every function, sortable and searchable, beside the selected one's callers and callees.
 
 import { fill, h } from "../dom.js";
+import { doubts } from "../doubts.js";
 import { count, ratio } from "../format.js";
-import { ESTIMATE, label, meter, profilePicker, tag } from "../parts.js";
+import { partPicker } from "../narrowing.js";
+import { ESTIMATE, gauge, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { Table } from "../table.js";
 import { details } from "./details.js";
 
-/** @import { Report, Row } from "../report.js" */
+/** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
-/** @import { State, View } from "../types.js" */
+/** @import { Row, State, View } from "../types.js" */
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function functionsView(report, store) {
-  const whole = () => report.scope(store.state.profile).samples;
-  const perCall = (/** @type {Row} */ row) => ratio(row.total, row.calls ?? 0);
+  const scope = () => report.scope(store.state);
+  const perCall = (/** @type {Row} */ row) => ratio(row.self, row.calls ?? 0);
   const place = (/** @type {Row} */ row) => report.place(report.data.functions[row.id].place);
   const time = (/** @type {number} */ samples) => [samples > 0 && report.time(samples)];
+  const { rows } = report.whole;
+  const hasCalls = rows.some((row) => row.calls !== null);
 
-  /** @type {import("../table.js").TableColumn<Row>[]} */
+  /** @type {(import("../table.js").TableColumn<Row> | false)[]} */
   const columns = [
     {
       title: "Function",
       classes: "named",
+      width: "minmax(0, 4fr)",
       key: ({ id }) => report.name(id).toLowerCase(),
       draw: ({ id, cycle }) => [
-        label(report.name(id), report.fullName(id)),
-        cycle !== null && tag(`cycle ${cycle + 1}`),
+        ...report.named(id, false),
+        cycle !== null && tag(report.name(cycle).slice(1, -1)),
       ],
     },
     {
       title: "Self",
       hint: "Time in the function itself",
-      classes: "",
+      classes: "number",
+      width: "56px",
       key: (row) => row.self,
-      draw: (row) => [meter(row.self, row.self, whole())],
+      draw: (row) => [gauge(row.self, row.self, scope().samples)],
     },
     {
-      title: "Self time",
+      title: report.timeTitle,
+      hint: "Self time",
       classes: "number optional",
+      width: "60px",
       key: (row) => row.self,
       draw: (row) => time(row.self),
     },
     {
-      title: "Total (est.)",
-      hint: ESTIMATE,
-      classes: "",
+      title: "Total",
+      hint: `With all that it calls. ${report.isMeasured ? "Measured." : ESTIMATE}`,
+      classes: "number",
+      width: rows.some((row) => row.isOpen) ? "96px" : "56px",
       key: (row) => row.total,
-      draw: (row) => [meter(row.self, row.total, whole())],
+      draw: (row) => [gauge(row.self, row.total, scope().samples, row.isOpen ? row : undefined)],
     },
-    {
+    hasCalls && {
       title: "Calls",
       classes: "number optional",
+      width: `max(48px, ${report.callDigits * 7.5}px)`,
       key: (row) => row.calls ?? -1,
       draw: (row) => [count(row.calls)],
     },
-    {
+    hasCalls && {
       title: "Per call",
-      hint: "Total time over calls",
-      classes: "number optional wide",
+      hint: "Self time over calls",
+      classes: "number optional",
+      width: "60px",
       key: perCall,
       draw: (row) => time(perCall(row)),
     },
-    {
+    report.data.modules.length > 1 && {
+      title: "Module",
+      classes: "clip faint optional",
+      width: "minmax(100px, 1fr)",
+      key: ({ id }) => report.module(id) || "\uffff",
+      draw: ({ id }) => [h("span", { title: report.module(id) }, report.module(id))],
+    },
+    rows.some(place) && {
       title: "Source",
-      classes: "clip faint optional wide",
-      key: place,
-      draw: (row) => [place(row)],
+      classes: "faint optional",
+      width: "minmax(120px, 1fr)",
+      key: (row) => place(row).replace(/\d+$/, (line) => line.padStart(10)) || "\uffff",
+      draw: (row) => {
+        const [file, line] = place(row).split(/(?=:\d+$)/);
+        return [h("span", { class: "place", title: place(row) }, h("span", "clip", file), line)];
+      },
     },
   ];
   const table = new Table(store, {
     id: "functions",
     label: "Functions",
-    columns,
+    columns: columns.filter((column) => column !== false),
+    order: "sort",
     sortedBy: "Self",
     pick: ({ id }) => store.adjust(selecting(id)),
-    open: () => store.go({ view: "code" }),
   });
-  const picker = profilePicker(report, store);
+  const picker = partPicker(report, store);
+  const footer = h("div", "notes optional");
   const aside = h("aside", { class: "details", "aria-label": "Selected function" });
 
   /** @param {State} state */
   function update(state) {
     const matches = report.matcher(state.search);
-    const { rows } = report.scope(state.profile);
     picker.update(state);
-    aside.hidden = rows.length === 0;
+    aside.hidden = scope().rows.length === 0;
+    fill(footer, doubts(report, scope()));
     fill(aside, ...details(report, store));
     table.update(
-      rows,
+      scope().rows,
       state,
       ({ id }) => matches(id),
       ({ id }) => id === state.fn,
@@ -96,9 +119,10 @@ export function functionsView(report, store) {
   }
   const toolbar = h("div", "toolbar", table.search, picker.element, table.status);
   return {
-    element: h("div", "view functions", toolbar, h("div", "split", table.element, aside)),
+    element: h("div", "view functions", toolbar, h("div", "split", table.element, aside), footer),
     focus: table.grid.element,
     update,
-    onward: ({ fn }) => (fn === null ? null : { label: "Code", to: { view: "code" } }),
+    onward: ({ fn }) =>
+      fn !== null && report.isFunction(fn) ? { label: "Code", to: { view: "code" } } : null,
   };
 }

@@ -1,13 +1,13 @@
 // The rows of the code view: a source line, an instruction, and the arrows of branches.
 
-import { assign, h } from "../dom.js";
-import { count, percent, visible } from "../format.js";
+import { assign, h, largest } from "../dom.js";
+import { baseName, count, percent, visible } from "../format.js";
 import { cell } from "../grid.js";
-import { heated, link, tag } from "../parts.js";
+import { heated, link } from "../parts.js";
 import { selecting } from "../state.js";
 import { highlight } from "../syntax.js";
 
-/** @import { Listing } from "../types.js" */
+/** @import { Listing, State } from "../types.js" */
 
 const LANES = 4;
 
@@ -18,13 +18,11 @@ export class Rows {
     this.store = store;
     this.fn = fn;
     this.listing = listing;
-    this.samples = report.whole.rows[fn].self;
-    /** @param {{samples: number}[]} items */
-    const most = (items) => items.reduce((most, { samples }) => Math.max(most, samples), 0);
-    this.hottestLine = most(listing.lines);
-    this.hottestInstruction = most(listing.instructions);
+    this.samples = listing.instructions.reduce((sum, { samples }) => sum + samples, 0);
+    this.hottestLine = largest(listing.lines.map(({ samples }) => samples));
+    this.hottestInstruction = largest(listing.instructions.map(({ samples }) => samples));
+    this.source = withCaptions(report, listing);
     this.indexOf = new Map(listing.instructions.map(({ address }, index) => [address, index]));
-    this.functionAt = new Map(report.data.functions.map(({ address }, id) => [address, id]));
     this.branches = this.#assignLanes();
   }
 
@@ -37,44 +35,38 @@ export class Rows {
     return true;
   }
 
-  /** @param {number} index */
+  /** @param {number} index Into `source`. */
   line(index) {
-    const { lines } = this.listing;
-    const { depth, inlined, place, text, samples } = lines[index];
-    const before = lines.findLast((line, at) => at < index && line.depth === depth);
-    const startsFile =
-      inlined !== null || (before !== undefined && before.place?.[0] !== place?.[0]);
+    const { line, caption } = this.source[index];
+    const { depth, inlined, place, text, samples } = this.listing.lines[line];
+    const body = cell("text");
+    assign(body, { "--depth": depth, "data-inlined": depth > 0 ? "" : null });
+    if (caption) {
+      const name = inlined && visible(inlined.name);
+      const id = inlined?.id ?? null;
+      const named = id === null ? name : this.#link(selecting(id), name ?? "");
+      body.append(h("span", {}, name && "inlined ", named, name && " ", caption));
+      return h("div", "row caption faint", cell(""), cell(""), body);
+    }
     const source =
       text === null
         ? [h("span", "faint", place ? this.report.place(place) : "code without a line")]
         : highlight(visible(text));
-    const origin = [inlined && visible(inlined), this.report.place(place)]
-      .filter(Boolean)
-      .join(" · ");
-    const body = cell(
-      "text",
-      h("span", {}, ...source),
-      startsFile && place && tag(inlined ? `inlined ${origin}` : origin),
-    );
-    assign(body, { "--depth": depth, "data-inlined": depth > 0 ? "" : null });
-    const row = h(
-      "div",
-      "row",
-      this.#share(samples, false),
-      cell("number faint", place && String(place[1])),
-      body,
-    );
+    body.append(h("span", {}, ...source));
+    const number = cell("number faint", place && String(place[1]));
+    const row = h("div", "row", this.#share(samples, false), number, body);
     return heated(row, samples, this.hottestLine);
   }
 
   /** @param {number} index @param {number | null} selectedLine */
   instruction(index, selectedLine) {
-    const { address, size, mnemonic, operands, target, samples, sharesBin, line } =
+    const { address, size, mnemonic, operands, samples, sharesBin, line } =
       this.listing.instructions[index];
-    const to = this.#destination(target);
+    const to = this.destination(index);
     const text = mnemonic ? visible(operands) : `${count(size)} bytes, not decoded`;
-    const operand = to ? link(this.store, to, "", text) : text;
-    if (typeof operand !== "string") operand.tabIndex = -1;
+    // Back returns to the branch or the call, so it is selected before it is followed.
+    const select = () => this.store.adjust({ instruction: index, line });
+    const operand = to ? this.#link(to, text, select) : text;
     const row = h(
       "div",
       this.listing.lines.length > 1 && this.isWithin(line, selectedLine) ? "row related" : "row",
@@ -86,19 +78,21 @@ export class Rows {
     return heated(row, samples, this.hottestInstruction);
   }
 
-  /** What following a branch or call selects. @param {string | null} target */
-  #destination(target) {
+  /** What following a branch or call selects. @param {number} index */
+  destination(index) {
+    const { target, callee } = this.listing.instructions[index];
     const instruction = this.indexOf.get(target ?? "");
     if (instruction !== undefined)
       return { fn: this.fn, instruction, line: this.listing.instructions[instruction].line };
-    const callee = this.functionAt.get(target ?? "");
-    return callee === undefined ? null : selecting(callee);
+    return callee === null ? null : selecting(callee);
   }
 
-  /** @param {number} index */
-  follow(index) {
-    const to = this.#destination(this.listing.instructions[index].target);
-    if (to) this.store.go(to);
+  /** @param {Partial<State>} to @param {string} text @param {() => void} [first] */
+  #link(to, text, first) {
+    const element = link(this.store, to, "", text);
+    element.tabIndex = -1;
+    if (first) element.addEventListener("click", first, true);
+    return element;
   }
 
   /** @param {number} samples @param {boolean} isShared */
@@ -108,7 +102,8 @@ export class Rows {
       samples > 0 && (isShared ? "≈" : "") + percent(samples, this.samples),
     );
     const hint = isShared ? ": an even part of a bin that also counts its neighbours" : "";
-    if (samples > 0) share.title = `${count(samples)} samples, ${this.report.time(samples)}${hint}`;
+    if (samples > 0)
+      share.title = `${count(samples)} samples, ${this.report.quantity(samples)}${hint}`;
     return share;
   }
 
@@ -140,4 +135,21 @@ export class Rows {
     });
     return cell("arrows", ...pieces);
   }
+}
+
+/**
+ * The rows of the source: each line, after a caption if an inlined function or a file starts there.
+ * @param {import("../report.js").Report} report @param {Listing} listing
+ */
+function withCaptions(report, { lines }) {
+  /** The latest file at each depth. @type {(number | undefined)[]} */
+  const files = [];
+  return lines.flatMap(({ depth, inlined, place }, line) => {
+    const startsFile = place && depth < files.length && files[depth] !== place[0];
+    files.length = depth;
+    files[depth] = place?.[0];
+    const file = place ? visible(baseName(report.data.paths[place[0]])) : "an unknown file";
+    const caption = inlined ? `from ${file}` : startsFile ? `in ${file}` : "";
+    return [...(caption ? [{ line, caption }] : []), { line, caption: "" }];
+  });
 }

@@ -1,159 +1,189 @@
 // The tree of call paths, top down or bottom up.
 
-import { assign, button, fill, h, onKeys } from "../dom.js";
-import { count, percent } from "../format.js";
-import { Grid, cell, headingRow } from "../grid.js";
-import { ESTIMATE, directionSwitch, empty, label, meter, profilePicker, tag } from "../parts.js";
+import { assign, button, clamp, fill, h, onKeys } from "../dom.js";
+import { doubts } from "../doubts.js";
+import { count, percent, range } from "../format.js";
+import { Grid, cell, headingRow, setWidths } from "../grid.js";
+import { partPicker } from "../narrowing.js";
+import { Outline } from "../outline.js";
+import { NOTHING, directionSwitch, empty, inferred, meter, tag } from "../parts.js";
 
+/** @import { Line } from "../outline.js" */
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
 /** @import { State, View } from "../types.js" */
-/** @import { PathNode, Tree } from "../tree.js" */
+/** @import { PathNode } from "../tree.js" */
+
+const INDENT_PIXELS = 14;
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function pathsView(report, store) {
-  /** @type {Tree} */
-  let tree;
-  /** @type {Set<PathNode>} */
-  let opened = new Set();
-  /** @type {PathNode[]} */
-  let rows = [];
+  /** @type {Outline} */
+  let outline;
+  /** @type {Line[]} */
+  let lines = [];
 
   /** @param {PathNode} node */
-  const select = (node) =>
-    store.adjust({ fn: tree.functionOf(node), path: node.path, line: null, instruction: null });
-
-  /** @param {PathNode} node */
-  function toggle(node) {
-    if (!opened.delete(node)) opened.add(node);
-    select(node);
+  function select(node) {
+    const fn = outline.tree.functionOf(node);
+    store.adjust({ fn, path: node.path, line: null, instruction: null });
   }
+
+  /** @param {Line} line */
+  function toggle(line) {
+    const node = outline.toggle(line);
+    if (node) select(node);
+  }
+
+  /** A deep path starts again at the left, and says how many levels that leaves out. @param {Line} line */
+  function nameOf({ depth, node, folded, edge }) {
+    const levels = clamp(Math.floor(innerWidth / 4 / INDENT_PIXELS), 4, 40);
+    const skipped = depth - (depth % levels);
+    const isBranch = folded || (node && outline.isBranch(node));
+    const name = cell(
+      "named indented",
+      h("span", { class: isBranch ? "twisty branch" : "twisty", "aria-hidden": true }),
+      folded && h("span", "label", `(${count(folded.length)} more)`),
+      ...(node ? report.named(node.id) : edge ? report.named(edge[0] ?? edge[1]) : []),
+      node?.isInferred && inferred(),
+      edge && tag("own caller", "In recursion, calls are counted but no time follows them"),
+      skipped > 0 && tag(`level ${depth + 1}`),
+    );
+    assign(name, { "--depth": depth - skipped });
+    return name;
+  }
+
+  const hasCalls = report.whole.rows.some((row) => row.calls !== null);
+  const whole = () => outline.tree.scope.samples;
+  /** @type {(import("../grid.js").Column & {draw(line: Line): import("../dom.js").Child})[]} */
+  const columns = [
+    {
+      title: "Total",
+      hint: "Of the whole",
+      width: "clamp(64px, 11vw, 160px)",
+      draw: ({ node, samples }) => meter(node?.self ?? 0, samples, whole()),
+    },
+    {
+      title: "Range",
+      hint: "What the profile allows, where the total is a guess",
+      classes: "number faint",
+      width: "76px",
+      draw: ({ node }) => node && !outline.tree.isCertain(node) && range(node.bounds, whole()),
+    },
+    {
+      title: "Of parent",
+      classes: "number optional",
+      width: "56px",
+      draw: ({ parent, samples }) => parent && percent(samples, parent.samples),
+    },
+    {
+      title: "Self",
+      classes: "number optional",
+      width: "48px",
+      draw: ({ node }) => percent(node?.self ?? 0, whole()),
+    },
+    {
+      title: report.timeTitle,
+      classes: "number optional",
+      width: "60px",
+      draw: ({ samples }) => samples > 0 && report.time(samples),
+    },
+    {
+      title: "Calls",
+      hint: "Between the two functions, on all paths together",
+      classes: "number optional",
+      width: `max(48px, ${report.callDigits * 7.5}px)`,
+      draw: ({ node, edge }) => count(node?.calls ?? edge?.[2] ?? null),
+    },
+  ];
+  const isNeeded = { Range: !report.isMeasured && hasCalls, Calls: hasCalls };
+  const shown = columns.filter(({ title }) => Reflect.get(isNeeded, title) ?? true);
+  const headings = [...shown, { title: "Function", width: "minmax(0, 1fr)" }];
 
   /** @param {number} index */
   function draw(index) {
-    const node = rows[index];
-    const whole = tree.scope.samples;
-    const isBranch = tree.hasChildren(node);
-    const twisty = h("span", { class: isBranch ? "twisty branch" : "twisty", "aria-hidden": true });
-    const name = cell(
-      "named indented",
-      twisty,
-      label(tree.name(node), node.unit < 0 ? undefined : report.fullName(node.unit)),
-      node.isMember && tag("self", "The function's own time within the cycle"),
-    );
-    assign(name, { "--depth": node.depth });
+    const line = lines[index];
+    const isBranch = line.node && outline.isBranch(line.node);
     const attributes = {
-      class: "row",
-      "aria-level": node.depth + 1,
-      "aria-expanded": isBranch ? opened.has(node) : null,
+      class: line.node ? "row" : line.folded ? "row remainder" : "row faint",
+      "aria-level": line.depth + 1,
+      "aria-expanded": line.folded ? false : isBranch ? outline.isOpen(line) : null,
     };
-    return h(
-      "div",
-      attributes,
-      name,
-      cell("", meter(node.self, node.samples, whole)),
-      cell("number", node.parent && percent(node.samples, node.parent.samples)),
-      cell("number optional", percent(node.self, whole)),
-      cell("number optional", node.samples > 0 && report.time(node.samples)),
-      cell("number optional", count(node.calls)),
-    );
+    const cells = shown.map(({ classes = "", draw }) => cell(classes, draw(line)));
+    return h("div", attributes, ...cells, nameOf(line));
   }
 
-  const heading = headingRow([
-    { title: "Function" },
-    { title: "Of the whole" },
-    { title: "Of parent", classes: "number" },
-    { title: "Self", classes: "number optional" },
-    { title: "Time", classes: "number optional" },
-    {
-      title: "Calls",
-      classes: "number optional",
-      hint: "Between the two functions, on all paths together",
-    },
-  ]);
+  /** @type {Grid} */
   const grid = new Grid({
     id: "paths",
     label: "Call paths",
     role: "treegrid",
-    heading,
+    heading: headingRow(headings),
     draw,
-    pick: (index, target) => (target?.matches(".branch") ? toggle : select)(rows[index]),
-    open: (index, target) =>
-      target?.matches(".branch") ? toggle(rows[index]) : store.go({ view: "functions" }),
+    pick(index, click) {
+      const line = lines[index];
+      const isToggle =
+        click?.target instanceof Element && click.target.closest(".branch, .remainder");
+      if (isToggle) toggle(line);
+      else if (line.node) select(line.node);
+      else grid.show(lines.length, index);
+    },
   });
+  setWidths(grid.element, headings);
   onKeys(grid.element, {
     ArrowRight() {
-      const node = rows[grid.cursor];
-      if (!node || !tree.hasChildren(node)) return;
-      if (opened.has(node)) select(tree.children(node)[0]);
-      else toggle(node);
+      const line = lines[grid.cursor];
+      const next = lines[grid.cursor + 1];
+      if (line && !outline.isOpen(line)) toggle(line);
+      else if (next?.node && next.parent === line?.node) select(next.node);
     },
     ArrowLeft() {
-      const node = rows[grid.cursor];
-      if (opened.has(node) && tree.hasChildren(node)) toggle(node);
-      else if (node?.parent) select(node.parent);
+      const line = lines[grid.cursor];
+      if (line?.node && outline.isOpen(line) && outline.isBranch(line.node)) toggle(line);
+      else if (line?.parent) select(line.parent);
     },
   });
 
-  function listRows() {
-    const least = (tree.scope.samples * report.data.minPercent) / 100;
-    const pending = tree.roots.toReversed();
-    rows = [];
-    for (let node; (node = pending.pop());) {
-      if (node.samples < least) continue;
-      rows.push(node);
-      if (opened.has(node))
-        for (const child of tree.children(node).toReversed()) pending.push(child);
-    }
-  }
-
   const direction = directionSwitch(store);
-  const picker = profilePicker(report, store);
+  const picker = partPicker(report, store);
   const reroot = button("", () =>
     store.go({ root: store.state.root === null ? store.state.fn : null, path: "" }),
   );
-  const note = h("span", { class: "aside", title: ESTIMATE });
-  const nothing = empty(
-    "No call paths",
-    "This profile has neither samples nor calls. The summary says why.",
-  );
+  const basis = report.isMeasured
+    ? "Measured stacks"
+    : hasCalls
+      ? "From the counts of calls"
+      : "No calls were counted; code built with -pg counts them";
+  const note = h("span", "aside", basis);
+  const nothing = h("div");
+  const footer = h("div", "notes");
 
   /** @param {State} state */
   function update(state) {
-    if (tree !== report.tree(state)) {
-      tree = report.tree(state);
-      opened = new Set(tree.hotPath());
-    }
+    const tree = report.tree(state);
+    if (outline?.tree !== tree) outline = new Outline(tree, report, state.root !== null);
     const selected = tree.selected(state);
-    for (let node = selected?.parent; node; node = node.parent) opened.add(node);
-    listRows();
+    lines = outline.lines(selected);
     direction.update(state);
     picker.update(state);
     reroot.hidden = state.fn === null && state.root === null;
     fill(reroot, state.root === null ? "Start at the selection" : "Show all paths");
-    const hasCalls = tree.scope.edges.length > 0;
-    fill(
-      note,
-      hasCalls
-        ? "Estimated: time is shared among callers by call count"
-        : "No calls were counted; code built with -pg counts them",
-    );
-    grid.element.hidden = rows.length === 0;
-    nothing.hidden = rows.length > 0;
-    grid.show(rows.length, selected ? rows.indexOf(selected) : -1);
-    grid.reveal(grid.cursor);
+    fill(footer, doubts(report, tree.scope));
+    grid.element.hidden = lines.length === 0;
+    const reason = state.root === null ? NOTHING : `${report.name(state.root)} did not run here.`;
+    fill(nothing, lines.length === 0 && empty("No call paths", reason));
+    grid.show(lines.length, selected ? lines.findIndex(({ node }) => node === selected) : -1);
   }
+  const toolbar = h("div", "toolbar", direction.element, picker.element, reroot, note);
   return {
-    element: h(
-      "div",
-      "view paths",
-      h("div", "toolbar", direction.element, picker.element, reroot, note),
-      grid.element,
-      nothing,
-    ),
+    element: h("div", "view paths", toolbar, grid.element, nothing, footer),
     focus: grid.element,
     update,
-    onward: ({ fn }) => (fn === null ? null : { label: "Function", to: { view: "functions" } }),
+    onward({ fn }) {
+      const id = fn ?? outline.tree.hotPath().at(outline.tree.up ? 0 : -1)?.id ?? -1;
+      const label = fn === null ? "Hottest function" : "Function";
+      return id < 0 ? null : { label, to: { view: "functions", fn: id } };
+    },
     keys: { u: direction.toggle },
   };
 }

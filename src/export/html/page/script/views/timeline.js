@@ -1,133 +1,214 @@
-// A heat map of functions across profiles, under a row of total activity.
+// Heat maps of threads and of functions over time or across profiles, under a row of activity.
 
-import { assign, clamp, fill, h, onKeys } from "../dom.js";
-import { count, percent, ratio, visible } from "../format.js";
+import { assign, button, fill, h, largest, onKeys } from "../dom.js";
+import { count, percent, visible } from "../format.js";
 import { Grid, cell } from "../grid.js";
-import { heated, label, legend, searchBox } from "../parts.js";
+import { WHOLE, narrowing, partPicker } from "../narrowing.js";
+import { legend, searchBox, tag } from "../parts.js";
 import { selecting } from "../state.js";
+import { dumpsChart } from "../timeline/dumps.js";
+import { columnUnder, listenToDrags, stripOf } from "../timeline/pointer.js";
+import { secondsChart } from "../timeline/seconds.js";
+import { barStrip, heatStrip } from "../timeline/strip.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
-/** @import { State, View } from "../types.js" */
+/** @import { Chart, Dumps, State, View } from "../types.js" */
+
+/** A column this wide has room for its number. */
+const NUMBERED_PIXELS = 56;
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function timelineView(report, store) {
-  const { axis, columns } = report.data.timeline ?? { axis: "", columns: [] };
-  const cells = columns.map((column) => new Map(column.cells));
-  const busiest = columns.reduce((most, { samples }) => Math.max(most, samples), 0);
-  const hottest = columns
-    .flatMap((column) => column.cells)
-    .reduce((most, [, self]) => Math.max(most, self), 0);
-  const sampled = report.whole.rows.filter((row) => row.self > 0);
-  let rows = sampled;
+  const { recording } = report;
+  /** @type {Chart} */
+  let chart;
+  let [chartKey, isNumbered] = ["", false];
+  /** @type {number[]} */
+  let ids = [];
+  /** @type {number[]} */
+  let threadSamples = [];
 
-  /** @param {number | null} profile */
-  const narrow = (profile) => store.adjust({ profile, path: "", zoom: "" });
+  /** @param {Element} strip @param {MouseEvent} event */
+  const column = (strip, event) => columnUnder(strip, event, chart.activity.length);
 
-  const heads = columns.map(({ label, samples }, profile) => {
-    const pillar = h("span", { class: "pillar", "--total": ratio(samples, busiest) });
-    const parts = [
-      h("span", "faint", report.time(samples)),
-      pillar,
-      h("span", "clip", visible(label)),
-    ];
-    const head = h(
-      "div",
-      { role: "columnheader", class: "activity", title: visible(label) },
-      ...parts,
-    );
-    head.addEventListener("click", () => narrow(profile === store.state.profile ? null : profile));
-    return head;
-  });
-  const corner = h(
-    "div",
-    { role: "columnheader", class: "corner" },
-    h("span", {}, "Activity"),
-    h("span", {}, "Function"),
-  );
-  const heading = h("div", { class: "row heading", role: "row" }, corner, ...heads);
-
-  /** @param {number} index */
-  function draw(index) {
-    const { id, self } = rows[index];
-    const name = cell(
-      "named corner",
-      label(report.name(id), report.fullName(id)),
-      h("span", "number faint", percent(self, report.whole.samples)),
-    );
-    const heat = columns.map((column, profile) => {
-      const samples = cells[profile].get(id) ?? 0;
-      const box = heated(cell("box", samples > 0 && report.time(samples)), samples, hottest);
-      const title = `${visible(column.label)}: ${count(samples)} samples, ${percent(samples, column.samples) || "0%"} of it`;
-      assign(box, {
-        title,
-        "data-profile": profile,
-        "aria-selected": profile === store.state.profile && id === store.state.fn,
-      });
-      return box;
+  /** @param {HTMLElement} strip @param {() => number[]} values */
+  function explain(strip, values) {
+    strip.addEventListener("pointermove", (event) => {
+      const at = column(strip, event);
+      strip.title = `${chart.name(at)}: ${report.quantity(values()[at])}, ${count(values()[at])} samples`;
     });
-    return h("div", "row", name, ...heat);
+    return strip;
   }
 
-  /** @param {State} state */
-  const onward = ({ fn, profile }) =>
-    fn === null && profile === null
-      ? null
-      : { label: "Call path", to: { view: "paths", up: false } };
-  const grid = new Grid({
-    id: "timeline",
-    label: "Self time by profile",
-    heading,
-    draw,
-    rowHeight: 30,
-    pick(index, target) {
-      const profile = target?.closest("[data-profile]")?.getAttribute("data-profile");
-      store.adjust({
-        ...selecting(rows[index].id),
-        ...(target && { profile: profile ? Number(profile) : null }),
-      });
-    },
-    open: () => store.go({ view: "paths", up: false }),
-  });
-  assign(grid.element, { "--profiles": columns.length });
-  const move = (/** @type {number} */ by) => () => {
-    const profile = clamp((store.state.profile ?? -1) + by, -1, columns.length - 1);
-    narrow(profile < 0 ? null : profile);
-    heads[profile]?.scrollIntoView({ block: "nearest", inline: "center" });
-  };
-  onKeys(grid.element, { ArrowLeft: move(-1), ArrowRight: move(1) });
+  /** @param {number[]} values */
+  const numbers = (values) =>
+    isNumbered &&
+    h("div", "boxes", ...values.map((it) => h("span", "", it > 0 && report.time(it))));
 
-  const search = searchBox(store, "Search functions", () => grid.element.focus());
-  const status = h("span", { class: "faint", role: "status" });
-  const toolbar = h(
+  /** @param {(Node | false)[]} name @param {string} share @param {number[]} values @param {number} most */
+  function row(name, share, values, most) {
+    const strip = cell("strip", heatStrip(values, most), numbers(values));
+    const corner = cell("named", ...name, h("span", "number faint", share));
+    return h(
+      "div",
+      "row",
+      corner,
+      explain(strip, () => values),
+    );
+  }
+
+  /** @param {string} title @param {HTMLElement} strip */
+  function headingOf(title, strip) {
+    assign(strip, { role: "columnheader" });
+    const corner = h("div", { role: "columnheader", class: "corner" }, title);
+    return h("div", { class: "row heading", role: "row" }, corner, strip);
+  }
+
+  const ruler = explain(h("div", "strip ruler"), () => chart.activity);
+  ruler.addEventListener("click", (event) => {
+    const part = chart.click?.(column(ruler, event));
+    const isNew = part && part.profile !== store.state.profile;
+    store.adjust(narrowing(isNew ? part : { profile: null, span: "" }));
+  });
+
+  const order = recording?.order ?? [];
+  const threads = new Grid({
+    id: "threads",
+    label: "Time by thread",
+    rowHeight: 22,
+    heading: headingOf("Thread", h("div")),
+    draw(index) {
+      const thread = order[index];
+      const { name, kind } = recording?.threads[thread] ?? { name: "", kind: "thread" };
+      const whole = threadSamples.reduce((a, b) => a + b, 0);
+      const element = row(
+        [h("span", { class: "clip", title: visible(name) }, visible(name))],
+        percent(threadSamples[thread], whole),
+        chart.threads[thread],
+        largest(chart.threads.map(largest)),
+      );
+      const isApart = kind !== "thread" && recording?.threads[order[index - 1]]?.kind === "thread";
+      if (kind === "idle") element.querySelector(".clip")?.after(tag(kind));
+      assign(element, { "data-kind": kind, "data-apart": isApart ? "" : null });
+      return element;
+    },
+    pick(index, event) {
+      const isAgain = event && !stripOf(event) && order[index] === store.state.thread;
+      store.adjust({ ...selecting(null), thread: isAgain ? null : order[index] });
+    },
+  });
+
+  const functions = new Grid({
+    id: "timeline",
+    label: "Self time by function",
+    rowHeight: recording ? 22 : 28,
+    heading: headingOf("Function, by self time", h("div")),
+    draw(index) {
+      const [id, scope] = [ids[index], report.scope(store.state)];
+      const share = percent(scope.rowOf[id]?.self ?? 0, scope.samples);
+      return row(report.named(id), share, chart.selfTime(id), chart.hottest);
+    },
+    pick(index, event) {
+      const strip = stripOf(event);
+      const part = event && chart.click && (strip ? chart.click(column(strip, event)) : WHOLE);
+      store.adjust({ ...selecting(ids[index]), ...part });
+    },
+  });
+
+  /** @param {number} by */
+  const move = (by) => (/** @type {KeyboardEvent} */ event) =>
+    store.adjust(narrowing(chart.move(store.state, by, event.shiftKey)));
+  for (const { element } of [threads, functions])
+    onKeys(element, { ArrowLeft: move(-1), ArrowRight: move(1) });
+
+  const zoomIn = () => store.go({ period: store.state.span });
+  const zoom = button("Zoom to the span", zoomIn, { title: "Space" });
+  const reset = button("Zoom out", () => store.go({ period: "" }));
+  const search = searchBox(store, () => {
+    functions.element.focus();
+    if (ids.length > 0 && functions.cursor < 0) store.adjust(selecting(ids[0]));
+  });
+  const picker = partPicker(report, store);
+  const status = h("span", { class: "faint clip advice", role: "status" });
+  const scale = h("span", "aside optional");
+  const top = h("div", "overview", headingOf("Activity", ruler));
+  const toolbar = h("div", "toolbar", search, picker.element, zoom, reset, status, scale);
+  const kind = recording ? "recording" : "dumps";
+  const element = h(
     "div",
-    "toolbar",
-    search,
-    status,
-    h("span", "aside", legend("Self time", report.time(hottest))),
+    `view timeline ${kind}`,
+    toolbar,
+    top,
+    threads.element,
+    functions.element,
   );
+  threads.element.hidden = order.length < 2;
+
+  /** @param {[number, number] | null} range */
+  function markColumns(range) {
+    const [start, end] = (range ?? [0, 0]).map((at) => at / chart.activity.length);
+    assign(element, { "--from": start, "--to": end, "data-narrowed": range && "" });
+  }
+  if (recording) {
+    listenToDrags(element, {
+      columns: () => chart.activity.length,
+      show: (start, end) => markColumns([start, end]),
+      finish: (start, end) => store.go(narrowing({ ...chart.drag?.(start, end) })),
+      cancel: () => markColumns(chart.selection(store.state)),
+    });
+  }
+  new ResizeObserver(
+    () => element.hidden || requestAnimationFrame(() => update(store.state)),
+  ).observe(element);
+
+  /** @param {State} state @param {number} pixels */
+  function layOut(state, pixels) {
+    chart = recording
+      ? secondsChart(recording, state, pixels)
+      : dumpsChart(report, /** @type {Dumps} */ (report.data.dumps), pixels);
+    const { activity, ticks, hasUprightTicks, hottest } = chart;
+    isNumbered = pixels / activity.length >= NUMBERED_PIXELS;
+    const labels = ticks.map(({ at, text }) => h("span", { "--left": at / activity.length }, text));
+    const longest = largest(ticks.map(({ text }) => text.length));
+    fill(
+      ruler,
+      numbers(activity),
+      barStrip(activity, pixels / activity.length > 8 ? 0.15 : 0),
+      h(
+        "div",
+        { class: hasUprightTicks ? "ticks upright" : "ticks", "--digits": longest },
+        ...labels,
+      ),
+    );
+    assign(element, { "--profiles": activity.length });
+    fill(scale, legend("Self time", report.quantity(hottest)));
+  }
 
   /** @param {State} state */
   function update(state) {
-    const matches = report.matcher((search.value = state.search));
-    rows = sampled.filter(({ id }) => matches(id));
-    fill(
-      status,
-      rows.length > 0
-        ? `One column for each ${axis}. Select one to narrow the other views to it.`
-        : "No sampled function to show.",
-    );
-    heads.forEach((head, profile) => assign(head, { "aria-current": profile === state.profile }));
-    grid.show(
-      rows.length,
-      rows.findIndex(({ id }) => id === state.fn),
-    );
-    grid.reveal(grid.cursor);
+    const key = [ruler.clientWidth, state.thread, state.period].join();
+    if (key !== chartKey) layOut(state, Math.max(1, ruler.clientWidth));
+    chartKey = key;
+    ids = chart.functions.filter(report.matcher((search.value = state.search)));
+    const { rowOf } = report.scope(state);
+    if (state.span) ids.sort((a, b) => (rowOf[b]?.self ?? 0) - (rowOf[a]?.self ?? 0));
+    threadSamples = recording?.samplesByRow(state.span) ?? [];
+    picker.update(state);
+    zoom.hidden = !state.span || state.span === state.period;
+    reset.hidden = !state.period;
+    const selection = chart.selection(state);
+    const advice = selection || state.thread !== null ? "" : chart.advice;
+    fill(status, ids.length > 0 ? advice : "No sampled function to show.");
+    markColumns(selection);
+    threads.show(order.length, order.indexOf(state.thread ?? -1));
+    functions.show(ids.length, ids.indexOf(state.fn ?? -1));
   }
   return {
-    element: h("div", "view timeline", toolbar, grid.element),
-    focus: grid.element,
+    element,
+    focus: functions.element,
     update,
-    onward,
+    onward: () => ({ label: "Call path", to: { view: "paths", up: false, root: null } }),
+    keys: { " ": zoomIn },
   };
 }

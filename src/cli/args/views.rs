@@ -1,0 +1,155 @@
+//! The flags of views, comparisons, exports and recording.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use regex::Regex;
+
+use crate::cli::values;
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Views {
+    /// Rank the N costliest functions, or what --by names; 0 shows all
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
+    pub top: Option<Option<usize>>,
+    /// What --top ranks
+    #[arg(long, value_enum)]
+    pub by: Option<By>,
+    /// What --top ranks by
+    #[arg(long, value_enum)]
+    pub sort: Option<Sort>,
+    /// Show the tree of calls from the roots, or from NAME
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
+    pub call_paths: Option<Option<String>>,
+    /// Show the tree of callers of NAME
+    #[arg(long, value_name = "NAME")]
+    pub callers: Option<String>,
+    /// Show the lines and instructions of the hottest function, or of NAME
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
+    pub code: Option<Option<String>>,
+    /// Show a heat map over the seconds of a recording, or with a column for each profile
+    #[arg(long)]
+    pub timeline: bool,
+    /// Each profile includes the one before it
+    #[arg(long)]
+    pub cumulative: bool,
+    /// Keep only call paths through functions that match REGEX
+    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+    pub focus: Vec<Regex>,
+    /// Leave out functions that match REGEX, as -PNAME and -QNAME also do here
+    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+    pub hide: Vec<Regex>,
+    /// Keep only the threads or tasks of a recording that match REGEX
+    #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+    pub thread: Vec<Regex>,
+    /// Keep only these seconds of a recording
+    #[arg(long, value_name = "FROM,TO", value_parser = values::span)]
+    pub between: Option<Range<f64>>,
+    /// Give inlined code to the function that holds it
+    #[arg(long)]
+    pub no_inlines: bool,
+    /// Disassemble with this objdump, for machines and extensions that rgprof cannot decode
+    #[arg(long, value_name = "PROGRAM")]
+    pub objdump: Option<PathBuf>,
+    /// Fold away what takes less than P percent of the time
+    #[arg(long, value_name = "P", value_parser = values::percent)]
+    pub min_percent: Option<f64>,
+    /// Print names with their parameters and template arguments
+    #[arg(long)]
+    pub full_names: bool,
+    /// When to use colour; auto honours NO_COLOR and pipes
+    #[arg(long, value_enum, value_name = "WHEN", default_value = "auto")]
+    pub color: clap::ColorChoice,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum By {
+    Function,
+    Line,
+    File,
+    Module,
+    Thread,
+    Process,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum Sort {
+    #[value(name = "self")]
+    Own,
+    Total,
+    Calls,
+}
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Comparing {
+    /// Show what changed since the profile BASE; with --runs, give it once for each run
+    #[arg(long, value_name = "BASE")]
+    pub diff: Vec<PathBuf>,
+    /// The image that wrote BASE, if it is another build
+    #[arg(long, value_name = "FILE", requires = "diff")]
+    pub diff_image: Option<PathBuf>,
+    /// Each profile, and each BASE, is one run of the same work: compare their means
+    #[arg(long, requires = "diff")]
+    pub runs: bool,
+    /// Exit 2 if the whole or a function grew, beyond noise, by more than PERCENT of BASE's time; see --fail-on
+    #[arg(long, value_name = "PERCENT", requires = "diff", value_parser = values::percent)]
+    pub fail_above: Option<f64>,
+    /// What --fail-above judges; several may be given
+    #[arg(
+        long,
+        value_enum,
+        value_name = "WHAT",
+        value_delimiter = ',',
+        requires = "fail_above"
+    )]
+    pub fail_on: Vec<FailOn>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum FailOn {
+    Total,
+    Function,
+    Calls,
+}
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Exports {
+    /// Write the profile for another tool, or as a web page
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    pub export: Option<Export>,
+    /// Write the export to FILE, not to standard output
+    #[arg(short = 'o', value_name = "FILE", requires = "export")]
+    pub output: Option<PathBuf>,
+    /// Keep source text out of the HTML export
+    #[arg(long)]
+    pub no_source: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum Export {
+    Json,
+    Csv,
+    Pprof,
+    Callgrind,
+    Folded,
+    Dot,
+    Flamegraph,
+    Html,
+}
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Recording {
+    /// Sample the target behind the GDB server at HOST:PORT, then show --top or the views asked for
+    #[arg(long, value_name = "ADDRESS")]
+    pub record: Option<String>,
+    /// Record for so long, and not until Ctrl-C
+    #[arg(long, value_name = "SECONDS", requires = "record", value_parser = values::seconds)]
+    pub duration: Option<f64>,
+    /// Take at most so many samples a second; 100 by default
+    #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
+    pub frequency: Option<f64>,
+    /// Where the recording goes; by default rgprof.pb.gz, keeping an older one as .old
+    #[arg(long, value_name = "FILE", requires = "record")]
+    pub save: Option<PathBuf>,
+}

@@ -1,0 +1,107 @@
+//! Reads the runs of a comparison. No file is read twice, since it may be a pipe.
+
+use std::path::{Path, PathBuf};
+use std::slice;
+
+use crate::cli::plan::Comparison;
+use crate::findings::plural;
+use crate::program::modules::Modules;
+use crate::samples::dumps::Collector;
+use crate::samples::{Data, Observed};
+use crate::session::Loader;
+use crate::view::diff::Doubt;
+use crate::{Error, ErrorKind, Rate};
+
+pub(super) struct Run {
+    pub name: String,
+    pub observed: Observed,
+}
+
+pub(super) fn read(
+    paths: &[PathBuf],
+    loader: Loader<'_>,
+    modules: &mut Modules,
+) -> Result<Vec<Run>, Error> {
+    let read = |path: &PathBuf| {
+        Ok(Run {
+            name: path.display().to_string(),
+            observed: loader.observe(slice::from_ref(path), modules)?,
+        })
+    };
+    paths.iter().map(read).collect()
+}
+
+/// What the other views show.
+pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result<Observed, Error> {
+    let mut recordings = runs.iter().filter_map(|run| run.observed.recording());
+    let mut collector = None;
+    for run in runs {
+        if let (Data::Counted(dumps), Some(image)) = (&run.observed.data, modules.main_image()) {
+            let collector = collector.get_or_insert_with(|| Collector::new(image));
+            collector.add(image, run.name.clone(), dumps.sum.clone(), false)?;
+        }
+    }
+    let data = match (collector, recordings.next()) {
+        (Some(collector), None) => Data::Counted(collector.finish()),
+        (None, first) => {
+            let mut sum = first.cloned().unwrap_or_default();
+            recordings.try_for_each(|next| sum.append(next.clone()))?;
+            Data::Measured(sum)
+        }
+        (Some(_), Some(recording)) => {
+            let cause = "is a recording, and other runs are gmon.out profiles";
+            let cure = "compare runs of one kind";
+            return Err(Error::new(ErrorKind::Profile, &recording.name, cause, cure));
+        }
+    };
+    let given_rate = match rate {
+        Some(Rate::RunTime(seconds)) => Some(Rate::RunTime(seconds * runs.len() as f64)),
+        rate => rate,
+    };
+    Ok(Observed { data, given_rate })
+}
+
+/// Of files that will hardly be used as they were meant.
+pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<Doubt> {
+    let Some((last, others)) = plan.bases.split_last() else {
+        return Vec::new();
+    };
+    let mut messages = Vec::new();
+    if !plan.has_runs {
+        let cure = "if each is one run of the same work, give --runs";
+        if !others.is_empty() {
+            let (others, last) = (plural(others.len() as u64, "other base"), last.display());
+            messages.push(format!(
+                "{last} is the only base, in place of {others}; {cure}"
+            ));
+        }
+        if let count @ 2.. = profiles.len() {
+            messages.push(format!(
+                "the sum of {count} profiles is compared with one base; {cure}"
+            ));
+        }
+    } else if others.is_empty() && profiles.len() < 2 {
+        messages.push("one run a side cannot see the host's noise; give five of each".into());
+    } else if others.is_empty() {
+        // `--diff base.*` gives the flag one file, and makes profiles of the rest.
+        let is_like_base = |path: &&PathBuf| without_numbers(path) == without_numbers(last);
+        let alike: Vec<_> = profiles.iter().filter(is_like_base).collect();
+        if let Some(stray) = alike.first().filter(|_| alike.len() < profiles.len()) {
+            messages.push(format!(
+                "{} counts as a new run, though it is named like the base; each base needs a \
+                 --diff of its own",
+                stray.display()
+            ));
+        }
+    }
+    let doubt = |message| Doubt {
+        subject: if plan.has_runs { "--runs" } else { "--diff" }.to_owned(),
+        code: None,
+        message,
+    };
+    messages.into_iter().map(doubt).collect()
+}
+
+fn without_numbers(path: &Path) -> String {
+    path.to_string_lossy().replace(char::is_numeric, "")
+}

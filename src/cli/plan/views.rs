@@ -1,0 +1,209 @@
+//! The plan for views, a comparison and an export.
+
+use std::path::{Path, PathBuf};
+
+use clap::ColorChoice;
+
+use super::Reports;
+use crate::cli::args::{self, Args, By, FailOn, Sort};
+use crate::demangle::Style;
+use crate::findings::Asked;
+use crate::view::top::Ranking;
+use crate::{Export, Pattern, Scope, SourceSearch, ViewOptions};
+
+const DEFAULT_TOP: usize = 20;
+
+pub(in crate::cli) struct Explore {
+    pub options: ViewOptions,
+    pub views: Views,
+    pub comparison: Option<Comparison>,
+    pub export: Option<Exporting>,
+    pub asked: Asked,
+}
+
+/// What the terminal gets.
+pub(in crate::cli) struct Views {
+    pub timeline: bool,
+    /// What is ranked, and how many entries are shown.
+    pub top: Option<(Ranking, usize)>,
+    /// Each with the name of the function that it is about, if one was given.
+    pub call_paths: Option<Option<String>>,
+    pub callers: Option<String>,
+    pub code: Option<Option<String>>,
+    /// The table of a comparison.
+    pub diff: bool,
+    pub sources: SourceSearch,
+    pub color: ColorChoice,
+    pub shows_paths: bool,
+}
+
+pub(in crate::cli) struct Comparison {
+    /// At least one.
+    pub bases: Vec<PathBuf>,
+    pub base_image: Option<PathBuf>,
+    /// Each profile and each base is one run.
+    pub has_runs: bool,
+    pub fail_above: Option<f64>,
+    pub fail_on: Vec<FailOn>,
+}
+
+pub(in crate::cli) struct Exporting {
+    pub format: Export,
+    /// `None` for standard output.
+    pub file: Option<PathBuf>,
+    /// The files that it must not replace, each with what it is to this run.
+    pub inputs: Vec<(&'static str, PathBuf)>,
+}
+
+impl Explore {
+    pub(super) fn new(args: &Args, reports: Reports, style: Style) -> Self {
+        let (flags, comparing) = (&args.views, &args.comparing);
+        let export = exporting(args);
+        let format = export.as_ref().map(|export| export.format);
+        let is_page = format == Some(Export::Html);
+        let most = match flags.top.flatten() {
+            Some(0) => usize::MAX,
+            most => most.unwrap_or(DEFAULT_TOP),
+        };
+        let is_by_default = !names_a_view(args);
+        let has_tree = flags.call_paths.is_some() || flags.callers.is_some();
+        Self {
+            options: view_options(args, &reports, style),
+            views: Views {
+                timeline: flags.timeline && !is_page,
+                top: (ranks(args) || is_by_default).then_some((ranking(flags), most)),
+                call_paths: flags.call_paths.clone(),
+                callers: flags.callers.clone(),
+                code: flags.code.clone(),
+                diff: !is_page && export.as_ref().is_none_or(|export| export.file.is_some()),
+                sources: reports.report.source_search,
+                color: flags.color,
+                shows_paths: args.look.print_path,
+            },
+            comparison: (!comparing.diff.is_empty()).then(|| Comparison {
+                bases: comparing.diff.clone(),
+                base_image: comparing.diff_image.clone(),
+                has_runs: comparing.runs,
+                fail_above: comparing.fail_above,
+                fail_on: comparing.fail_on.clone(),
+            }),
+            asked: Asked {
+                paths: has_tree
+                    || flags.sort == Some(Sort::Total)
+                    || format.is_some_and(Export::shows_paths),
+                calls: has_tree || matches!(format, Some(Export::Flamegraph | Export::Folded)),
+                lines: flags.code.is_some() || matches!(flags.by, Some(By::Line | By::File)),
+                warnings_only: !(args.input.check || is_page || format == Some(Export::Json)),
+                ..Asked::default()
+            },
+            export,
+        }
+    }
+}
+
+/// A recording is followed by `--top`, unless one of gprof's reports is asked for.
+pub(super) fn explores(args: &Args) -> bool {
+    let reports = &args.reports;
+    let wants_gprof = args.look.brief || reports.sum || !reports.flat_profile.is_empty();
+    names_a_view(args) || args.recording.record.is_some() && !wants_gprof
+}
+
+fn names_a_view(args: &Args) -> bool {
+    let views = &args.views;
+    ranks(args)
+        || views.call_paths.is_some()
+        || views.callers.is_some()
+        || views.code.is_some()
+        || views.timeline
+        || !args.comparing.diff.is_empty()
+        || args.exports.export.is_some()
+}
+
+pub(super) fn ranks(args: &Args) -> bool {
+    args.views.top.is_some() || args.views.by.is_some() || args.views.sort.is_some()
+}
+
+/// `None` for standard output.
+pub(super) fn output_file(args: &Args) -> Option<&Path> {
+    (args.exports.output.as_deref()).filter(|&path| path != "-")
+}
+
+fn ranking(flags: &args::Views) -> Ranking {
+    match (
+        flags.by.unwrap_or(By::Function),
+        flags.sort.unwrap_or(Sort::Own),
+    ) {
+        (By::Function, Sort::Own) => Ranking::SelfTime,
+        (By::Function, Sort::Total) => Ranking::TotalTime,
+        (By::Function, Sort::Calls) => Ranking::Calls,
+        (By::Line, _) => Ranking::Lines,
+        (By::File, _) => Ranking::Files,
+        (By::Module, _) => Ranking::Modules,
+        (By::Thread, _) => Ranking::Threads,
+        (By::Process, _) => Ranking::Processes,
+    }
+}
+
+/// The symspecs of `-p`, `-q`, `-P` and `-Q` name functions to focus on or to hide.
+fn view_options(args: &Args, reports: &Reports, style: Style) -> ViewOptions {
+    let flags = &args.views;
+    let patterns = |regexes: &[regex::Regex], includes: Option<bool>| {
+        let symspecs = reports.analysis.symspecs.iter();
+        let symspecs = symspecs.filter(|it| {
+            matches!(it.scope, Scope::Flat | Scope::Graph) && Some(it.includes) == includes
+        });
+        (regexes.iter().cloned().map(Pattern::from))
+            .chain(symspecs.map(|it| Pattern::name(&it.text)))
+            .collect()
+    };
+    ViewOptions {
+        focus: patterns(&flags.focus, Some(true)),
+        hide: patterns(&flags.hide, Some(false)),
+        threads: patterns(&flags.thread, None),
+        hide_profiler: args.input.hide_profiler,
+        no_inlines: flags.no_inlines,
+        between: flags.between.clone(),
+        min_percent: flags.min_percent,
+        full_names: flags.full_names,
+        style,
+    }
+}
+
+fn exporting(args: &Args) -> Option<Exporting> {
+    let Args {
+        input, comparing, ..
+    } = args;
+    let default = ["gmon.out".into()];
+    let inputs = [
+        ("the image", std::slice::from_ref(&args.image)),
+        (
+            "a profile",
+            if args.profiles.is_empty() {
+                &default[..]
+            } else {
+                &args.profiles
+            },
+        ),
+        ("the base of --diff", &comparing.diff),
+        ("the image of --diff-image", comparing.diff_image.as_slice()),
+        ("the debug file", input.debug_file.as_slice()),
+        ("the symbol listing", input.external_symbol_table.as_slice()),
+    ];
+    let inputs = inputs
+        .into_iter()
+        .flat_map(|(role, paths)| paths.iter().map(move |path| (role, path.clone())));
+    Some(Exporting {
+        format: match args.exports.export? {
+            args::Export::Json => Export::Json,
+            args::Export::Csv => Export::Csv,
+            args::Export::Pprof => Export::Pprof,
+            args::Export::Callgrind => Export::Callgrind,
+            args::Export::Folded => Export::Folded,
+            args::Export::Dot => Export::Dot,
+            args::Export::Flamegraph => Export::Flamegraph,
+            args::Export::Html => Export::Html,
+        },
+        file: output_file(args).map(Path::to_owned),
+        inputs: inputs.collect(),
+    })
+}

@@ -1,0 +1,125 @@
+//! What each of several `gmon.out` profiles holds, as far as a page has room.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::functions::Functions;
+use super::scope::Scope;
+use crate::samples::{Samples, tidy};
+use crate::view::timeline::Axis;
+
+// These count over all profiles, and bound both the time taken and the page's size.
+/// Self times of functions. The hottest functions have them, in every profile.
+const MOST_CELLS: usize = 500_000;
+/// Samples at places in the embedded code. The first profiles have them.
+const MOST_SPOTS: usize = 500_000;
+/// The nodes and links of call graphs. The first profiles have them.
+const MOST_GRAPH: usize = 200_000;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Dumps {
+    axis: &'static str,
+    most_functions: usize,
+    columns: Vec<Column>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    label: String,
+    samples: f64,
+    /// Function and self samples.
+    cells: Vec<(u32, f64)>,
+    /// Place and samples.
+    spots: Option<Vec<(u32, f64)>>,
+    scope: Option<Scope>,
+}
+
+/// The sums of the dump that is being read.
+#[derive(Default)]
+struct Sums {
+    dump: usize,
+    samples: f64,
+    cells: BTreeMap<u32, f64>,
+    spots: BTreeMap<u32, f64>,
+}
+
+impl Dumps {
+    /// `None` for a recording or a single profile.
+    pub fn new(model: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Option<Self> {
+        let (axis, labels) = match Axis::of(model, 0) {
+            Axis::Dumps(labels) if labels.len() > 1 => ("dump", labels),
+            Axis::Processes(labels) if labels.len() > 1 => ("process", labels),
+            _ => return None,
+        };
+        let graphs = MOST_GRAPH / (model.stacks.nodes.len() + model.stacks.links.len());
+        let columns = labels.into_iter().enumerate().map(|(dump, label)| Column {
+            label,
+            samples: 0.0,
+            cells: Vec::new(),
+            spots: Some(Vec::new()),
+            scope: (dump < graphs.max(2)).then(|| Scope::new(&model.of_dump(dump), functions)),
+        });
+        let columns: Vec<_> = columns.collect();
+        Some(Self {
+            axis,
+            most_functions: MOST_CELLS / columns.len(),
+            columns,
+        })
+    }
+
+    /// `embedded` are the places of the page's code.
+    pub fn with_samples(mut self, model: &Samples<'_>, embedded: &FxHashSet<u32>) -> Self {
+        add_samples(model, self.most_functions, embedded, &mut self.columns);
+        self
+    }
+}
+
+fn add_samples(
+    model: &Samples<'_>,
+    most_functions: usize,
+    embedded: &FxHashSet<u32>,
+    columns: &mut [Column],
+) {
+    let hits = model.stacks.hits.iter().map(|hit| {
+        let row = model
+            .row_at(hit.node)
+            .filter(|row| row.index() < most_functions);
+        let place = hit
+            .spot
+            .map(|spot| spot.place.0)
+            .filter(|place| embedded.contains(place));
+        (row, place)
+    });
+    let hits: Vec<_> = hits.collect();
+    let mut room = Some(MOST_SPOTS);
+    let mut close = |sums: Sums| {
+        room = room.and_then(|room| room.checked_sub(sums.spots.len()));
+        let column = &mut columns[sums.dump];
+        column.samples = tidy(sums.samples);
+        column.cells = sums
+            .cells
+            .into_iter()
+            .map(|(id, own)| (id, tidy(own)))
+            .collect();
+        column.spots = room.map(|_| sums.spots.into_iter().collect());
+    };
+    let mut sums = Sums::default();
+    model.for_each_occurrence(|it| {
+        if it.strand != sums.dump {
+            close(std::mem::take(&mut sums));
+            sums.dump = it.strand;
+        }
+        let (row, place) = hits[it.hit];
+        sums.samples += it.samples;
+        if let Some(row) = row {
+            *sums.cells.entry(row.0).or_default() += it.samples;
+        }
+        if let Some(place) = place {
+            *sums.spots.entry(place).or_default() += it.samples;
+        }
+    });
+    close(sums);
+}

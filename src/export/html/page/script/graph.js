@@ -1,0 +1,102 @@
+// The stacks as `samples::stacks` has them: a graph in which every path from the root is one.
+
+import { tidy } from "./format.js";
+
+/** @import { Bounds, GraphData } from "./types.js" */
+
+export const ROOT = 0;
+
+/** The links that have each node at one of their ends. */
+class Ends {
+  /** @param {number[]} ends For each link. @param {number} nodes */
+  constructor(ends, nodes) {
+    this.starts = new Uint32Array(nodes + 1);
+    for (const node of ends) this.starts[node + 1]++;
+    for (let node = 0; node < nodes; node++) this.starts[node + 1] += this.starts[node];
+    const next = this.starts.slice();
+    this.links = new Uint32Array(ends.length);
+    ends.forEach((node, link) => (this.links[next[node]++] = link));
+  }
+
+  /** @param {number} node */
+  of(node) {
+    return this.links.subarray(this.starts[node], this.starts[node + 1]);
+  }
+}
+
+export class Graph {
+  /** Made when first needed, and shared by all parts of a recording. @type {{from?: Ends, to?: Ends}} */
+  #ends;
+
+  /** @param {GraphData} data @param {ArrayLike<number>} [own] @param {Graph} [alike] */
+  constructor(data, own = data.own, alike) {
+    const { callers, callees, shares } = data;
+    this.data = data;
+    this.#ends = alike ? alike.#ends : {};
+    this.own = own;
+    this.totals = new Float64Array(own);
+    for (let link = callers.length - 1; link >= 0; link--)
+      this.totals[callers[link]] += shares[link] * this.totals[callees[link]];
+  }
+
+  /** The same stacks with other samples. @param {ArrayLike<number>} own */
+  reweighed(own) {
+    return new Graph(this.data, own, this);
+  }
+
+  /** @param {number} node */
+  linksFrom(node) {
+    return (this.#ends.from ??= new Ends(this.data.callers, this.totals.length)).of(node);
+  }
+
+  /** @param {number} node */
+  linksTo(node) {
+    return (this.#ends.to ??= new Ends(this.data.callees, this.totals.length)).of(node);
+  }
+
+  /** @param {number} link */
+  samplesOf(link) {
+    return this.data.shares[link] * this.totals[this.data.callees[link]];
+  }
+
+  /** @param {number} node @returns {Bounds} */
+  boundsAt(node) {
+    const total = this.totals[node];
+    return { least: this.data.least[node] ?? total, most: this.data.most[node] ?? total };
+  }
+
+  /** The samples of the stacks that hold a chosen function, each counted once. @param {(id: number) => boolean} isChosen */
+  samplesThrough(isChosen) {
+    const { ids, callers, callees, shares } = this.data;
+    const within = Float64Array.from(ids, (id, node) => Number(node !== ROOT && isChosen(id)));
+    callers.forEach((caller, link) => {
+      within[callees[link]] = Math.min(1, within[callees[link]] + shares[link] * within[caller]);
+    });
+    return tidy(within.reduce((sum, part, node) => sum + part * this.own[node], 0));
+  }
+
+  /**
+   * The ids on the heaviest path from one of `starts` down to a node of `id`; none if there is none.
+   * @param {Map<number, number>} starts @param {number} id
+   */
+  heaviestWay(starts, id) {
+    const { ids, callers, callees, shares } = this.data;
+    const parts = new Float64Array(ids.length).fill(-1);
+    const above = new Int32Array(ids.length).fill(-1);
+    for (const [node, part] of starts) parts[node] = part;
+    callers.forEach((caller, link) => {
+      const [callee, part] = [callees[link], parts[caller] * shares[link]];
+      if (parts[caller] >= 0 && part > parts[callee])
+        [parts[callee], above[callee]] = [part, caller];
+    });
+    const weight = (/** @type {number} */ node) => parts[node] * this.totals[node];
+    let best = -1;
+    ids.forEach((other, node) => {
+      const isReached = other === id && node !== ROOT && parts[node] >= 0;
+      if (isReached && (best < 0 || weight(node) > weight(best))) best = node;
+    });
+    const way = [];
+    for (let node = best; node > ROOT; node = above[node]) way.push(ids[node]);
+    return way.reverse();
+  }
+}

@@ -1,0 +1,66 @@
+// The part of the profile that every view shows: one profile of several, a thread, a span of time.
+
+import { button, fill, h } from "./dom.js";
+import { visible } from "./format.js";
+import { tag } from "./parts.js";
+
+/** @import { Report } from "./report.js" */
+/** @import { Part, State } from "./types.js" */
+
+/** @type {Part} */
+export const WHOLE = { profile: null, thread: null, span: "" };
+
+/** Narrows, and drops what was selected only because it was hot before. @param {Partial<Part>} part */
+export function narrowing(part) {
+  return { ...part, path: "", zoom: "", line: null, instruction: null };
+}
+
+/** @param {Part} part */
+export function isWhole({ profile, thread, span }) {
+  return profile === null && thread === null && span === "";
+}
+
+/** Empty if the report has no parts. @param {Report} report @param {Part} part */
+export function partName({ data }, { profile, thread, span }) {
+  if (data.dumps) return visible(data.dumps.columns[profile ?? -1]?.label ?? "All profiles");
+  if (!data.recording) return "";
+  const name = data.recording.threads[thread ?? -1]?.name ?? "All threads";
+  return visible(name) + (span && `, ${spanName(span)}`);
+}
+
+/** @param {string} span */
+function spanName(span) {
+  return `${span.replace(",", " to ")} s`;
+}
+
+/** The controls that narrow a view; hidden if the report has no parts. @param {Report} report @param {import("./state.js").Store} store */
+export function partPicker(report, store) {
+  const { dumps } = report.data;
+  const field = dumps ? "profile" : "thread";
+  const indices = [null, ...(dumps?.columns.keys() ?? report.recording?.order ?? [])];
+  const options = indices.map((at) => h("option", {}, partName(report, { ...WHOLE, [field]: at })));
+  const select = h("select", { "aria-label": dumps ? "Profile" : "Thread" }, ...options);
+  select.addEventListener("change", () =>
+    store.go(narrowing({ [field]: indices[select.selectedIndex] })),
+  );
+  select.hidden = indices.length < 3;
+  const widen = button("", () => store.go(narrowing({ span: "" })), {
+    class: "chip",
+    title: "Show the whole recording",
+  });
+  const note = tag(
+    "self time only",
+    "The page had no room for this profile's calls. Export it alone to see them.",
+  );
+  const element = h("span", "named part", select, widen, note);
+
+  /** @param {State} state */
+  function update(state) {
+    select.selectedIndex = indices.indexOf(state[field]);
+    fill(widen, spanName(state.span));
+    widen.hidden = !state.span;
+    note.hidden = !report.scope(state).lacksCalls;
+    element.hidden = select.hidden && widen.hidden;
+  }
+  return { element, update };
+}

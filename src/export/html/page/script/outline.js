@@ -1,0 +1,94 @@
+// The lines that a tree of call paths shows: what is open, and what is too small to list.
+
+import { ROUNDING } from "./tree.js";
+
+/** @import { PathNode, Tree } from "./tree.js" */
+/**
+ * A line stands for one of three things.
+ * @typedef {object} Line
+ * @property {PathNode | null} parent
+ * @property {number} depth
+ * @property {number} samples
+ * @property {PathNode} [node]
+ * @property {PathNode[]} [folded] The branches below `--min-percent`.
+ * @property {import("./types.js").Edge} [edge] Upwards, a call to oneself or to a member of a cycle.
+ */
+
+export class Outline {
+  #opened;
+  /** The nodes whose small branches were asked for; null stands for the top. @type {Set<PathNode | null>} */
+  #unfolded = new Set();
+  #least;
+  #listsOwnCallers;
+
+  /** @param {Tree} tree @param {import("./report.js").Report} report @param {boolean} isRooted */
+  constructor(tree, report, isRooted) {
+    this.tree = tree;
+    this.#opened = new Set(tree.hotPath());
+    const least = (tree.scope.samples * report.data.minPercent) / 100;
+    const start = isRooted ? tree.roots[0] : undefined;
+    this.#least = Math.min(least, start?.samples ?? least) * (1 - ROUNDING);
+    this.#listsOwnCallers = tree.up && !report.isMeasured;
+  }
+
+  /** @param {PathNode} node */
+  isBranch(node) {
+    return this.tree.children(node).length + this.#ownCallers(node).length > 0;
+  }
+
+  /** @param {Line} line */
+  isOpen({ node }) {
+    return node !== undefined && this.#opened.has(node);
+  }
+
+  /** Opens or closes a line, and gives the node to select. @param {Line} line */
+  toggle({ node, parent, folded }) {
+    if (folded) this.#unfolded.add(parent);
+    if (node && !this.#opened.delete(node)) this.#opened.add(node);
+    return node ?? folded?.[0];
+  }
+
+  /** @param {PathNode} [selected] It is listed, however small. */
+  lines(selected) {
+    const way = new Set();
+    for (let node = selected ?? null; node; node = node.parent) {
+      way.add(node);
+      if (node.parent) this.#opened.add(node.parent);
+    }
+    const lines = [];
+    const pending = this.#below(null, way).reverse();
+    for (let line; (line = pending.pop());) {
+      lines.push(line);
+      if (line.node && this.isOpen(line))
+        for (const next of this.#below(line.node, way).reverse()) pending.push(next);
+    }
+    return lines;
+  }
+
+  /** @param {PathNode | null} parent @param {Set<PathNode>} way @returns {Line[]} */
+  #below(parent, way) {
+    const place = { parent, depth: parent ? parent.depth + 1 : 0 };
+    const nodes = parent ? this.tree.children(parent) : this.tree.roots;
+    /** @param {PathNode} node */
+    const isListed = (node) =>
+      node.samples >= this.#least || way.has(node) || this.#unfolded.has(parent);
+    const folded = nodes.filter((node) => !isListed(node));
+    const samples = folded.reduce((sum, node) => sum + node.samples, 0);
+    return [
+      ...(parent ? this.#ownCallers(parent) : []).map((edge) => ({ ...place, edge, samples: 0 })),
+      ...nodes.filter(isListed).map((node) => ({ ...place, node, samples: node.samples })),
+      ...(folded.length > 0 ? [{ ...place, folded, samples }] : []),
+    ];
+  }
+
+  /** A path passes through a cycle as a whole, and so hides who calls a member. @param {PathNode} node */
+  #ownCallers({ id }) {
+    const { scope } = this.tree;
+    if (!this.#listsOwnCallers || id < 0) return [];
+    const isMember = scope.rowOf[id]?.cycle !== null;
+    const edges = scope
+      .edgesInto(id)
+      .filter(([caller]) => caller === id || (isMember && caller !== null));
+    return edges.sort((a, b) => (b[2] ?? 0) - (a[2] ?? 0));
+  }
+}

@@ -1,0 +1,92 @@
+// The columns of the Diff view.
+
+import { h, largest } from "../dom.js";
+import { amount, count, fixed, ratio, signed, visible } from "../format.js";
+import { Namesakes, label } from "../names.js";
+import { tag } from "../parts.js";
+
+/** @import { Change } from "../types.js" */
+/** A symbol's change, or that of a function inlined into `holder`. @typedef {{change: Change, holder: Change}} Entry */
+
+/** @param {Change} change */
+export function verdict({ growth, isBeyondNoise }) {
+  if (!isBeyondNoise) return growth !== 0 && h("span", "faint", "within noise");
+  return h("strong", growth > 0 ? "slower" : "faster", growth > 0 ? "▲ slower" : "▼ faster");
+}
+
+/** @param {Change} change */
+export function ofBase({ percent }) {
+  return signed(percent, (size) => `${fixed(size, 1)}%`);
+}
+
+/** @param {Entry[]} entries @param {string} unit @returns {import("../table.js").TableColumn<Entry>[]} */
+export function changeColumns(entries, unit) {
+  const changes = entries.map(({ change }) => change);
+  const time = (/** @type {number | null} */ value) => (value === null ? "" : amount(value, unit));
+  const size = (/** @type {Change} */ change) => Math.abs(change.growth);
+  const calls = (/** @type {Change} */ change) => Math.abs(change.moreCalls ?? 0);
+  const widest = largest(changes.map(size));
+  const namesakes = new Namesakes(changes.map(({ name }) => visible(name)));
+
+  /**
+   * An inlined function sorts with the symbol that holds it.
+   * @param {string} title @param {string} classes @param {string} width
+   * @param {(change: Change) => number | string} key @param {(change: Change) => import("../dom.js").Child} draw
+   */
+  const column = (title, classes, width, key, draw) => ({
+    title,
+    classes,
+    width,
+    key: (/** @type {Entry} */ { holder }) => key(holder),
+    draw: (/** @type {Entry} */ { change }) => [draw(change)],
+  });
+  /** @param {Entry} entry */
+  function name({ change, holder }) {
+    const text = visible(change.name);
+    return [
+      change !== holder && h("span", "faint", "└"),
+      label(text, text, namesakes.differences(text)),
+      change !== holder && tag("inlined"),
+      change.before === null && tag("new"),
+      change.after === null && tag("gone"),
+    ];
+  }
+  /** @param {Change} change */
+  function swing(change) {
+    const classes = `swing ${change.growth > 0 ? "slower" : "faster"} ${change.isBeyondNoise ? "" : "noise"}`;
+    return h("span", { class: classes, "--total": ratio(size(change), widest) });
+  }
+  const noise = (/** @type {Change} */ change) => change.noise > 0 && `±${time(change.noise)}`;
+  const more = (/** @type {Change} */ change) => signed(change.moreCalls, count);
+  const digits = Math.max(5, count(largest(changes.map(calls))).length);
+  const detail = "number optional";
+  return [
+    {
+      title: "Function",
+      classes: "named",
+      width: "minmax(0, 3fr)",
+      key: ({ holder }) => holder.name.toLowerCase(),
+      draw: name,
+    },
+    column(
+      "Base",
+      detail,
+      "60px",
+      (it) => it.before ?? -1,
+      (it) => time(it.before),
+    ),
+    column(
+      "Now",
+      detail,
+      "60px",
+      (it) => it.after ?? -1,
+      (it) => time(it.after),
+    ),
+    column("Change", "number", "68px", size, (it) => signed(it.growth, time)),
+    column("Noise", `${detail} faint`, "68px", (it) => it.noise, noise),
+    column("Of base", detail, "56px", (it) => it.percent, ofBase),
+    column("Faster or slower", "centred optional", "minmax(100px, 1fr)", (it) => it.growth, swing),
+    column("Verdict", "clip", "84px", (it) => Number(it.isBeyondNoise), verdict),
+    column("Calls", detail, `${8 + 7.5 * digits}px`, calls, more),
+  ];
+}

@@ -1,0 +1,74 @@
+//! The samples of a recording one by one, so that the page can narrow to any thread and span.
+
+use serde::Serialize;
+
+use crate::samples::Samples;
+
+#[derive(Serialize)]
+pub(super) struct Recording {
+    threads: Vec<Thread>,
+    /// The nodes that run in the handler of an exception or a signal.
+    handlers: Vec<usize>,
+    samples: Columns,
+}
+
+#[derive(Serialize)]
+struct Thread {
+    name: String,
+    kind: &'static str,
+}
+
+/// By time.
+#[derive(Default, Serialize)]
+struct Columns {
+    time: Vec<f64>,
+    thread: Vec<usize>,
+    node: Vec<u32>,
+    /// A place, or -1.
+    spot: Vec<i64>,
+    weight: Vec<f64>,
+}
+
+impl Recording {
+    /// `None` for an estimate.
+    pub fn new(model: &Samples<'_>) -> Option<Self> {
+        model.observed.recording()?;
+        let threads = model.strands().into_iter().map(|strand| Thread {
+            name: strand.label,
+            kind: if strand.is_idle { "idle" } else { "thread" },
+        });
+        let handlers = model.in_handlers().into_iter().enumerate();
+        let handlers: Vec<_> = handlers
+            .filter_map(|(node, is_in)| is_in.then_some(node))
+            .collect();
+        let interrupts = (!handlers.is_empty()).then(|| Thread {
+            name: "Interrupts".to_owned(),
+            kind: "interrupts",
+        });
+        Some(Self {
+            threads: threads.chain(interrupts).collect(),
+            handlers,
+            samples: Columns::new(model),
+        })
+    }
+}
+
+impl Columns {
+    fn new(model: &Samples<'_>) -> Self {
+        let mut occurrences = Vec::new();
+        model.for_each_occurrence(|it| occurrences.push(it));
+        occurrences.sort_by(|a, b| a.time.total_cmp(&b.time));
+        let mut columns = Self::default();
+        for it in occurrences {
+            let hit = &model.stacks.hits[it.hit];
+            columns.time.push(it.time);
+            columns.thread.push(it.strand);
+            columns.node.push(hit.node.0);
+            columns
+                .spot
+                .push(hit.spot.map_or(-1, |spot| spot.place.0.into()));
+            columns.weight.push(it.samples);
+        }
+        columns
+    }
+}

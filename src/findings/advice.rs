@@ -1,0 +1,107 @@
+//! Why there is no profile to read, judged by the folder and the image.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use super::runs::without_pid;
+use crate::precise::landmarks::{Landmarks, Mark, has_section};
+use crate::{Error, ErrorKind, Image, WordSize, gmon};
+
+/// The error for a profile that does not exist.
+pub(crate) fn missing_profile(image: &Image, path: &Path) -> Error {
+    let cure = in_the_folder(path).unwrap_or_else(|| by_the_image(image).to_owned());
+    Error::new(ErrorKind::NotFound, path.display(), "no such file", cure)
+}
+
+/// Profiles under other names, as `GMON_OUT_PREFIX` and FreeBSD make them.
+fn in_the_folder(path: &Path) -> Option<String> {
+    const MOST_OPENED: usize = 64;
+    let folder = path.parent()?;
+    let Ok(entries) = fs::read_dir(Path::new(".").join(folder)) else {
+        return Some(format!("there is no folder {} to read", folder.display()));
+    };
+    let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let is_likely = |name: &String| without_pid(name).is_some() || name.contains("gmon");
+    let mut names: Vec<_> = names.filter(is_likely).collect();
+    names.sort_by_key(|name| {
+        (
+            !name.contains("gmon"),
+            without_pid(name).is_none(),
+            name.clone(),
+        )
+    });
+    let found = (names.iter().take(MOST_OPENED)).find(|name| is_profile(&folder.join(name)))?;
+    let family = without_pid(found).map(|prefix| {
+        let count = names
+            .iter()
+            .filter(|name| without_pid(name) == Some(prefix));
+        (prefix, count.count())
+    });
+    let found = folder.join(found);
+    Some(match family {
+        Some((prefix, count @ 2..)) => format!(
+            "the folder has {count} profiles such as {}: name them as {}.*",
+            found.display(),
+            folder.join(prefix).display(),
+        ),
+        _ => format!("the folder has the profile {}: name that", found.display()),
+    })
+}
+
+fn is_profile(path: &Path) -> bool {
+    const LONGEST_HEADER: u64 = 64;
+    let mut head = Vec::new();
+    // Opening a pipe would wait for a writer.
+    path.is_file()
+        && File::open(path).is_ok_and(|f| f.take(LONGEST_HEADER).read_to_end(&mut head).is_ok())
+        && gmon::looks_like_profile(&head)
+}
+
+fn by_the_image(image: &Image) -> &'static str {
+    let landmarks = Landmarks::of(image);
+    let has = |mark| landmarks.has(mark);
+    let is_dynamic = has_section(image, ".interp");
+    let is_library = has_section(image, ".dynamic") && !is_dynamic && !has(Mark::Libc);
+    let is_android = has_section(image, ".note.android.ident");
+    let has_runtime = has(Mark::Runtime) || has(Mark::GlibcRuntime);
+    let is_hosted = has(Mark::Libc) || is_dynamic || image.target().windows;
+    if has(Mark::AndroidNdk) {
+        "call moncleanup() on the device, then fetch the file: adb pull /sdcard/gmon.out"
+    } else if (is_library || is_android) && image.target().word == WordSize::Bits64 {
+        "a shared library writes no gmon.out, and 64-bit Android has no runtime for -pg: record \
+         with simpleperf, or on Linux with perf, and name its file"
+    } else if is_library || is_android {
+        "a shared library writes no gmon.out by itself: on 32-bit ARM Android link \
+         android-ndk-profiler into it, or else record with simpleperf or perf and name its file"
+    } else if has(Mark::NuttX) && !has(Mark::Libc) && has_runtime {
+        "run `gprof start`, the work and `gprof dump /tmp/gmon.out` on the board, then copy that \
+         file, or name a console log with its hexdump"
+    } else if has(Mark::NuttX) && !has(Mark::Libc) {
+        "this NuttX has no profiler: set CONFIG_PROFILE_MINI and CONFIG_SYSTEM_GPROF, or use \
+         --record, which needs neither"
+    } else if !is_hosted && (has_runtime || has(Mark::Mcount) || has(Mark::EspIdf)) {
+        "let the firmware write its profile, then copy that file, or name a console log with its \
+         hex dump"
+    } else if !is_hosted {
+        "the image has no profiler: sample the target through a GDB server with --record, or link \
+         a profiler in and build with -pg"
+    } else if !has_runtime && has(Mark::Mcount) {
+        "the image calls mcount but has no __monstartup, so it writes none: add -pg to the link \
+         command too"
+    } else if !has_runtime {
+        "the image has no profiler: compile and link it with -pg, then run it"
+    } else if has(Mark::GlibcRuntime) && is_dynamic && !has(Mark::LibcAtexit) {
+        "the image is built with -pg, but overrides atexit or __cxa_atexit, by which the profile \
+         is written: call _mcleanup() before it exits"
+    } else if has(Mark::ChangesFolder) {
+        "the image is linked with -pg and calls chdir: run it until it exits, and look in its last \
+         working directory, or set GMON_OUT_PREFIX to a full path"
+    } else if has(Mark::AbruptExit) {
+        "the image is linked with -pg, but _exit and signals leave no profile: run it until it \
+         calls exit or returns from main, or call _mcleanup() first"
+    } else {
+        "the image is linked with -pg: run it here until it calls exit or returns from main, for a \
+         signal leaves no profile"
+    }
+}

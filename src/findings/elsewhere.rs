@@ -1,0 +1,167 @@
+//! Code that ran where the profile does not reach, or that no image names.
+
+use super::placed::Placed;
+use super::wording::{name, percent, plural, span};
+use super::{Case, FEWEST_TELLING, Finding, Severity, stuck};
+use crate::image::Place;
+use crate::precise::Share;
+use crate::precise::landmarks::Mark;
+use crate::precise::producer::Producer;
+use crate::precise::shift::sampled_span;
+use crate::program::table::Kind;
+
+const CODE: &str = "time-elsewhere";
+/// Of the samples.
+const MANY_UNNAMED: f64 = 0.1;
+const SOME_UNNAMED: f64 = 0.02;
+/// What the compiler links in unasked, by the names before `.so`.
+const RUNTIME_LIBRARIES: [&str; 20] = [
+    "libc",
+    "libm",
+    "libmvec",
+    "libdl",
+    "librt",
+    "libpthread",
+    "libutil",
+    "libgcc_s",
+    "libatomic",
+    "libstdc++",
+    "libc++",
+    "libc++abi",
+    "libc++_shared",
+    "libunwind",
+    "libgfortran",
+    "libquadmath",
+    "libgomp",
+    "libomp",
+    "liblog",
+    "libandroid",
+];
+
+pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+    let found = [
+        calls_out_of_range(placed),
+        unnamed(placed),
+        in_rom(placed),
+        libraries(placed.case).map(|libraries| {
+            Severity::Note.of(CODE, format!("time may also have gone to {libraries}"))
+        }),
+    ];
+    found
+        .into_iter()
+        .flatten()
+        .rev()
+        .max_by_key(|it| it.severity)
+}
+
+/// The libraries that a hosted program chose itself, and how to see their time.
+pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    if !matches!(case.producer, Producer::Glibc | Producer::AndroidNdk) {
+        return None;
+    }
+    let needed = case.image.needed_libraries().into_iter();
+    let own = needed.map(String::from_utf8_lossy).filter(|library| {
+        let base = library.split(".so").next().unwrap_or_default();
+        !RUNTIME_LIBRARIES.contains(&base) && !base.starts_with("ld")
+    });
+    let mut own: Vec<_> = own.collect();
+    if own.len() > MOST_NAMED {
+        let more = format!("{} more", own.len() - MOST_NAMED);
+        own.splice(MOST_NAMED.., [more.into()]);
+    }
+    own.extend(
+        case.has(Mark::Dlopen)
+            .then_some("what it opens with dlopen".into()),
+    );
+    (!own.is_empty()).then(|| {
+        format!(
+            "the program's libraries ({}), which are not sampled; link that code into the image \
+             itself, or record with {} and name its file",
+            own.join(", "),
+            if case.producer == Producer::Glibc {
+                "perf"
+            } else {
+                "simpleperf"
+            },
+        )
+    })
+}
+
+/// `mcount` counts a call for any callee, so long as the caller is in the range.
+fn calls_out_of_range(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    let range = sampled_span(case.profile)?;
+    let arcs = case.profile.arcs.iter().zip(&placed.callees);
+    // A call of `mcount` can be the last thing in the range.
+    let outside = arcs.filter(|(arc, _)| !(range.start..=range.end).contains(&arc.to));
+    let (_, &callee) = outside.clone().max_by_key(|(arc, _)| arc.count)?;
+    let calls = outside.fold(0, |calls: u64, (arc, _)| calls.saturating_add(arc.count));
+    let calls = plural(calls, "call");
+    let message = match (functions[callee].kind, libraries(case)) {
+        (Kind::Function, _) => format!(
+            "{calls} went to functions such as {} that lie outside the sampled range, {}, so their \
+             time is missing; move them into it or widen it, or on a board use --record",
+            name(&functions[callee]),
+            span(&range),
+        ),
+        (_, Some(libraries)) => {
+            format!("{calls} left the image, so time is missing: it went to {libraries}")
+        }
+        (_, None) => format!(
+            "{calls} went to code outside the image, whose time is missing; link that code into \
+             the image itself"
+        ),
+    };
+    Some(Severity::Warning.of(CODE, message))
+}
+
+fn unnamed(placed: &Placed<'_>) -> Option<Finding> {
+    let case = placed.case;
+    let is_unnamed = |share: &&Share| {
+        let row = &placed.functions[share.function];
+        let is_stub = || memchr::memmem::find(&row.name, b"plt").is_some();
+        (row.kind == Kind::Unknown || row.kind == Kind::Section && !is_stub())
+            && !case.is_in_a_module(share.addresses.start)
+    };
+    let unnamed = placed.shares.iter().filter(is_unnamed);
+    let (count, all) = (
+        unnamed.clone().map(|s| s.samples).sum(),
+        case.samples as f64,
+    );
+    let hottest = unnamed.max_by(|a, b| a.samples.total_cmp(&b.samples))?;
+    if count < FEWEST_TELLING.max(SOME_UNNAMED * all) || stuck::has_one_pc(case) {
+        return None;
+    }
+    let address = hottest.addresses.start;
+    let is_outside = placed.functions[hottest.function].kind == Kind::Unknown;
+    let cure = match address {
+        _ if !is_outside => "name the unstripped build, or give it with --debug-file",
+        0 => "a probe reads that while the core sleeps, so take it for idle time",
+        _ => "if that is a ROM, a boot loader or a loaded module, name its ELF file with --module",
+    };
+    let message = format!(
+        "{} of the samples are in code that the image does not name, most at {address:#x}; {cure}",
+        percent(count, all),
+    );
+    Some(Severity::warning_if(is_outside && count >= MANY_UNNAMED * all).of(CODE, message))
+}
+
+/// A linker script gives the addresses of a ROM's functions, but not their sizes.
+fn in_rom(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    let sampled = placed.ids().filter(|&id| placed.samples[id] > 0.0);
+    let in_rom = sampled.filter(|&id| {
+        let address = functions[id].address;
+        case.image.place_of(address) == Place::Absolute && !case.is_in_a_module(address)
+    });
+    let count = in_rom.clone().map(|id| placed.samples[id]).sum();
+    let hottest = in_rom.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;
+    let message = format!(
+        "{} of the samples are in a ROM, where functions such as {} have only an address and may \
+         get their neighbours' time; name the ROM's ELF file with --module",
+        percent(count, case.samples as f64),
+        name(&functions[hottest]),
+    );
+    (count >= SOME_UNNAMED * case.samples as f64).then(|| Severity::Note.of(CODE, message))
+}

@@ -1,0 +1,109 @@
+//! Why a profile has no samples or no calls, judged by what it does have and by the image.
+
+use super::placed::Placed;
+use super::runs::{CALLS_OF_A_BUSY_CHILD, RESTART, forks_without_timer, outrun_the_timer};
+use super::stuck::NUTTX_VECTORS;
+use super::wording::{name, plural};
+use super::{Case, Finding, Severity, calls, elsewhere, unsampled};
+use crate::precise::landmarks::{Mark, has_section};
+use crate::precise::producer::Producer;
+
+pub(super) fn no_samples(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, profile) = (placed.case, placed.case.profile);
+    if case.samples > 0 {
+        return None;
+    }
+    let causes = match case.producer {
+        _ if !profile.has_histogram && profile.arcs.is_empty() && !profile.has_blocks => {
+            "the file is only a header, so the program crashed or was killed; let it exit".into()
+        }
+        _ if !profile.has_histogram => {
+            "the file has no histogram, so check that the sampler was started and stopped".into()
+        }
+        Producer::NuttX => format!(
+            "the profiler ran, but its sampler found no PC from _stext to _etext: let it run for \
+             longer, check that the timer ticks, and {NUTTX_VECTORS}"
+        ),
+        _ if missed_androids_code(case) => {
+            "call monstartup with the name of the library that does the work, and link it so \
+             that its first segment holds its code (-Wl,--no-rosegment)"
+                .into()
+        }
+        Producer::BareMetal | Producer::EspIdf | Producer::OpenOcd => {
+            "check that the sampling timer runs, and that the range holds the code".into()
+        }
+        _ => why_no_cpu_time(placed),
+    };
+    let message = format!("no samples were taken, so every time is zero; {causes}");
+    Some(Severity::Warning.of("no-samples", message))
+}
+
+/// android-ndk-profiler covers a library's first mapping, where LLD puts no code.
+pub(super) fn missed_androids_code(case: &Case<'_>) -> bool {
+    case.producer == Producer::AndroidNdk && case.samples == 0 && case.profile.arcs.is_empty()
+}
+
+/// The surest evidence comes first.
+fn why_no_cpu_time(placed: &Placed<'_>) -> String {
+    let case = placed.case;
+    let calls = plural(case.calls, "call");
+    if forks_without_timer(case) && case.calls >= CALLS_OF_A_BUSY_CHILD {
+        format!("with {calls} this may be a forked child, which has no profiling timer; {RESTART}")
+    } else if outrun_the_timer(case.calls, 0, case.profile.rate) {
+        format!(
+            "{calls} take long enough, so the timer never fired: the program must leave \
+             ITIMER_PROF and SIGPROF alone, a forked child has no timer, and WSL 1 has none at all"
+        )
+    } else if let Some(libraries) = elsewhere::libraries(case) {
+        format!("the time may have gone to {libraries}")
+    } else if let Some((waiter, wait)) = unsampled::waiter(placed) {
+        format!(
+            "{} calls {wait}, and only CPU time is sampled; time the waits with strace -T, or give \
+             the program more work",
+            name(&placed.functions[waiter]),
+        )
+    } else if case.producer == Producer::Glibc && has_section(case.image, ".interp") {
+        "the run was too short, or spent its time waiting, in the kernel or in the system's \
+         libraries; give it more work, or link with -static"
+            .into()
+    } else {
+        "the run was too short, or spent its time waiting or outside the image; give it more work"
+            .into()
+    }
+}
+
+pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
+    let case = placed.case;
+    if !case.profile.arcs.is_empty() || missed_androids_code(case) {
+        return None;
+    }
+    let is_cut = (case.profile.sources.iter()).any(|source| source.salvaged.is_some());
+    if !is_cut && let Some(uncounted) = calls::uncounted(placed) {
+        return Some(uncounted);
+    }
+    // A listing has no imports.
+    let lacks_mcount = !case.has(Mark::Mcount) && !case.image.has_listing();
+    let cure = match (case.producer, lacks_mcount) {
+        _ if is_cut => "they come last in the file, so copy the whole of it",
+        (Producer::OpenOcd, _) => "OpenOCD only samples; for call paths, use --record",
+        (Producer::NuttX, true) => {
+            "add -pg to the CFLAGS of one application, or set CONFIG_PROFILE_ALL=y with \
+             CONFIG_DEBUG_FULLOPT=y; where NuttX has no mcount, as on RISC-V, use --record"
+        }
+        (Producer::NuttX, false) => {
+            "no function compiled with -pg was called after `gprof start`, or the heap had no \
+             room for the table of calls"
+        }
+        (Producer::Unknown, true) => "no function calls mcount; compile with -pg, or use --record",
+        (_, true) => "no function calls mcount; add -pg to the compile command, not only the link",
+        (Producer::Glibc, false) => {
+            "only main ran, or only it was compiled with -pg; calls from shared libraries are not \
+             counted, nor are any that Clang 14 compiled for AArch64 or RISC-V"
+        }
+        (_, false) => "no function compiled with -pg was called while the profiler ran",
+    };
+    let message = format!("no calls were recorded, so there are no counts or call graph; {cure}");
+    // Firmware is often sampled without -pg on purpose. On Linux it is a slip in the makefile.
+    let is_slip = case.producer == Producer::Glibc && lacks_mcount && case.asked.gnu_report;
+    Some(Severity::warning_if(case.asked.calls || is_slip).of("no-arcs", message))
+}

@@ -1,0 +1,93 @@
+//! Findings about the files as a whole: their damage and their addresses.
+
+use super::wording::{first_of, plural, span};
+use super::{Case, Finding, Severity, empty, stuck};
+use crate::gmon::Histogram;
+use crate::precise::shift::{code_span, overlaps, undoing};
+
+pub(super) fn truncated(case: &Case<'_>) -> Option<Finding> {
+    let cut = case.profile.sources.iter().filter(|s| s.salvaged.is_some());
+    let (source, subject) = first_of(cut)?;
+    let salvage = source.salvaged?;
+    let lack = match salvage.missing {
+        0 => String::new(),
+        missing => format!(", at least {} early", plural(missing, "byte")),
+    };
+    let message = format!(
+        "{subject} ends at byte {}{lack}, so samples or calls are missing; \
+         copy it again for the full numbers",
+        salvage.length
+    );
+    Some(Severity::Warning.of("truncated", message))
+}
+
+pub(super) fn skipped_dumps(case: &Case<'_>) -> Option<Finding> {
+    let damaged = case
+        .profile
+        .sources
+        .iter()
+        .filter(|s| !s.skipped_dumps.is_empty());
+    let (source, subject) = first_of(damaged)?;
+    let message = format!(
+        "{subject} has {} that could not be used, from line {} on; print them again for the full \
+         numbers",
+        plural(source.skipped_dumps.len() as u64, "damaged dump"),
+        source.skipped_dumps.first()?,
+    );
+    Some(Severity::Warning.of("truncated", message))
+}
+
+pub(super) fn unverified(case: &Case<'_>) -> Option<Finding> {
+    let (_, subject) = first_of(case.profile.sources.iter().filter(|s| s.unverified))?;
+    let message = format!(
+        "{subject} holds a dump without a checksum or a second copy of its bytes, so a wrong digit \
+         would not show; on a noisy line, gzip the file before it is printed"
+    );
+    Some(Severity::Note.of("unverified", message))
+}
+
+pub(super) fn text_mode_damage(case: &Case<'_>) -> Option<Finding> {
+    let (_, subject) = first_of(case.profile.sources.iter().filter(|s| s.text_mode_undone))?;
+    let message = format!(
+        "{subject} had each byte 0a turned into 0d 0a, which was undone; write and copy it \
+         in binary mode (adb pull, not adb shell cat), for other tools will misread it"
+    );
+    Some(Severity::Warning.of("text-mode-damage", message))
+}
+
+pub(super) fn shifted(case: &Case<'_>) -> Option<Finding> {
+    let (source, subject) = first_of(case.profile.sources.iter().filter(|s| s.load_bias != 0))?;
+    let message = format!(
+        "{subject} holds run-time addresses; {}; --load-bias sets another value",
+        undoing(source.load_bias)
+    );
+    Some(Severity::Note.of("shifted", message))
+}
+
+/// A run whose addresses miss the image's code altogether.
+pub(super) fn astray(case: &Case<'_>) -> Option<Finding> {
+    let (profile, code) = (case.profile, code_span(case.image));
+    // A crashed or sleeping core reads as one address, anywhere.
+    if stuck::has_one_pc(case) || empty::missed_androids_code(case) {
+        return None;
+    }
+    let misses = |h: &&Histogram| h.low < h.high && !overlaps(&(h.low..h.high), &code);
+    let range = if profile.histograms.is_empty() {
+        let callees = profile.arcs.iter().map(|arc| arc.to);
+        let all_miss = callees.clone().all(|callee| !code.contains(&callee));
+        all_miss.then_some(callees.clone().min()?..callees.max()?)?
+    } else {
+        // A run with many histograms may have spent part of its time in ROM.
+        let is_one_each = profile.sources.iter().all(|s| s.histogram_records <= 1);
+        let missing = profile.histograms.iter().find(misses)?;
+        let all_miss = profile.histograms.iter().all(|h| misses(&h));
+        (is_one_each || all_miss).then_some(missing.low..missing.high)?
+    };
+    let message = format!(
+        "the profile covers {}, the image's code is at {}, and no shift clearly \
+         fits; name the build that ran, or give its load address with --load-bias",
+        span(&range),
+        span(&code)
+    );
+    Some(Severity::Warning.of("shifted", message))
+}

@@ -1,0 +1,64 @@
+//! Functions of equal code that the linker or the compiler made one, so that one name gets all.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::{CODE, MATERIAL};
+use super::placed::Placed;
+use super::wording::{name, plural, spelled};
+use super::{Finding, Severity};
+use crate::demangle::clone_origin;
+use crate::image::dwarf::defines_both;
+use crate::image::{Binding, SymbolKind};
+use crate::precise::landmarks::stem;
+use crate::program::table::FunctionId;
+
+pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    // A function without calls was not compiled with -pg, and libraries abound in aliases.
+    let matters = |&id: &FunctionId| {
+        placed.calls[id] > 0
+            && (placed.calls[id] as f64 >= MATERIAL * case.calls as f64
+                || placed.samples[id] >= (MATERIAL * case.samples as f64).max(1.0))
+    };
+    let hot = placed.ids().filter(matters);
+    let hot: FxHashMap<_, _> = hot.map(|id| (functions[id].address, id)).collect();
+    if hot.is_empty() {
+        return None;
+    }
+    let plain = |name| spelled(clone_origin(stem_unless_mangled(name)));
+    let twins = case.image.all_symbols().filter_map(|symbol| {
+        let id = *hot.get(&symbol.address)?;
+        let is_whole = symbol.kind == SymbolKind::Function && symbol.size != 0;
+        // A constructor has two symbols that are spelled alike, and a weak name is a default.
+        let is_default = symbol.binding == Binding::Weak && !symbol.strings.starts_with(b"_Z");
+        let is_other = || {
+            let (own, other) = (&*functions[id].name, symbol.name());
+            plain(own) != plain(other)
+        };
+        (is_whole && !is_default && is_other()).then(|| (id, symbol.name()))
+    });
+    let (id, twin) = twins.max_by(|a, b| placed.samples[a.0].total_cmp(&placed.samples[b.0]))?;
+    // An alias has no definition of its own in the debug information. A folded function keeps its.
+    let names = [&functions[id].name, twin].map(clone_origin);
+    let is_folded = defines_both(case.image, names).unwrap_or(false);
+    let message = format!(
+        "{0} has the same code as {1}, so its time and its {2} may be either's; {3}link with \
+         --icf=none, and for GCC compile with -fno-ipa-icf",
+        name(&functions[id]),
+        spelled(twin),
+        plural(placed.calls[id], "call"),
+        if is_folded {
+            ""
+        } else {
+            "unless that is an alias, "
+        },
+    );
+    Some(Severity::warning_if(is_folded).of(CODE, message))
+}
+
+fn stem_unless_mangled(name: &[u8]) -> &[u8] {
+    match name {
+        [b'_', b'Z' | b'R', ..] => name,
+        _ => stem(name),
+    }
+}

@@ -1,0 +1,120 @@
+//! Calls that were made, and that the profiler dropped.
+
+use super::placed::Placed;
+use super::wording::{first_of, name, plural};
+use super::{Case, Finding, Severity};
+use crate::precise::landmarks::{Mark, stem};
+use crate::precise::producer::Producer;
+use crate::program::table::FunctionId;
+
+const CODE: &str = "lost-calls";
+/// A call keeps `mcount` busy for some 10 ns, so at this pace one in a hundred meets another.
+const RACING_CALLS_A_SECOND: f64 = 1e6;
+const FEWEST_RACING_CALLS: f64 = 1e5;
+/// What starts a thread's function, where the C library is linked statically.
+const THREAD_STARTERS: [&[u8]; 3] = [
+    b"start_thread",
+    b"gomp_thread_start",
+    b"execute_native_thread_routine",
+];
+
+pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+    full_table(placed.case).or_else(|| threads(placed))
+}
+
+/// The table has an entry for so many hundredths of the range's bytes, and its first is unused.
+fn full_table(case: &Case<'_>) -> Option<Finding> {
+    const FEWEST_ENTRIES: u64 = 50;
+    let (density, most_entries) = match case.producer {
+        Producer::NuttX => (3, 1 << 20),
+        Producer::AndroidNdk => (2, 65534),
+        _ => return None,
+    };
+    let histogram = case.profile.histograms.first()?;
+    let entries = histogram
+        .high
+        .saturating_sub(histogram.low)
+        .saturating_mul(density)
+        / 100;
+    let room = entries.clamp(FEWEST_ENTRIES, most_entries) - 1;
+    let (_, subject) = first_of(
+        case.profile
+            .sources
+            .iter()
+            .filter(|s| s.arc_records == room),
+    )?;
+    let message = format!(
+        "{subject} has {room} arcs, which fill the profiler's table, so calls from further places \
+         were dropped; compile less with -pg, or raise ARCDENSITY in the profiler's source"
+    );
+    Some(Severity::Warning.of(CODE, message))
+}
+
+fn threads(placed: &Placed<'_>) -> Option<Finding> {
+    const CURE: &str = "for exact counts, run with one thread";
+    let case = placed.case;
+    let can_race = matches!(case.producer, Producer::Glibc | Producer::AndroidNdk);
+    if !can_race || !case.has(Mark::Threads) || case.calls == 0 {
+        return None;
+    }
+    let seconds = case.samples as f64 / case.rate.unwrap_or(case.profile.rate.max(1).into());
+    let fewest = (RACING_CALLS_A_SECOND * seconds).max(FEWEST_RACING_CALLS);
+    // Java calls a library's functions as a thread's start does, so there nothing tells them apart.
+    let may_tell = case.producer == Producer::Glibc && case.calls as f64 >= fewest;
+    let busy = may_tell.then(|| calls_in_threads(placed));
+    Some(match busy.flatten().filter(|&(_, calls)| calls as f64 >= fewest) {
+        Some((root, calls)) => Severity::Warning.of(
+            CODE,
+            format!(
+                "threads such as {} made at least {} in {seconds:.2} s, and the profiler drops a \
+                 call while it counts another thread's, so counts are too low if two of them \
+                 ran at once; {CURE}",
+                name(&placed.functions[root]),
+                plural(calls, "call"),
+            ),
+        ),
+        None => Severity::Note.of(
+            CODE,
+            format!(
+                "the program can start threads, and the profiler drops a call while it counts \
+                 another thread's, so counts may be too low; {CURE}"
+            ),
+        ),
+    })
+}
+
+/// The busiest of the functions that threads began in, and the calls that can be reached from all.
+fn calls_in_threads(placed: &Placed<'_>) -> Option<(FunctionId, u64)> {
+    let (functions, arcs) = (placed.functions, &placed.case.profile.arcs);
+    let mut by_caller: Vec<_> = placed.callers().iter().copied().zip(0..).collect();
+    by_caller.sort_by_key(|&(caller, _)| caller);
+    let arcs_of = |id: FunctionId| {
+        let own = &by_caller[by_caller.partition_point(|&(caller, _)| caller < id)..];
+        (own.iter().take_while(move |&&(caller, _)| caller == id)).map(|&(_, arc): &(_, usize)| arc)
+    };
+    let is_root = |&id: &FunctionId| {
+        let name = stem(&functions[id].name);
+        let runs_unthreaded = name == b"main" || name.starts_with(b"GLOBAL__sub_");
+        THREAD_STARTERS.contains(&name) || !runs_unthreaded && placed.counts_its_calls(id)
+    };
+    let callers = by_caller.chunk_by(|a, b| a.0 == b.0).map(|own| own[0].0);
+    let uncalled = placed
+        .calls
+        .iter()
+        .map(|&calls| calls == 0)
+        .collect::<Vec<_>>();
+    let mut open: Vec<_> = callers.filter(|&id| uncalled[id]).filter(is_root).collect();
+    let most_from = |id| arcs_of(id).map(|arc| arcs[arc].count).max();
+    let busiest = *open.iter().max_by_key(|&&id| most_from(id))?;
+    let (mut is_seen, mut calls) = (uncalled, 0_u64);
+    while let Some(id) = open.pop() {
+        for arc in arcs_of(id) {
+            calls = calls.saturating_add(arcs[arc].count);
+            let callee = placed.callees[arc];
+            if !std::mem::replace(&mut is_seen[callee], true) {
+                open.push(callee);
+            }
+        }
+    }
+    Some((busiest, calls))
+}

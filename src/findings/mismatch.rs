@@ -1,0 +1,203 @@
+//! Signs that the image is not the build that wrote the profile. No profile holds a build id.
+
+use super::placed::Placed;
+use super::sites::{Landing, Refuted, Sites, examined_arcs};
+use super::wording::{name, percent, plural};
+use super::{Case, FEWEST_TELLING, Finding, Severity};
+use crate::gmon::{Arc, Histogram};
+use crate::image::code::Before;
+use crate::precise::Share;
+use crate::precise::landmarks::{Mark, ends_at};
+use crate::precise::producer::Producer;
+use crate::precise::shift::code_span;
+use crate::program::table::{FunctionId, Kind, Table};
+
+/// The shares of arcs or samples that must be out of place.
+const TELLING_ARCS: f64 = 0.02;
+const TELLING_WITHOUT_CODE: f64 = 0.2;
+const TELLING_IN_DATA: f64 = 0.05;
+const TELLING_IN_NO_FUNCTION: f64 = 0.2;
+/// Compilers align functions to this at most, unless told otherwise.
+const WIDEST_ALIGNMENT: u64 = 16;
+/// Another build's code ends within twice a section's length after it, or this many bytes.
+const LEAST_GROWTH: u64 = 4096;
+
+/// The signs that need no table of functions.
+pub(super) fn by_landmarks(case: &Case<'_>) -> Option<Finding> {
+    let evidence = (case.profile.histograms.iter())
+        .find_map(|histogram| wrong_end(case, histogram))
+        .or_else(|| missing_mcount(case))?;
+    Some(finding(case, &evidence))
+}
+
+pub(super) fn by_functions(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
+    let evidence = wrong_landings(sites)
+        .or_else(|| swapped_functions(placed.functions, sites))
+        .or_else(|| samples_outside_code(placed))?;
+    Some(finding(placed.case, &evidence))
+}
+
+fn finding(case: &Case<'_>, evidence: &str) -> Finding {
+    let message = format!(
+        "{} is not the build that ran, so names and numbers are wrong: {evidence}; name that \
+         build, or run this one again",
+        case.image.path().display()
+    );
+    Severity::Warning.of("image-mismatch", message)
+}
+
+fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<String> {
+    let (image, landmarks, high) = (case.image, &case.landmarks, histogram.high);
+    let may_run_past = match case.producer {
+        Producer::Glibc | Producer::Windows | Producer::NuttX => false,
+        Producer::BareMetal | Producer::EspIdf => true,
+        Producer::Unknown if !case.profile.arcs.is_empty() => true,
+        _ => return None,
+    };
+    // A range that leaves out the start of the code was chosen by hand. MinGW's begins a little
+    // way in, after the start-up code.
+    let text = image.text();
+    let is_whole = (histogram.low..high).contains(&text.start) || image.target().windows;
+    if !is_whole || case.profile.sources.iter().any(|s| s.histogram_records > 1) && may_run_past {
+        return None;
+    }
+    let bin = (high.saturating_sub(histogram.low)).div_ceil(histogram.bin_count.max(1).into());
+    let fits = |&end: &u64| ends_at(high, end, bin) || may_run_past && high > end;
+    let end = match landmarks.etexts.first() {
+        Some(&etext) => (!landmarks.etexts.iter().any(fits)).then_some(etext)?,
+        // The symbol was stripped or never needed, but it would have been at the end of a section.
+        None if case.producer == Producer::Glibc => {
+            let sections = image.sections().iter().filter(|section| section.is_loaded);
+            let code_end = code_span(image).end;
+            let is_at_an_end = sections.map(|s| s.addresses.end).any(|end| fits(&end));
+            (!is_at_an_end).then_some(code_end)?
+        }
+        None => return None,
+    };
+    Some(format!(
+        "the profile ends at {high:#x} and the image's code at {end:#x}"
+    ))
+}
+
+fn missing_mcount(case: &Case<'_>) -> Option<String> {
+    // A listing has no imports, and `strip -x` removes a local `mcount`.
+    let image = case.image;
+    let follows_call = |arc: &Arc| {
+        let before = image.call_before(image.arch().code_address(arc.to));
+        matches!(before, Before::Call(_) | Before::IndirectCall)
+    };
+    if case.has(Mark::Mcount) || image.has_listing() || examined_arcs(case).all(follows_call) {
+        return None;
+    }
+    let arcs = plural(case.profile.arcs.len() as u64, "arc");
+    Some(format!(
+        "the profile has {arcs}, but the image was built without -pg"
+    ))
+}
+
+fn wrong_landings(sites: &Sites<'_>) -> Option<String> {
+    let all = sites.landings.len();
+    let wrong = sites.count(Landing::Wrong);
+    let misfits = wrong + sites.count(Landing::FarFromEntry);
+    let is_misfit = |(_, l): &&(_, Landing)| matches!(l, Landing::Wrong | Landing::FarFromEntry);
+    let (example, _) = sites.landings.iter().find(is_misfit)?;
+    (is_share(wrong, all, TELLING_ARCS) || is_share(misfits, all, TELLING_WITHOUT_CODE)).then(|| {
+        format!(
+            "{misfits} of {all} arcs examined do not land after a call of mcount, such as the one \
+             to {:#x}",
+            example.to,
+        )
+    })
+}
+
+fn is_share(part: usize, whole: usize, least: f64) -> bool {
+    part > 0 && part as f64 >= least * whole as f64
+}
+
+/// Functions of one size that changed places still have their `mcount` calls where the arcs land.
+/// But their callers now call other addresses than the profile says.
+fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<String> {
+    let size = |id: FunctionId| functions[id].end.saturating_sub(functions[id].address);
+    let mut swapped = sites
+        .refuted
+        .iter()
+        .filter_map(|Refuted { callee, called, .. }| {
+            let is_like = |id: &&FunctionId| size(**id).abs_diff(size(*callee)) < WIDEST_ALIGNMENT;
+            Some((*callee, *called.iter().find(is_like)?))
+        });
+    let (callee, called) = swapped.next()?;
+    let (count, all) = (1 + swapped.count(), sites.count(Landing::AfterMcount));
+    (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| {
+        format!(
+            "{count} of {all} arcs examined start at a call of another function, such as the one \
+             to {} at a call of {}",
+            name(&functions[callee]),
+            name(&functions[called]),
+        )
+    })
+}
+
+/// The only test left for a profile without arcs whose range proves nothing.
+fn samples_outside_code(placed: &Placed<'_>) -> Option<String> {
+    let (case, functions) = (placed.case, placed.functions);
+    if !case.profile.arcs.is_empty() {
+        return None;
+    }
+    // Without its static symbols an image has gaps that are functions.
+    let knows_gaps = case.image.has_lines() || functions.functions.iter().any(|row| row.is_static);
+    let never_runs = |share: &Share| {
+        const DATA: [&[u8]; 3] = [b".rodata", b".eh_frame", b".ARM.ex"];
+        let row = &functions[share.function];
+        row.kind == Kind::Section
+            && (DATA.iter().any(|data| row.name.starts_with(data))
+                || knows_gaps && is_padding(functions, share.addresses.start))
+    };
+    // A ROM, a boot loader and code in RAM lie before the image's code, or far from it.
+    let code = || case.image.sections().iter().filter(|it| it.is_code);
+    let is_in_no_function = |share: &Share| {
+        let address = share.addresses.start;
+        let is_about = |section: &crate::image::Section| {
+            let (start, end) = (section.addresses.start, section.addresses.end);
+            match address.checked_sub(end) {
+                Some(past) => past < (end - start).saturating_mul(2).max(LEAST_GROWTH),
+                None => address >= start && knows_gaps && !section.name.contains("plt"),
+            }
+        };
+        matches!(
+            functions[share.function].kind,
+            Kind::Section | Kind::Unknown
+        ) && !case.is_in_a_module(address)
+            && code().any(is_about)
+    };
+    let evidence = |is_out: &dyn Fn(&Share) -> bool, least: f64, place: &str| {
+        let outside = placed.shares.iter().filter(|share| is_out(share));
+        let (count, all) = (
+            outside.clone().map(|s| s.samples).sum(),
+            case.samples as f64,
+        );
+        let hottest = outside.max_by(|a, b| a.samples.total_cmp(&b.samples))?;
+        (count >= FEWEST_TELLING && count >= least * all).then(|| {
+            let (share, example) = (percent(count, all), hottest.addresses.start);
+            format!("{share} of the samples are in {place}, such as at {example:#x}")
+        })
+    };
+    let is_range_free = !case.producer.is_hosted() && case.producer != Producer::NuttX;
+    evidence(&never_runs, TELLING_IN_DATA, "padding or data").or_else(|| {
+        is_range_free
+            .then(|| evidence(&is_in_no_function, TELLING_IN_NO_FUNCTION, "no function"))?
+    })
+}
+
+/// Whether `address` is in a gap that only brings the next function to its alignment.
+fn is_padding(functions: &Table<'_>, address: u64) -> bool {
+    let next = (functions.extents).partition_point(|(extent, _)| extent.end <= address);
+    let is_function = |id: &FunctionId| functions[*id].kind == Kind::Function;
+    match functions.extents.get(next.saturating_sub(1)..) {
+        Some([(_, before), (gap, _), (_, after), ..]) if next > 0 => {
+            is_function(before)
+                && is_function(after)
+                && functions.image.arch().could_be_padding(gap)
+        }
+        _ => false,
+    }
+}

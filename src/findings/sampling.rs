@@ -1,0 +1,120 @@
+//! Findings about the samples: their number, their bins, and the profiler's own part of them.
+
+use super::placed::{Placed, total};
+use super::wording::{first_of, name, percent, plural};
+use super::{Case, FEWEST_TELLING, Finding, Severity};
+use crate::precise::producer::Producer;
+use crate::precise::profiler::is_profiler;
+
+const FEWEST_RELIABLE: u64 = 100;
+const MOST_IN_SHARED_BINS: f64 = 0.2;
+const NOTABLE_OVERHEAD: f64 = 0.05;
+const NEARLY_FULL_COUNTER: u16 = 60_000;
+
+pub(super) fn too_few(case: &Case<'_>) -> Option<Finding> {
+    (1..FEWEST_RELIABLE).contains(&case.samples).then(|| {
+        let message = format!(
+            "only {}: a function with half of the time is uncertain by {} of its figure, and \
+             smaller ones by more; run for longer, or name the profiles of several runs",
+            plural(case.samples, "sample"),
+            percent((2.0 / case.samples as f64).sqrt().min(1.0), 1.0),
+        );
+        Severity::Note.of("few-samples", message)
+    })
+}
+
+pub(super) fn saturated(case: &Case<'_>) -> Option<Finding> {
+    // `-s` writes a large count as full counters in repeated records, and loses nothing.
+    let shapes = case.profile.histograms.len() as u64;
+    let runs = (case.profile.sources.iter()).filter(|source| source.histogram_records <= shapes);
+    let largest = runs.clone().map(|source| source.largest_counter).max()?;
+    let (_, subject) = first_of(runs.filter(|source| source.largest_counter == largest))?;
+    let (severity, state) = match largest {
+        u16::MAX => (
+            Severity::Warning,
+            "its maximum, so the hottest code reads too low",
+        ),
+        NEARLY_FULL_COUNTER.. => (
+            Severity::Note,
+            "near 65535, so another may have wrapped to 0",
+        ),
+        _ => return None,
+    };
+    let message = format!(
+        "{subject} has a counter at {largest}, {state}; take several shorter runs and name them all"
+    );
+    Some(severity.of("saturated-bins", message))
+}
+
+/// GNU's reports read a wide counter as several 16-bit bins.
+pub(super) fn wide_counters(case: &Case<'_>) -> Option<Finding> {
+    let misread = case
+        .profile
+        .sources
+        .iter()
+        .filter(|s| s.true_samples.is_some());
+    let (source, subject) = first_of(misread)?;
+    let message = format!(
+        "{subject} has {} in counters that gprof's rules read as 16-bit ones, which gives {}; add \
+         --precise",
+        plural(source.true_samples?, "sample"),
+        source.samples,
+    );
+    Some(Severity::Warning.of("saturated-bins", message))
+}
+
+pub(super) fn coarse_bins(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    let shared = placed
+        .bins()
+        .filter(|bin| bin.iter().any(|s| s.function != bin[0].function));
+    let (guessed, samples) = (shared.clone().map(total).sum::<f64>(), case.samples as f64);
+    if guessed <= MOST_IN_SHARED_BINS * samples || guessed < FEWEST_TELLING {
+        return None;
+    }
+    let hottest = shared.max_by(|a, b| total(a).total_cmp(&total(b)))?;
+    let (first, last) = (hottest.first()?, hottest.last()?);
+    let width = first.bin.end - first.bin.start;
+    let cure = match case.producer {
+        _ if width <= 4 => "build with -falign-functions=8",
+        Producer::OpenOcd => "give `profile` a narrower start and end address",
+        _ => "give the profiler more bins or a narrower range",
+    };
+    let message = format!(
+        "{} of the samples are in bins that several functions share, and are split by size; the \
+         hottest is {width} bytes wide and reaches from {} to {}; {cure}",
+        percent(guessed, samples),
+        name(&functions[first.function]),
+        name(&functions[last.function]),
+    );
+    Some(Severity::Warning.of("coarse-bins", message))
+}
+
+pub(super) fn overhead(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    if case.asked.hide_profiler {
+        return None;
+    }
+    let is_shown = |address| {
+        case.gnu
+            .is_none_or(|gnu| gnu.selection.flat.admits(address))
+    };
+    let own = (functions.ids().filter(|&id| placed.samples[id] > 0.0))
+        .filter(|&id| is_profiler(&functions[id].name) && is_shown(functions[id].address));
+    let taken: f64 = own.clone().map(|id| placed.samples[id]).sum();
+    let hottest = own.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;
+    let all = case.samples as f64;
+    let is_most = taken > all / 2.0 && taken >= FEWEST_TELLING;
+    let further = match is_most {
+        true => ", or compile the small functions that are called most without -pg",
+        false => "",
+    };
+    let message = format!(
+        "the profiler's own functions, such as {}, take {} of the samples; leave them out with \
+         --hide-profiler{further}",
+        name(&functions[hottest]),
+        percent(taken, all),
+    );
+    (taken >= NOTABLE_OVERHEAD * all)
+        .then(|| Severity::warning_if(is_most).of("profiler-overhead", message))
+}

@@ -1,0 +1,181 @@
+//! Code that runs where the sampler cannot see it.
+
+use super::placed::{Placed, total};
+use super::stuck::ONE_INSTRUCTION;
+use super::wording::{name, percent, plural};
+use super::{FEWEST_TELLING, Finding, Severity};
+use crate::precise::Share;
+use crate::precise::landmarks::stem;
+use crate::precise::producer::Producer;
+use crate::precise::profiler::is_profiler;
+use crate::program::table::{Function, FunctionId};
+
+const CODE: &str = "unsampled";
+/// Of the samples, at the end of one masked stretch.
+const SOME_MASKED: f64 = 0.05;
+const MUCH_MASKED: f64 = 0.25;
+/// The bytes from an idle loop's wait to where it unmasks interrupts.
+const IDLE_SEQUENCE: u64 = 32;
+/// A function with no larger a share of the samples has next to none.
+const NEXT_TO_NONE: f64 = 0.01;
+/// Fewer calls than this may have missed the samples by chance.
+const MANY_CALLS: u64 = 100;
+/// These end at a tick.
+const SLEEPS: [&str; 13] = [
+    "sleep",
+    "usleep",
+    "nanosleep",
+    "clock_nanosleep",
+    "thrd_sleep",
+    "nxsig_sleep",
+    "nxsig_usleep",
+    "nxsched_usleep",
+    "vTaskDelay",
+    "vTaskDelayUntil",
+    "xTaskDelayUntil",
+    "osDelay",
+    "tx_thread_sleep",
+];
+/// `read` and `write` are left out, since nearly every program calls them.
+const WAITS: [&str; 19] = [
+    "ioctl",
+    "poll",
+    "ppoll",
+    "select",
+    "pselect",
+    "epoll_wait",
+    "pause",
+    "accept",
+    "connect",
+    "recv",
+    "recvfrom",
+    "recvmsg",
+    "fsync",
+    "fdatasync",
+    "system",
+    "sem_wait",
+    "sem_timedwait",
+    "pthread_cond_wait",
+    "pthread_cond_timedwait",
+];
+
+pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+    use Producer::{AndroidNdk, BareMetal, EspIdf, Glibc, NuttX};
+    let case = placed.case;
+    let note = |message: Option<String>| Some(Severity::Note.of(CODE, message?));
+    match case.producer {
+        _ if case.samples == 0 => None,
+        _ if case.profile.sources.iter().any(|s| s.samples_entries) => note(Some(
+            "this sampler reads no PC, but credits the function that was entered last, even after \
+             it has returned; take a function's time to include its caller's, up to the next call"
+                .into(),
+        )),
+        NuttX | BareMetal | EspIdf if case.asked.warnings_only => masked(placed),
+        NuttX | BareMetal | EspIdf => masked(placed)
+            .or_else(|| note(woken_by_the_tick(placed).or_else(|| once_a_tick(placed)))),
+        Glibc | AndroidNdk if !case.asked.warnings_only => {
+            note(waiter(placed).map(|(id, wait)| {
+                format!(
+                    "{} ran and calls {wait}, but only CPU time is sampled, so its waits are in no \
+                 figure; time them with strace -T",
+                    name(&placed.functions[id]),
+                )
+            }))
+        }
+        _ => None,
+    }
+}
+
+/// A function that ran, has next to no samples, and calls one that waits.
+pub(super) fn waiter(placed: &Placed<'_>) -> Option<(FunctionId, &'static str)> {
+    first_to_call(placed, &[&SLEEPS[..], &WAITS].concat(), 1)
+}
+
+fn woken_by_the_tick(placed: &Placed<'_>) -> Option<String> {
+    let (id, sleep) = first_to_call(placed, &SLEEPS, MANY_CALLS)?;
+    Some(format!(
+        "{} calls {sleep}, so the tick wakes it just after each sample, and what it does before \
+         the next tick is never sampled; use --record, which keeps its own time",
+        name(&placed.functions[id]),
+    ))
+}
+
+/// Of the seldom sampled functions that took or made `fewest` calls from one place.
+fn first_to_call(
+    placed: &Placed<'_>,
+    waits: &[&'static str],
+    fewest: u64,
+) -> Option<(FunctionId, &'static str)> {
+    let mut is_busy = vec![false; placed.functions.len()];
+    let ends = placed.callers().iter().zip(&placed.callees);
+    for (arc, (&caller, &callee)) in placed.case.profile.arcs.iter().zip(ends) {
+        if arc.count >= fewest {
+            (is_busy[caller], is_busy[callee]) = (true, true);
+        }
+    }
+    let as_wait = |name: &[u8]| waits.iter().copied().find(|wait| wait.as_bytes() == name);
+    let is_suspect = |&id: &FunctionId| {
+        is_busy[id]
+            && placed.samples[id] <= NEXT_TO_NONE * placed.case.samples as f64
+            && as_wait(stem(&placed.functions[id].name)).is_none()
+    };
+    let mut suspects = placed.ids().filter(is_suspect);
+    suspects.find_map(|id| Some((id, placed.names_called_by(id).find_map(as_wait)?)))
+}
+
+/// What the sampler's own interrupt runs cannot be interrupted by it.
+fn once_a_tick(placed: &Placed<'_>) -> Option<String> {
+    let (functions, samples) = (placed.functions, placed.case.samples);
+    let is_in_step = |&id: &FunctionId| {
+        placed.samples[id] == 0.0 && placed.calls[id].abs_diff(samples) <= samples / 100
+    };
+    let size = |&id: &FunctionId| functions[id].end - functions[id].address;
+    let largest = placed.ids().filter(is_in_step).max_by_key(size)?;
+    (samples >= MANY_CALLS).then(|| {
+        format!(
+            "{} has {}, one for each sample, and no samples: it runs in step with the tick, so its \
+             time is in no figure; use --record, which keeps its own time",
+            name(&functions[largest]),
+            plural(placed.calls[largest], "call"),
+        )
+    })
+}
+
+/// A tick that falls due while interrupts are masked is taken as soon as they are unmasked.
+fn masked(placed: &Placed<'_>) -> Option<Finding> {
+    let (image, all) = (placed.case.image, placed.case.samples as f64);
+    let follows_unmasking = |share: &Share| {
+        let (function, start) = (&placed.functions[share.function], share.addresses.start);
+        // One more instruction may run before the interrupt is taken.
+        let mut ends = start.saturating_sub(4)..share.addresses.end;
+        // An idle loop sleeps with them masked, and its time is then in the right place.
+        let lead = start.saturating_sub(IDLE_SEQUENCE).max(function.address)..=start;
+        // `mcount` masks them only around its own work.
+        let is_blameless = is_profiler(&function.name) || image.waits_by(lead);
+        share.bin.end - share.bin.start <= 4 * ONE_INSTRUCTION
+            && !is_blameless
+            && (is_named_as_unmasking(function) || ends.any(|end| image.unmasks_before(end)))
+    };
+    let hot = placed
+        .bins()
+        .filter(|bin| total(bin) >= FEWEST_TELLING.max(SOME_MASKED * all));
+    let bin = (hot.filter(|bin| bin.iter().any(follows_unmasking)))
+        .max_by(|a, b| total(a).total_cmp(&total(b)))?;
+    let share = bin.first()?;
+    let message = format!(
+        "{} of the samples are at {:#x} in {}, just after interrupts are unmasked, so that time \
+         belongs to whatever ran while they were masked; sample with a probe, as --record does",
+        percent(total(bin), all),
+        share.addresses.start,
+        name(&placed.functions[share.function]),
+    );
+    Some(Severity::warning_if(total(bin) >= MUCH_MASKED * all).of(CODE, message))
+}
+
+/// For machines whose instructions are not known here.
+fn is_named_as_unmasking(function: &Function<'_>) -> bool {
+    let name = name(function).to_ascii_lowercase();
+    let has_any = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    has_any(&["irq", "interrupts"]) && has_any(&["enable", "restore", "unlock"])
+        || has_any(&["critical"]) && has_any(&["exit", "leave"])
+}

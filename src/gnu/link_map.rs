@@ -1,0 +1,74 @@
+//! Which object file holds which function, from `nm --print-file-name` (`-R`).
+
+use std::cmp::Ordering;
+use std::path::Path;
+
+use crate::input::Input;
+use crate::{Error, ErrorKind};
+
+/// Sorted by function name.
+#[derive(Debug, Clone)]
+pub(crate) struct LinkMap(Vec<Mapping>);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Mapping {
+    function: Vec<u8>,
+    pub file: Vec<u8>,
+    /// The function opens its file, and so stands for it.
+    pub is_first: bool,
+}
+
+impl LinkMap {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let cure = "make it with `nm --extern-only --defined-only -v --print-file-name *.o`";
+        let text = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
+        let mut mappings: Vec<Mapping> = Vec::new();
+        for (line, number) in text.split(|&byte| byte == b'\n').zip(1u64..) {
+            let line = line.trim_ascii();
+            if line.is_empty() || line.starts_with(b"No symbols in ") {
+                continue;
+            }
+            let (Some(colon @ 1..), Some(space)) =
+                (memchr::memchr(b':', line), memchr::memrchr(b' ', line))
+            else {
+                let cause = format!("line {number} does not read `FILE:ADDRESS TYPE NAME`");
+                return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
+            };
+            let (file, function) = (line[..colon].to_vec(), line[space + 1..].to_vec());
+            let is_first = mappings.last().is_none_or(|last| last.file != file);
+            mappings.push(Mapping {
+                function,
+                file,
+                is_first,
+            });
+        }
+        mappings.sort_by(|a, b| a.function.cmp(&b.function));
+        Ok(Self(mappings))
+    }
+
+    /// Where several files define a name, GNU takes the one that plain bisection meets first.
+    pub fn find(&self, function: &[u8]) -> Option<&Mapping> {
+        let mut candidates = self.0.as_slice();
+        loop {
+            let (before, from_middle) = candidates.split_at(candidates.len() / 2);
+            let (middle, after) = from_middle.split_first()?;
+            candidates = match function.cmp(&middle.function) {
+                Ordering::Less => before,
+                Ordering::Equal => return Some(middle),
+                Ordering::Greater => after,
+            };
+        }
+    }
+
+    /// Each object file once, in the order of their names.
+    pub fn files(&self) -> Vec<&[u8]> {
+        let mut files: Vec<_> = self
+            .0
+            .iter()
+            .map(|mapping| mapping.file.as_slice())
+            .collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+}

@@ -1,0 +1,149 @@
+//! All that exists to match GNU gprof: its attribution, symspecs, propagation and reports.
+
+pub(crate) mod attribution;
+mod dwarf;
+mod graph;
+pub(crate) mod link_map;
+mod link_order;
+mod locations;
+mod options;
+mod precise;
+mod propagate;
+pub mod report;
+pub(crate) mod static_calls;
+pub(crate) mod symspec;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use crate::gmon::Profile;
+use crate::graph::Call;
+use crate::precise::Share;
+use crate::program::table::FunctionId;
+use crate::{Error, Image};
+use graph::Graph;
+pub use options::{AnalysisOptions, Attribution};
+use propagate::{Costs, Weights};
+use symspec::Selection;
+pub use symspec::{Scope, Symspec};
+use table::Table;
+
+/// What gprof's reports read.
+pub struct Analysis<'a> {
+    pub(crate) image: &'a Image,
+    pub(crate) profile: &'a Profile,
+    pub(crate) options: &'a AnalysisOptions,
+    pub(crate) table: Table<'a>,
+    pub(crate) selection: Selection,
+    graph: Graph,
+    costs: Costs,
+    /// The samples of the flat profile: those of the file, less those that were excluded.
+    total_samples: f64,
+    /// Where in each function its samples lie, by address. Precise attribution only.
+    pub(crate) shares: Vec<Share>,
+}
+
+impl<'a> Analysis<'a> {
+    /// Attributes `profile` to the functions of `image`.
+    pub fn new(
+        image: &'a Image,
+        profile: &'a Profile,
+        options: &'a AnalysisOptions,
+    ) -> Result<Self, Error> {
+        let Attributed {
+            table,
+            selection,
+            samples,
+            shares,
+            calls,
+            weights,
+        } = match options.attribution {
+            Attribution::Gnu => attribution::attribute(image, profile, options)?,
+            Attribution::Precise => precise::attribute(image, profile, options)?,
+        };
+        let graph = Graph::new(table.len(), calls);
+        let costs = Costs::new(&table, &graph, &samples.by_function, &selection, weights);
+        let total_samples = samples.total;
+        Ok(Self {
+            image,
+            profile,
+            options,
+            table,
+            selection,
+            graph,
+            costs,
+            total_samples,
+            shares,
+        })
+    }
+
+    /// The profile without the arcs that `-k` and its kin exclude.
+    pub(crate) fn selected_profile(&self) -> Cow<'a, Profile> {
+        if self.selection.calls.admits_all() {
+            return Cow::Borrowed(self.profile);
+        }
+        let mut calls = attribution::call_of_each(&self.table, &self.profile.arcs);
+        let mut profile = self.profile.clone();
+        let is_admitted = |call| self.selection.calls.admits_call(&self.table, &call);
+        profile
+            .arcs
+            .retain(|_| calls.next().flatten().is_none_or(is_admitted));
+        Cow::Owned(profile)
+    }
+
+    /// The rows that `-z` lists. A data section or `<unknown>` is no unused function, so it needs
+    /// samples or calls.
+    fn listed_rows(&self) -> impl Iterator<Item = FunctionId> {
+        self.table.ids().filter(|&id| {
+            !self.is_precise()
+                || precise::is_code(&self.table, id)
+                || self.costs.functions[id].is_used()
+                || self.graph.has_calls(id)
+        })
+    }
+
+    pub(crate) fn is_precise(&self) -> bool {
+        self.options.attribution == Attribution::Precise
+    }
+
+    /// Samples per [`Self::unit`]. Where the rate is unknown, samples are the unit.
+    fn rate(&self) -> f64 {
+        self.known_rate().unwrap_or(1.0)
+    }
+
+    pub(crate) fn unit(&self) -> &str {
+        match self.known_rate() {
+            None => "samples",
+            Some(_) if self.profile.has_histogram => &self.profile.unit,
+            Some(_) => "seconds",
+        }
+    }
+
+    pub(crate) fn known_rate(&self) -> Option<f64> {
+        let stated = (self.profile.rate != 0).then(|| self.profile.rate.into());
+        self.options.rate.or(stated)
+    }
+}
+
+/// All in which the two kinds of [`Attribution`] differ.
+struct Attributed<'a> {
+    table: Table<'a>,
+    selection: Selection,
+    samples: Samples,
+    shares: Vec<Share>,
+    calls: Vec<Call>,
+    weights: Weights,
+}
+
+/// Self samples, as either policy hands them on.
+struct Samples {
+    by_function: Vec<f64>,
+    total: f64,
+}
+
+const _: () = {
+    const fn may_be_shared_between_threads<T: Sync>() {}
+    may_be_shared_between_threads::<Analysis<'_>>();
+};

@@ -1,0 +1,39 @@
+//! What shapes an analysis.
+
+use super::Symspec;
+use super::link_map::LinkMap;
+
+/// How samples and calls are given to functions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Attribution {
+    /// As GNU gprof does it, mistakes included.
+    #[default]
+    Gnu,
+    /// Every function has a row and covers its own size, and no sample is lost.
+    Precise,
+}
+
+/// The defaults give GNU gprof's default analysis.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct AnalysisOptions {
+    /// `--precise`.
+    pub attribution: Attribution,
+    /// Samples per second, in place of the profile's own figure (`--rate`).
+    pub rate: Option<f64>,
+    /// A row for each source line (`-l`).
+    pub by_line: bool,
+    /// Add the calls that the code could make but did not (`-c`).
+    pub static_calls: bool,
+    /// Give what belongs to a static function to the global one before it (`-a`).
+    pub no_static: bool,
+    /// Pass over static symbols that are not marked as functions (`-D`).
+    pub functions_only: bool,
+    /// What to include and exclude, in command-line order.
+    pub symspecs: Vec<Symspec>,
+    /// Exclude the profiler's own functions, as `-P` and `-Q` do (`--hide-profiler`).
+    pub hide_profiler: bool,
+    /// Rows are object files (`-R`).
+    pub(crate) link_map: Option<LinkMap>,
+}

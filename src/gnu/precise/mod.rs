@@ -1,0 +1,108 @@
+//! The rows and samples of gprof's reports under `--precise`.
+
+mod lines;
+
+use std::borrow::Cow;
+
+use super::link_map::LinkMap;
+use super::propagate::Weights;
+use super::symspec::{Filter, Selection};
+use super::table::Table;
+use super::{AnalysisOptions, Attributed, Samples, static_calls};
+use crate::gmon::Profile;
+use crate::image::Place;
+use crate::precise::{Share, calls, shares};
+use crate::program::table::{Function, FunctionId, Kind};
+use crate::program::{rows, symbols};
+use crate::{Error, Image};
+
+/// No sample is lost unasked.
+pub(super) fn attribute<'a>(
+    image: &'a Image,
+    profile: &Profile,
+    options: &AnalysisOptions,
+) -> Result<Attributed<'a>, Error> {
+    let functions = table(image, options)?;
+    let (table, shares) = if options.by_line {
+        lines::split(&functions, profile)
+    } else {
+        let shares = shares(&functions, profile);
+        (functions, shares)
+    };
+    let selection = Selection::new(&table, options, &[]);
+    let mut calls = calls(&table, profile);
+    calls.retain(|call| selection.calls.admits_call(&table, call));
+    if options.static_calls && profile.has_arcs {
+        static_calls::add_decoded(&table, &mut calls);
+    }
+    Ok(Attributed {
+        samples: samples(&table, &shares, &selection.flat),
+        shares,
+        calls,
+        weights: if selection.time.admits_all() {
+            Weights::Whole
+        } else {
+            Weights::Inherited
+        },
+        selection,
+        table,
+    })
+}
+
+/// A row for each function, or with `-R` for each object file.
+pub(super) fn table<'a>(image: &'a Image, options: &AnalysisOptions) -> Result<Table<'a>, Error> {
+    let mut functions = symbols::functions(image);
+    if options.no_static {
+        functions.retain(|row| !row.is_static);
+    }
+    if let Some(map) = &options.link_map {
+        join_object_files(&mut functions, map);
+    }
+    Ok(Table::precise(rows::table(image, functions)?))
+}
+
+/// Makes one row of each run of functions from one object file (`-R`).
+fn join_object_files(rows: &mut Vec<Function<'_>>, map: &LinkMap) {
+    let mut joined: Vec<Function<'_>> = Vec::with_capacity(rows.len());
+    let mut latest_file = None;
+    for mut row in rows.drain(..) {
+        if let Some(mapping) = map.find(&row.name) {
+            let file = latest_file.map(|index: usize| &mut joined[index]);
+            if let Some(file) = file.filter(|file| *file.name == *mapping.file) {
+                file.end = file.end.max(row.end);
+                continue;
+            }
+            (row.name, row.is_object_file) = (Cow::Owned(mapping.file.clone()), true);
+            latest_file = Some(joined.len());
+        }
+        joined.push(row);
+    }
+    *rows = joined;
+}
+
+fn samples(table: &Table<'_>, shares: &[Share], shown: &Filter) -> Samples {
+    let mut samples = Samples {
+        by_function: vec![0.0; table.len()],
+        total: 0.0,
+    };
+    for share in shares
+        .iter()
+        .filter(|share| shown.admits(table[share.function].address))
+    {
+        samples.by_function[share.function] += share.samples;
+        samples.total += share.samples;
+    }
+    samples
+}
+
+/// The row is neither a data section nor `<unknown>`.
+pub(super) fn is_code(table: &Table<'_>, id: FunctionId) -> bool {
+    let (row, image) = (&table[id], table.image);
+    let is_code = |number: u32| image.sections()[number as usize].is_code;
+    match row.kind {
+        Kind::Section => matches!(image.place_of(row.address), Place::Section(n) if is_code(n)),
+        // A ROM's functions are only absolute symbols.
+        Kind::Function => image.place_of(row.address) != Place::Absolute,
+        kind => kind != Kind::Unknown,
+    }
+}

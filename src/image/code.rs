@@ -1,0 +1,209 @@
+//! Where instructions start, and which of them call or jump. Needs no disassembler.
+
+use std::ops::Range;
+
+use super::arch::{Flow, InstructionSet};
+use super::{Image, SymbolKind};
+
+/// No call instruction is longer, even with the one that prepares it.
+const LONGEST_CALL: u64 = 8;
+
+/// An image's code. Every range that it is asked about must start at an instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Code<'a> {
+    image: &'a Image,
+    regions: &'a [Region],
+}
+
+/// Where a kind of content begins.
+pub(super) type Region = (u64, Content);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Code,
+    Thumb,
+    Data,
+}
+
+/// A call or a jump.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Branch {
+    pub site: u64,
+    /// Where a call returns to.
+    pub end: u64,
+    pub flow: Flow,
+}
+
+/// An instruction, or up to a word of data.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    pub address: u64,
+    pub bytes: &'a [u8],
+    pub flow: Flow,
+    /// `None` for data.
+    pub set: Option<&'a dyn InstructionSet>,
+}
+
+/// What ends at an address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Before {
+    /// A call of this address.
+    Call(u64),
+    /// A call through a register or memory.
+    IndirectCall,
+    NoCall,
+    /// The machine is not known here, or the image has been emptied of its code.
+    Unreadable,
+}
+
+impl<'a> Code<'a> {
+    /// `None` if the machine is not known here, or nothing says which code is Thumb.
+    pub fn new(image: &'a Image) -> Option<Self> {
+        image.arch.code.as_ref()?;
+        let regions = image.regions.get_or_init(|| regions(image));
+        (image.arch.thumb.is_none() || !regions.is_empty()).then_some(Self { image, regions })
+    }
+
+    /// In order of address.
+    pub fn branches(&self, addresses: Range<u64>) -> Vec<Branch> {
+        let mut branches = Vec::new();
+        self.walk(addresses, |step| {
+            if let Flow::Call(_) | Flow::Jump(_) = step.flow {
+                branches.push(Branch {
+                    site: step.address,
+                    end: step.address.saturating_add(step.bytes.len() as u64),
+                    flow: step.flow,
+                });
+            }
+        });
+        branches
+    }
+
+    /// The addresses of the instructions, without the data among them.
+    pub fn starts(&self, addresses: Range<u64>) -> Vec<u64> {
+        let mut starts = Vec::new();
+        self.walk(addresses, |step| {
+            starts.extend(step.set.map(|_| step.address))
+        });
+        starts
+    }
+
+    /// Where a call that goes through a fixed place in memory finds its target.
+    pub fn slot_of(&self, call: &Branch) -> Option<u64> {
+        let bytes = self.image.bytes_at(call.site..call.end);
+        self.image.arch.code.as_ref()?.slot(bytes, call.end)
+    }
+
+    /// Visits every byte of `addresses` once, up to the end of their section.
+    pub(super) fn walk(&self, addresses: Range<u64>, mut visit: impl FnMut(Step<'a>)) {
+        let (mut address, mut rest) = (addresses.start, self.image.bytes_at(addresses));
+        while !rest.is_empty() {
+            let (set, room) = self.region_at(address);
+            let mut piece;
+            (piece, rest) = rest.split_at(room.min(rest.len() as u64) as usize);
+            let mut previous: &[u8] = &[];
+            while !piece.is_empty() {
+                let whole = set.and_then(|set| Some((set, piece.get(..set.length(piece)?)?)));
+                let (bytes, flow) = match whole {
+                    Some((set, bytes)) => (bytes, set.flow(bytes, address, previous)),
+                    None => (self.data(piece, address), Flow::Data),
+                };
+                visit(Step {
+                    address,
+                    bytes,
+                    flow,
+                    set: whole.map(|(set, _)| set),
+                });
+                (piece, previous) = (&piece[bytes.len()..], bytes);
+                address = address.saturating_add(bytes.len() as u64);
+            }
+        }
+    }
+
+    /// The instruction set at `address`, unless it is data, and for how many bytes it goes on.
+    fn region_at(&self, address: u64) -> (Option<&'a dyn InstructionSet>, u64) {
+        let arch = &self.image.arch;
+        let next = self.regions.partition_point(|&(start, _)| start <= address);
+        let set = match self.regions[..next].last() {
+            Some((_, Content::Data)) => None,
+            Some((_, Content::Thumb)) => arch.thumb.as_deref().or(arch.code.as_deref()),
+            Some((_, Content::Code)) | None => arch.code.as_deref(),
+        };
+        let room = self.regions.get(next).map(|(start, _)| start - address);
+        (set, room.unwrap_or(u64::MAX))
+    }
+
+    fn data(&self, piece: &'a [u8], address: u64) -> &'a [u8] {
+        let sizes = [4, 2]
+            .into_iter()
+            .filter(|_| self.image.arch.alignment() > 1);
+        let mut aligned = sizes.filter(|&size| address.is_multiple_of(size as u64));
+        (aligned.find_map(|size| piece.get(..size))).unwrap_or(&piece[..1])
+    }
+}
+
+/// Mapping symbols say what is where. The Thumb bits of functions do where those were stripped.
+/// A listing has neither.
+fn regions(image: &Image) -> Vec<Region> {
+    if !image.arch.has_mapping_symbols {
+        return Vec::new();
+    }
+    let symbols = image.symbols_from(image.symbol_source);
+    let marks = symbols.filter_map(|symbol| {
+        let content = match symbol.mapping() {
+            Some(b't') => Content::Thumb,
+            Some(b'd') => Content::Data,
+            Some(_) => Content::Code,
+            None if symbol.is_thumb => Content::Thumb,
+            None if symbol.kind == SymbolKind::Function => Content::Code,
+            None => return None,
+        };
+        image.section_of(&symbol).filter(|it| it.is_loaded)?;
+        Some((symbol.address, symbol.mapping().is_some(), content))
+    });
+    let mut marks: Vec<_> = marks.collect();
+    marks.sort_by_key(|&(address, is_mapping, _)| (address, is_mapping));
+    let regions = marks.into_iter();
+    regions
+        .map(|(address, _, content)| (address, content))
+        .collect()
+}
+
+impl Image {
+    /// Near the start of a section there are fewer than `most`.
+    pub(super) fn bytes_before(&self, address: u64, most: u64) -> &[u8] {
+        let longest = (1..=most).rev().find_map(|length| {
+            let bytes = self.bytes_at(address.checked_sub(length)?..address);
+            (bytes.len() as u64 == length).then_some(bytes)
+        });
+        longest.unwrap_or_default()
+    }
+
+    /// What ends at `address`, which has no Thumb bit. It is read backwards from there, which needs
+    /// no set-up and misses no call, but can see one that is not there.
+    pub(crate) fn call_before(&self, address: u64) -> Before {
+        let window = self.bytes_before(address, LONGEST_CALL);
+        if self.arch.code.is_none() || window.iter().all(|&byte| byte == 0) {
+            return Before::Unreadable;
+        }
+        // Only Thumb code can end in the middle of a word.
+        let is_thumb = self.arch.thumb.is_some() && !address.is_multiple_of(4);
+        let other = self.arch.code.iter().filter(|_| !is_thumb);
+        for set in self.arch.thumb.iter().chain(other) {
+            for &length in set.call_lengths() {
+                let Some(start) = window.len().checked_sub(length) else {
+                    continue;
+                };
+                let (earlier, bytes) = window.split_at(start);
+                let previous = &earlier[start.saturating_sub(4)..];
+                let is_whole = set.length(bytes) == Some(length);
+                match is_whole.then(|| set.flow(bytes, address - length as u64, previous)) {
+                    Some(Flow::Call(Some(target))) => return Before::Call(target),
+                    Some(Flow::Call(None)) => return Before::IndirectCall,
+                    _ => {}
+                }
+            }
+        }
+        Before::NoCall
+    }
+}

@@ -1,0 +1,70 @@
+//! What can be wrong with an imported file, and how it is told.
+
+use std::fmt::Display;
+use std::io;
+
+use crate::findings::{Finding, Severity};
+use crate::{Error, ErrorKind};
+
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// The file is whole only up to a place, so `--salvage` can use what comes before.
+    Broken(String),
+    /// A cause and a cure.
+    Unusable(String, &'static str),
+}
+
+impl Fault {
+    pub fn cut(at: u64) -> Self {
+        Self::Broken(format!("is cut off at byte {at}"))
+    }
+
+    pub fn damaged(at: u64, what: impl Display) -> Self {
+        Self::Broken(format!("is damaged at byte {at} ({what})"))
+    }
+
+    /// For an error of reading or unpacking.
+    pub fn reading(at: u64, error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::cut(at),
+            _ => Self::damaged(at, error),
+        }
+    }
+
+    pub fn too_large(limit: impl Display) -> Self {
+        let cure = "record for a shorter time, or at a lower rate";
+        Self::Unusable(format!("has more than the limit of {limit}"), cure)
+    }
+
+    /// The same fault, where nothing before it is of use.
+    pub fn beyond_salvage(self) -> Self {
+        match self {
+            Self::Broken(cause) => {
+                Self::Unusable(cause, "copy it again in binary mode, or record it again")
+            }
+            unusable => unusable,
+        }
+    }
+
+    /// With `--salvage`, the warning that takes the error's place.
+    pub fn salvaged(self, salvage: bool) -> Result<Finding, Self> {
+        match self {
+            Self::Broken(cause) if salvage => Ok(Severity::Warning.of(
+                "truncated",
+                format!("the file {cause}, so the samples after that are missing. Copy it again, or record it again"),
+            )),
+            fault => Err(fault),
+        }
+    }
+
+    pub fn error(self, name: &str) -> Error {
+        let (cause, cure) = match self {
+            Self::Broken(cause) => (
+                cause,
+                "copy it again, or pass --salvage to use what is whole",
+            ),
+            Self::Unusable(cause, cure) => (cause, cure),
+        };
+        Error::new(ErrorKind::Profile, name, cause, cure)
+    }
+}

@@ -1,0 +1,251 @@
+//! All that a perf.data says apart from its records.
+//!
+//! `linux-perf-data` has a reader for this, but that allocates whatever a damaged length asks for,
+//! and cannot open a file whose end is missing.
+
+use std::ops::Range;
+
+use byteorder::{BigEndian, LittleEndian};
+use linux_perf_data::linux_perf_event_reader::PerfEventAttr;
+use linux_perf_data::prost::Message;
+use linux_perf_data::{Endianness, Feature, SimpleperfFileRecord};
+use rustc_hash::FxHashMap;
+
+use super::cursor::Cursor;
+use super::events::{Event, MOST_IDS};
+use crate::import::fault::Fault;
+
+const PIPE_HEADER_SIZE: u64 = 16;
+/// The records with which a pipe's stream starts.
+const ATTRIBUTE_RECORD: u32 = 64;
+const FEATURE_RECORD: u32 = 80;
+const MOST_EVENTS: usize = 4096;
+
+pub(super) struct Header {
+    pub order: Endianness,
+    pub events: Vec<Event>,
+    /// The bytes of the records, as far as the file has them.
+    pub records: Range<u64>,
+    pub is_simpleperf: bool,
+    /// As `uname -m` gives it.
+    pub machine: Option<String>,
+    /// By path.
+    pub build_ids: FxHashMap<String, Vec<u8>>,
+    /// simpleperf's symbols, by path.
+    pub embedded: FxHashMap<String, SimpleperfFileRecord>,
+    /// What is wrong after the events, where `--salvage` can do without.
+    pub flaw: Option<Fault>,
+}
+
+pub(super) fn order_of(start: &[u8]) -> Option<Endianness> {
+    match start.first_chunk()? {
+        b"PERFILE2" => Some(Endianness::LittleEndian),
+        b"2ELIFREP" => Some(Endianness::BigEndian),
+        _ => None,
+    }
+}
+
+impl Header {
+    pub fn read(bytes: &[u8]) -> Result<Self, Fault> {
+        let length = bytes.len() as u64;
+        let order = order_of(bytes).ok_or(Fault::cut(length))?;
+        let file = Cursor::new(bytes, order);
+        let mut header = Self {
+            order,
+            events: Vec::new(),
+            records: 0..length,
+            is_simpleperf: false,
+            machine: None,
+            build_ids: FxHashMap::default(),
+            embedded: FxHashMap::default(),
+            flaw: None,
+        };
+        match file.after(8).and_then(|mut it| it.u64()) {
+            Some(PIPE_HEADER_SIZE) => header.read_pipe(file)?,
+            _ => header.read_file(file)?,
+        }
+        match header.events.is_empty() {
+            true => Err(Fault::damaged(header.records.start, "it names no event")),
+            false => Ok(header),
+        }
+    }
+
+    fn read_file(&mut self, file: Cursor<'_>) -> Result<(), Fault> {
+        let length = file.rest.len() as u64;
+        let cut = || Fault::cut(length);
+        let mut fields = file.after(16).ok_or_else(cut)?;
+        let mut words = [0; 11];
+        for word in &mut words {
+            *word = fields.u64().ok_or_else(cut)?;
+        }
+        let [
+            entry_size,
+            events_at,
+            events_size,
+            start,
+            size,
+            _,
+            _,
+            features @ ..,
+        ] = words;
+        let section = |at: u64, size: u64| file.after(at)?.take(size);
+
+        // Each entry is an attribute, then the place of its ids.
+        let attribute_size = entry_size.checked_sub(16);
+        let attribute_size = attribute_size.ok_or(Fault::damaged(16, "an impossible size"))?;
+        let mut entries = section(events_at, events_size).ok_or_else(cut)?;
+        while let Some(attribute) = entries.take(attribute_size) {
+            let place = entries.u64().zip(entries.u64());
+            let ids = place.and_then(|(at, size)| section(at, size));
+            self.add_event(attribute, ids.ok_or_else(cut)?, events_at)?;
+        }
+
+        let has = |bit: &u32| features[*bit as usize / 64] >> (bit % 64) & 1 == 1;
+        let features: Vec<_> = (0..256).filter(has).map(Feature).collect();
+        if features.contains(&Feature::DIR_FORMAT) {
+            let cause = "is part of a folder that `perf record --threads` wrote";
+            return Err(Fault::Unusable(cause.into(), "record without --threads"));
+        }
+        self.is_simpleperf = features.iter().any(|it| it.0 >= Feature::SIMPLEPERF_FILE.0);
+        let end = start.saturating_add(size);
+        self.records = start.min(length)..end.min(length);
+        if size == 0 && length > start && self.has_no_features(file, start, features.len()) {
+            self.records.end = length;
+            let cause = format!("ends at byte {length} without its index, as when perf is killed");
+            self.flaw = Some(Fault::Broken(cause));
+            return Ok(());
+        }
+        let mut table = file.after(end);
+        for feature in features {
+            let place = table.as_mut().and_then(|it| it.u64().zip(it.u64()));
+            match place.and_then(|(at, size)| Some((at, section(at, size)?))) {
+                Some((at, contents)) => self.add_feature(feature, contents, at),
+                None => self.flaw = Some(cut()),
+            }
+        }
+        if end > length {
+            self.flaw = Some(cut());
+        }
+        Ok(())
+    }
+
+    /// perf fills in the size of the records when it ends. Until then, they stand where the table
+    /// of features seems to be.
+    fn has_no_features(&self, file: Cursor<'_>, table: u64, count: usize) -> bool {
+        let first = file.after(table).and_then(|mut it| it.u64());
+        count == 0 || first.is_none_or(|at| at > file.rest.len() as u64)
+    }
+
+    fn read_pipe(&mut self, file: Cursor<'_>) -> Result<(), Fault> {
+        let cut = || Fault::cut(file.rest.len() as u64);
+        self.records.start = PIPE_HEADER_SIZE;
+        loop {
+            let at = self.records.start;
+            let mut record = file.after(at).ok_or_else(cut)?;
+            let Some(kind @ (ATTRIBUTE_RECORD | FEATURE_RECORD)) = record.u32() else {
+                return Ok(());
+            };
+            let (_, size) = record.u16().zip(record.u16()).ok_or_else(cut)?;
+            let damaged = || Fault::damaged(at, "a record has an impossible size");
+            let body_size = size.checked_sub(8).ok_or_else(damaged)?;
+            let mut body = record.take(body_size.into()).ok_or_else(cut)?;
+            if kind == FEATURE_RECORD {
+                let feature = body.u64().ok_or_else(damaged)?;
+                self.add_feature(Feature(feature as u32), body, at);
+            } else {
+                let size = body.after(4).and_then(|mut it| it.u32());
+                let attribute = size.and_then(|size| body.take(size.into()));
+                self.add_event(attribute.ok_or_else(damaged)?, body, at)?;
+            }
+            self.records.start += u64::from(size);
+        }
+    }
+
+    fn add_event(&mut self, bytes: Cursor<'_>, mut ids: Cursor<'_>, at: u64) -> Result<(), Fault> {
+        let known_ids: usize = self.events.iter().map(|it| it.ids.len()).sum();
+        if self.events.len() == MOST_EVENTS || known_ids + ids.rest.len() / 8 > MOST_IDS {
+            return Err(Fault::damaged(at, "it has impossibly many events"));
+        }
+        let parsed = match self.order {
+            Endianness::LittleEndian => PerfEventAttr::parse::<_, LittleEndian>(bytes.rest),
+            Endianness::BigEndian => PerfEventAttr::parse::<_, BigEndian>(bytes.rest),
+        };
+        let (attribute, _) = parsed.map_err(|_| Fault::damaged(at, "an event makes no sense"))?;
+        let ids = std::iter::from_fn(|| ids.u64()).collect();
+        let read_format = bytes.after(32).and_then(|mut it| it.u64()).unwrap_or(0);
+        self.events
+            .push(Event::new(attribute, read_format, ids, self.order));
+        Ok(())
+    }
+
+    fn add_feature(&mut self, feature: Feature, mut contents: Cursor<'_>, at: u64) {
+        let read = match feature {
+            Feature::ARCH => contents.counted().map(|it| self.machine = Some(it.text())),
+            Feature::BUILD_ID => self.add_build_ids(contents),
+            Feature::EVENT_DESC => self.name_events(contents),
+            Feature::SIMPLEPERF_META_INFO => self.name_simpleperf_events(contents),
+            Feature::SIMPLEPERF_FILE | Feature::SIMPLEPERF_FILE2 => self.embed(feature, contents),
+            _ => Some(()),
+        };
+        if read.is_none() {
+            self.flaw = Some(Fault::damaged(at, format!("in the section {feature:?}")));
+        }
+    }
+
+    fn add_build_ids(&mut self, mut records: Cursor<'_>) -> Option<()> {
+        while !records.rest.is_empty() {
+            let (_, misc, size) = (records.u32()?, records.u16()?, records.u16()?);
+            let (path, id) = build_id(misc, records.take(size.checked_sub(8)?.into())?)?;
+            self.build_ids.insert(path, id);
+        }
+        Some(())
+    }
+
+    fn name_events(&mut self, mut list: Cursor<'_>) -> Option<()> {
+        let (count, attribute_size) = (list.u32()?, list.u32()?);
+        for event in self.events.iter_mut().take(count as usize) {
+            list.take(attribute_size.into())?;
+            let ids = list.u32()?;
+            event.name = list.counted()?.text();
+            list.take(u64::from(ids) * 8)?;
+        }
+        Some(())
+    }
+
+    /// Keys and values take turns. One value has a line for each event: `cpu-clock,1,0`.
+    fn name_simpleperf_events(&mut self, facts: Cursor<'_>) -> Option<()> {
+        let mut texts = facts.rest.split(|&byte| byte == 0);
+        let lines = texts
+            .find(|&key| key == b"event_type_info")
+            .and(texts.next());
+        let lines = String::from_utf8_lossy(lines.unwrap_or_default());
+        for (event, line) in self.events.iter_mut().zip(lines.lines()) {
+            event.name = line.split(',').next()?.to_owned();
+        }
+        Some(())
+    }
+
+    fn embed(&mut self, form: Feature, mut files: Cursor<'_>) -> Option<()> {
+        while !files.rest.is_empty() {
+            let bytes = files.counted()?.rest;
+            let file = match form {
+                Feature::SIMPLEPERF_FILE2 => SimpleperfFileRecord::decode(bytes).ok()?,
+                _ => SimpleperfFileRecord::decode_v1::<LittleEndian>(bytes).ok()?,
+            };
+            self.embedded.insert(file.path.clone(), file);
+        }
+        Some(())
+    }
+}
+
+/// The path and the id in a record of a build id.
+pub(super) fn build_id(misc: u16, body: Cursor<'_>) -> Option<(String, Vec<u8>)> {
+    const HAS_LENGTH: u16 = 1 << 15;
+    let mut body = body.after(4)?;
+    let (id, length) = body.take(24)?.rest.split_at(20);
+    let id = match misc & HAS_LENGTH {
+        0 => id,
+        _ => id.get(..length[0].into())?,
+    };
+    Some((body.text(), id.to_vec()))
+}

@@ -1,0 +1,72 @@
+//! The kernel's code: named where its symbols are at hand, and otherwise one row.
+
+use super::files::{self, Files};
+use super::kallsyms::Kallsyms;
+use crate::input::Input;
+use crate::program::modules::{Address, Modules, Wanted};
+
+const PERFS_NAME: &str = "[kernel.kallsyms]";
+const IN_NO_FUNCTION: u64 = u64::MAX - 1;
+
+#[derive(Default)]
+pub(super) struct Kernel {
+    /// A symbol, usually `_text`, and its address in this boot.
+    landmark: (String, u64),
+    build_id: Option<Vec<u8>>,
+    /// The module with what to add to an address, and whether it has names. If not, that offset
+    /// stands for all its addresses.
+    found: Option<(Address, bool)>,
+    kallsyms: Option<Kallsyms<Input>>,
+}
+
+impl Kernel {
+    /// For each mapping in the kernel's space. Those of its loadable modules are passed over.
+    pub fn map(&mut self, name: &str, start: u64, offset: u64, build_id: Option<Vec<u8>>) {
+        if let Some(symbol) = name.strip_prefix(PERFS_NAME) {
+            self.landmark = (symbol.to_owned(), if offset == 0 { start } else { offset });
+            self.build_id = build_id;
+        }
+    }
+
+    pub fn locate(&mut self, running: u64, files: &Files, modules: &mut Modules) -> Address {
+        let (mut at, has_names) = self.found.unwrap_or_else(|| self.find(files, modules));
+        self.found = Some((at, has_names));
+        if has_names {
+            at.offset = at.offset.wrapping_add(running);
+        }
+        if let Some(kallsyms) = &mut self.kallsyms {
+            modules[at.module].add_symbols(kallsyms.meet(at.offset));
+        }
+        at
+    }
+
+    fn find(&mut self, files: &Files, modules: &mut Modules) -> (Address, bool) {
+        let wanted = Wanted {
+            path: "[kernel]".to_owned(),
+            build_id: (self.build_id.as_ref().or(files.build_ids.get(PERFS_NAME))).cloned(),
+            has_names: true,
+            ..Wanted::default()
+        };
+        let module = modules.locate(&wanted);
+        let (landmark, running) = (self.landmark.0.as_bytes(), self.landmark.1);
+        // Without an image, addresses count from the landmark, which moves with every boot.
+        let linked = if let Some(image) = &modules[module].image {
+            let symbol = image.symbols().find(|it| it.name() == landmark);
+            Some(symbol.map_or(running, |it| it.address))
+        } else if let Some(embedded) = files.embedded.get(PERFS_NAME) {
+            modules[module].add_symbols(files::symbols(embedded, running));
+            Some(0)
+        } else {
+            self.kallsyms = kept_symbols(&wanted, landmark).filter(|_| running != 0);
+            self.kallsyms.as_ref().and(Some(0))
+        };
+        let offset = linked.map_or(IN_NO_FUNCTION, |it| it.wrapping_sub(running));
+        (Address { module, offset }, linked.is_some())
+    }
+}
+
+/// The copy that `perf record` keeps.
+fn kept_symbols(kernel: &Wanted, landmark: &[u8]) -> Option<Kallsyms<Input>> {
+    let path = kernel.kept_by_perf()?.join("kallsyms");
+    Kallsyms::new(path.is_file().then(|| Input::open(&path))?.ok()?, landmark)
+}

@@ -1,0 +1,164 @@
+//! pprof's mappings and locations, as modules and the steps of stacks.
+
+use std::collections::btree_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::Tables;
+use crate::program::modules::{Address, ModuleId, Modules, StatedFrame, Wanted};
+use crate::recording::proto::{Function, Location, Mapping};
+use crate::recording::{Step, file};
+
+/// Inlining goes nowhere near so deep, and each frame costs a copy of its names.
+const MOST_INLINED: usize = 128;
+const LONGEST_NAME: usize = 16 << 10;
+/// Of the names and paths that locations repeat.
+const MOST_BYTES_OF_NAMES: usize = 512 << 20;
+
+/// By the id of the location.
+pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, Step> {
+    let profile = &tables.profile;
+    let mut places = Places {
+        tables,
+        functions: profile.function.iter().map(|it| (it.id, it)).collect(),
+        mappings: FxHashMap::default(),
+        bytes_left: MOST_BYTES_OF_NAMES,
+        modules,
+    };
+    places.add_mappings();
+    let steps = profile.location.iter().map(|it| (it.id, places.step(it)));
+    steps.collect()
+}
+
+struct Places<'a> {
+    tables: &'a Tables,
+    functions: FxHashMap<u64, &'a Function>,
+    mappings: FxHashMap<u64, (&'a Mapping, ModuleId)>,
+    bytes_left: usize,
+    modules: &'a mut Modules,
+}
+
+impl Places<'_> {
+    /// The first, which is the program, and each that a location is in.
+    fn add_mappings(&mut self) {
+        let Tables { profile, header } = self.tables;
+        let mut has_names = FxHashMap::<u64, bool>::default();
+        for location in &profile.location {
+            *has_names.entry(location.mapping_id).or_default() |= !location.line.is_empty();
+        }
+        for (index, mapping) in profile.mapping.iter().enumerate() {
+            if index > 0 && !has_names.contains_key(&mapping.id) {
+                continue;
+            }
+            let stored = header.as_ref().and_then(|it| it.modules.get(index));
+            let path = self.tables.text(mapping.filename);
+            // Go has ids of another kind.
+            let build_id = hex::decode(self.tables.text(mapping.build_id)).ok();
+            let id = self.modules.locate(&Wanted {
+                path: if path.is_empty() { "[unknown]" } else { path }.to_owned(),
+                build_id: build_id.filter(|id| !id.is_empty()),
+                checksum: stored.and_then(|it| it.checksum),
+                // Only we keep a checksum by which a file of another name could be held to it.
+                is_main: index == 0 && (header.is_some() || path.is_empty()),
+                has_names: has_names.get(&mapping.id) == Some(&true),
+            });
+            self.mappings.insert(mapping.id, (mapping, id));
+            let module = &mut self.modules[id];
+            if let (None, Some(stored)) = (&module.image, stored) {
+                let symbols = stored.symbols.iter();
+                module.add_symbols(symbols.map(|it| (it.start..it.end, it.name.clone())));
+            }
+        }
+    }
+
+    fn step(&mut self, location: &Location) -> Step {
+        let mapped = self.mappings.get(&location.mapping_id).copied();
+        let is_ours = self.tables.header.is_some();
+        // Other tools put 0 for a frame that is only a name.
+        let has_address = is_ours || location.address != 0;
+        let address = mapped.filter(|_| has_address);
+        let address = address.map(|(mapping, id)| self.address(location.address, mapping, id));
+        if let Some(at) = address.filter(|at| self.modules[at.module].image.is_some()) {
+            // A target's address that lay in no image was kept as the main one's.
+            let is_stray = is_ours && at.module == ModuleId::MAIN;
+            let elsewhere = is_stray
+                .then(|| self.modules.beside_main(at.offset))
+                .flatten();
+            return Step::Code(elsewhere.unwrap_or(at));
+        }
+        let frames = self.frames(location);
+        match (address, &frames[..]) {
+            (Some(at), []) => Step::Code(at),
+            (Some(at), _) if self.state(at, &frames) => Step::Code(at),
+            (None, [only]) if is_ours && only.function == file::EXCEPTION => Step::Exception,
+            (None, [only]) if is_ours && only.function == file::UNFINISHED => Step::Unfinished,
+            (None, []) if self.modules.main_image().is_some() => {
+                let main = Wanted {
+                    is_main: true,
+                    ..Wanted::default()
+                };
+                self.modules.locate(&main);
+                Step::Code(self.modules.address_of(location.address))
+            }
+            _ => Step::Code(self.without_address(frames)),
+        }
+    }
+
+    fn address(&self, running: u64, mapping: &Mapping, module: ModuleId) -> Address {
+        let is_as_linked = mapping.memory_start == 0 && mapping.file_offset == 0;
+        let in_file =
+            (running.wrapping_sub(mapping.memory_start)).wrapping_add(mapping.file_offset);
+        let offset = match is_as_linked {
+            true => running,
+            false => self.modules[module].address_at(in_file),
+        };
+        Address { module, offset }
+    }
+
+    /// Says whether the address now has these frames. It may have had others.
+    fn state(&mut self, at: Address, frames: &[StatedFrame]) -> bool {
+        match self.modules[at.module].frames.entry(at.offset) {
+            Entry::Vacant(entry) => entry.insert(frames.to_vec()) == frames,
+            Entry::Occupied(entry) => entry.get() == frames,
+        }
+    }
+
+    /// Frames that are only names, as an interpreter's are, get a module and addresses of their own.
+    fn without_address(&mut self, frames: Vec<StatedFrame>) -> Address {
+        let path = if frames.is_empty() {
+            "[unknown]"
+        } else {
+            "[named]"
+        };
+        let module = self.modules.locate(&Wanted {
+            path: path.to_owned(),
+            ..Wanted::default()
+        });
+        let stated = &mut self.modules[module].frames;
+        let offset = stated.len() as u64;
+        if !frames.is_empty() {
+            stated.insert(offset, frames);
+        }
+        Address { module, offset }
+    }
+
+    /// Outermost first.
+    fn frames(&mut self, location: &Location) -> Vec<StatedFrame> {
+        let mut text = |index| {
+            let text = self.tables.text(index);
+            let text = &text[..text.floor_char_boundary(LONGEST_NAME.min(self.bytes_left))];
+            self.bytes_left -= text.len();
+            Some(text.to_owned()).filter(|text| !text.is_empty())
+        };
+        let lines = location.line.iter().rev().take(MOST_INLINED);
+        let frames = lines.filter_map(|line| {
+            let function = self.functions.get(&line.function_id)?;
+            let number = u32::try_from(line.line).ok().filter(|&number| number != 0);
+            Some(StatedFrame {
+                function: text(function.system_name).or_else(|| text(function.name))?,
+                line: number.and_then(|number| Some((text(function.filename)?, number))),
+            })
+        });
+        frames.collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! Which of a sample's values are its count and its weight.
+
+use super::Tables;
+use crate::import::fault::Fault;
+use crate::recording::proto::ValueType;
+
+pub(super) struct Columns {
+    /// The type of the weight, as the file calls it.
+    pub name: String,
+    pub unit: String,
+    weight: usize,
+    /// How many of the weight's values make one [`Self::unit`].
+    divisor: f64,
+    count: Count,
+}
+
+enum Count {
+    Column(usize),
+    /// The weight of one sample, in the file's unit.
+    Period(i64),
+    /// Nothing says, so each entry is one.
+    Unknown,
+}
+
+impl Columns {
+    /// Time if there is any, else samples, else what pprof would show.
+    pub fn choose(tables: &Tables) -> Result<Self, Fault> {
+        let profile = &tables.profile;
+        let types = &profile.sample_type;
+        let per_second = |it: &ValueType| match tables.text(it.unit) {
+            "nanoseconds" | "nanosecond" | "ns" => Some(1e9),
+            "microseconds" | "microsecond" | "us" => Some(1e6),
+            "milliseconds" | "millisecond" | "ms" => Some(1e3),
+            "seconds" | "second" | "s" => Some(1.0),
+            _ => None,
+        };
+        let is_default = |it: &ValueType| it.kind == profile.default_sample_type;
+        let counts = |it: &ValueType| matches!(tables.text(it.kind), "samples" | "sample");
+        let is_ours = tables.header.is_some();
+        // Of equals, this takes the last.
+        let best = (types.iter().enumerate()).max_by_key(|(_, it)| {
+            (
+                per_second(it).is_some(),
+                counts(it) && !is_ours,
+                is_default(it),
+            )
+        });
+        let Some((weight, chosen)) = best else {
+            let cause = "is a pprof profile with no type of sample";
+            return Err(Fault::Unusable(cause.into(), "record it again"));
+        };
+        let has_period = (profile.period_type).is_some_and(|it| it.unit == chosen.unit);
+        let name = tables.text(chosen.kind);
+        let unit = match tables.text(chosen.unit) {
+            _ if per_second(chosen).is_some() => "seconds",
+            unit @ ("samples" | "bytes") => unit,
+            _ if counts(chosen) => "samples",
+            _ => name,
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            unit: unit.to_owned(),
+            weight,
+            divisor: per_second(chosen).unwrap_or(1.0),
+            count: match types.iter().position(counts) {
+                Some(column) => Count::Column(column),
+                None if has_period && profile.period > 0 => Count::Period(profile.period),
+                None => Count::Unknown,
+            },
+        })
+    }
+
+    /// The count and the weight.
+    pub fn of(&self, values: &[i64]) -> Option<(u32, f64)> {
+        let weight = *values.get(self.weight)?;
+        let count = match self.count {
+            Count::Column(column) => *values.get(column)?,
+            _ if weight == 0 => 0,
+            Count::Period(period) => (weight.saturating_add(period / 2) / period).max(1),
+            Count::Unknown => 1,
+        };
+        let count = u32::try_from(count.max(0)).unwrap_or(u32::MAX);
+        Some((count, weight as f64 / self.divisor))
+    }
+}

@@ -1,0 +1,117 @@
+mod builder;
+mod lists;
+mod modules;
+mod perf;
+mod pprof;
+mod simpleperf;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use super::Source;
+use crate::program::modules::{Address, Module, Modules};
+use crate::recording::save::names;
+use crate::recording::{Recording, Step};
+use crate::{Error, Image};
+
+const MILL: &str = "testdata/perf/mill";
+const SQUASH: &str = "testdata/perf/libsquash.so";
+
+/// A main image, if `main` is not empty, and the arguments of `--module`.
+fn modules(main: &str, more: &[&str]) -> Modules {
+    let mut modules = Modules::default();
+    if !main.is_empty() {
+        modules.add(Module::of(Image::open(main).unwrap()));
+    }
+    for argument in more {
+        modules.add_given(argument.as_ref()).unwrap();
+    }
+    modules
+}
+
+fn address(image: &str, function: &str) -> u64 {
+    let image = Image::open(image).unwrap();
+    let mut symbols = image.symbols();
+    let symbol = symbols.find(|it| it.name() == function.as_bytes());
+    symbol.unwrap().address
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packed.write_all(bytes).unwrap();
+    packed.finish().unwrap()
+}
+
+struct Read {
+    recording: Recording,
+    modules: Modules,
+}
+
+fn try_read(bytes: &[u8], mut modules: Modules, salvage: bool) -> Result<Option<Read>, Error> {
+    let recording = super::read("file", Source { bytes, path: None }, &mut modules, salvage)?;
+    Ok(recording.map(|recording| Read { recording, modules }))
+}
+
+fn read(bytes: &[u8], modules: Modules) -> Read {
+    try_read(bytes, modules, false).unwrap().unwrap()
+}
+
+fn refusal(bytes: &[u8], modules: Modules) -> String {
+    try_read(bytes, modules, false).err().unwrap().to_string()
+}
+
+impl Read {
+    /// The weight of each stack, whose names are joined by `;`. Code without one has its module's.
+    fn folded(&self) -> BTreeMap<String, f64> {
+        let Recording {
+            stacks, samples, ..
+        } = &self.recording;
+        let mut names = BTreeMap::new();
+        for (id, module) in self.modules.iter() {
+            let offsets = stacks.nodes().iter().filter_map(|(_, step)| match step {
+                Step::Code(at) if at.module == id => Some(at.offset),
+                _ => None,
+            });
+            let offsets: Vec<_> = offsets.collect();
+            for (&offset, frames) in offsets.iter().zip(names::of(module, &offsets).frames) {
+                let functions: Vec<_> = frames.iter().map(|it| &*it.function).collect();
+                let name = Some(functions.join(";")).filter(|it| !it.is_empty());
+                let step = Step::Code(Address { module: id, offset });
+                names.insert(step, name.unwrap_or(module.name().to_owned()));
+            }
+        }
+        let mut folded = BTreeMap::new();
+        for sample in samples {
+            let name = |step| names.get(&step).cloned().unwrap_or(format!("{step:?}"));
+            let mut stack: Vec<_> = stacks.steps(sample.stack).map(name).collect();
+            stack.reverse();
+            *folded.entry(stack.join(";")).or_default() += sample.weight;
+        }
+        folded
+    }
+
+    #[track_caller]
+    fn assert_stacks(&self, expected: &[(&str, f64)]) {
+        let expected = expected.iter().map(|&(it, weight)| (it.to_owned(), weight));
+        assert_eq!(self.folded(), expected.collect());
+    }
+
+    #[track_caller]
+    fn message(&self, code: &str) -> &str {
+        let mut findings = self.recording.findings.iter();
+        &findings.find(|it| it.code == code).unwrap().message
+    }
+}
+
+#[test]
+fn profiles_and_their_logs_are_left_to_the_gmon_reader() {
+    for name in ["gmon.out", "console.log", "image"] {
+        let path = std::path::Path::new("testdata/firmware").join(name);
+        assert!(!super::stands_alone(&path), "{name}");
+        let bytes = std::fs::read(path).unwrap();
+        for bytes in [gzip(&bytes), bytes] {
+            let found = try_read(&bytes, modules("testdata/firmware/image", &[]), false);
+            assert!(found.unwrap().is_none(), "{name}");
+        }
+    }
+}

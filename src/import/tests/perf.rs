@@ -1,0 +1,294 @@
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::builder::{Builder, CLOCK, CYCLES, FAULTS, KERNEL, USER, words};
+use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
+use crate::Image;
+use crate::demangle::{Demangler, Style};
+use crate::import::Source;
+
+const BASE: u64 = 0x5500_0000;
+const MIX: &str = "_ZN6squash3mixEjj";
+const PACK: &str = "_ZN6squash4packEj";
+
+fn recorded(name: &str) -> Vec<u8> {
+    fs::read(format!("testdata/perf/{name}.data")).unwrap()
+}
+
+/// In `mix`, called by `pack`, with the library at `base`.
+fn in_mix(base: u64) -> [u64; 3] {
+    [
+        USER,
+        base + address(SQUASH, MIX),
+        base + address(SQUASH, PACK) + 9,
+    ]
+}
+
+fn one_process() -> Builder {
+    let mut builder = Builder::new(&[CYCLES]);
+    builder.exec(1, "one").map(1, BASE, SQUASH);
+    builder
+}
+
+#[test]
+fn each_share_is_perf_reports() {
+    let short = |symbol: &str| {
+        let mut name = Vec::new();
+        Demangler::new(Style::Auto).write_full(symbol.as_bytes(), &mut name);
+        let name = String::from_utf8(name).unwrap();
+        let name = name.split('(').next().unwrap();
+        name.trim_start_matches("unsigned int ").to_owned()
+    };
+    for name in ["chains", "dwarf"] {
+        let folded = read(&recorded(name), modules("", &["testdata/perf"])).folded();
+        let stacks = folded.keys().map(|it| it.split(';').map(short).collect());
+        let stacks: Vec<Vec<_>> = stacks.collect();
+        let percent = |has: &dyn Fn(&[String]) -> bool| {
+            let all = stacks.iter().zip(folded.values());
+            let chosen = all.filter(|it| has(it.0)).map(|it| it.1);
+            100.0 * chosen.sum::<f64>() / folded.values().sum::<f64>()
+        };
+        let report = fs::read_to_string(format!("testdata/perf/{name}.tsv")).unwrap();
+        // The way to `_start` leads through the C library of the machine that recorded.
+        let rows: Vec<_> = report
+            .lines()
+            .filter(|it| !it.starts_with("_start"))
+            .collect();
+        assert!(rows.len() >= 10);
+        for row in rows {
+            let [function, own, total] = row.split('\t').collect::<Vec<_>>()[..] else {
+                panic!("{row}");
+            };
+            let is_it = |name: &String| name == function;
+            let ours = [
+                percent(&|stack| stack.last().is_some_and(is_it)),
+                percent(&|stack| stack.iter().any(is_it)),
+            ];
+            for (ours, theirs) in ours.into_iter().zip([own, total]) {
+                let difference = ours - theirs.parse::<f64>().unwrap();
+                assert!(difference.abs() < 0.01, "{name}: {row}: {ours}");
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_have_their_last_names_and_the_program_comes_first() {
+    let found = read(&recorded("chains"), modules("", &["testdata/perf"]));
+    let threads = &found.recording.threads;
+    let process = |name| &threads.iter().find(|it| it.name == name).unwrap().process;
+    assert_eq!(process("packer"), process("checker"));
+    assert_eq!(process("packer").as_ref().unwrap().0, "mill");
+    assert!(
+        threads
+            .iter()
+            .any(|it| it.name == "mill" && it.process != *process("packer"))
+    );
+    assert_eq!(found.modules.iter().next().unwrap().1.name(), "mill");
+    assert_eq!(
+        (&*found.recording.unit, &*found.recording.origin),
+        ("seconds", "perf, cpu-clock:u")
+    );
+    assert!(found.recording.samples.iter().all(|it| it.weight == 0.001));
+}
+
+#[test]
+fn a_missing_library_keeps_its_name_and_gets_a_cure() {
+    let found = read(&recorded("chains"), modules(MILL, &[]));
+    assert!(
+        found
+            .folded()
+            .keys()
+            .any(|it| it.ends_with("_Z6packerPv;libsquash.so;libsquash.so"))
+    );
+    let message = found.message("time-elsewhere");
+    assert!(message.contains("/tmp/mill/libsquash.so (build id") && message.contains("--module"));
+}
+
+#[test]
+fn mappings_follow_time_forks_and_exec() {
+    let mut builder = one_process();
+    builder.sample(1, 1, &in_mix(BASE)).fork(1, 2).fork(1, 3);
+    builder
+        .map_as(1, [BASE, 0x1000, 0], "/gone/libnew.so", 5)
+        .exec(3, "three");
+    builder
+        .sample(1, 2, &in_mix(BASE))
+        .sample(2, 4, &in_mix(BASE))
+        .sample(3, 8, &in_mix(BASE));
+    let expected = [
+        (&*format!("{PACK};{MIX}"), 5.0),
+        ("libnew.so;libnew.so", 2.0),
+        ("Unfinished;[unknown]", 8.0),
+    ];
+    for bytes in [builder.file(), builder.pipe(), gzip(&builder.file())] {
+        read(&bytes, modules("", &[])).assert_stacks(&expected);
+    }
+}
+
+#[test]
+fn a_mapping_that_another_processor_wrote_later_still_comes_first() {
+    let mut builder = Builder::new(&[CYCLES]);
+    builder.time = 100;
+    builder.sample(1, 3, &in_mix(BASE)).end_round().time = 0;
+    builder.map(1, BASE, SQUASH).end_round();
+    read(&builder.file(), modules("", &[])).assert_stacks(&[(&format!("{PACK};{MIX}"), 3.0)]);
+}
+
+#[test]
+fn the_first_event_that_counts_time_is_taken_and_named() {
+    let mut builder = Builder::new(&[FAULTS, CLOCK, CYCLES]);
+    builder.map(1, BASE, SQUASH);
+    for event in [0, 1, 1, 2] {
+        builder.event = event;
+        builder.sample(1, 250_000_000, &in_mix(BASE));
+    }
+    let found = read(&builder.file(), modules("", &[]));
+    found.assert_stacks(&[(&format!("{PACK};{MIX}"), 0.5)]);
+    assert_eq!(
+        found.recording.origin,
+        "perf, cpu-clock (2 of 4 samples; left out: events, cycles)"
+    );
+}
+
+#[test]
+fn a_kernel_without_names_is_one_frame_under_its_caller() {
+    let text = 0xffff_ffff_8100_0000;
+    let chain = [&[KERNEL, text + 9, text + 99][..], &in_mix(BASE)].concat();
+    let bytes = one_process()
+        .map_kernel("_text", text)
+        .sample(1, 2, &chain)
+        .file();
+    read(&bytes, modules("", &[])).assert_stacks(&[(&format!("{PACK};{MIX};[kernel]"), 2.0)]);
+}
+
+#[test]
+fn a_kernels_image_is_moved_to_where_its_landmark_ran() {
+    let (text, start) = (0xffff_ffff_8100_0000_u64, address(MILL, "_start"));
+    let main = text.wrapping_add(address(MILL, "main").wrapping_sub(start));
+    let mut builder = Builder::new(&[CYCLES]);
+    builder.build_id(
+        "[kernel.kallsyms]",
+        Image::open(MILL).unwrap().build_id().unwrap(),
+    );
+    let bytes = builder
+        .map_kernel("_start", text)
+        .sample(0, 2, &[KERNEL, main])
+        .file();
+    let found = read(&bytes, modules("", &[MILL]));
+    found.assert_stacks(&[("main", 2.0)]);
+    assert!(found.recording.threads[0].is_idle);
+}
+
+#[test]
+fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
+    let bytes = one_process().sample(1, 1, &in_mix(BASE)).file();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, &bytes).unwrap();
+    let is_doubted = || {
+        let source = Source {
+            bytes: &bytes,
+            path: Some(file.path()),
+        };
+        let found = crate::import::read("file", source, &mut modules("", &[]), false);
+        found
+            .unwrap()
+            .unwrap()
+            .findings
+            .iter()
+            .any(|it| it.code == "image-mismatch")
+    };
+    assert!(!is_doubted());
+    file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(is_doubted());
+}
+
+#[test]
+fn chains_through_code_without_frame_pointers_are_cut_and_reported() {
+    let [_, mix, pack] = in_mix(BASE);
+    let found = read(
+        &one_process().sample(1, 1, &[USER, mix, 77, pack]).file(),
+        modules("", &[]),
+    );
+    found.assert_stacks(&[(&format!("Unfinished;{MIX}"), 1.0)]);
+    assert!(found.message("short-stacks").contains("--call-graph dwarf"));
+}
+
+#[test]
+fn a_loss_that_perf_reports_twice_counts_once() {
+    let mut builder = one_process();
+    builder.sample(1, 1, &in_mix(BASE));
+    builder
+        .other(2, 0, &[&words(&[0, 3])])
+        .other(13, 0, &[&words(&[3])]);
+    let found = read(&builder.file(), modules("", &[]));
+    assert!(found.message("lost-samples").starts_with("3 samples (75%)"));
+}
+
+#[test]
+fn a_cut_file_names_its_byte_and_salvage_keeps_what_is_whole() {
+    let mut builder = one_process();
+    builder
+        .sample(1, 1, &in_mix(BASE))
+        .sample(1, 2, &in_mix(BASE));
+    let mut killed = builder.file();
+    killed[48..56].fill(0);
+    assert!(refusal(&killed, modules("", &[])).contains("perf is killed"));
+    let salvaged = |bytes| try_read(bytes, modules("", &[]), true).unwrap().unwrap();
+    salvaged(&killed).assert_stacks(&[(&format!("{PACK};{MIX}"), 3.0)]);
+    for whole in [builder.file(), builder.pipe()] {
+        let cut = &whole[..whole.len() - 5];
+        let error = refusal(cut, modules("", &[]));
+        assert!(error.contains(&format!("byte {};", cut.len())) && error.contains("--salvage"));
+        let found = try_read(cut, modules("", &[]), true).unwrap().unwrap();
+        found.assert_stacks(&[(&format!("{PACK};{MIX}"), 1.0)]);
+        assert!(found.message("truncated").contains("cut off"));
+    }
+}
+
+#[test]
+fn a_damaged_record_is_named_by_its_byte() {
+    let mut builder = one_process();
+    let at = builder.file().len();
+    let mut bytes = builder.sample(1, 1, &in_mix(BASE)).file();
+    bytes[at + 48..at + 56].fill(0xff);
+    assert!(refusal(&bytes, modules("", &[])).contains(&format!("damaged at byte {at} ")));
+}
+
+#[test]
+fn no_cut_of_a_real_file_passes_in_silence() {
+    for name in ["chains", "dwarf"] {
+        let whole = recorded(name);
+        for length in (8..whole.len()).step_by(97) {
+            assert!(
+                refusal(&whole[..length], modules("", &[])).contains("cut off"),
+                "{length}"
+            );
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damage_leaves_an_error_or_a_sound_recording(
+        edits in prop::collection::vec((0..700_usize, any::<u8>()), 1..6),
+    ) {
+        let mut bytes = one_process().fork(1, 2).sample(2, 1, &in_mix(BASE)).build_id("a", b"b").file();
+        let length = bytes.len();
+        edits.into_iter().for_each(|(at, byte)| bytes[at % length] = byte);
+        if let Ok(Some(found)) = try_read(&bytes, modules("", &[]), true) {
+            let threads = found.recording.threads.len() as u32;
+            prop_assert!(found.recording.samples.iter().all(|it| it.thread < threads));
+            prop_assert!(found.folded().values().all(|weight| weight.is_finite()));
+        }
+    }
+}

@@ -1,0 +1,236 @@
+use std::io::Read as _;
+
+use prost::Message;
+
+use super::{MILL, Read, SQUASH, address, gzip, modules, read, refusal, try_read};
+use crate::findings::Severity;
+use crate::program::modules::{Address, ModuleId};
+use crate::recording::{Recording, Sample, Step, Thread, is_recording, proto, save};
+
+const FIRMWARE: &str = "testdata/inlined/image";
+
+/// Every instruction of `main`, with its inlined frames, interrupted on an unfinished stack.
+fn firmware() -> Read {
+    let mut recording = Recording {
+        origin: "a GDB server".to_owned(),
+        unit: "seconds".to_owned(),
+        findings: vec![Severity::Note.of("halted", "for a moment")],
+        ..Recording::default()
+    };
+    recording.threads.push(Thread::default());
+    recording.threads.push(Thread {
+        name: "idle".to_owned(),
+        id: Some(0),
+        process: Some(("board".to_owned(), 0)),
+        is_idle: true,
+    });
+    let main = address(FIRMWARE, "main");
+    let code = |offset| {
+        Step::Code(Address {
+            module: ModuleId::MAIN,
+            offset,
+        })
+    };
+    for index in 0..60 {
+        let steps = [
+            Step::Unfinished,
+            code(main),
+            Step::Exception,
+            code(main + 2 * u64::from(index)),
+        ];
+        let stack = recording.stacks.add(steps).unwrap();
+        recording.add(Sample {
+            stack,
+            thread: index % 2,
+            count: index + 1,
+            weight: f64::from(index) / 8.0,
+            time: f64::from(index) / 4.0,
+        });
+    }
+    let modules = modules(FIRMWARE, &[]);
+    Read { recording, modules }
+}
+
+fn saved(found: &Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    save(&found.recording, &found.modules, &mut bytes).unwrap();
+    bytes
+}
+
+fn unpacked(bytes: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    flate2::read::GzDecoder::new(bytes)
+        .read_to_end(&mut plain)
+        .unwrap();
+    plain
+}
+
+#[test]
+fn reading_back_loses_nothing_with_or_without_the_image() {
+    let mut first = firmware();
+    first.modules[ModuleId::MAIN].path = "gone/image".to_owned();
+    assert!(first.folded().keys().any(|it| it.split(';').count() > 5));
+    let bytes = saved(&first);
+    assert!(is_recording(&bytes));
+    for main in [FIRMWARE, ""] {
+        let again = read(&bytes, modules(main, &[]));
+        assert_eq!(again.modules.main_image().is_some(), !main.is_empty());
+        assert_eq!(again.recording.samples, first.recording.samples);
+        assert_eq!(again.recording.threads, first.recording.threads);
+        assert_eq!(again.recording.findings, first.recording.findings);
+        assert_eq!(again.folded(), first.folded());
+        let sources = |found: &Read| {
+            let offsets = Vec::from_iter((0..60).map(|it| address(FIRMWARE, "main") + 2 * it));
+            let names = save::names::of(&found.modules[ModuleId::MAIN], &offsets);
+            let extents = names.stored.symbols.iter().map(|it| it.start..it.end);
+            (Vec::from_iter(extents), names.frames)
+        };
+        assert_eq!(sources(&again), sources(&first));
+        assert_eq!(again.recording.unit, "seconds");
+    }
+}
+
+#[test]
+fn rebuilt_firmware_is_known_by_its_code() {
+    let bytes = saved(&firmware());
+    assert!(refusal(&bytes, modules("testdata/firmware/image", &[])).contains("its code differs"));
+}
+
+#[test]
+fn a_recording_of_the_first_version_stays_readable() {
+    let found = read(
+        include_bytes!("../../../testdata/perf/stored.pb.gz"),
+        modules("", &[]),
+    );
+    assert_eq!(found.recording.samples, firmware().recording.samples);
+    assert_eq!(found.recording.threads, firmware().recording.threads);
+    assert_eq!(
+        (&*found.recording.origin, found.message("halted")),
+        ("a GDB server", "for a moment")
+    );
+    assert_eq!(found.folded().values().sum::<f64>(), 221.25);
+    assert!(
+        found
+            .folded()
+            .contains_key("Unfinished;main;Exception;main;log_blocks;sensor_block")
+    );
+}
+
+#[test]
+fn a_later_version_is_refused() {
+    let mut bytes = unpacked(&saved(&firmware()));
+    let version = memchr::memmem::find(&bytes, b"\x08\x01\x12\x0ca GDB").unwrap();
+    bytes[version + 1] = 2;
+    assert!(refusal(&bytes, modules("", &[])).contains("newer rgprof"));
+}
+
+#[test]
+fn a_cut_recording_keeps_its_first_samples() {
+    let packed = saved(&firmware());
+    let plain = unpacked(&packed);
+    for cut in [&packed[..packed.len() - 100], &plain[..plain.len() - 100]] {
+        assert!(refusal(cut, modules("", &[])).contains("--salvage"));
+        let samples = try_read(cut, modules("", &[]), true)
+            .unwrap()
+            .unwrap()
+            .recording
+            .samples;
+        assert!(samples.len() > 30 && firmware().recording.samples.starts_with(&samples));
+    }
+}
+
+/// One sample with `values`, whose frames are an address in the library and a bare name.
+fn foreign(types: &[(&str, &str)], values: &[i64]) -> Vec<u8> {
+    let mut profile = proto::Profile::default();
+    let strings = ["", SQUASH, "script.run", "thread", "worker"].into_iter();
+    let strings = strings.chain(types.iter().flat_map(|it| [it.0, it.1]));
+    profile.string_table = strings.map(String::from).collect();
+    let places = (5..).step_by(2).take(types.len());
+    profile.sample_type = places
+        .map(|kind| proto::ValueType {
+            kind,
+            unit: kind + 1,
+        })
+        .collect();
+    profile.mapping.push(proto::Mapping {
+        id: 4,
+        memory_start: 0x7000_0100,
+        memory_limit: 0x7001_0000,
+        file_offset: 0x100,
+        filename: 1,
+        ..Default::default()
+    });
+    profile.function.push(proto::Function {
+        id: 9,
+        name: 2,
+        ..Default::default()
+    });
+    let address = 0x7000_0000 + address(SQUASH, "_ZN6squash3mixEjj");
+    let line = vec![proto::Line {
+        function_id: 9,
+        line: 0,
+    }];
+    profile.location.push(proto::Location {
+        id: 1,
+        mapping_id: 4,
+        address,
+        line: Vec::new(),
+    });
+    profile.location.push(proto::Location {
+        id: 2,
+        line,
+        ..Default::default()
+    });
+    profile.sample.push(proto::Sample {
+        location_id: vec![1, 2],
+        value: values.to_vec(),
+        label: vec![proto::Label {
+            key: 3,
+            text: 4,
+            ..Default::default()
+        }],
+    });
+    profile.encode_to_vec()
+}
+
+#[test]
+fn another_tools_profile_gives_its_time_else_its_samples() {
+    let (calls, samples) = (("calls", "count"), ("samples", "count"));
+    for (types, values, unit, count, weight) in [
+        (
+            &[("cpu", "milliseconds"), samples][..],
+            &[500, 5][..],
+            "seconds",
+            5,
+            0.5,
+        ),
+        (&[samples, calls], &[5, 70], "samples", 5, 5.0),
+        (
+            &[("objects", "count"), ("space", "bytes")],
+            &[2, 64],
+            "bytes",
+            1,
+            64.0,
+        ),
+    ] {
+        let plain = foreign(types, values);
+        for bytes in [gzip(&plain), plain] {
+            assert!(!is_recording(&bytes));
+            let found = read(&bytes, modules("", &[]));
+            found.assert_stacks(&[("script.run;_ZN6squash3mixEjj", weight)]);
+            assert_eq!(
+                (&*found.recording.unit, found.recording.samples[0].count),
+                (unit, count)
+            );
+            assert_eq!(found.recording.threads[0].name, "worker");
+        }
+    }
+}
+
+#[test]
+fn a_difference_and_a_profile_of_another_program_are_refused() {
+    let samples = [("samples", "count")];
+    assert!(refusal(&foreign(&samples, &[-3]), modules("", &[])).contains("--diff"));
+    let found = refusal(&foreign(&samples, &[3]), modules(MILL, &[]));
+    assert!(found.contains("its build id or its name"), "{found}");
+}

@@ -1,0 +1,162 @@
+//! What the call instructions in a caller bucket say about who made a call.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::landmarks::behind_veneer;
+use crate::gmon::Profile;
+use crate::image::arch::Flow;
+use crate::image::code::{Branch, Code};
+use crate::image::plt::{Import, Plt};
+use crate::precise::landmarks::{is_mcount, stem};
+use crate::program::table::{FunctionId, Table};
+use crate::ranges;
+
+/// How well a call instruction explains an arc, from worst to best.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Evidence {
+    None,
+    /// It calls a library, which could have jumped back.
+    CallsOutside,
+    /// It calls another function, which could have ended in a jump to the callee.
+    CallsOther,
+    CallsIndirectly,
+    CallsCallee,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    Row(FunctionId),
+    Outside,
+    Indirect,
+}
+
+struct Site {
+    returns_to: u64,
+    target: Target,
+}
+
+/// Reads nothing until it is asked, and then each extent once.
+pub(super) struct CallSites<'t, 'a> {
+    table: &'t Table<'a>,
+    profile: &'t Profile,
+    reader: OnceCell<Option<Reader<'t, 'a>>>,
+    by_extent: FxHashMap<u64, Vec<Site>>,
+}
+
+impl<'t, 'a> CallSites<'t, 'a> {
+    pub fn new(table: &'t Table<'a>, profile: &'t Profile) -> Self {
+        Self {
+            table,
+            profile,
+            reader: OnceCell::new(),
+            by_extent: FxHashMap::default(),
+        }
+    }
+
+    /// The best that the calls in `extent` which return into `bucket` offer for a call of `callee`.
+    pub fn evidence(
+        &mut self,
+        extent: &Range<u64>,
+        bucket: &Range<u64>,
+        callee: FunctionId,
+    ) -> Evidence {
+        let best = self.best(extent, bucket, callee);
+        best.map_or(Evidence::None, |(evidence, _)| evidence)
+    }
+
+    /// Where the call that offers [`Self::evidence`] returns to.
+    pub fn site(
+        &mut self,
+        extent: &Range<u64>,
+        bucket: &Range<u64>,
+        callee: FunctionId,
+    ) -> Option<u64> {
+        let (_, Reverse(returns_to)) = self.best(extent, bucket, callee)?;
+        Some(returns_to)
+    }
+
+    /// Of equals, the first.
+    fn best(
+        &mut self,
+        extent: &Range<u64>,
+        bucket: &Range<u64>,
+        callee: FunctionId,
+    ) -> Option<(Evidence, Reverse<u64>)> {
+        let table = self.table;
+        let reader = self.reader.get_or_init(|| Reader::new(table, self.profile));
+        let reader = reader.as_ref()?;
+        let sites = (self.by_extent.entry(extent.start)).or_insert_with(|| reader.sites(extent));
+        let from_bucket = &sites[sites.partition_point(|site| site.returns_to < bucket.start)..];
+        let in_bucket = (from_bucket.iter()).take_while(|site| site.returns_to < bucket.end);
+        let evidence = |site: &Site| match site.target {
+            Target::Row(row) if row == callee => Evidence::CallsCallee,
+            Target::Row(row) if behind_veneer(&table[row].name) == Some(&table[callee].name) => {
+                Evidence::CallsCallee
+            }
+            Target::Row(_) => Evidence::CallsOther,
+            Target::Outside => Evidence::CallsOutside,
+            Target::Indirect => Evidence::CallsIndirectly,
+        };
+        in_bucket
+            .map(|site| (evidence(site), Reverse(site.returns_to)))
+            .max()
+    }
+}
+
+struct Reader<'t, 'a> {
+    table: &'t Table<'a>,
+    code: Code<'a>,
+    plt: Plt<'a>,
+    /// Where calls of `mcount` return. They are the callees' addresses in the arcs.
+    after_mcount: FxHashSet<u64>,
+}
+
+impl<'t, 'a> Reader<'t, 'a> {
+    fn new(table: &'t Table<'a>, profile: &Profile) -> Option<Self> {
+        let image = table.image;
+        let callees = (profile.arcs.iter()).map(|arc| image.arch().code_address(arc.to));
+        Some(Self {
+            table,
+            code: Code::new(image)?,
+            plt: Plt::of(image),
+            after_mcount: callees.collect(),
+        })
+    }
+
+    fn sites(&self, extent: &Range<u64>) -> Vec<Site> {
+        let branches = self.code.branches(extent.clone());
+        branches.iter().filter_map(|it| self.site(it)).collect()
+    }
+
+    /// `None` for what is no call, and for the profiler's own.
+    fn site(&self, branch: &Branch) -> Option<Site> {
+        let Flow::Call(address) = branch.flow else {
+            return None;
+        };
+        let returns_to = branch.end;
+        let import = match address {
+            Some(address) => ranges::holding(&self.plt.stubs, address),
+            None => (self.code.slot_of(branch)).and_then(|slot| self.plt.slots.get(&slot)),
+        };
+        let (address, name) = match import {
+            Some(&Import::Named { name, definition }) => (definition, Some(name)),
+            Some(Import::Resolved(_)) => (None, None),
+            None => (address, None),
+        };
+        let row = address.and_then(|address| self.table.owner(address));
+        let name = name.or(row.map(|row| &*self.table[row].name));
+        if name.map(stem).is_some_and(is_mcount) || self.after_mcount.contains(&returns_to) {
+            return None;
+        }
+        let target = match (row, name) {
+            (Some(row), _) => Target::Row(row),
+            (None, Some(_)) => Target::Outside,
+            (None, None) => Target::Indirect,
+        };
+        Some(Site { returns_to, target })
+    }
+}

@@ -1,0 +1,165 @@
+//! Which profiler wrote a profile, and how coarsely it recorded callers. No file says either.
+
+use std::fmt;
+
+use super::landmarks::{Landmarks, Mark, has_section};
+use crate::Image;
+use crate::gmon::{Arc, Histogram, Layout, Profile};
+use crate::image::code::Before;
+use crate::program::table::Table;
+
+/// OpenOCD 0.12 widens its bins rather than write more than this.
+const OPENOCD_MOST_BINS: u32 = 1 << 17;
+
+/// So many bits of callers' addresses are all zero by chance once in 65,536 profiles.
+const COINCIDENCES_THAT_PROVE: usize = 16;
+const WIDEST_BUCKET: u64 = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Producer {
+    Glibc,
+    LdProfile,
+    NuttX,
+    AndroidNdk,
+    /// MinGW or Cygwin.
+    Windows,
+    OpenOcd,
+    EspIdf,
+    BareMetal,
+    Unknown,
+}
+
+impl Producer {
+    /// The likeliest one. The image counts for more than the layout, which `-s` changes.
+    pub fn of(image: &Image, profile: &Profile) -> Self {
+        Self::judge(image, &Landmarks::of(image), profile)
+    }
+
+    /// [`Self::of`], for a caller that has the landmarks.
+    pub fn judge(image: &Image, landmarks: &Landmarks, profile: &Profile) -> Self {
+        let has_layout = |layout| profile.sources.iter().any(|s| s.layout == layout);
+        let has = |mark| landmarks.has(mark);
+        let is_bsd = has_layout(Layout::Bsd44) || has_layout(Layout::OldBsd);
+        let is_dynamic = has_section(image, ".dynamic");
+        if has_layout(Layout::LdProfile) {
+            Self::LdProfile
+        } else if image.target().windows {
+            Self::Windows
+        } else if has(Mark::AndroidNdk) && !is_bsd {
+            Self::AndroidNdk
+        } else if !is_bsd && !is_dynamic && is_shaped_by_openocd(profile) {
+            Self::OpenOcd
+        } else if (has(Mark::GlibcRuntime) || has(Mark::Libc)) && !is_bsd {
+            // NuttX's simulator is among these.
+            Self::Glibc
+        } else if has(Mark::NuttX) {
+            Self::NuttX
+        } else if has(Mark::EspIdf) || !is_bsd && has_section(image, ".flash.text") {
+            Self::EspIdf
+        } else if !is_dynamic && (is_bsd || has(Mark::Mcount) || has(Mark::Runtime)) {
+            Self::BareMetal
+        } else {
+            Self::Unknown
+        }
+    }
+
+    /// It samples one process of an operating system, by that system's timer.
+    pub fn is_hosted(self) -> bool {
+        matches!(
+            self,
+            Self::Glibc | Self::LdProfile | Self::AndroidNdk | Self::Windows
+        )
+    }
+
+    /// The bytes that share one caller address: a return address was rounded down to the
+    /// histogram's start plus a multiple of this. It is 1 where callers are exact.
+    ///
+    /// Users edit their profiler's constants, so the arcs and the code overrule the usual size.
+    pub fn caller_bucket(self, table: &Table<'_>, profile: &Profile) -> u64 {
+        let low = profile.histograms.iter().map(|h| h.low).min().unwrap_or(0);
+        let offset = |arc: &Arc| arc.from.wrapping_sub(low);
+        let is_rounded = |arc: &&Arc| arc.from != 0 && !is_rewritten_by_gnu(table, arc);
+        let rounded = || profile.arcs.iter().filter(is_rounded).map(offset);
+        if rounded().next().is_none() {
+            return 1;
+        }
+        // Few arcs lower it, which spares looking up the others.
+        let alignment = profile.arcs.iter().fold(WIDEST_BUCKET, |alignment, arc| {
+            match offset(arc).is_multiple_of(alignment) || !is_rounded(&arc) {
+                true => alignment,
+                false => 1 << offset(arc).trailing_zeros(),
+            }
+        });
+        let usual = match self {
+            Self::LdProfile => 1,
+            Self::AndroidNdk => 2,
+            Self::Windows => 4,
+            Self::EspIdf => 8,
+            _ => 2 * table.image.target().word.bytes() as u64,
+        };
+        if alignment <= usual || matches!(self, Self::Glibc | Self::LdProfile) {
+            return alignment.min(usual);
+        }
+        let offsets = first_distinct(rounded());
+        let coincidences = offsets.len() * (alignment / usual).ilog2() as usize;
+        let holds_no_call = |offset: &u64| {
+            let start = low.wrapping_add(*offset);
+            (start..start.saturating_add(usual))
+                .all(|address| table.image.call_before(address) == Before::NoCall)
+        };
+        if coincidences >= COINCIDENCES_THAT_PROVE || offsets.iter().any(holds_no_call) {
+            alignment
+        } else {
+            usual
+        }
+    }
+}
+
+/// GNU's `-s` moves both ends of an arc to the start of a row, so its caller is not rounded.
+/// A profiler's callee is the return address of `mcount`, which is never a function's first byte.
+pub(crate) fn is_rewritten_by_gnu(table: &Table<'_>, arc: &Arc) -> bool {
+    let row_at = |address| {
+        let row = table.owner(address).map(|id| &table[id]);
+        row.filter(|row| row.address == address)
+    };
+    row_at(arc.to).is_some_and(|callee| callee.is_callable()) && row_at(arc.from).is_some()
+}
+
+fn first_distinct(offsets: impl Iterator<Item = u64>) -> Vec<u64> {
+    let mut seen = Vec::new();
+    for offset in offsets {
+        if !seen.contains(&offset) {
+            seen.push(offset);
+        }
+        if seen.len() == COINCIDENCES_THAT_PROVE {
+            break;
+        }
+    }
+    seen
+}
+
+/// No arcs, and bins of two bytes as far as their number allows.
+fn is_shaped_by_openocd(profile: &Profile) -> bool {
+    let fits = |histogram: &Histogram| {
+        let span = histogram.high.saturating_sub(histogram.low);
+        histogram.bin_count == OPENOCD_MOST_BINS
+            || span.abs_diff(2 * u64::from(histogram.bin_count)) <= 1
+    };
+    profile.arcs.is_empty() && profile.has_histogram && profile.histograms.iter().all(fits)
+}
+
+impl fmt::Display for Producer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Glibc => "glibc",
+            Self::LdProfile => "glibc's LD_PROFILE",
+            Self::NuttX => "NuttX",
+            Self::AndroidNdk => "android-ndk-profiler",
+            Self::Windows => "MinGW or Cygwin",
+            Self::OpenOcd => "OpenOCD",
+            Self::EspIdf => "ESP-IDF",
+            Self::BareMetal => "a bare-metal port",
+            Self::Unknown => "unknown",
+        })
+    }
+}

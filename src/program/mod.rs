@@ -1,0 +1,146 @@
+//! The code of one run: its modules, and the functions and source lines at each address.
+
+pub(crate) mod modules;
+pub(crate) mod names;
+pub(crate) mod places;
+pub(crate) mod rows;
+pub(crate) mod sites;
+mod stated;
+pub(crate) mod symbols;
+pub(crate) mod table;
+
+use std::sync::OnceLock;
+
+use crate::Error;
+use crate::demangle::Style;
+use crate::image::dwarf::{DebugInfo, Frames, Line};
+use modules::{Address, ModuleId, Modules};
+use names::Names;
+use sites::Site;
+use stated::Stated;
+use table::{Function, FunctionId, Table};
+
+/// Built once, however many profiles there are.
+pub(crate) struct Program<'a> {
+    pub modules: &'a Modules,
+    /// Static functions count for their sections (`-a`).
+    pub lacks_statics: bool,
+    parts: Vec<Part<'a>>,
+}
+
+/// What is known of one module.
+enum Part<'a> {
+    Image(Box<Code<'a>>),
+    Stated(Stated<'a>),
+}
+
+/// An image's functions and source lines.
+pub(crate) struct Code<'a> {
+    pub table: Table<'a>,
+    pub debug: DebugInfo<'a>,
+    sites: OnceLock<Vec<Site>>,
+}
+
+/// A function that has code of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Symbol {
+    pub module: ModuleId,
+    pub function: FunctionId,
+}
+
+impl Code<'_> {
+    /// The first call reads all the code.
+    pub fn sites(&self) -> &[Site] {
+        self.sites.get_or_init(|| sites::scan(&self.table))
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn new(modules: &'a Modules, no_static: bool) -> Result<Self, Error> {
+        let parts = modules.iter().map(|(id, module)| {
+            let Some(image) = &module.image else {
+                return Ok(Part::Stated(Stated::new(module)));
+            };
+            let mut functions = symbols::functions(image);
+            functions.retain(|function| !(no_static && function.is_static));
+            if functions.is_empty() && !(id == ModuleId::MAIN && no_static) {
+                return Ok(Part::Stated(Stated::new(module)));
+            }
+            Ok(Part::Image(Box::new(Code {
+                table: rows::table(image, functions)?,
+                debug: DebugInfo::new(image),
+                sites: OnceLock::new(),
+            })))
+        });
+        let parts = parts.collect::<Result<_, Error>>()?;
+        Ok(Self {
+            modules,
+            lacks_statics: no_static,
+            parts,
+        })
+    }
+
+    /// `None` if the module's image is missing, or has no symbols.
+    pub fn code(&self, module: ModuleId) -> Option<&Code<'a>> {
+        match self.parts.get(module.0 as usize)? {
+            Part::Image(code) => Some(code),
+            Part::Stated(_) => None,
+        }
+    }
+
+    /// Every address has one, if only `<unknown>`.
+    pub fn symbol_at(&self, Address { module, offset }: Address) -> Symbol {
+        let function = match self.part(module) {
+            Part::Image(code) => code.table.owner(offset),
+            Part::Stated(stated) => stated.owner(offset),
+        };
+        let last = FunctionId::at(self.functions(module).len() - 1);
+        Symbol {
+            module,
+            function: function.unwrap_or(last),
+        }
+    }
+
+    pub fn function(&self, symbol: Symbol) -> &Function<'a> {
+        &self.functions(symbol.module)[symbol.function.index()]
+    }
+
+    /// The last stands for all the code that no other holds.
+    pub fn functions(&self, module: ModuleId) -> &[Function<'a>] {
+        match self.part(module) {
+            Part::Image(code) => &code.table.functions,
+            Part::Stated(stated) => &stated.functions,
+        }
+    }
+
+    /// Spells some of a module's functions.
+    pub fn names<'f>(
+        &self,
+        module: ModuleId,
+        functions: impl IntoIterator<Item = &'f Function<'f>>,
+        style: Style,
+    ) -> Vec<Names> {
+        let image = self.code(module).map(|code| code.table.image);
+        let raw = functions.into_iter().map(|function| &*function.name);
+        let raw = raw.map(|name| (name, image.map_or(name, |image| image.without_prefix(name))));
+        Names::of_all(&raw.collect::<Vec<_>>(), style)
+    }
+
+    pub fn frames(&self, module: ModuleId, offsets: &[u64]) -> Vec<Frames<'a>> {
+        match self.part(module) {
+            Part::Image(code) => code.debug.frames(offsets),
+            Part::Stated(stated) => offsets.iter().map(|&at| stated.frames(at)).collect(),
+        }
+    }
+
+    fn opening_lines(&self, module: ModuleId, entries: &[u64]) -> Vec<Option<Line>> {
+        match self.part(module) {
+            Part::Image(code) => code.debug.opening_lines(entries),
+            Part::Stated(_) => vec![None; entries.len()],
+        }
+    }
+
+    fn part(&self, module: ModuleId) -> &Part<'a> {
+        &self.parts[module.0 as usize]
+    }
+}

@@ -1,0 +1,91 @@
+//! The spellings of a function's name.
+
+use std::collections::hash_map::Entry;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::demangle::{Demangler, Style, clone_origin};
+
+/// Fewer are spelt sooner than a thread starts.
+const NAMES_PER_TASK: usize = 2048;
+
+/// Like all names, these may hold control characters.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Names {
+    /// As the symbol table has it.
+    pub symbol: String,
+    pub full: String,
+    pub short: String,
+}
+
+impl Names {
+    /// `bare` is `raw` without the prefix that some targets give their symbols.
+    pub fn new(demangler: &mut Demangler, raw: &[u8], bare: &[u8]) -> Self {
+        let (mut full, mut short) = (Vec::new(), Vec::new());
+        demangler.write_full(bare, &mut full);
+        demangler.write_short(bare, &mut short);
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            symbol: text(raw),
+            full: text(&full),
+            short: text(&short),
+        }
+    }
+
+    /// Spells each raw and bare name.
+    pub fn of_all(names: &[(&[u8], &[u8])], style: Style) -> Vec<Self> {
+        let names = names.par_iter().with_min_len(NAMES_PER_TASK);
+        let spell = |demangler: &mut _, &(raw, bare)| Self::new(demangler, raw, bare);
+        names.map_init(|| Demangler::new(style), spell).collect()
+    }
+
+    /// For what stands in for a function.
+    pub fn plain(name: &str) -> Self {
+        Self {
+            symbol: name.to_owned(),
+            full: name.to_owned(),
+            short: name.to_owned(),
+        }
+    }
+
+    pub fn shown(&self, in_full: bool) -> &str {
+        if in_full { &self.full } else { &self.short }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.symbol == name || self.full == name || self.short == name
+    }
+
+    pub fn is_clone_of(&self, name: &str) -> bool {
+        let spellings = [&self.symbol, &self.full, &self.short];
+        spellings.iter().any(|spelling| origin(spelling) == name)
+    }
+}
+
+/// A name in any spelling, without the suffixes of a compiler's clone.
+pub(crate) fn origin(name: &str) -> &str {
+    let name = name.split(" [clone .").next().unwrap_or(name);
+    name.get(..clone_origin(name.as_bytes()).len())
+        .unwrap_or(name)
+}
+
+/// The positions of the names that occur more than once, ascending.
+pub(crate) fn clashes<N: Eq + std::hash::Hash>(
+    names: impl ExactSizeIterator<Item = N>,
+) -> Vec<usize> {
+    let mut clashing = vec![false; names.len()];
+    let mut first_seen = FxHashMap::with_capacity_and_hasher(names.len(), Default::default());
+    for (position, name) in names.enumerate() {
+        match first_seen.entry(name) {
+            Entry::Occupied(first) => (clashing[*first.get()], clashing[position]) = (true, true),
+            Entry::Vacant(slot) => drop(slot.insert(position)),
+        }
+    }
+    (0..clashing.len()).filter(|&at| clashing[at]).collect()
+}
+
+/// What follows the last slash of either kind, since the image may come from Windows.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

@@ -1,0 +1,163 @@
+//! The finding `image-mismatch`: compares some of the target's code with the main image.
+
+use std::collections::BTreeSet;
+
+use super::fault::Fault;
+use super::map::Map;
+use super::remote::Client;
+use crate::findings::{Finding, Severity};
+use crate::image::Section;
+use crate::program::modules::{ModuleId, Modules};
+use crate::recording::Step;
+use crate::unwind::Functions;
+
+const PIECE: u64 = 128;
+/// So many pieces are taken from where stacks pass, at most one in each halt.
+const SAMPLED_PIECES: usize = 16;
+/// And so many are spread evenly over a section.
+const SPREAD_PIECES: u64 = 8;
+
+/// Code is compared only once it has been seen to run: until then it may not have been loaded.
+#[derive(Default)]
+pub(super) struct ImageCheck {
+    sampled: BTreeSet<u64>,
+    has_looked_widely: bool,
+    compared: usize,
+    differing: usize,
+    first_difference: Option<u64>,
+}
+
+impl ImageCheck {
+    pub fn look_at(
+        &mut self,
+        steps: &[Step],
+        client: &mut Client,
+        map: &Map,
+        modules: &Modules,
+    ) -> Result<(), Fault> {
+        let Some(image) = modules
+            .main_image()
+            .filter(|_| self.sampled.len() < SAMPLED_PIECES)
+        else {
+            return Ok(());
+        };
+        let mut pieces = steps.iter().filter_map(|step| match step {
+            Step::Code(at) if at.module == ModuleId::MAIN => {
+                let holds = |it: &&Section| it.is_code && it.addresses.contains(&at.offset);
+                let section = image.sections().iter().find(holds)?;
+                let start = (at.offset - at.offset % PIECE).max(section.addresses.start);
+                Some((section, start))
+            }
+            _ => None,
+        });
+        let Some((section, start)) = pieces.find(|piece| self.sampled.insert(piece.1)) else {
+            return Ok(());
+        };
+        self.compare(start, client, map, modules)?;
+        self.look_widely(Some(section), client, map, modules)
+    }
+
+    /// Only the first call counts. Where no sample has fallen in any `section`, it takes the largest.
+    pub fn look_widely(
+        &mut self,
+        section: Option<&Section>,
+        client: &mut Client,
+        map: &Map,
+        modules: &Modules,
+    ) -> Result<(), Fault> {
+        let length = |section: &Section| section.addresses.end - section.addresses.start;
+        let largest = || {
+            let code = modules
+                .main_image()?
+                .sections()
+                .iter()
+                .filter(|it| it.is_code);
+            code.max_by_key(|it| length(it))
+        };
+        let is_first = !std::mem::replace(&mut self.has_looked_widely, true);
+        let Some(section) = section.or_else(largest).filter(|_| is_first) else {
+            return Ok(());
+        };
+        let pieces = length(section).div_ceil(PIECE);
+        // From the end, which any change of size has moved.
+        let stride = pieces.div_ceil(SPREAD_PIECES).max(1);
+        let numbers =
+            (1..=SPREAD_PIECES).filter_map(|it| (pieces + stride).checked_sub(it * stride + 1));
+        for number in numbers {
+            self.compare(
+                section.addresses.start + number * PIECE,
+                client,
+                map,
+                modules,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn compare(
+        &mut self,
+        start: u64,
+        client: &mut Client,
+        map: &Map,
+        modules: &Modules,
+    ) -> Result<(), Fault> {
+        let (Some(image), Some(bias)) = (modules.main_image(), map.bias_of(ModuleId::MAIN)) else {
+            return Ok(());
+        };
+        let ours = image.bytes_at(start..start.saturating_add(PIECE));
+        // An image may have been emptied of its code.
+        if ours.iter().all(|&byte| byte == 0) {
+            return Ok(());
+        }
+        let theirs = client.memory(start.wrapping_add(bias), ours.len())?;
+        for ((ours, theirs), offset) in ours.iter().zip(theirs).zip(0..) {
+            self.compared += 1;
+            if *ours != theirs {
+                self.differing += 1;
+                self.first_difference.get_or_insert(start + offset);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finding(&self, map: &Map, modules: &Modules) -> Option<Finding> {
+        let main = || {
+            Some((
+                modules[ModuleId::MAIN].path.clone(),
+                self.evidence(map, modules)?,
+            ))
+        };
+        let (path, evidence) = modules.other_build().cloned().or_else(main)?;
+        let message = format!(
+            "{path} is not what the target ran: {evidence}; names and stacks may be wrong, so load \
+             this build or name the one that is loaded, and record again"
+        );
+        Some(Severity::Warning.of("image-mismatch", message))
+    }
+
+    /// Against the main image.
+    fn evidence(&self, map: &Map, modules: &Modules) -> Option<String> {
+        let image = modules.main_image()?;
+        Some(match (image.build_id(), map.build_id.as_deref()) {
+            _ if map.lacks_main(modules) => "the process has no library of that name".to_owned(),
+            (Some(ours), Some(theirs)) if ours == theirs => return None,
+            (Some(ours), Some(theirs)) => {
+                format!(
+                    "its build id is {}, and the target's is {}",
+                    hex::encode(ours),
+                    hex::encode(theirs)
+                )
+            }
+            _ => {
+                let at = self.first_difference?;
+                let function = Functions::new(image).name(at).map(|it| format!(" in {it}"));
+                format!(
+                    "{} of the {} bytes of code that were compared differ, as at {at:#x}{}",
+                    self.differing,
+                    self.compared,
+                    function.unwrap_or_default(),
+                )
+            }
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Turns each halt into samples.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use super::fault::Fault;
+use super::halted::{Halted, StackTops};
+use super::image_check::ImageCheck;
+use super::map::Map;
+use super::remote::{Client, Description, Stop};
+use super::tasks::Tasks;
+use super::threads::Threads;
+use crate::Target;
+use crate::program::modules::{Address, ModuleId, Modules};
+use crate::recording::{Recording, Sample, Step};
+use crate::unwind::{End, ShortStacks, Unwinder};
+
+/// The libraries that one stack may be the first to pass through.
+const MOST_NEW_MODULES: usize = 16;
+/// A target that is found at a vector so often in a row is really there.
+const MOST_PUT_OFF: usize = 8;
+
+/// What is worked out from the main image alone.
+pub(super) struct Prepared {
+    target: Target,
+    unwinder: Unwinder,
+    tasks: Option<Tasks>,
+}
+
+pub(super) struct Sampler {
+    prepared: Prepared,
+    description: Description,
+    has_threads: bool,
+    is_qemu: bool,
+    /// By core: the weights of the samples that were put off.
+    put_off: FxHashMap<usize, Vec<f64>>,
+    map: Map,
+    tops: StackTops,
+    threads: Threads,
+    check: ImageCheck,
+    short_stacks: ShortStacks,
+    /// The seconds at each program counter.
+    own_times: FxHashMap<Address, f64>,
+    samples: u64,
+    recording: Recording,
+}
+
+impl Prepared {
+    pub fn new(modules: &Modules) -> Option<Self> {
+        let image = modules.main_image()?;
+        let mut unwinder = Unwinder::new(image.machine(), image.target().order);
+        unwinder.prepare(ModuleId::MAIN, image);
+        Some(Self {
+            target: image.target(),
+            unwinder,
+            tasks: Tasks::of(image),
+        })
+    }
+}
+
+impl Sampler {
+    pub fn new(
+        mut prepared: Prepared,
+        client: &mut Client,
+        has_threads: bool,
+        modules: &Modules,
+    ) -> Result<Self, Fault> {
+        let image = modules.main_image().ok_or(Fault::NoProgramCounter)?;
+        // A kernel's simulator runs as a process, at an address of the host's choosing.
+        prepared.tasks.take_if(|_| client.has_process());
+        Ok(Self {
+            description: Description::read(client, image)?,
+            map: Map::new(client, modules, prepared.target)?,
+            prepared,
+            has_threads,
+            is_qemu: client.is_qemu()?,
+            put_off: FxHashMap::default(),
+            tops: StackTops::default(),
+            threads: Threads::default(),
+            check: ImageCheck::default(),
+            short_stacks: ShortStacks::default(),
+            own_times: FxHashMap::default(),
+            samples: 0,
+            recording: Recording {
+                origin: "rgprof --record".to_owned(),
+                unit: "seconds".to_owned(),
+                ..Recording::default()
+            },
+        })
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.samples
+    }
+
+    pub fn own_times(&self) -> &FxHashMap<Address, f64> {
+        &self.own_times
+    }
+
+    /// Each thread's stack stands for the `weight` seconds that the target ran before `time`.
+    pub fn take(
+        &mut self,
+        client: &mut Client,
+        stops: &[Stop],
+        modules: &mut Modules,
+        weight: f64,
+        time: f64,
+    ) -> Result<(), Fault> {
+        self.map.drop_unloaded(client)?;
+        let mut steps = Vec::new();
+        let mut has_any = false;
+        for (core, stop) in stops.iter().enumerate() {
+            let Some(end) = self.unwind(client, stop, modules, &mut steps)? else {
+                continue;
+            };
+            has_any = true;
+            let Some(weight) = self.weigh(core, weight, &steps, modules) else {
+                continue;
+            };
+            let thread = match &mut self.prepared.tasks {
+                _ if client.has_process() => self.threads.of_process(stop),
+                Some(tasks) => self
+                    .threads
+                    .of_board(core, tasks.running(client, core, &steps)?),
+                None => self.threads.of_board(core, None),
+            };
+            self.short_stacks.count(end, &steps, weight);
+            if let Some(&Step::Code(pc)) = steps.first() {
+                *self.own_times.entry(pc).or_default() += weight;
+            }
+            if let Some(stack) = self.recording.stacks.add(steps.iter().rev().copied()) {
+                self.samples += 1;
+                self.recording.add(Sample {
+                    stack,
+                    thread,
+                    count: 1,
+                    weight,
+                    time: time - weight / 2.0,
+                });
+            }
+            self.check.look_at(&steps, client, &self.map, modules)?;
+        }
+        match has_any {
+            true => Ok(()),
+            false => Err(Fault::NoProgramCounter),
+        }
+    }
+
+    /// QEMU delivers a timer's overdue interrupt on its way to a stop, so on a busy host a third of
+    /// all stops are at a vector. Their time goes to the core's next sample.
+    fn weigh(
+        &mut self,
+        core: usize,
+        weight: f64,
+        steps: &[Step],
+        modules: &Modules,
+    ) -> Option<f64> {
+        let weights = self.put_off.entry(core).or_default();
+        weights.push(weight);
+        let is_false = self.is_qemu && self.prepared.unwinder.is_at_vector(steps, modules);
+        (!is_false || weights.len() > MOST_PUT_OFF).then(|| weights.drain(..).sum())
+    }
+
+    /// `None` for a thread without registers: one that is ending, or a core that is switched off.
+    fn unwind(
+        &mut self,
+        client: &mut Client,
+        stop: &Stop,
+        modules: &mut Modules,
+        steps: &mut Vec<Step>,
+    ) -> Result<Option<End>, Fault> {
+        let mut attempts = 1..=MOST_NEW_MODULES;
+        loop {
+            let (description, order) = (&self.description, self.prepared.target.order);
+            let tops = &mut self.tops;
+            let mut thread = Halted::new(client, description, order, stop, self.has_threads, tops);
+            let Some(pc) = thread.pc() else {
+                return thread.finish().map(|()| None);
+            };
+            let unknown = RefCell::new(Vec::new());
+            let locate = |running| {
+                let found = self.map.locate(running);
+                match found {
+                    Some(_) => unknown.borrow_mut().clear(),
+                    None => unknown.borrow_mut().push(running),
+                }
+                found
+            };
+            let end = (self.prepared.unwinder).unwind(pc, &mut thread, modules, locate, steps);
+            thread.finish()?;
+            let unknown = unknown.into_inner();
+            if attempts.next().is_some() && self.map.learn(&unknown, client, modules)? {
+                continue;
+            }
+            if steps[..] == [Step::Unfinished] {
+                steps.insert(0, Step::Code(modules.address_of(pc)));
+            }
+            return Ok(Some(end));
+        }
+    }
+
+    /// While the target is halted for the last time.
+    pub fn take_last_look(&mut self, client: &mut Client, modules: &Modules) -> Result<(), Fault> {
+        self.check.look_widely(None, client, &self.map, modules)
+    }
+
+    pub fn finish(self, modules: &Modules) -> Recording {
+        let mut recording = self.recording;
+        recording.threads = self.threads.into_list();
+        // With the wrong image, that is the cause of any short stacks.
+        let doubt = (self.check.finding(&self.map, modules)).or(self.short_stacks.finding(modules));
+        recording.findings.extend(doubt);
+        recording.findings.extend(recording.unnamed_time(modules));
+        recording
+    }
+}

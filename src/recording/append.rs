@@ -1,0 +1,60 @@
+//! Joins recordings into one.
+
+use rustc_hash::FxHashMap;
+
+use super::{Recording, Sample};
+use crate::{Error, ErrorKind};
+
+impl Recording {
+    /// Puts `next` after the end of this one.
+    pub fn append(&mut self, mut next: Self) -> Result<(), Error> {
+        if next.unit != self.unit {
+            let cause = format!("counts {}, but the first profile {}", next.unit, self.unit);
+            let cure = "their samples cannot be added, so report on each by itself";
+            return Err(Error::new(ErrorKind::Profile, next.name, cause, cure));
+        }
+        self.sign_findings();
+        next.sign_findings();
+        self.is_estimate |= next.is_estimate;
+        let mut known: FxHashMap<_, u32> = self.threads.iter().cloned().zip(0..).collect();
+        let threads = next.threads.into_iter().map(|thread| {
+            *known.entry(thread).or_insert_with_key(|thread| {
+                self.threads.push(thread.clone());
+                self.threads.len() as u32 - 1
+            })
+        });
+        let threads: Vec<_> = threads.collect();
+        let mut stacks = Vec::new();
+        for &(caller, step) in next.stacks.nodes() {
+            let caller = caller.map(|it| stacks[it.0 as usize]);
+            stacks.push(self.stacks.extend(caller, step));
+        }
+        let end = self.samples.iter().map(|it| it.time).fold(0.0, f64::max);
+        for sample in next.samples {
+            self.add(Sample {
+                stack: stacks[sample.stack.0 as usize],
+                thread: threads[sample.thread as usize],
+                time: end + sample.time,
+                ..sample
+            });
+        }
+        for finding in next.findings {
+            match self.findings.iter_mut().find(|it| it.code == finding.code) {
+                Some(known) if known.severity < finding.severity => *known = finding,
+                Some(_) => {}
+                None => self.findings.push(finding),
+            }
+        }
+        self.name += &format!(", {}", next.name);
+        Ok(())
+    }
+
+    /// Their figures hold for one file alone.
+    fn sign_findings(&mut self) {
+        if !std::mem::replace(&mut self.is_joined, true) {
+            for finding in &mut self.findings {
+                finding.message = format!("in {}, {}", self.name, finding.message);
+            }
+        }
+    }
+}

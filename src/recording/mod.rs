@@ -1,0 +1,131 @@
+//! Measured stacks, from a GDB server or from another tool's file.
+
+mod append;
+pub(crate) mod builder;
+mod doubts;
+pub(crate) mod file;
+mod merge;
+pub(crate) mod proto;
+pub(crate) mod save;
+
+use std::iter;
+
+use rustc_hash::FxHashMap;
+
+use crate::findings::Finding;
+use crate::program::modules::{Address, ModuleId, Modules};
+pub(crate) use file::is_recording;
+pub(crate) use save::save;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Recording {
+    /// Its file, or the server's address.
+    pub name: String,
+    /// It is of several files, whose names `name` lists.
+    pub is_joined: bool,
+    /// Who made it and from which event, for `--check`: `perf, cpu-clock`.
+    pub origin: String,
+    /// Its file also has samples of other events, as `origin` says.
+    pub omits_events: bool,
+    /// Its file is our export of a `gmon.out`, whose stacks were never seen.
+    pub is_estimate: bool,
+    /// What the weights measure: `seconds`, `samples`, or an event such as `cycles`.
+    pub unit: String,
+    pub threads: Vec<Thread>,
+    pub stacks: StackTree,
+    pub samples: Vec<Sample>,
+    /// What its maker saw cause to doubt.
+    pub findings: Vec<Finding>,
+}
+
+/// A thread, a task or a core.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Thread {
+    pub name: String,
+    pub id: Option<u64>,
+    /// The name and number of its process.
+    pub process: Option<(String, u64)>,
+    /// It runs when nothing else can.
+    pub is_idle: bool,
+}
+
+/// One or more samples of one stack.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Sample {
+    pub stack: StackId,
+    /// An index into [`Recording::threads`].
+    pub thread: u32,
+    pub count: u32,
+    /// What they stand for together, in [`Recording::unit`].
+    pub weight: f64,
+    /// Seconds since the start; 0 in a recording that has no time.
+    pub time: f64,
+}
+
+/// One level of a stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Step {
+    /// The program counter, or a byte of the call instruction: a return address less one.
+    Code(Address),
+    /// Stands between interrupted code and its handler.
+    Exception,
+    /// The root of a stack that could not be followed to its own.
+    Unfinished,
+}
+
+/// A stack, by its innermost step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct StackId(pub u32);
+
+/// Stacks that share their outer steps.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct StackTree {
+    /// Each step with its caller, which comes before it.
+    nodes: Vec<(Option<StackId>, Step)>,
+    known: FxHashMap<(Option<StackId>, Step), StackId>,
+}
+
+impl Recording {
+    pub fn count(&self) -> u64 {
+        self.samples.iter().map(|it| u64::from(it.count)).sum()
+    }
+
+    /// Puts a module first, where no other recording refers to `modules` yet.
+    pub fn make_main(&mut self, main: ModuleId, modules: &mut Modules) {
+        modules.make_main(main);
+        let StackTree { nodes, known } = &mut self.stacks;
+        for (_, step) in nodes.iter_mut() {
+            if let Step::Code(at) = step {
+                at.module = at.module.with_main(main);
+            }
+        }
+        known.clear();
+        known.extend(nodes.iter().copied().zip((0..).map(StackId)));
+    }
+}
+
+impl StackTree {
+    /// `None` if there are no steps.
+    pub fn add(&mut self, outermost_first: impl IntoIterator<Item = Step>) -> Option<StackId> {
+        let steps = outermost_first.into_iter();
+        steps.fold(None, |caller, step| Some(self.extend(caller, step)))
+    }
+
+    fn extend(&mut self, caller: Option<StackId>, step: Step) -> StackId {
+        *self.known.entry((caller, step)).or_insert_with(|| {
+            self.nodes.push((caller, step));
+            StackId(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// By [`StackId`]: each step with its caller, which comes before it.
+    pub fn nodes(&self) -> &[(Option<StackId>, Step)] {
+        &self.nodes
+    }
+
+    /// Innermost first.
+    pub fn steps(&self, stack: StackId) -> impl Iterator<Item = Step> {
+        let node = |id: StackId| self.nodes[id.0 as usize];
+        iter::successors(Some(node(stack)), move |&(caller, _)| caller.map(node)).map(|it| it.1)
+    }
+}

@@ -1,0 +1,76 @@
+//! Gathers the findings that go with views and exports.
+
+use std::cmp::Reverse;
+
+use crate::findings::{self, Asked, Finding, Severity, Subject};
+use crate::gmon::Profile;
+use crate::precise;
+use crate::program::Code;
+use crate::program::modules::ModuleId;
+use crate::recording::Recording;
+use crate::samples::{Data, Samples};
+
+/// So many of the busiest addresses tell whether an image has lines.
+const ADDRESSES_TRIED: usize = 64;
+
+/// The warnings, then the notes.
+pub(super) fn of(model: &Samples<'_>, asked: Asked) -> Vec<Finding> {
+    let asked = Asked {
+        hide_profiler: model.options.hide_profiler,
+        ..asked
+    };
+    let mut found = match (&model.observed.data, model.program.code(ModuleId::MAIN)) {
+        (Data::Measured(recording), main) => of_recording(model, recording, main, asked),
+        (Data::Counted(dumps), Some(main)) => of_profile(model, &dumps.sum, main, asked),
+        (Data::Counted(_), None) => Vec::new(),
+    };
+    let doubtful = || asked.paths.then(|| findings::paths::doubtful(model))?;
+    found.extend(findings::paths::whole_cycle(model).or_else(doubtful));
+    found.extend(findings::lines::damaged(model.program.modules));
+    found.sort_by_key(|finding| Reverse(finding.severity));
+    found
+}
+
+fn of_profile(
+    model: &Samples<'_>,
+    profile: &Profile,
+    main: &Code<'_>,
+    asked: Asked,
+) -> Vec<Finding> {
+    let shares = precise::shares(&main.table, profile);
+    let subject = Subject {
+        precise: (!model.program.lacks_statics).then_some((&main.table, &shares)),
+        rate: model.observed.given_hertz(),
+        modules: Some(model.program.modules),
+        ..Subject::new(main.table.image, profile, asked)
+    };
+    subject.findings()
+}
+
+fn of_recording(
+    model: &Samples<'_>,
+    recording: &Recording,
+    main: Option<&Code<'_>>,
+    asked: Asked,
+) -> Vec<Finding> {
+    let mut found = recording.findings.clone();
+    for finding in found
+        .iter_mut()
+        .filter(|it| it.code == "no-arcs" && asked.calls)
+    {
+        finding.severity = Severity::Warning;
+    }
+    let mut hits: Vec<_> = model.stacks.hits.iter().collect();
+    hits.sort_by(|a, b| b.samples.total_cmp(&a.samples));
+    let addresses = hits
+        .iter()
+        .filter_map(|hit| Some(model.places().address(hit.spot?.place)));
+    let busiest = addresses
+        .filter(|at| at.module == ModuleId::MAIN)
+        .map(|at| at.offset);
+    let busiest: Vec<_> = busiest.take(ADDRESSES_TRIED).collect();
+    found.extend(main.and_then(|main| {
+        findings::lines::missing_at(main.table.image, &main.debug, &busiest, asked)
+    }));
+    found
+}

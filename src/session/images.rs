@@ -1,0 +1,74 @@
+//! Opens the images that are named, and finds what was stripped from them.
+
+use std::path::Path;
+
+use super::Loader;
+use crate::image::twin::Reach;
+use crate::program::modules::{Module, Modules};
+use crate::{Error, Image};
+
+impl Loader<'_> {
+    /// The main image, if there is one, and those of `--module`.
+    pub fn modules(&self, main: Option<&Path>) -> Result<Modules, Error> {
+        self.host.stage(&"reading the image");
+        let mut modules = Modules::default();
+        if let Some(path) = main {
+            modules.add(Module {
+                bias: self.options.load_bias.unwrap_or(0),
+                ..Module::of(self.main_image(path)?)
+            });
+        }
+        (self.options.modules.iter()).try_for_each(|argument| modules.add_given(argument))?;
+        Ok(modules)
+    }
+
+    fn main_image(&self, path: &Path) -> Result<Image, Error> {
+        let options = self.options;
+        let mut image = Image::open(path)?;
+        if let Some(file) = &options.debug_file {
+            image.use_debug_file(file)?;
+        }
+        if let Some(listing) = &options.symbol_listing {
+            image.use_symbol_listing(listing)?;
+        }
+        if options.debug_file.is_none() && options.symbol_listing.is_none() {
+            self.complete(&mut image)?;
+        }
+        Ok(image)
+    }
+
+    /// Gives the image the symbols or lines that it lacks, if they can be found.
+    fn complete(&self, image: &mut Image) -> Result<(), Error> {
+        let (host, is_precise) = (self.host, self.is_precise);
+        let is_stripped = image.is_stripped();
+        if !is_stripped && image.has_lines() {
+            return Ok(());
+        }
+        let reach = match is_stripped || is_precise {
+            true => Reach::Everywhere,
+            false => Reach::Gnu,
+        };
+        let name = image.path().display().to_string();
+        match image.use_twin(reach, Path::new(".")).map(Path::to_owned) {
+        Ok(twin) if is_stripped => host.note(&format_args!(
+            "{name} is stripped; using the symbols of {}, which is the same build",
+            twin.display()
+        )),
+        Ok(twin) => host.note(&format_args!(
+            "{name} has no source lines; using those of {}, which is the same build",
+            twin.display()
+        )),
+        Err(_) if !is_stripped => {}
+        // Its debug information names its functions.
+            Err(_) if is_precise && image.has_lines() => _ = image.use_dynamic_symbols(),
+            Err(miss) if is_precise && image.use_dynamic_symbols() => host.warn(&format_args!(
+            "{name} is stripped, so only the functions that it exports (.dynsym) have rows, and \
+             the others count under their section's name{}; name the unstripped build with \
+             --debug-file",
+            miss.passed_over()
+        )),
+        Err(miss) => return Err(image.no_symbols_after(&miss)),
+    }
+        Ok(())
+    }
+}

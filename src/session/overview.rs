@@ -1,0 +1,233 @@
+//! What a session's profiles come to.
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use super::{OpenOptions, Session, findings, unchanged};
+use crate::export::{Contents, Export};
+use crate::findings::{Asked, Finding};
+use crate::gnu::symspec::call_filter;
+use crate::program::Program;
+use crate::samples::tree::{Limits, Start, Step, Tree};
+use crate::samples::{Observed, Row, Samples, Unit, ViewOptions, cycle_name, remainder_name};
+use crate::{Error, ErrorKind, SourceSearch};
+
+/// Keeps a list of estimated paths, of which there can be exponentially many, in proportion.
+const MOST_PATHS: usize = 100_000;
+
+/// The functions, call paths and findings of a [`Session`], after the filters.
+pub struct Overview<'s> {
+    pub(crate) model: Samples<'s>,
+    pub(crate) findings: Vec<Finding>,
+    sources: Option<&'s SourceSearch>,
+}
+
+/// A function that has samples or calls. Its times are in samples.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Function {
+    /// The shortest that tells it from the others.
+    pub name: String,
+    /// With parameters and template arguments.
+    pub full_name: String,
+    /// It stands for all the inlined copies of a function.
+    pub is_inlined: bool,
+    /// The path and line where it starts.
+    pub source: Option<(String, u32)>,
+    /// In its own code.
+    pub self_samples: f64,
+    /// With all that it calls. An estimate, unless the stacks were measured.
+    pub total_samples: f64,
+    /// Where its true total lies.
+    pub total_bounds: RangeInclusive<f64>,
+    /// `None` if no call to it was counted.
+    pub calls: Option<u64>,
+}
+
+/// One way down from a root.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct CallPath {
+    /// The names of functions, and of cycles and folded branches as in `<cycle 1>` and `<3 more>`.
+    pub names: Vec<String>,
+    /// Those that end here.
+    pub self_samples: f64,
+    /// With those of all longer paths that start like this one.
+    pub total_samples: f64,
+}
+
+impl<'s> Overview<'s> {
+    pub(crate) fn new(
+        session: &'s Session,
+        view: &ViewOptions,
+        asked: Asked,
+    ) -> Result<Self, Error> {
+        let program = Rc::new(Program::new(&session.modules, session.options.no_static)?);
+        let overview = Self::of(program, &session.observed, &session.options, view, asked)?;
+        let is_narrowed = view.has_focus() || !view.threads.is_empty() || view.between.is_some();
+        match is_narrowed && overview.model.rows.is_empty() {
+            true => Err(nothing_left(view)),
+            false => Ok(overview),
+        }
+    }
+
+    /// For further profiles of a program, such as the base of a comparison.
+    pub(crate) fn of(
+        program: Rc<Program<'s>>,
+        observed: &'s Observed,
+        options: &'s OpenOptions,
+        view: &ViewOptions,
+        asked: Asked,
+    ) -> Result<Self, Error> {
+        if let Some(recording) = observed
+            .recording()
+            .filter(|_| options.cumulative || !options.calls.is_empty())
+        {
+            let cause = "--cumulative and -k are for gmon.out profiles, and this is a recording";
+            return Err(Error::new(
+                ErrorKind::Usage,
+                &recording.name,
+                cause,
+                "use --between or --hide",
+            ));
+        }
+        let image = program.modules.main_image();
+        let filter = image
+            .map(|image| call_filter(image, &options.calls, options.no_static))
+            .transpose()?;
+        let model = Samples::new(program, observed, view, &|call| {
+            filter.as_ref().is_none_or(|admits| admits(call))
+        })?;
+        Ok(Self {
+            findings: findings::of(&model, asked),
+            model,
+            sources: options.sources.as_ref(),
+        })
+    }
+
+    /// Hottest first.
+    pub fn functions(&self) -> impl Iterator<Item = Function> {
+        self.model.rows.iter().map(Function::of)
+    }
+
+    /// The hottest function of this raw, demangled or short name.
+    ///
+    /// # Errors
+    ///
+    /// Of the kind [`ErrorKind::NoSuchFunction`], with the nearest names.
+    pub fn function(&self, name: &str) -> Result<Function, Error> {
+        Ok(Function::of(&self.model.rows[self.model.find(name)?[0]]))
+    }
+
+    /// Each path is followed by those that continue it, heaviest first. Beyond the heaviest
+    /// 100,000, and under [`ViewOptions::min_percent`], they are folded.
+    pub fn paths(&self) -> impl Iterator<Item = CallPath> {
+        let model = &self.model;
+        let limits = Limits {
+            min_samples: model.min_samples(0.0),
+            most_nodes: MOST_PATHS,
+            ..Limits::default()
+        };
+        let mut names = Vec::new();
+        Tree::new(model, Start::Roots, limits)
+            .nodes
+            .into_iter()
+            .map(move |node| {
+                names.truncate(node.depth);
+                names.push(match node.step {
+                    Step::Unit(Unit::Function(id)) => model.rows[id].name.clone(),
+                    Step::Unit(Unit::Cycle(index)) | Step::Repeat(index) => cycle_name(index),
+                    Step::Remainder(count) => remainder_name(count),
+                });
+                CallPath {
+                    names: names.clone(),
+                    self_samples: node.self_samples,
+                    total_samples: node.samples,
+                }
+            })
+    }
+
+    /// The reasons to doubt these numbers: the warnings, then the notes.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// All that the filters keep.
+    pub fn total_samples(&self) -> f64 {
+        self.model.total_samples
+    }
+
+    /// Samples for each unit, and that unit, which is nearly always `seconds`. `None` if unknown.
+    pub fn rate(&self) -> Option<(f64, &str)> {
+        Some((self.model.known_rate()?, self.model.unit()))
+    }
+
+    /// Whether the stacks were recorded, and not estimated from counted calls.
+    pub fn is_measured(&self) -> bool {
+        self.model.has_true_paths()
+    }
+
+    /// Writes what `--export` does.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails, or an image was overwritten meanwhile.
+    pub fn export(&self, format: Export, out: &mut dyn Write) -> Result<(), Error> {
+        format.write(&self.contents(), out)?;
+        unchanged(self.model.program.modules)
+    }
+
+    pub(crate) fn contents(&self) -> Contents<'_, 's> {
+        Contents {
+            model: &self.model,
+            findings: &self.findings,
+            diff: None,
+            sources: self.sources,
+        }
+    }
+}
+
+impl Function {
+    fn of(row: &Row) -> Self {
+        Self {
+            name: row.name.clone(),
+            full_name: row.names().full.clone(),
+            is_inlined: row.is_inlined(),
+            source: row
+                .start()
+                .map(|line| (line.path_text().into(), line.number)),
+            self_samples: row.self_samples,
+            total_samples: row.total_samples,
+            total_bounds: row.bounds.least..=row.bounds.most,
+            calls: row.calls,
+        }
+    }
+}
+
+fn nothing_left(view: &ViewOptions) -> Error {
+    let filters = [
+        ("--focus", view.has_focus()),
+        ("--hide", !view.hide.is_empty()),
+        ("--thread", !view.threads.is_empty()),
+        ("--between", view.between.is_some()),
+    ];
+    let given = filters
+        .into_iter()
+        .filter_map(|(flag, is_given)| is_given.then_some(flag));
+    match given.collect::<Vec<_>>().join(" with ").as_str() {
+        flag @ "--focus" => {
+            let cause = "no function with samples or calls matches";
+            Error::new(
+                ErrorKind::NoSuchFunction,
+                flag,
+                cause,
+                "--top=0 lists them all",
+            )
+        }
+        flags => {
+            let cure = "without filters, --top=0 lists the functions, and --timeline the threads and seconds";
+            Error::new(ErrorKind::Usage, flags, "no sample is left", cure)
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! DWARF's call frame information, from `.debug_frame` or `.eh_frame`.
+
+use std::ops::Range;
+
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, RegisterRule, RunTimeEndian,
+    UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow, Vendor,
+};
+
+use super::machine::Machine;
+use super::rule::{Entered, Exit, Rule, Source};
+use crate::image::dwarf::Slice;
+use crate::{ByteOrder, Image};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Debug,
+    Exceptions,
+}
+
+pub(super) struct Cfi {
+    kind: Kind,
+    bytes: Vec<u8>,
+    bases: BaseAddresses,
+    endian: RunTimeEndian,
+    machine: &'static Machine,
+    /// Ascending: each function's addresses, and where in `bytes` it is described.
+    index: Vec<(Range<u64>, usize)>,
+}
+
+impl Cfi {
+    /// `is_live` tells the ranges of real functions from those of functions that the linker dropped.
+    pub fn new(
+        kind: Kind,
+        image: &Image,
+        machine: &'static Machine,
+        is_live: impl Fn(&Range<u64>) -> bool,
+    ) -> Option<Self> {
+        let (address, bytes) = image.unwind_section(match kind {
+            Kind::Debug => ".debug_frame",
+            Kind::Exceptions => ".eh_frame",
+        })?;
+        let mut cfi = Self {
+            kind,
+            bytes: bytes.into_owned(),
+            bases: BaseAddresses::default().set_eh_frame(address),
+            endian: match image.target().order {
+                ByteOrder::Little => RunTimeEndian::Little,
+                ByteOrder::Big => RunTimeEndian::Big,
+            },
+            machine,
+            index: Vec::new(),
+        };
+        cfi.index = match kind {
+            Kind::Debug => cfi.list(&cfi.debug_frame()),
+            Kind::Exceptions => cfi.list(&cfi.eh_frame()),
+        };
+        (cfi.index).retain(|(range, _)| !range.is_empty() && is_live(range));
+        (cfi.index).sort_unstable_by_key(|(range, offset)| (range.start, *offset));
+        Some(cfi)
+    }
+
+    /// The rule at `address`, and the addresses of its function.
+    pub fn rule(&self, address: u64) -> Option<(Rule, Range<u64>)> {
+        let after = self.index.partition_point(|it| it.0.start <= address);
+        let (range, offset) = self.index[..after].last()?;
+        let rule = match self.kind {
+            _ if !range.contains(&address) => None,
+            Kind::Debug => self.read(&self.debug_frame(), *offset, address),
+            Kind::Exceptions => self.read(&self.eh_frame(), *offset, address),
+        };
+        Some((rule?, range.clone()))
+    }
+
+    fn debug_frame(&self) -> DebugFrame<Slice<'_>> {
+        let mut section = DebugFrame::new(&self.bytes, self.endian);
+        section.set_address_size(self.machine.word);
+        section.set_vendor(Vendor::AArch64);
+        section
+    }
+
+    fn eh_frame(&self) -> EhFrame<Slice<'_>> {
+        let mut section = EhFrame::new(&self.bytes, self.endian);
+        section.set_address_size(self.machine.word);
+        section.set_vendor(Vendor::AArch64);
+        section
+    }
+
+    /// Damage costs only the entries from there on.
+    fn list<'a, S: UnwindSection<Slice<'a>>>(&self, section: &S) -> Vec<(Range<u64>, usize)> {
+        let mut entries = section.entries(&self.bases);
+        let functions = std::iter::from_fn(|| entries.next().ok()?).filter_map(|entry| {
+            let CieOrFde::Fde(partial) = entry else {
+                return None;
+            };
+            let entry = partial.parse(S::cie_from_offset).ok()?;
+            Some((entry.initial_address()..entry.end_address(), entry.offset()))
+        });
+        functions.collect()
+    }
+
+    fn read<'a, S: UnwindSection<Slice<'a>>>(
+        &self,
+        section: &S,
+        offset: usize,
+        address: u64,
+    ) -> Option<Rule> {
+        let entry = section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset);
+        let (entry, mut context) = (entry.ok()?, UnwindContext::new());
+        let row = entry.unwind_info_for_address(section, &self.bases, &mut context, address);
+        let column = entry.cie().return_address_register().0;
+        let mut rule = self.translate(section, row.ok()?, column)?;
+        if let (true, Exit::To(_, entered)) = (entry.is_signal_trampoline(), &mut rule.exit) {
+            *entered = Entered::Interrupted;
+        }
+        Some(rule)
+    }
+
+    /// `column` is that of the return address.
+    fn translate<'a, S: UnwindSection<Slice<'a>>>(
+        &self,
+        section: &S,
+        row: &UnwindTableRow<usize>,
+        column: u16,
+    ) -> Option<Rule> {
+        let machine = self.machine;
+        let code = |it: &UnwindExpression<usize>| Some(it.get(section).ok()?.0.slice().into());
+        let source = |number: u16| match row.register(gimli::Register(number))? {
+            RegisterRule::SameValue => None,
+            RegisterRule::Offset(offset) => Some(Source::Saved(offset)),
+            RegisterRule::ValOffset(offset) => Some(Source::Base(offset)),
+            RegisterRule::Register(other) => Some(Source::Register(other.0, 0)),
+            RegisterRule::Expression(it) => Some(code(&it).map_or(Source::Lost, Source::SavedAt)),
+            RegisterRule::ValExpression(it) => {
+                Some(code(&it).map_or(Source::Lost, Source::Computed))
+            }
+            _ => Some(Source::Lost),
+        };
+        let in_column = source(column).unwrap_or(Source::Register(column, 0));
+        let exit = match (machine.link, source(machine.pc)) {
+            // Only the code that saves an interrupted context has both.
+            (Some(link), Some(pc)) if machine.has_pc_column && source(link).is_some() => {
+                Exit::To(pc, Entered::Interrupted)
+            }
+            (Some(link), _) if link != column => Exit::To(in_column, Entered::Linked),
+            _ => Exit::To(in_column, Entered::Called),
+        };
+        let saved = (0..machine.registers).filter_map(|number| Some((number, source(number)?)));
+        Some(Rule {
+            base: match row.cfa() {
+                CfaRule::RegisterAndOffset { register, offset } => {
+                    Source::Register(register.0, *offset)
+                }
+                CfaRule::Expression(it) => Source::Computed(code(it)?),
+            },
+            saved: saved.collect(),
+            exit,
+        })
+    }
+}

@@ -1,0 +1,227 @@
+//! The registers of one frame, and the step to the next.
+
+use gimli::{EndianSlice, EvaluationResult, RunTimeEndian, Value};
+
+use super::machine::{Machine, aarch64, cortex_m};
+use super::rule::{Entered, Exit, Rule, Source, Trap};
+use super::{End, Stopped};
+use crate::ByteOrder;
+
+const MOST_REGISTERS: usize = 32;
+const MOST_OPERATIONS: u32 = 200;
+
+/// A walk moves down only from one stack to another, as out of a handler's. More is a loop.
+const MOST_DESCENTS: u32 = 8;
+
+/// Nothing is read until it is needed, since a read may be a round trip to a halted board.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Slot {
+    Lost,
+    /// In this register of the stopped thread.
+    Live(u16),
+    At(u64),
+    Is(u64),
+}
+
+pub(super) struct Reader<'a> {
+    stopped: &'a mut dyn Stopped,
+    machine: &'static Machine,
+    order: ByteOrder,
+}
+
+pub(super) struct Frame<'a> {
+    pub pc: u64,
+    pub entered: Entered,
+    slots: [Slot; MOST_REGISTERS],
+    reader: Reader<'a>,
+    descents: u32,
+    /// The registers of a trap describe only the latest one.
+    has_left_trap: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(stopped: &'a mut dyn Stopped, machine: &'static Machine, order: ByteOrder) -> Self {
+        Self {
+            stopped,
+            machine,
+            order,
+        }
+    }
+
+    fn number(&mut self, address: u64, size: usize) -> Result<u64, End> {
+        let bytes = self.stopped.memory(address, size).ok_or(End::Unreadable)?;
+        Ok(self.order.number(bytes))
+    }
+
+    fn value(&mut self, slot: Slot) -> Result<u64, End> {
+        match slot {
+            Slot::Lost => Err(End::Astray),
+            Slot::Live(number) => self.stopped.register(number).ok_or(End::Unreadable),
+            Slot::At(address) => self.number(address, self.machine.word.into()),
+            Slot::Is(value) => Ok(value),
+        }
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(pc: u64, reader: Reader<'a>) -> Self {
+        Self {
+            pc,
+            entered: Entered::Interrupted,
+            slots: std::array::from_fn(|number| Slot::Live(number as u16)),
+            reader,
+            descents: 0,
+            has_left_trap: false,
+        }
+    }
+
+    pub fn machine(&self) -> &'static Machine {
+        self.reader.machine
+    }
+
+    /// Becomes the frame of the caller, or of the code that was interrupted.
+    pub fn leave(&mut self, rule: &Rule) -> Result<(), End> {
+        let machine = self.machine();
+        if matches!(rule.exit, Exit::To(Source::Lost, _)) {
+            return Err(End::Root);
+        }
+        let before = (self.pc, self.register(machine.sp)?);
+        let base = self.find(&rule.base, 0)?;
+        let base = self.reader.value(base)?;
+        let mut slots = self.slots;
+        slots[usize::from(machine.sp)] = Slot::Is(base);
+        for (number, source) in &rule.saved {
+            let found = self.find(source, base).unwrap_or(Slot::Lost);
+            // In an x86's epilogue, the rules go on naming the places of what has been popped.
+            let is_popped = machine.link.is_none()
+                && matches!((source, found), (Source::Saved(_), Slot::At(at)) if at < before.1);
+            if let Some(slot) = slots.get_mut(usize::from(*number)).filter(|_| !is_popped) {
+                *slot = found;
+            }
+        }
+        match &rule.exit {
+            Exit::To(source, entered) => {
+                let Some(slot) = self.find(source, base)?.if_kept() else {
+                    return Err(End::NoReturn);
+                };
+                (self.pc, self.entered) = (self.reader.value(slot)?, *entered);
+                self.slots = slots;
+            }
+            Exit::Trap(trap) => {
+                self.slots = slots;
+                self.leave_trap(*trap)?;
+            }
+        }
+        if self.entered == Entered::Called {
+            // The call overwrote it.
+            if let Some(link) = machine.link {
+                self.set(link, Slot::Lost);
+            }
+            if self.pc == 0 || self.pc == self.wrap(u64::MAX) {
+                return Err(End::Root);
+            }
+            if machine.has_exception_returns && cortex_m::is_exception_return(self.pc) {
+                cortex_m::leave_exception(self)?;
+            }
+        }
+        let after = (self.pc, self.register(machine.sp)?);
+        self.descents += u32::from(after.1 < before.1);
+        match after == before || self.descents > MOST_DESCENTS {
+            true => Err(End::Astray),
+            false => Ok(()),
+        }
+    }
+
+    fn leave_trap(&mut self, trap: Trap) -> Result<(), End> {
+        if std::mem::replace(&mut self.has_left_trap, true) {
+            return Err(End::NoRules);
+        }
+        self.entered = Entered::Interrupted;
+        match trap {
+            Trap::Register(name) => self.system_register(name).map(|pc| self.pc = pc),
+            Trap::ExceptionLink => aarch64::leave_exception(self),
+        }
+    }
+
+    pub fn register(&mut self, number: u16) -> Result<u64, End> {
+        self.reader.value(self.slot(number))
+    }
+
+    pub fn system_register(&mut self, name: &'static str) -> Result<u64, End> {
+        (self.reader.stopped.system_register(name)).ok_or(End::NoRegister(name))
+    }
+
+    pub fn word_at(&mut self, address: u64) -> Result<u64, End> {
+        self.reader.value(Slot::At(address))
+    }
+
+    pub fn set(&mut self, number: u16, slot: Slot) {
+        self.slots[usize::from(number)] = slot;
+    }
+
+    fn slot(&self, number: u16) -> Slot {
+        let general = &self.slots[..self.machine().registers.into()];
+        *general.get(usize::from(number)).unwrap_or(&Slot::Lost)
+    }
+
+    fn wrap(&self, address: u64) -> u64 {
+        address & u64::MAX >> (64 - 8 * self.machine().word)
+    }
+
+    fn find(&mut self, source: &Source, base: u64) -> Result<Slot, End> {
+        Ok(match *source {
+            Source::Lost => Slot::Lost,
+            Source::Register(number, 0) => self.slot(number),
+            Source::Register(number, offset) => {
+                let value = self.register(number)?;
+                Slot::Is(self.wrap(value.wrapping_add_signed(offset)))
+            }
+            Source::Base(offset) => Slot::Is(self.wrap(base.wrapping_add_signed(offset))),
+            Source::Saved(offset) => Slot::At(self.wrap(base.wrapping_add_signed(offset))),
+            Source::Computed(ref code) => Slot::Is(self.evaluate(code, base)?),
+            Source::SavedAt(ref code) => Slot::At(self.evaluate(code, base)?),
+        })
+    }
+
+    fn evaluate(&mut self, code: &[u8], base: u64) -> Result<u64, End> {
+        let endian = match self.reader.order {
+            ByteOrder::Little => RunTimeEndian::Little,
+            ByteOrder::Big => RunTimeEndian::Big,
+        };
+        let encoding = gimli::Encoding {
+            address_size: self.machine().word,
+            format: gimli::Format::Dwarf32,
+            version: 4,
+        };
+        let mut evaluation = gimli::Expression(EndianSlice::new(code, endian)).evaluation(encoding);
+        evaluation.set_initial_value(base);
+        evaluation.set_max_iterations(MOST_OPERATIONS);
+        let mut state = evaluation.evaluate();
+        loop {
+            state = match state.map_err(|_| End::NoRules)? {
+                EvaluationResult::Complete => break,
+                EvaluationResult::RequiresMemory { address, size, .. } => {
+                    let value = self.reader.number(address, size.min(8).into())?;
+                    evaluation.resume_with_memory(Value::Generic(value))
+                }
+                EvaluationResult::RequiresRegister { register, .. } => {
+                    // The stubs of x86's PLT tell from the program counter how far they have got.
+                    let value = match register.0 == self.machine().pc {
+                        true => self.pc,
+                        false => self.register(register.0)?,
+                    };
+                    evaluation.resume_with_register(Value::Generic(value))
+                }
+                _ => return Err(End::NoRules),
+            };
+        }
+        let result = evaluation.value_result().ok_or(End::NoRules)?;
+        result.to_u64(self.wrap(u64::MAX)).map_err(|_| End::NoRules)
+    }
+}
+
+impl Slot {
+    fn if_kept(self) -> Option<Self> {
+        (!matches!(self, Self::Lost)).then_some(self)
+    }
+}

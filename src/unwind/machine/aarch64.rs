@@ -1,0 +1,68 @@
+//! AArch64.
+
+use super::{Machine, Rule, Trap, words};
+use crate::unwind::End;
+use crate::unwind::frame::{Frame, Slot};
+
+const SP: u16 = 31;
+const ERET: u32 = 0xd69f_03e0;
+
+pub(super) const MACHINE: Machine = Machine {
+    word: 8,
+    registers: 32,
+    sp: SP,
+    pc: 32,
+    link: Some(30),
+    has_pc_column: true,
+    has_exception_returns: false,
+    has_exidx: false,
+    mend_exception: |_, _| {},
+    vector_spacing: Some(128),
+    address_mask: u64::MAX,
+    address_widths: &[52, 48, 47, 42, 39, 36],
+    names: |number| match number {
+        29 => vec!["x29".into(), "fp".into()],
+        30 => vec!["x30".into(), "lr".into()],
+        SP => vec!["sp".into()],
+        _ => vec![format!("x{number}")],
+    },
+    signal_frame,
+    trap: |code| {
+        words(code)
+            .any(|it| it == ERET)
+            .then_some(Trap::ExceptionLink)
+    },
+    keeps_stack: |code| !words(code).any(may_move_stack),
+};
+
+fn signal_frame(code: &[u8]) -> Option<Rule> {
+    /// `mov x8, #139; svc #0`
+    const RT_SIGRETURN: [u32; 2] = [0xd280_1168, 0xd400_0001];
+    /// Past a `siginfo_t`, the head of a `ucontext_t` and the address of the fault.
+    const REGISTERS: i64 = 128 + 176 + 8;
+    let saved = (0..=SP).zip((0..).step_by(8));
+    (words(code).take(2).eq(RT_SIGRETURN)).then(|| Rule::of_signal(SP, REGISTERS, saved, 32 * 8))
+}
+
+/// A load or store relative to the stack pointer, or an addition into it.
+fn may_move_stack(word: u32) -> bool {
+    let is_transfer = word & 0x0a00_0000 == 0x0800_0000;
+    let is_addition = matches!(word >> 24 & 0x3f, 0x11 | 0x0b);
+    is_transfer && word >> 5 & 31 == 31 || is_addition && word & 31 == 31
+}
+
+/// Does what `eret` would.
+pub(in crate::unwind) fn leave_exception(frame: &mut Frame<'_>) -> Result<(), End> {
+    let (link, status) = match frame.system_register("cpsr")? >> 2 & 3 {
+        3 => ("elr_el3", "spsr_el3"),
+        2 => ("elr_el2", "spsr_el2"),
+        _ => ("elr_el1", "spsr_el1"),
+    };
+    frame.pc = frame.system_register(link)?;
+    let had_own_stack = frame.system_register(status)? & 1 == 1;
+    if !had_own_stack {
+        let sp = frame.system_register("sp_el0")?;
+        frame.set(SP, Slot::Is(sp));
+    }
+    Ok(())
+}

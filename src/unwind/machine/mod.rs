@@ -1,0 +1,95 @@
+//! What unwinding must know of each machine.
+
+pub(super) mod aarch64;
+pub(super) mod arm;
+pub(super) mod arm_edges;
+pub(super) mod cortex_m;
+mod riscv;
+mod x86_64;
+
+use object::Architecture;
+
+use super::rule::{Entered, Exit, Rule, Source, Trap};
+
+/// Registers are numbered as in DWARF.
+pub(super) struct Machine {
+    /// The bytes in an address.
+    pub word: u8,
+    /// The general registers are those below this number.
+    pub registers: u16,
+    pub sp: u16,
+    pub pc: u16,
+    /// Where a call puts its return address, if not on the stack.
+    pub link: Option<u16>,
+    /// Rules may give the program counter apart from the return address.
+    pub has_pc_column: bool,
+    /// A return address may be one of Cortex-M's codes for leaving an exception.
+    pub has_exception_returns: bool,
+    /// Images may describe their frames in `.ARM.exidx`.
+    pub has_exidx: bool,
+    /// Corrects the rule of a function that leaves an exception, given its code.
+    pub mend_exception: fn(&mut Rule, &[u8]),
+    /// How far apart the entries of exceptions are, where they have no symbols of their own.
+    pub vector_spacing: Option<u64>,
+    /// The bits of a return address that say where it is.
+    pub address_mask: u64,
+    /// The widths that addresses may have, where the bits above can hold a signature.
+    pub address_widths: &'static [u32],
+    /// What servers call a general register, in lower case.
+    pub names: fn(u16) -> Vec<String>,
+    /// The rule for code that begins by asking Linux to return from a signal.
+    pub signal_frame: fn(&[u8]) -> Option<Rule>,
+    /// Where a function with this code returns to, if it returns from a trap.
+    pub trap: fn(&[u8]) -> Option<Trap>,
+    /// Whether this code is sure to leave the stack pointer alone.
+    pub keeps_stack: fn(&[u8]) -> bool,
+}
+
+impl Machine {
+    pub fn of(machine: Architecture) -> Option<&'static Self> {
+        match machine {
+            Architecture::Aarch64 => Some(&aarch64::MACHINE),
+            Architecture::Arm => Some(&arm::MACHINE),
+            Architecture::Riscv32 => Some(&riscv::RV32),
+            Architecture::Riscv64 => Some(&riscv::RV64),
+            Architecture::X86_64 => Some(&x86_64::MACHINE),
+            _ => None,
+        }
+    }
+
+    /// The rule at a function's first instruction.
+    pub fn at_entry(&self) -> Rule {
+        let pushed = i64::from(self.word);
+        let (size, source) = match self.link {
+            Some(link) => (0, Source::Register(link, 0)),
+            None => (pushed, Source::Saved(-pushed)),
+        };
+        Rule {
+            base: Source::Register(self.sp, size),
+            saved: Vec::new(),
+            exit: Exit::To(source, Entered::Called),
+        }
+    }
+
+    /// `address`, and then what it would be without a signature. Bit 55 tells a kernel's addresses,
+    /// whose high bits are set, from a program's.
+    pub fn unsigned_forms(&self, address: u64) -> impl Iterator<Item = u64> {
+        let stripped = self
+            .address_widths
+            .iter()
+            .map(move |width| match address >> 55 & 1 {
+                0 => address & !(u64::MAX << width),
+                _ => address | u64::MAX << width,
+            });
+        std::iter::once(address).chain(stripped)
+    }
+}
+
+/// Instructions are little-endian even where data is not.
+fn halfwords(code: &[u8]) -> impl Iterator<Item = u16> {
+    code.as_chunks().0.iter().map(|it| u16::from_le_bytes(*it))
+}
+
+fn words(code: &[u8]) -> impl Iterator<Item = u32> {
+    code.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it))
+}

@@ -1,0 +1,238 @@
+//! From the registers and memory of a stopped thread to its stack.
+//!
+//! Nothing is guessed. A caller is taken only where the image says how to find it, and where its
+//! code has a call just before the return address.
+
+mod cfi;
+mod exidx;
+mod frame;
+mod functions;
+mod machine;
+mod rule;
+mod short_stacks;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use object::Architecture;
+use rustc_hash::FxHashMap;
+
+use crate::image::code::Before;
+use crate::program::modules::{Address, ModuleId, Modules};
+use crate::recording::Step;
+use crate::{ByteOrder, Image};
+use frame::{Frame, Reader};
+pub(crate) use functions::Functions;
+use machine::Machine;
+use rule::Entered;
+pub(crate) use short_stacks::ShortStacks;
+use tables::{Site, Tables};
+
+const MOST_STEPS: usize = 4096;
+
+/// A thread that stands still, or a copy of one.
+pub(crate) trait Stopped {
+    /// By its number in DWARF.
+    fn register(&mut self, number: u16) -> Option<u64>;
+
+    /// All of `length` bytes, or nothing.
+    fn memory(&mut self, address: u64, length: usize) -> Option<&[u8]>;
+
+    /// A register that exceptions use, by its name in lower case: `psp`, `mepc`, `elr_el1`.
+    fn system_register(&mut self, _name: &str) -> Option<u64> {
+        None
+    }
+}
+
+/// Why a stack goes no further.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum End {
+    /// It is whole: nothing called its outermost function.
+    Root,
+    UnknownMachine,
+    /// The code belongs to a module whose file is missing.
+    NoImage,
+    /// The image does not say how to find this code's caller.
+    NoRules,
+    /// The next address is in no module's code.
+    Outside,
+    /// The rules lead to a place that no call returns to.
+    Astray,
+    /// The function never returns, so it did not keep its return address.
+    NoReturn,
+    /// The rest of the stack could not be read.
+    Unreadable,
+    /// This system register holds the way out of an exception, and could not be read.
+    NoRegister(&'static str),
+    TooDeep,
+}
+
+/// Remembers the rules of every address that it has seen.
+pub(crate) struct Unwinder {
+    machine: Option<&'static Machine>,
+    order: ByteOrder,
+    tables: FxHashMap<ModuleId, Tables>,
+    /// By address, and whether that is a return address.
+    sites: FxHashMap<(Address, bool), Site>,
+}
+
+impl Unwinder {
+    pub fn new(machine: Architecture, order: ByteOrder) -> Self {
+        Self {
+            machine: Machine::of(machine),
+            order,
+            tables: FxHashMap::default(),
+            sites: FxHashMap::default(),
+        }
+    }
+
+    /// Reads a module's tables now, and not when a stack first needs them.
+    pub fn prepare(&mut self, module: ModuleId, image: &Image) {
+        if let Some(machine) = self.machine {
+            let tables = Tables::new(image, machine);
+            tables.functions(image);
+            self.tables.insert(module, tables);
+        }
+    }
+
+    /// Whether the stack is of a thread that has just taken an exception, and run none of its handler.
+    pub fn is_at_vector(&self, steps: &[Step], modules: &Modules) -> bool {
+        let [Step::Code(at), Step::Exception | Step::Unfinished, ..] = *steps else {
+            return false;
+        };
+        let known = (self.tables.get(&at.module)).zip(modules[at.module].image.as_ref());
+        let function = known.and_then(|(tables, image)| tables.functions(image).extent(at.offset));
+        let spacing = self.machine.and_then(|machine| machine.vector_spacing);
+        function.is_some_and(|it| it.start == at.offset)
+            || spacing.is_some_and(|it| at.offset.is_multiple_of(it))
+    }
+
+    /// Replaces `steps` by the stack, innermost first. Unless it ends at [`End::Root`], its last
+    /// step is [`Step::Unfinished`], which is the only one if `locate` does not know `pc`.
+    pub fn unwind(
+        &mut self,
+        pc: u64,
+        stopped: &mut impl Stopped,
+        modules: &Modules,
+        locate: impl Fn(u64) -> Option<Address>,
+        steps: &mut Vec<Step>,
+    ) -> End {
+        steps.clear();
+        let mut end = match self.machine {
+            Some(machine) => {
+                let reader = Reader::new(stopped, machine, self.order);
+                self.walk(Frame::new(pc, reader), modules, &locate, steps)
+            }
+            None => {
+                steps.extend(locate(pc).map(Step::Code));
+                End::UnknownMachine
+            }
+        };
+        if end != End::Root && self.reaches_root(end, modules, steps) {
+            end = End::Root;
+        }
+        if end != End::Root {
+            steps.push(Step::Unfinished);
+        }
+        end
+    }
+
+    fn walk(
+        &mut self,
+        mut frame: Frame<'_>,
+        modules: &Modules,
+        locate: &dyn Fn(u64) -> Option<Address>,
+        steps: &mut Vec<Step>,
+    ) -> End {
+        let machine = frame.machine();
+        let mut unproven_callee = None;
+        while steps.len() < MOST_STEPS {
+            let is_return = frame.entered != Entered::Interrupted;
+            let Some(at) = machine.unsigned_forms(frame.pc).find_map(locate) else {
+                return End::Outside;
+            };
+            let offset = at.offset & machine.address_mask;
+            let step = Step::Code(Address {
+                offset: offset.wrapping_sub(is_return.into()),
+                ..at
+            });
+            let Some(image) = &modules[at.module].image else {
+                steps.push(step);
+                return End::NoImage;
+            };
+            if let Some(callee) = unproven_callee.take().filter(|_| is_return)
+                && image.call_before(offset) != Before::Call(callee)
+            {
+                return End::NoRules;
+            }
+            let site =
+                (self.sites.entry((Address { offset, ..at }, is_return))).or_insert_with(|| {
+                    let tables = self.tables.entry(at.module);
+                    let tables = tables.or_insert_with(|| Tables::new(image, machine));
+                    tables.site(image, offset, is_return)
+                });
+            let rule = match site {
+                Site::NoCode => return End::Outside,
+                // The kernel chose this return address, so it stands for no call.
+                Site::Trampoline(rule) if is_return => Some(&*rule),
+                Site::Planted if frame.entered == Entered::Called => return End::Root,
+                Site::AfterNoCall(_) if frame.entered == Entered::Called => return End::Astray,
+                Site::Planted => {
+                    steps.push(step);
+                    None
+                }
+                Site::Leaf(rule, start) => {
+                    unproven_callee = Some(*start);
+                    steps.push(step);
+                    Some(&*rule)
+                }
+                Site::Trampoline(rule) => {
+                    steps.push(step);
+                    Some(&*rule)
+                }
+                Site::Plain(rule) | Site::AfterNoCall(rule) => {
+                    steps.push(step);
+                    rule.as_ref()
+                }
+            };
+            if let Err(end) = rule.ok_or(End::NoRules).and_then(|rule| frame.leave(rule)) {
+                return end;
+            }
+            if frame.entered == Entered::Interrupted {
+                steps.push(Step::Exception);
+            }
+        }
+        End::TooDeep
+    }
+
+    /// Whether a walk that failed did so in the function where its thread began.
+    fn reaches_root(&mut self, end: End, modules: &Modules, steps: &mut Vec<Step>) -> bool {
+        let Some(&Step::Code(last)) = steps.last() else {
+            return false;
+        };
+        let (Some(image), Some(tables)) =
+            (&modules[last.module].image, self.tables.get(&last.module))
+        else {
+            return false;
+        };
+        let functions = tables.functions(image);
+        // Where the return address is not kept, its register is left over from the last call made.
+        if let [.., Step::Code(inner), _] = steps[..]
+            && matches!(end, End::NoReturn | End::NoRules)
+            && inner.module == last.module
+            && functions.are_one(inner.offset, last.offset)
+        {
+            steps.pop();
+        }
+        functions.is_root(last.offset)
+    }
+}
+
+/// The names that servers give to the program counter.
+pub(crate) const PC_NAMES: [&str; 4] = ["pc", "rip", "eip", "r15"];
+
+/// By number in DWARF: the names that servers give to each general register.
+pub(crate) fn register_names(machine: Architecture) -> Vec<Vec<String>> {
+    let names = |machine: &Machine| (0..machine.registers).map(machine.names).collect();
+    Machine::of(machine).map(names).unwrap_or_default()
+}

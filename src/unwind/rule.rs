@@ -1,0 +1,70 @@
+//! How to get from a frame to its caller's, whichever table said so.
+
+/// Where a value of the caller's is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Source {
+    Lost,
+    /// In a register of this frame, plus an offset.
+    Register(u16, i64),
+    /// The frame's base plus an offset.
+    Base(i64),
+    /// In memory, at an offset from the frame's base.
+    Saved(i64),
+    /// The result of a DWARF expression.
+    Computed(Box<[u8]>),
+    /// In memory, where a DWARF expression says.
+    SavedAt(Box<[u8]>),
+}
+
+/// How control left a frame for the next inner one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Entered {
+    Called,
+    /// By a call that keeps its return address in an unusual register, as RISC-V's helpers for
+    /// prologues do.
+    Linked,
+    /// By an exception, a signal or the debugger: the address is of the next instruction to run.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Rule {
+    /// DWARF's canonical frame address: the caller's stack pointer, unless `saved` has another.
+    pub base: Source,
+    /// The registers that are not listed are as the caller left them.
+    pub saved: Vec<(u16, Source)>,
+    pub exit: Exit,
+}
+
+/// Where control goes when a frame is done.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Exit {
+    To(Source, Entered),
+    /// To the address that the machine put in a system register when it took an exception.
+    Trap(Trap),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trap {
+    /// The register of this name.
+    Register(&'static str),
+    /// AArch64's register for the current exception level.
+    ExceptionLink,
+}
+
+impl Rule {
+    /// A frame whose base is `size` bytes above the stack pointer, which is register `sp`, and that
+    /// has `saved` registers and an interrupted `pc` at offsets from that base.
+    pub fn of_signal(sp: u16, size: i64, saved: impl Iterator<Item = (u16, i64)>, pc: i64) -> Self {
+        Self {
+            base: Source::Register(sp, size),
+            saved: (saved.map(|(number, at)| (number, Source::Saved(at)))).collect(),
+            exit: Exit::To(Source::Saved(pc), Entered::Interrupted),
+        }
+    }
+
+    pub fn source(&self, register: u16) -> Option<&Source> {
+        let found = self.saved.iter().find(|(number, _)| *number == register);
+        found.map(|(_, source)| source)
+    }
+}

@@ -1,0 +1,203 @@
+//! `--diff`.
+
+mod instances;
+
+use super::Page;
+use super::table::Content::{Name, Number, Text};
+use super::table::{Cell, Tone};
+use super::text::{amount, bar, count, counted};
+use crate::samples::percent;
+use crate::view::diff::{Change, Diff};
+use instances::Instances;
+
+const MOST_ROWS: usize = 20;
+/// Those within noise only fill the table up to this many.
+const FEWEST_ROWS: usize = 8;
+
+impl Page<'_, '_> {
+    pub fn diff(&mut self, diff: &Diff) {
+        self.title(&diff.title());
+        if let Some(refusal) = &diff.refusal {
+            let (unit, whole) = (self.model.unit(), &diff.whole);
+            let [base, new] = [whole.base, whole.new].map(|side| amount(side.time, unit));
+            let text = format!("Not judged: the base has {base}, and there are {new} now.");
+            self.paragraph(&text, Tone::Plain);
+            return self.notes(&[format!("{refusal}.")]);
+        }
+        self.changes_in_time(diff);
+        self.notes(&diff.notes());
+        if !diff.paths.is_empty() {
+            self.grown_paths(diff);
+        }
+        if diff.shows_calls {
+            self.changes_in_calls(diff);
+        }
+    }
+
+    fn changes_in_time(&mut self, diff: &Diff) {
+        let has_changed = |it: &&Change| it.growth() != 0.0 || it.has_other_calls();
+        let changed = diff.functions.iter().filter(has_changed);
+        let least = self.model.options.min_percent;
+        let (mut shown, timeless): (Vec<_>, Vec<_>) =
+            changed.partition(|it| it.has_time() || least == Some(0.0));
+        let with_time = shown.len();
+        let telling = shown.iter().filter(|it| it.is_beyond_noise()).count();
+        match least {
+            Some(least) => shown.retain(|change| diff.percent(change).abs() >= least),
+            None => shown.truncate(telling.clamp(FEWEST_ROWS, MOST_ROWS)),
+        }
+
+        let growths = shown.iter().copied().chain([&diff.whole]);
+        let largest = growths.map(|it| it.growth().abs()).fold(0.0, f64::max);
+        let row = |change, instance, name| self.time_row(diff, change, largest, instance, name);
+        let mut rows = vec![row(&diff.whole, Cell::default(), Tone::Strong.of("(all)"))];
+        let instances = Instances::among(&diff.functions, self.screen);
+        for change in &shown {
+            rows.push(row(change, instances.mark(change), label(change).into()));
+            let instances = Instances::among(&change.inlined, self.screen);
+            for (part, number) in change.inlined.iter().zip(1..) {
+                let branch = if number == change.inlined.len() {
+                    "└ "
+                } else {
+                    "├ "
+                };
+                let name = Cell::from(format!("{} (inlined)", part.name));
+                rows.push(row(part, instances.mark(part), name.after(branch.into())));
+            }
+        }
+        rows.extend(folded(with_time - shown.len(), "more"));
+        rows.extend(folded(timeless.len(), "with other calls, but no time"));
+        let columns = [
+            ("Change", Number, 0),
+            ("", Text, 2),
+            ("Verdict", Text, 0),
+            ("Base", Number, 4),
+            ("Now", Number, 5),
+            ("Noise", Number, 1),
+            ("Calls", Number, 3),
+            ("Instance", Text, 0),
+            ("Function", Name, 0),
+        ];
+        self.table(columns, rows);
+    }
+
+    fn time_row(
+        &self,
+        diff: &Diff,
+        change: &Change,
+        largest: f64,
+        instance: Cell,
+        name: Cell,
+    ) -> [Cell; 9] {
+        let (tone, verdict) = match change.growth() {
+            0.0 => (Tone::Faint, "same"),
+            _ if !change.is_beyond_noise() => (Tone::Faint, "noise"),
+            0.0.. => (Tone::Bad, "slower"),
+            _ => (Tone::Good, "faster"),
+        };
+        let time = |time| amount(time, self.model.unit());
+        let noise = (change.noise > 0.0).then(|| format!("±{}", time(change.noise)));
+        [
+            tone.of(signed_percent(diff.percent(change))),
+            tone.of(bar(change.growth().abs(), largest)),
+            tone.of(verdict),
+            time(change.base.time).into(),
+            time(change.new.time).into(),
+            Tone::Faint.of(noise.unwrap_or_default()),
+            more_calls(change).into(),
+            instance,
+            name,
+        ]
+    }
+
+    fn grown_paths(&mut self, diff: &Diff) {
+        self.title("The paths whose total time grew");
+        let time = |time| Cell::from(amount(time, self.model.unit()));
+        let rows = diff.paths.iter().map(|path| {
+            [
+                Tone::Bad.of(signed_percent(diff.percent(path))),
+                time(path.base.time),
+                time(path.new.time),
+                path.name.clone().into(),
+            ]
+        });
+        let columns = [
+            ("Change", Number, 0),
+            ("Base", Number, 1),
+            ("Now", Number, 2),
+            ("Path", Name, 0),
+        ];
+        self.table(columns, rows.collect());
+    }
+
+    fn changes_in_calls(&mut self, diff: &Diff) {
+        let changed = diff.by_calls();
+        let functions = counted(changed.len() as u64, "function");
+        self.title(&format!("Changes in calls, to {functions}"));
+        let row = |change: &Change, instance, name| {
+            let [base, new] = [change.base, change.new].map(|side| side.calls.unwrap_or(0));
+            let tone = if new > base { Tone::Bad } else { Tone::Good };
+            let share = percent(new as f64 - base as f64, base as f64);
+            let noise = change.calls_noise.ceil() as u64;
+            let noise = (noise > 0).then(|| format!("±{}", count(noise)));
+            [
+                tone.of(more_calls(change)),
+                signed_percent(share).into(),
+                count(base).into(),
+                count(new).into(),
+                Tone::Faint.of(noise.unwrap_or_default()),
+                instance,
+                name,
+            ]
+        };
+        let mut rows = vec![row(&diff.whole, Cell::default(), Tone::Strong.of("(all)"))];
+        let instances = Instances::among(&diff.functions, self.screen);
+        let shown = changed.iter().take(MOST_ROWS);
+        rows.extend(shown.map(|it| row(it, instances.mark(it), label(it).into())));
+        rows.extend(folded(changed.len().saturating_sub(MOST_ROWS), "more"));
+        let columns = [
+            ("Change", Number, 0),
+            ("Of own", Number, 4),
+            ("Base", Number, 2),
+            ("Now", Number, 3),
+            ("Noise", Number, 1),
+            ("Instance", Text, 0),
+            ("Function", Name, 0),
+        ];
+        self.table(columns, rows);
+    }
+}
+
+/// A few samples that one side lacks do not make a function new.
+fn label(change: &Change) -> String {
+    let is_sure = change.is_beyond_noise() || change.has_other_calls();
+    let mark = match (change.base.is_present, change.new.is_present) {
+        (false, _) if is_sure => " (new)",
+        (_, false) if is_sure => " (gone)",
+        _ => "",
+    };
+    format!("{}{mark}", change.name)
+}
+
+/// The row that stands for so many others, if there are any.
+fn folded<const N: usize>(rows: usize, what: &str) -> Option<[Cell; N]> {
+    let mut row = std::array::from_fn(|_| Cell::default());
+    row[N - 1] = Tone::Faint.of(format!("({} {what})", count(rows as u64)));
+    (rows > 0).then_some(row)
+}
+
+fn signed_percent(percent: f64) -> String {
+    match percent {
+        0.0 => String::new(),
+        _ => format!("{percent:+.1}%"),
+    }
+}
+
+/// Blank within noise.
+fn more_calls(change: &Change) -> String {
+    let more = change.more_calls().filter(|_| change.has_other_calls());
+    more.map_or(String::new(), |more| {
+        let sign = if more > 0 { '+' } else { '-' };
+        format!("{sign}{}", count(more.unsigned_abs() as u64))
+    })
+}

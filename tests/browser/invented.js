@@ -1,0 +1,75 @@
+// Writes recordings of stacks that no fixture has. `docs/imports.md` describes the format.
+
+import { gzipSync } from "node:zlib";
+
+const PERIOD_NANOS = 1e6;
+
+function varint(value) {
+  const bytes = [];
+  for (; value >= 128; value = Math.floor(value / 128)) bytes.push(128 + (value % 128));
+  return [...bytes, value];
+}
+
+/** A protocol buffer, from its fields by number. An array repeats a field. */
+function encode(message) {
+  const fields = Object.entries(message).flatMap(([number, values]) =>
+    [values].flat().map((value) => {
+      if (typeof value === "number") return Buffer.from([...varint(8 * number), ...varint(value)]);
+      const bytes = typeof value === "string" ? Buffer.from(value) : encode(value);
+      return Buffer.concat([
+        Buffer.from([...varint(8 * number + 2), ...varint(bytes.length)]),
+        bytes,
+      ]);
+    }),
+  );
+  return Buffer.concat(fields);
+}
+
+/** Gives each new key the next number. */
+function numbering(first) {
+  const numbers = new Map();
+  const of = (key) => numbers.get(key) ?? numbers.set(key, first + numbers.size).get(key);
+  return Object.assign(of, { keys: () => [...numbers.keys()] });
+}
+
+/**
+ * Samples of a millisecond each. A frame is a function's name, or an address in the image.
+ * @param {string[]} threads
+ * @param {{stack: (string | number)[], thread?: number, time?: number}[]} samples Outermost first.
+ */
+export function recording(threads, samples) {
+  const [text, location] = [numbering(0), numbering(1)];
+  text("");
+  const encoded = samples.map(({ stack, thread = 0, time }, at) => ({
+    1: stack.map((frame) => location(frame)).reverse(),
+    2: [1, PERIOD_NANOS],
+    3: [
+      { 1: text("thread_number"), 3: thread + 1 },
+      { 1: text("time"), 3: time === undefined ? at * PERIOD_NANOS : Math.round(time * 1e9) },
+    ],
+  }));
+  const frames = location.keys().map((frame) => ({ frame, id: location(frame) }));
+  const named = frames.filter(({ frame }) => typeof frame === "string");
+  const tables = {
+    1: [
+      { 1: text("samples"), 2: text("count") },
+      { 1: text("cpu"), 2: text("nanoseconds") },
+    ],
+    3: { 1: 1, 3: 2 ** 48, 5: text("invented") },
+    4: frames.map(({ frame, id }) =>
+      typeof frame === "string"
+        ? { 1: id, 2: 1, 3: 16 * id, 4: { 1: id } }
+        : { 1: id, 2: 1, 3: frame },
+    ),
+    5: named.map(({ frame, id }) => ({ 1: id, 2: text(frame) })),
+    6: text.keys(),
+  };
+  const header = {
+    1: 1,
+    2: "invented",
+    3: threads.map((name) => ({ 1: name })),
+    6: samples.length,
+  };
+  const parts = [{ 1000: "rgprof recording", 1001: header }, tables, { 2: encoded }];
+  return gzipSync(Buffer.concat(parts.map(encode)));
+}

@@ -1,0 +1,75 @@
+//! The command, as somebody meets it for the first time or in a script.
+
+mod support;
+
+use std::process::{Command, Stdio};
+
+use support::{fixture, run, stdout};
+
+#[test]
+fn the_short_help_is_one_screen_and_says_how_to_get_a_profile() {
+    let help = stdout("", "-h");
+    assert!(
+        help.lines().count() <= 24 && help.lines().all(|line| line.len() <= 80),
+        "{help}"
+    );
+    assert!(help.contains("-pg") && help.contains("--record") && help.contains("--help"));
+    assert!(stdout("", "--help").lines().count() > 100);
+}
+
+#[test]
+fn a_detached_value_is_told_to_be_attached() {
+    for flag in ["--top 5", "--code fir_filter", "--call-paths main"] {
+        for line in [format!("image gmon.out {flag}"), format!("{flag} image")] {
+            let run = run("firmware", &line);
+            assert_eq!(run.status, 1);
+            assert!(
+                run.err
+                    .contains(&format!("write {}", flag.replace(' ', "="))),
+                "{}",
+                run.err
+            );
+        }
+    }
+    assert!(stdout("firmware", "--code image gmon.out").starts_with("Code of fir_filter"));
+    assert!(
+        !run("firmware", "image --code gmon.absent")
+            .err
+            .contains("--code=")
+    );
+}
+
+#[test]
+fn abbreviations_keep_their_meaning_beside_newer_flags() {
+    let same =
+        |short: &str, long: &str| assert_eq!(stdout("firmware", short), stdout("firmware", long));
+    same("image --top --hid crc", "image --top --hide crc");
+    same("image --top --sa --r 50", "image --top --salvage --rate 50");
+    same(
+        "image --diff gmon.out --fail 5",
+        "image --diff gmon.out --fail-above 5",
+    );
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_status_and_the_warnings() {
+    let with_closed_pipe = |flags: &[&str]| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rgprof"));
+        command
+            .current_dir(fixture("android"))
+            .arg("image")
+            .args(flags)
+            .stdout(writer)
+            .stderr(Stdio::piped());
+        support::Run::from(command.output().unwrap())
+    };
+    assert_eq!(with_closed_pipe(&["-b", "-q", "--check"]).status, 2);
+    let run = with_closed_pipe(&["-b"]);
+    assert!(
+        run.status == 0 && run.err.contains("warning: hidden-functions"),
+        "{}",
+        run.err
+    );
+}
