@@ -9,7 +9,7 @@ mod console;
 mod destination;
 mod explore;
 mod facts;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod generate;
 mod getopt;

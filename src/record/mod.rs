@@ -2,7 +2,7 @@
 
 mod cost;
 mod fault;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
 mod halted;
 mod hottest;
