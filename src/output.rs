@@ -113,7 +113,7 @@ impl Destination {
             }
             match fs::read_link(&path) {
                 Ok(target) => path = folder.join(target),
-                Err(_) if path.exists() && !path.is_file() => break,
+                Err(_) if is_stream(&path) => break,
                 Err(_) => return Self::File(path),
             }
         }
@@ -121,7 +121,12 @@ impl Destination {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// A device or a pipe, which is only written to: opening one to read would wait for its other end.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
     let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
     parent.unwrap_or(".".as_ref())
 }

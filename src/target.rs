@@ -36,6 +36,13 @@ impl ByteOrder {
             Self::Big => bytes.iter().fold(0, append),
         }
     }
+
+    pub(crate) fn for_gimli(self) -> gimli::RunTimeEndian {
+        match self {
+            Self::Little => gimli::RunTimeEndian::Little,
+            Self::Big => gimli::RunTimeEndian::Big,
+        }
+    }
 }
 
 /// The machine that wrote a profile, as far as decoding depends on it.

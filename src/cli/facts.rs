@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::Image;
 use crate::findings::{plural, span};
-use crate::gmon::{Container, Profile, Source};
+use crate::gmon::{Container, Profile, Source, total_calls};
 use crate::precise::producer::Producer;
 use crate::precise::shift::sampled_span;
 use crate::program::modules::Modules;
@@ -26,7 +26,7 @@ pub(super) fn of_profile(
         Producer::Unknown => "unknown".to_owned(),
         likely => format!("probably {likely}"),
     };
-    let calls = (profile.arcs.iter()).fold(0, |calls: u64, arc| calls.saturating_add(arc.count));
+    let calls = total_calls(&profile.arcs);
     let stated = given.map(|_| format!("; the header says {}", profile.rate));
     let mut facts = vec![
         ("image", image.path().display().to_string()),
@@ -54,7 +54,7 @@ pub(super) fn of_recording(
     rate: KnownRate<'_>,
     given: Option<Rate>,
 ) -> Facts {
-    let main = modules.iter().next().map_or("none", |(_, main)| &main.path);
+    let main = modules.main().map_or("none", |main| &main.path);
     let found = modules.iter().filter(|(_, module)| module.image.is_some());
     vec![
         ("image", main.to_owned()),

@@ -11,7 +11,7 @@ use super::console::Console;
 use super::plan::Explore;
 use crate::findings::wording::plural;
 use crate::inert::inert;
-use crate::output::write_atomically;
+use crate::output::{folder_of, is_stream, write_atomically};
 use crate::program::modules::Modules;
 use crate::record::{self, Progress, Settings};
 use crate::recording::{self, Recording};
@@ -97,8 +97,6 @@ pub(super) fn check_others(request: &Request, plan: &Explore) -> Result<(), Erro
         same_file::is_same_file(other, &request.save)
             .unwrap_or_else(|_| path::absolute(other).ok() == path::absolute(&request.save).ok())
     };
-    // Opening a pipe would wait for its other end.
-    let is_stream = |path: &Path| path.exists() && !path.is_file();
     let mut others = bases
         .clone()
         .chain(export)
@@ -158,12 +156,10 @@ fn check_destination(path: &Path) -> Result<(), Error> {
             ));
         }
     }
-    // A device or a pipe is written to as it is.
-    if path.exists() && !path.is_file() {
+    if is_stream(path) {
         return Ok(());
     }
-    let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
-    let trial = tempfile::tempfile_in(folder.unwrap_or(".".as_ref()));
+    let trial = tempfile::tempfile_in(folder_of(path));
     (trial.and_then(|mut file| file.write_all(&[1; BLOCK]))).map_err(|error| {
         let cure = "check that its folder exists, may be written to and has room";
         refusal(

@@ -163,10 +163,7 @@ fn write(
 
 fn main_image(modules: &Modules) -> Result<&Image, Error> {
     modules.main_image().ok_or_else(|| {
-        let name = modules
-            .iter()
-            .next()
-            .map_or("the program", |(_, main)| &main.path);
+        let name = modules.main().map_or("the program", |main| &main.path);
         let cause = "gprof's reports need this image, which was not found";
         Error::new(
             ErrorKind::Image,

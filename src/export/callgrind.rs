@@ -171,9 +171,7 @@ impl<'m> Writer<'_, 'm, '_> {
         let module = row
             .and_then(|row| row.routine.module)
             .map(|id| &modules[id]);
-        module
-            .or(modules.iter().next().map(|(_, main)| main))
-            .map_or("", |it| it.name())
+        module.or(modules.main()).map_or("", |it| it.name())
     }
 
     fn refer_to_file(&mut self, key: &str, line: Option<&Line>) -> io::Result<()> {

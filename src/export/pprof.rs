@@ -16,7 +16,7 @@ use crate::recording::builder::Builder;
 use crate::recording::{file, proto};
 use crate::samples::paths::Paths;
 use crate::samples::stacks::{Hit, NodeId};
-use crate::samples::{Row, RowId, Samples, Table, Unit};
+use crate::samples::{Row, Samples, Table, Unit};
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
@@ -234,9 +234,8 @@ impl<'m> Tables<'m, '_> {
     }
 
     fn row(&self, unit: Unit) -> Option<&'m Row> {
-        let row = |id: RowId| &self.table.rows[id];
         match unit {
-            Unit::Function(id) => Some(row(id)),
+            Unit::Function(id) => Some(&self.table.rows[id]),
             Unit::Cycle(_) => None,
         }
     }

@@ -31,8 +31,8 @@ pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
 
 /// The name of the image's file.
 pub(super) fn image_name(model: &Samples<'_>) -> String {
-    let main = model.program.modules.iter().next();
-    inert(main.map_or("", |(_, module)| module.name())).into_owned()
+    let main = model.program.modules.main();
+    inert(main.map_or("", |main| main.name())).into_owned()
 }
 
 /// How much was measured, as in `534 samples, 5.34 seconds`.

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::runs::without_pid;
-use crate::precise::landmarks::{Landmarks, Mark, has_section};
+use crate::precise::landmarks::{Landmarks, Mark};
 use crate::{Error, ErrorKind, Image, WordSize, gmon};
 
 /// The error for a profile that does not exist.
@@ -61,9 +61,9 @@ fn is_profile(path: &Path) -> bool {
 fn by_the_image(image: &Image) -> &'static str {
     let landmarks = Landmarks::of(image);
     let has = |mark| landmarks.has(mark);
-    let is_dynamic = has_section(image, ".interp");
-    let is_library = has_section(image, ".dynamic") && !is_dynamic && !has(Mark::Libc);
-    let is_android = has_section(image, ".note.android.ident");
+    let is_dynamic = image.has_section(".interp");
+    let is_library = image.has_section(".dynamic") && !is_dynamic && !has(Mark::Libc);
+    let is_android = image.has_section(".note.android.ident");
     let has_runtime = has(Mark::Runtime) || has(Mark::GlibcRuntime);
     let is_hosted = has(Mark::Libc) || is_dynamic || image.target().windows;
     if has(Mark::AndroidNdk) {

@@ -4,7 +4,7 @@ use super::placed::Placed;
 use super::sites::{Landing, Refuted, Sites};
 use super::wording::{name, percent, plural};
 use super::{Finding, Severity};
-use crate::gmon::Histogram;
+use crate::gmon::{Histogram, total_calls};
 use crate::image::code::Code;
 use crate::precise::landmarks::stem;
 use crate::precise::producer::Producer;
@@ -42,7 +42,7 @@ pub(super) fn counted_twice(placed: &Placed<'_>) -> Option<Finding> {
     let (_, host, _) = extra.clone().max_by_key(|(.., arc)| arc.count)?;
     let calls = (extra.clone()).fold(0.0, |calls, (.., arc)| calls + arc.count as f64);
     let in_host = extra.filter(|&(_, id, _)| id == host);
-    let in_host = in_host.fold(0, |calls: u64, (.., arc)| calls.saturating_add(arc.count));
+    let in_host = total_calls(in_host.map(|(.., arc)| arc));
     let message = format!(
         "{} calls mcount at more than one place, so {in_host} of its {} are those of functions \
          inlined into it; build without -flto, under which Clang inlines mcount's calls too",

@@ -3,6 +3,7 @@
 use super::placed::Placed;
 use super::wording::{name, percent, plural, span};
 use super::{Case, FEWEST_TELLING, Finding, Severity, stuck};
+use crate::gmon::total_calls;
 use crate::image::Place;
 use crate::precise::Share;
 use crate::precise::landmarks::Mark;
@@ -96,8 +97,7 @@ fn calls_out_of_range(placed: &Placed<'_>) -> Option<Finding> {
     // A call of `mcount` can be the last thing in the range.
     let outside = arcs.filter(|(arc, _)| !(range.start..=range.end).contains(&arc.to));
     let (_, &callee) = outside.clone().max_by_key(|(arc, _)| arc.count)?;
-    let calls = outside.fold(0, |calls: u64, (arc, _)| calls.saturating_add(arc.count));
-    let calls = plural(calls, "call");
+    let calls = plural(total_calls(outside.map(|(arc, _)| arc)), "call");
     let message = match (functions[callee].kind, libraries(case)) {
         (Kind::Function, _) => format!(
             "{calls} went to functions such as {} that lie outside the sampled range, {}, so their \
@@ -118,18 +118,14 @@ fn calls_out_of_range(placed: &Placed<'_>) -> Option<Finding> {
 
 fn unnamed(placed: &Placed<'_>) -> Option<Finding> {
     let case = placed.case;
-    let is_unnamed = |share: &&Share| {
+    let is_unnamed = |share: &Share| {
         let row = &placed.functions[share.function];
         let is_stub = || memchr::memmem::find(&row.name, b"plt").is_some();
         (row.kind == Kind::Unknown || row.kind == Kind::Section && !is_stub())
             && !case.is_in_a_module(share.addresses.start)
     };
-    let unnamed = placed.shares.iter().filter(is_unnamed);
-    let (count, all) = (
-        unnamed.clone().map(|s| s.samples).sum(),
-        case.samples as f64,
-    );
-    let hottest = unnamed.max_by(|a, b| a.samples.total_cmp(&b.samples))?;
+    let (count, hottest) = placed.samples_where(is_unnamed)?;
+    let all = case.samples as f64;
     if count < FEWEST_TELLING.max(SOME_UNNAMED * all) || stuck::has_one_pc(case) {
         return None;
     }

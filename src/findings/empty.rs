@@ -5,7 +5,7 @@ use super::runs::{CALLS_OF_A_BUSY_CHILD, RESTART, forks_without_timer, outrun_th
 use super::stuck::NUTTX_VECTORS;
 use super::wording::{name, plural};
 use super::{Case, Finding, Severity, calls, elsewhere, unsampled};
-use crate::precise::landmarks::{Mark, has_section};
+use crate::precise::landmarks::Mark;
 use crate::precise::producer::Producer;
 
 pub(super) fn no_samples(placed: &Placed<'_>) -> Option<Finding> {
@@ -62,7 +62,7 @@ fn why_no_cpu_time(placed: &Placed<'_>) -> String {
              the program more work",
             name(&placed.functions[waiter]),
         )
-    } else if case.producer == Producer::Glibc && has_section(case.image, ".interp") {
+    } else if case.producer == Producer::Glibc && case.image.has_section(".interp") {
         "the run was too short, or spent its time waiting, in the kernel or in the system's \
          libraries; give it more work, or link with -static"
             .into()

@@ -3,6 +3,7 @@
 use super::placed::Placed;
 use super::wording::{first_of, name, plural};
 use super::{Case, Finding, Severity};
+use crate::graph::Groups;
 use crate::precise::landmarks::{Mark, stem};
 use crate::precise::producer::Producer;
 use crate::program::table::FunctionId;
@@ -86,18 +87,15 @@ fn threads(placed: &Placed<'_>) -> Option<Finding> {
 /// The busiest of the functions that threads began in, and the calls that can be reached from all.
 fn calls_in_threads(placed: &Placed<'_>) -> Option<(FunctionId, u64)> {
     let (functions, arcs) = (placed.functions, &placed.case.profile.arcs);
-    let mut by_caller: Vec<_> = placed.callers().iter().copied().zip(0..).collect();
-    by_caller.sort_by_key(|&(caller, _)| caller);
-    let arcs_of = |id: FunctionId| {
-        let own = &by_caller[by_caller.partition_point(|&(caller, _)| caller < id)..];
-        (own.iter().take_while(move |&&(caller, _)| caller == id)).map(|&(_, arc): &(_, usize)| arc)
-    };
+    let callers = placed.callers().iter().map(|caller| caller.index());
+    let by_caller = Groups::<usize>::new(functions.len(), callers.zip(0..));
+    let arcs_of = |id: FunctionId| by_caller.of(id.index()).iter().copied();
     let is_root = |&id: &FunctionId| {
         let name = stem(&functions[id].name);
         let runs_unthreaded = name == b"main" || name.starts_with(b"GLOBAL__sub_");
         THREAD_STARTERS.contains(&name) || !runs_unthreaded && placed.counts_its_calls(id)
     };
-    let callers = by_caller.chunk_by(|a, b| a.0 == b.0).map(|own| own[0].0);
+    let callers = functions.ids().filter(|&id| arcs_of(id).len() > 0);
     let uncalled = placed
         .calls
         .iter()

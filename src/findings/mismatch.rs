@@ -170,12 +170,8 @@ fn samples_outside_code(placed: &Placed<'_>) -> Option<String> {
             && code().any(is_about)
     };
     let evidence = |is_out: &dyn Fn(&Share) -> bool, least: f64, place: &str| {
-        let outside = placed.shares.iter().filter(|share| is_out(share));
-        let (count, all) = (
-            outside.clone().map(|s| s.samples).sum(),
-            case.samples as f64,
-        );
-        let hottest = outside.max_by(|a, b| a.samples.total_cmp(&b.samples))?;
+        let (count, hottest) = placed.samples_where(is_out)?;
+        let all = case.samples as f64;
         (count >= FEWEST_TELLING && count >= least * all).then(|| {
             let (share, example) = (percent(count, all), hottest.addresses.start);
             format!("{share} of the samples are in {place}, such as at {example:#x}")

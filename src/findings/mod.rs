@@ -27,6 +27,7 @@ pub(crate) mod wording;
 use std::cmp::Reverse;
 use std::ops::Deref;
 
+use crate::gmon::total_calls;
 use crate::precise::landmarks::{Landmarks, Mark};
 use crate::precise::producer::Producer;
 use crate::precise::{self, Share};
@@ -108,13 +109,12 @@ impl Subject<'_> {
     /// The warnings, then the notes.
     pub fn findings(self) -> Vec<Finding> {
         let landmarks = Landmarks::of(self.image);
-        let counts = self.profile.arcs.iter().map(|arc| arc.count);
         let case = Case {
             subject: self,
             producer: Producer::judge(self.image, &landmarks, self.profile),
             landmarks,
             samples: self.profile.total_samples(),
-            calls: counts.fold(0, u64::saturating_add),
+            calls: total_calls(&self.profile.arcs),
         };
         // With the wrong image, whatever else could be said of a function would be wrong too.
         let mut findings = match file::astray(&case).or_else(|| mismatch::by_landmarks(&case)) {

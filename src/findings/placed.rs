@@ -68,6 +68,16 @@ impl<'s> Placed<'s> {
         self.shares.chunk_by(|a, b| a.bin == b.bin)
     }
 
+    /// The samples of the shares that pass `test`, and the hottest of those.
+    pub fn samples_where(&self, test: impl Fn(&Share) -> bool) -> Option<(f64, &'s Share)> {
+        let found = self.shares.iter().filter(|share| test(share));
+        let samples = found.clone().map(|share| share.samples).sum();
+        Some((
+            samples,
+            found.max_by(|a, b| a.samples.total_cmp(&b.samples))?,
+        ))
+    }
+
     /// The [stems](stem) of the functions that the code of `id` calls or jumps to by name.
     pub fn names_called_by(&self, id: FunctionId) -> impl Iterator<Item = &'s [u8]> {
         let (functions, image) = (self.functions, self.case.image);

@@ -8,7 +8,7 @@ use super::bins::{self, HistogramSum, MAX_BINS};
 use super::cursor::Cursor;
 use super::fault::Fault;
 use super::profile::Shape;
-use super::{Arc, Histogram, Profile, Source};
+use super::{Arc, Histogram, Profile, Source, total_calls};
 use crate::WordSize;
 
 pub(super) struct Draft {
@@ -74,12 +74,11 @@ impl Draft {
             histograms,
             ..self.profile
         };
-        let arcs = profile.arcs.iter();
         let source = Source {
             rate: profile.rate,
             samples: profile.total_samples(),
-            calls: (arcs.clone()).fold(0, |calls, arc| calls.saturating_add(arc.count)),
-            arc_digest: arcs.map(digest).fold(0, u64::wrapping_add),
+            calls: total_calls(&profile.arcs),
+            arc_digest: profile.arcs.iter().map(digest).fold(0, u64::wrapping_add),
             ..self.source
         };
         (profile, source)

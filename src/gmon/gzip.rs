@@ -9,7 +9,7 @@ use super::fault::{COPY_AS_BINARY, COPY_OR_SALVAGE};
 use crate::input::{STREAM_LIMIT, read_bounded};
 use crate::{Error, ErrorKind};
 
-pub(super) const MAGIC: &[u8] = b"\x1f\x8b\x08";
+pub(crate) const MAGIC: &[u8] = b"\x1f\x8b\x08";
 
 /// Appends the contents to `bytes`, which keeps what came before an error.
 pub(super) fn inflate(packed: &[u8], bytes: &mut Vec<u8>) -> io::Result<()> {

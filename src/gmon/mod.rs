@@ -11,7 +11,7 @@ mod decode;
 mod draft;
 mod fault;
 mod foreign;
-mod gzip;
+pub(crate) mod gzip;
 mod log;
 mod profile;
 mod reader;
@@ -25,6 +25,7 @@ mod unpack;
 mod write;
 
 pub(crate) use decode::looks_like_profile;
+pub(crate) use profile::total_calls;
 pub use profile::{Arc, Bin, Block, Histogram, Profile};
 pub use reader::{Format, ReadOptions, Reader};
 pub(crate) use reader::{open, read_stream};

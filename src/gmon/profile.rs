@@ -165,6 +165,11 @@ impl Profile {
 /// Range and bin count: histograms that agree in these are added bin by bin.
 pub(super) type Shape = (u64, u64, u32);
 
+pub(crate) fn total_calls<'a>(arcs: impl IntoIterator<Item = &'a Arc>) -> u64 {
+    let counts = arcs.into_iter().map(|arc| arc.count);
+    counts.fold(0, u64::saturating_add)
+}
+
 impl Histogram {
     pub(crate) fn samples(&self) -> u64 {
         let counts = self.bins.iter().map(|bin| bin.count);

@@ -110,11 +110,7 @@ impl<'a> Decoder<'a> {
 }
 
 fn data(bytes: &[u8], order: ByteOrder) -> (&'static str, String) {
-    let shift_in = |value: u32, byte: &u8| value << 8 | u32::from(*byte);
-    let value = match order {
-        ByteOrder::Little => bytes.iter().rev().fold(0, shift_in),
-        ByteOrder::Big => bytes.iter().fold(0, shift_in),
-    };
+    let value = order.number(bytes);
     let directive = match bytes.len() {
         4 => ".word",
         2 => ".short",

@@ -208,6 +208,17 @@ impl Image {
         number.map_or(Place::Absolute, |&number| Place::Section(number))
     }
 
+    pub(crate) fn is_code_at(&self, address: u64) -> bool {
+        let number = ranges::holding(self.section_map(), address);
+        number
+            .and_then(|&number| self.sections().get(number as usize))
+            .is_some_and(|section| section.is_code)
+    }
+
+    pub(crate) fn has_section(&self, name: &str) -> bool {
+        self.sections().iter().any(|section| section.name == name)
+    }
+
     fn has_section_table(&self) -> bool {
         self.own_section(sections::SEGMENT).is_none()
     }

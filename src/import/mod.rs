@@ -15,12 +15,12 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::Error;
 use crate::findings::Severity;
+use crate::gmon::gzip;
 use crate::input::{Input, STREAM_LIMIT, read_bounded};
 use crate::program::modules::{Modules, Wanted};
 use crate::recording::Recording;
 use fault::Fault;
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
 /// The unpacked bytes that decide what a file is.
 const START_LENGTH: u64 = 4096;
 
@@ -40,9 +40,10 @@ pub(crate) fn read(
     salvage: bool,
 ) -> Result<Option<Recording>, Error> {
     let start = source.start();
-    let found = if perf::starts(&start) {
+    let (is_perf, is_pprof) = (perf::starts(&start), pprof::starts(&start));
+    let found = if is_perf {
         perf::read(source, modules, salvage).map(Some)
-    } else if pprof::starts(&start) {
+    } else if is_pprof {
         pprof::read(source, modules, salvage).map(Some)
     } else if list::may_start(&start) {
         list::read(source, modules, salvage)
@@ -52,7 +53,7 @@ pub(crate) fn read(
     let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
         return Ok(None);
     };
-    if perf::starts(&start) || pprof::starts(&start) {
+    if is_perf || is_pprof {
         modules.refuse_strangers(name)?;
         recording.findings.extend(recording.unnamed_time(modules));
     }
@@ -89,7 +90,7 @@ pub(crate) fn is_perf_data(bytes: &[u8]) -> bool {
 
 impl<'a> Source<'a> {
     fn is_packed(self) -> bool {
-        self.bytes.starts_with(GZIP_MAGIC)
+        self.bytes.starts_with(gzip::MAGIC)
     }
 
     fn unpacked(self) -> Box<dyn BufRead + 'a> {

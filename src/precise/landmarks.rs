@@ -102,10 +102,6 @@ fn mark_of_import(name: &[u8]) -> Option<Mark> {
     })
 }
 
-pub(crate) fn has_section(image: &Image, name: &str) -> bool {
-    image.sections().iter().any(|section| section.name == name)
-}
-
 fn unversioned(name: &[u8]) -> &[u8] {
     memchr::memchr(b'@', name).map_or(name, |at| &name[..at])
 }

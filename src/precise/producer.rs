@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::landmarks::{Landmarks, Mark, has_section};
+use super::landmarks::{Landmarks, Mark};
 use crate::Image;
 use crate::gmon::{Arc, Histogram, Layout, Profile};
 use crate::image::code::Before;
@@ -40,7 +40,7 @@ impl Producer {
         let has_layout = |layout| profile.sources.iter().any(|s| s.layout == layout);
         let has = |mark| landmarks.has(mark);
         let is_bsd = has_layout(Layout::Bsd44) || has_layout(Layout::OldBsd);
-        let is_dynamic = has_section(image, ".dynamic");
+        let is_dynamic = image.has_section(".dynamic");
         if has_layout(Layout::LdProfile) {
             Self::LdProfile
         } else if image.target().windows {
@@ -54,7 +54,7 @@ impl Producer {
             Self::Glibc
         } else if has(Mark::NuttX) {
             Self::NuttX
-        } else if has(Mark::EspIdf) || !is_bsd && has_section(image, ".flash.text") {
+        } else if has(Mark::EspIdf) || !is_bsd && image.has_section(".flash.text") {
             Self::EspIdf
         } else if !is_dynamic && (is_bsd || has(Mark::Mcount) || has(Mark::Runtime)) {
             Self::BareMetal

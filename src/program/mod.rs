@@ -82,7 +82,7 @@ impl<'a> Program<'a> {
 
     /// `None` if the module's image is missing, or has no symbols.
     pub fn code(&self, module: ModuleId) -> Option<&Code<'a>> {
-        match self.parts.get(module.0 as usize)? {
+        match self.parts.get(module.index())? {
             Part::Image(code) => Some(code),
             Part::Stated(_) => None,
         }
@@ -141,6 +141,6 @@ impl<'a> Program<'a> {
     }
 
     fn part(&self, module: ModuleId) -> &Part<'a> {
-        &self.parts[module.0 as usize]
+        &self.parts[module]
     }
 }

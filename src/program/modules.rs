@@ -9,11 +9,14 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut, Range};
 
 use crate::Image;
-use crate::image::Place;
+use crate::ids::index;
+use crate::program::names::base_name;
 pub(crate) use wanted::{Wanted, code_checksum};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ModuleId(pub u32);
+index! {
+    /// One of the [`Modules`].
+    ModuleId
+}
 
 /// A byte of code, the same in every process and run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,7 +76,7 @@ impl Module {
 
     /// The last part of its path.
     pub fn name(&self) -> &str {
-        wanted::file_name(&self.path)
+        base_name(&self.path)
     }
 
     /// Where the byte at `file_offset` was linked. Without an image, the offset must serve.
@@ -105,7 +108,7 @@ impl Module {
 impl Modules {
     pub fn add(&mut self, module: Module) -> ModuleId {
         self.list.push(module);
-        ModuleId(self.list.len() as u32 - 1)
+        ModuleId::at(self.list.len() - 1)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ModuleId, &Module)> {
@@ -120,8 +123,12 @@ impl Modules {
         self.list.is_empty()
     }
 
+    pub fn main(&self) -> Option<&Module> {
+        self.list.first()
+    }
+
     pub fn main_image(&self) -> Option<&Image> {
-        self.list.first()?.image.as_ref()
+        self.main()?.image.as_ref()
     }
 
     /// Where a bare run-time address lies: in the first image that has code there, or else in the
@@ -149,11 +156,9 @@ impl Modules {
     fn in_code(&self, running: u64) -> Option<Address> {
         self.iter().find_map(|(module, found)| {
             let (image, offset) = (found.image.as_ref()?, running.wrapping_sub(found.bias));
-            let Place::Section(number) = image.place_of(offset) else {
-                return None;
-            };
-            let section = image.sections().get(number as usize)?;
-            section.is_code.then_some(Address { module, offset })
+            image
+                .is_code_at(offset)
+                .then_some(Address { module, offset })
         })
     }
 }
@@ -162,13 +167,13 @@ impl Index<ModuleId> for Modules {
     type Output = Module;
 
     fn index(&self, id: ModuleId) -> &Module {
-        &self.list[id.0 as usize]
+        &self.list[id]
     }
 }
 
 impl IndexMut<ModuleId> for Modules {
     fn index_mut(&mut self, id: ModuleId) -> &mut Module {
-        &mut self.list[id.0 as usize]
+        &mut self.list[id]
     }
 }
 

@@ -218,10 +218,7 @@ fn lasting_files(
         return Ok(Vec::new());
     };
     // An Android app is a library, in a program that all apps share.
-    let has_section = |name| {
-        let mut sections = modules.main_image().into_iter().flat_map(Image::sections);
-        sections.any(|section| section.name == name)
-    };
+    let has_section = |name| modules.main_image().is_some_and(|it| it.has_section(name));
     let is_library = entry(AT_BASE).is_some() && has_section(".dynamic") && !has_section(".interp");
     let path = match is_library {
         true => client.document("exec-file", "")?,

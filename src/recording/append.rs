@@ -26,13 +26,13 @@ impl Recording {
         let threads: Vec<_> = threads.collect();
         let mut stacks = Vec::new();
         for &(caller, step) in next.stacks.nodes() {
-            let caller = caller.map(|it| stacks[it.0 as usize]);
+            let caller = caller.map(|it| stacks[it]);
             stacks.push(self.stacks.extend(caller, step));
         }
         let end = self.samples.iter().map(|it| it.time).fold(0.0, f64::max);
         for sample in next.samples {
             self.add(Sample {
-                stack: stacks[sample.stack.0 as usize],
+                stack: stacks[sample.stack],
                 thread: threads[sample.thread as usize],
                 time: end + sample.time,
                 ..sample

@@ -51,7 +51,7 @@ impl Recording {
     fn own_weights(&self) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
         let mut by_stack = vec![0.0; self.stacks.nodes().len()];
         for sample in &self.samples {
-            by_stack[sample.stack.0 as usize] += sample.weight;
+            by_stack[sample.stack] += sample.weight;
         }
         let mut weights = BTreeMap::<_, BTreeMap<_, _>>::new();
         for ((_, step), weight) in self.stacks.nodes().iter().zip(by_stack) {

@@ -13,6 +13,7 @@ use std::iter;
 use rustc_hash::FxHashMap;
 
 use crate::findings::Finding;
+use crate::ids::index;
 use crate::program::modules::{Address, ModuleId, Modules};
 pub(crate) use file::is_recording;
 pub(crate) use save::save;
@@ -73,9 +74,10 @@ pub(crate) enum Step {
     Unfinished,
 }
 
-/// A stack, by its innermost step.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct StackId(pub u32);
+index! {
+    /// A stack, by its innermost step.
+    StackId
+}
 
 /// Stacks that share their outer steps.
 #[derive(Debug, Clone, Default)]
@@ -114,7 +116,7 @@ impl StackTree {
     fn extend(&mut self, caller: Option<StackId>, step: Step) -> StackId {
         *self.known.entry((caller, step)).or_insert_with(|| {
             self.nodes.push((caller, step));
-            StackId(self.nodes.len() as u32 - 1)
+            StackId::at(self.nodes.len() - 1)
         })
     }
 
@@ -125,7 +127,7 @@ impl StackTree {
 
     /// Innermost first.
     pub fn steps(&self, stack: StackId) -> impl Iterator<Item = Step> {
-        let node = |id: StackId| self.nodes[id.0 as usize];
+        let node = |id: StackId| self.nodes[id];
         iter::successors(Some(node(stack)), move |&(caller, _)| caller.map(node)).map(|it| it.1)
     }
 }

@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::stacks::{NodeId, ROOT, Stacks};
+use super::stacks::{Node, NodeId, ROOT, Stacks};
 use super::{dominators, outermost};
 use crate::graph::Groups;
 use crate::graph::cycles::components;
@@ -54,10 +54,7 @@ impl std::iter::Sum for Bounds {
 
 /// For each node, of the time on the paths that the graph gives it.
 pub(super) fn of_nodes(stacks: &Stacks) -> Vec<Bounds> {
-    let own = stacks
-        .nodes
-        .iter()
-        .map(|node| node.own_bounds.unwrap_or(Bounds::exactly(node.own)));
+    let own = stacks.nodes.iter().map(Node::own_bounds);
     let calls = stacks.links.iter().map(|link| (link.caller, link.callee));
     let calls = calls.chain(unseen_calls(stacks));
     of_groups(calls, &own.collect::<Vec<_>>(), stacks.nodes.len(), Some)

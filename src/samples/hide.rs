@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::counts::Arc;
 use super::filter::Filter;
-use super::ratio;
+use super::{ranked_sums, ratio};
 use crate::graph::Groups;
 use crate::graph::cycles::components;
 use crate::program::places::PlaceId;
@@ -114,13 +114,8 @@ fn heirs(arcs: &[Arc], filter: &Filter) -> Vec<Option<Heirs>> {
     heirs
 }
 
-fn to_shares(mut counts: Heirs, most: usize) -> Heirs {
-    counts.sort_by_key(|&(heir, _)| heir);
-    let by_heir = counts.chunk_by(|a, b| a.0 == b.0);
-    let mut heirs: Heirs = by_heir
-        .map(|same| (same[0].0, same.iter().map(|it| it.1).sum()))
-        .collect();
-    heirs.sort_by(|a, b| b.1.total_cmp(&a.1));
+fn to_shares(counts: Heirs, most: usize) -> Heirs {
+    let mut heirs = ranked_sums(counts);
     heirs.truncate(most);
     let all: f64 = heirs.iter().map(|heir| heir.1).sum();
     for (_, share) in &mut heirs {

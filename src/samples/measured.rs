@@ -10,7 +10,7 @@ use super::stacks::{Draft, Function, Hit, ROOT, Stacks};
 use super::strands::thread_labels;
 use crate::program::Program;
 use crate::program::places::{PlaceId, Places, Reading, RoutineId};
-use crate::recording::{Recording, Sample, Step};
+use crate::recording::{Recording, Sample, StackId, Step};
 
 pub(crate) const EXCEPTION: &str = "<exception>";
 pub(crate) const UNFINISHED: &str = "<unfinished stack>";
@@ -133,7 +133,7 @@ impl<'a> Measured<'a> {
     fn kept_samples(&self, filter: &Filter) -> Vec<f64> {
         let mut own = vec![0.0; self.steps.len()];
         self.samples()
-            .for_each(|(sample, samples)| own[sample.stack.0 as usize] += samples);
+            .for_each(|(sample, samples)| own[sample.stack] += samples);
         let mut is_within = vec![!filter.has_focus(); own.len()];
         for (at, &step) in self.steps.iter().enumerate() {
             let (is_focused, is_shown) = match step {
@@ -154,8 +154,6 @@ impl<'a> Measured<'a> {
     }
 
     fn caller(&self, step: usize) -> Option<usize> {
-        self.recording.stacks.nodes()[step]
-            .0
-            .map(|id| id.0 as usize)
+        self.recording.stacks.nodes()[step].0.map(StackId::index)
     }
 }

@@ -142,7 +142,10 @@ impl<'a> Samples<'a> {
 
     /// The same for one of several `gmon.out` dumps. Its rows are its own, but not its routines.
     pub fn of_dump(&self, dump: usize) -> Self {
-        let dump = Some(dump).filter(|_| self.strands().len() > 1);
+        let dump = match &self.placed.source {
+            Source::Counted(counts) if !counts.dumps().is_empty() => Some(dump),
+            _ => None,
+        };
         Self::of(
             self.program.clone(),
             self.observed,
@@ -259,11 +262,7 @@ impl<'a> Samples<'a> {
 
     /// Of what the filters keep.
     pub fn whole_bounds(&self) -> Bounds {
-        self.stacks
-            .nodes
-            .iter()
-            .map(|node| node.own_bounds.unwrap_or(Bounds::exactly(node.own)))
-            .sum()
+        self.stacks.nodes.iter().map(stacks::Node::own_bounds).sum()
     }
 
     /// Samples for each [`Self::unit`].
@@ -312,6 +311,17 @@ pub(crate) fn tidy(samples: f64) -> f64 {
     } else {
         samples
     }
+}
+
+/// The sum of each key's parts, heaviest first.
+pub(crate) fn ranked_sums<Key: Ord + Copy>(mut parts: Vec<(Key, f64)>) -> Vec<(Key, f64)> {
+    parts.sort_by_key(|&(key, _)| key);
+    let by_key = parts.chunk_by(|a, b| a.0 == b.0);
+    let mut sums: Vec<(Key, f64)> = by_key
+        .map(|same| (same[0].0, same.iter().map(|it| it.1).sum()))
+        .collect();
+    sums.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sums
 }
 
 /// `part` as a percentage of `whole`, or 0 where there is no whole.

@@ -195,6 +195,12 @@ impl Draft {
     }
 }
 
+impl Node {
+    pub(super) fn own_bounds(&self) -> Bounds {
+        self.own_bounds.unwrap_or(Bounds::exactly(self.own))
+    }
+}
+
 impl Hit {
     pub fn without_samples(self) -> Self {
         Self {

@@ -83,7 +83,7 @@ impl Samples<'_> {
         match &self.placed.source {
             Source::Measured(measured) => {
                 for (sample, samples) in measured.samples() {
-                    let origin = sample.stack.0 as usize;
+                    let origin = sample.stack.index();
                     if let Ok(hit) = hits.binary_search_by_key(&origin, |hit: &Hit| hit.origin) {
                         visit(Occurrence {
                             hit,

@@ -9,8 +9,8 @@ use gimli::{
 
 use super::machine::Machine;
 use super::rule::{Entered, Exit, Rule, Source};
+use crate::Image;
 use crate::image::dwarf::Slice;
-use crate::{ByteOrder, Image};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -44,10 +44,7 @@ impl Cfi {
             kind,
             bytes: bytes.into_owned(),
             bases: BaseAddresses::default().set_eh_frame(address),
-            endian: match image.target().order {
-                ByteOrder::Little => RunTimeEndian::Little,
-                ByteOrder::Big => RunTimeEndian::Big,
-            },
+            endian: image.target().order.for_gimli(),
             machine,
             index: Vec::new(),
         };

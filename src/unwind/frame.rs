@@ -1,6 +1,6 @@
 //! The registers of one frame, and the step to the next.
 
-use gimli::{EndianSlice, EvaluationResult, RunTimeEndian, Value};
+use gimli::{EndianSlice, EvaluationResult, Value};
 
 use super::machine::{Machine, aarch64, cortex_m};
 use super::rule::{Entered, Exit, Rule, Source, Trap};
@@ -184,10 +184,7 @@ impl<'a> Frame<'a> {
     }
 
     fn evaluate(&mut self, code: &[u8], base: u64) -> Result<u64, End> {
-        let endian = match self.reader.order {
-            ByteOrder::Little => RunTimeEndian::Little,
-            ByteOrder::Big => RunTimeEndian::Big,
-        };
+        let endian = self.reader.order.for_gimli();
         let encoding = gimli::Encoding {
             address_size: self.machine().word,
             format: gimli::Format::Dwarf32,

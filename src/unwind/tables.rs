@@ -9,7 +9,6 @@ use super::exidx::Exidx;
 use super::machine::{Machine, arm_edges};
 use super::rule::{Entered, Exit, Rule};
 use crate::Image;
-use crate::image::Place;
 use crate::image::code::Before;
 
 /// A longer function is no handler of traps, and no leaf in assembly. This bounds what is scanned.
@@ -73,7 +72,7 @@ impl Tables {
             let extent = self.functions(image).extent(address);
             extent.is_some_and(|extent| extent.start == address)
         };
-        if !is_code(image, within) {
+        if !image.is_code_at(within) {
             return match is_return && starts_function() {
                 true => Site::Planted,
                 false => Site::NoCode,
@@ -143,11 +142,4 @@ fn code_of<'a>(image: &'a Image, function: &Range<u64>) -> &'a [u8] {
         ..=LONGEST_SCAN => image.bytes_at(function.clone()),
         _ => &[],
     }
-}
-
-fn is_code(image: &Image, address: u64) -> bool {
-    let Place::Section(number) = image.place_of(address) else {
-        return false;
-    };
-    (image.sections().get(number as usize)).is_some_and(|section| section.is_code)
 }

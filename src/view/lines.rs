@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::image::dwarf::Line;
-use crate::samples::{RowId, Samples, Sharing};
+use crate::samples::{RowId, Samples, Sharing, ranked_sums};
 
 /// The samples of one function at one source line.
 #[derive(Debug, Clone)]
@@ -53,12 +53,7 @@ pub(crate) fn sampled_lines<'m>(model: &'m Samples<'_>) -> Vec<SampledLine<'m>> 
         );
     }
     for SampledLine { holders, .. } in &mut lines {
-        holders.sort_by_key(|&(holder, _)| holder);
-        let same = holders.chunk_by(|a, b| a.0 == b.0);
-        *holders = same
-            .map(|same| (same[0].0, same.iter().map(|it| it.1).sum()))
-            .collect();
-        holders.sort_by(|a, b| b.1.total_cmp(&a.1));
+        *holders = ranked_sums(std::mem::take(holders));
     }
     lines
 }

@@ -169,10 +169,7 @@ fn modules<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
         .for_each(|at| names[at] = paths[at]);
     summed(model.rows.iter().map(|row| {
         let module = row.routine.module.filter(|_| row.names().symbol != UNKNOWN);
-        (
-            module.map_or(UNKNOWN, |id| names[id.0 as usize]),
-            row.self_samples,
-        )
+        (module.map_or(UNKNOWN, |id| names[id]), row.self_samples)
     }))
 }
 

@@ -98,9 +98,8 @@ fn samples(table: &Table<'_>, shares: &[Share], shown: &Filter) -> Samples {
 /// The row is neither a data section nor `<unknown>`.
 pub(super) fn is_code(table: &Table<'_>, id: FunctionId) -> bool {
     let (row, image) = (&table[id], table.image);
-    let is_code = |number: u32| image.sections()[number as usize].is_code;
     match row.kind {
-        Kind::Section => matches!(image.place_of(row.address), Place::Section(n) if is_code(n)),
+        Kind::Section => image.is_code_at(row.address),
         // A ROM's functions are only absolute symbols.
         Kind::Function => image.place_of(row.address) != Place::Absolute,
         kind => kind != Kind::Unknown,

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 use std::ops::Range;
 
-use gimli::{DwarfPackage, RunTimeEndian, SectionId};
+use gimli::{DwarfPackage, SectionId};
 use object::{CompressedData, Object, ObjectSection};
 
 use super::{Dwarf, Slice};
-use crate::{ByteOrder, Image};
+use crate::Image;
 
 /// Debug information shrinks to between a third and a tenth, but small tables can be all repeats.
 const LARGEST_RATIO: u64 = 100;
@@ -98,11 +98,7 @@ impl Sections {
             Some((_, Stored::Inflated(bytes))) => bytes,
             None => &[],
         };
-        let endian = match file.target.order {
-            ByteOrder::Little => RunTimeEndian::Little,
-            ByteOrder::Big => RunTimeEndian::Big,
-        };
-        Slice::new(bytes, endian)
+        Slice::new(bytes, file.target.order.for_gimli())
     }
 }
 

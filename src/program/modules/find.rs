@@ -105,7 +105,7 @@ impl Modules {
 
     /// Puts `id` first, and the first in its place.
     pub fn make_main(&mut self, id: ModuleId) {
-        self.list.swap(0, id.0 as usize);
+        self.list.swap(0, id.index());
         let swapped = |it: ModuleId| it.with_main(id);
         let search = &mut self.search;
         search.found = search.found.drain().map(swapped).collect();

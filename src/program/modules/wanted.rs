@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::Image;
+use crate::program::names::base_name;
 
 /// perf and simpleperf cut or pad every build id to this many bytes.
 const STORED_ID_LENGTH: usize = 20;
@@ -38,7 +39,7 @@ impl Wanted {
     }
 
     pub fn name(&self) -> &str {
-        file_name(&self.path)
+        base_name(&self.path)
     }
 
     /// The folder in which `perf record` keeps a copy of each file that had samples.
@@ -90,11 +91,6 @@ pub(crate) fn code_checksum(image: &Image) -> u32 {
         sum.update(image.bytes_at(section.addresses.clone()));
     }
     sum.finalize()
-}
-
-/// The path may be another system's.
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn significant(id: &[u8]) -> &[u8] {

@@ -19,7 +19,7 @@ const CONSTANTS: [&str; 15] = [
 /// In order of address, and each outside every section. `symbols` are the absolute ones.
 pub(super) fn functions<'a>(image: &'a Image, symbols: &[Symbol<'a>]) -> Vec<Function<'a>> {
     // With an operating system's loader there is no ROM, and addresses are not absolute.
-    if image.target().windows || image.sections().iter().any(|it| it.name == ".dynamic") {
+    if image.target().windows || image.has_section(".dynamic") {
         return Vec::new();
     }
     let rows = symbols

@@ -51,7 +51,7 @@ pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) ->
             .unwrap_or_default();
         let number = (sample.time * 1e9).round() as i64;
         label.push(proto::Label { number, ..time });
-        let node = |id: super::StackId| locations[id.0 as usize];
+        let node = |id: super::StackId| locations[id];
         let stack = std::iter::successors(Some(node(sample.stack)), |it| it.0.map(node));
         let sample = vec![proto::Sample {
             location_id: stack.map(|it| it.1).collect(),
@@ -107,7 +107,7 @@ impl Tables {
         for step in steps {
             let function = match step {
                 Step::Code(at) => {
-                    offsets[at.module.0 as usize].push(at.offset);
+                    offsets[at.module].push(at.offset);
                     continue;
                 }
                 Step::Exception => file::EXCEPTION.to_owned(),

@@ -71,11 +71,7 @@ pub(super) fn of(
         .flatten()
         .filter_map(|it| it.code.clone())
         .collect();
-    let mut images = model
-        .program
-        .modules
-        .iter()
-        .filter_map(|(_, it)| it.image.as_ref());
+    let mut images = model.program.modules.images();
     let (decoded, caveat) = match table
         .image
         .disassemble(&wanted, images.find_map(Image::objdump))

@@ -82,7 +82,7 @@ impl Ledger {
     fn add_inlined(&mut self, model: &Samples<'_>, symbols: &Table, run: usize) {
         let mut times = FxHashMap::<(RoutineId, RoutineId), f64>::default();
         for node in model.stacks.nodes.iter().filter(|node| node.own > 0.0) {
-            if let Some(it) = node.function.filter(|it| it.routine != it.holder) {
+            if let Some(it) = node.function.filter(|it| it.is_inlined()) {
                 *times.entry((it.holder, it.routine)).or_default() += node.own;
             }
         }
