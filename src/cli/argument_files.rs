@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::image::path_from_bytes;
 use crate::input::Input;
@@ -11,13 +11,15 @@ use crate::{Error, ErrorKind};
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 16 << 20;
 
+/// Gives the arguments, and the files that they came from.
+///
 /// As in GNU, an `@` before the name of no file is an ordinary character.
 pub(super) fn expand(
     arguments: impl DoubleEndedIterator<Item = OsString>,
-) -> Result<Vec<OsString>, Error> {
+) -> Result<(Vec<OsString>, Vec<PathBuf>), Error> {
     let mut pending: Vec<_> = arguments.rev().collect();
     let mut expanded = Vec::new();
-    let (mut files, mut bytes) = (0, 0);
+    let (mut files, mut bytes) = (Vec::new(), 0);
     while let Some(argument) = pending.pop() {
         let path = argument
             .to_str()
@@ -25,8 +27,9 @@ pub(super) fn expand(
             .map(Path::new);
         match path.map(|path| (path, Input::open(path))) {
             Some((path, Ok(text))) => {
-                (files, bytes) = (files + 1, bytes + text.len());
-                if files > MOST_FILES || bytes > MOST_BYTES {
+                files.push(path.to_owned());
+                bytes += text.len();
+                if files.len() > MOST_FILES || bytes > MOST_BYTES {
                     let cause = format!(
                         "more than {MOST_FILES} argument files or {} MiB of them",
                         MOST_BYTES >> 20
@@ -59,7 +62,7 @@ pub(super) fn expand(
             _ => expanded.push(argument),
         }
     }
-    Ok(expanded)
+    Ok((expanded, files))
 }
 
 /// White space parts words. Either kind of quote keeps it, and a backslash keeps any character.

@@ -15,7 +15,7 @@ use crate::{Error, Image};
 const LINE_WIDTH: usize = 80;
 const INDENT: &str = "  ";
 
-/// Warnings go to standard error. With `--check`, its `facts` and all findings go to standard output.
+/// Warnings and corrections go to standard error. With `--check`, its `facts` and all findings go to standard output.
 pub(super) fn tell(
     modules: &Modules,
     facts: Option<Facts>,
@@ -28,7 +28,16 @@ pub(super) fn tell(
         .for_each(|lost| console.warn(lost));
     let mut warnings = (findings.iter()).filter(|finding| finding.severity == Severity::Warning);
     let Some(facts) = facts else {
-        warnings.for_each(|w| console.warn(format_args!("{}: {}", w.code, w.message)));
+        for finding in findings {
+            let line = format_args!("{}: {}", finding.code, finding.message);
+            match finding.severity {
+                // Not even `--quiet` lets that pass for a sound result.
+                _ if finding.is_forced() => console.error(format_args!("warning: {line}")),
+                Severity::Warning => console.warn(line),
+                Severity::Note if finding.is_correction() => console.note(line),
+                Severity::Note => {}
+            }
+        }
         return Ok(Status::Done);
     };
     unless_closed(write(facts, findings, &mut console.stdout()).map_err(Error::from))?;

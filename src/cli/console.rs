@@ -63,6 +63,11 @@ impl Console {
         &self.program
     }
 
+    /// Whether the program stands in for a toolchain's own, and so must behave as that does.
+    pub fn is_called_gprof(&self) -> bool {
+        self.program == "gprof" || self.program.ends_with("-gprof")
+    }
+
     pub fn error(&self, message: impl Display) {
         let message = format!("{}: {message}", self.program);
         let text: String = message.lines().map(|line| inert(line) + "\n").collect();

@@ -1,14 +1,18 @@
-//! Refuses a destination at which an export would do harm, before any work is done.
+//! Refuses a destination at which an export would do harm.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use same_file::Handle;
+use rustc_hash::FxHashSet;
 
 use super::plan::Exporting;
-use crate::{Error, ErrorKind, Export, output};
+use crate::export::Contents;
+use crate::output::{Guard, Replaceable, mark};
+use crate::program::places::PlaceId;
+use crate::{Error, ErrorKind, Export};
 
-pub(super) fn check(export: &Exporting) -> Result<(), Error> {
+/// Before any work is done.
+pub(super) fn check(export: &Exporting, guard: &Guard) -> Result<(), Error> {
     let file = export.file.as_deref();
     if export.format == Export::Pprof
         && file.map_or_else(|| io::stdout().is_terminal(), is_terminal)
@@ -17,34 +21,68 @@ pub(super) fn check(export: &Exporting) -> Result<(), Error> {
         let cure = "name a file, as in -o profile.pb.gz";
         return Err(Error::new(ErrorKind::Usage, "--export pprof", cause, cure));
     }
-    let Some(file) = file else {
-        return Ok(());
-    };
-    if let Some(role) = role_of(file, &export.inputs) {
-        let cause = format!("-o would overwrite {role}");
-        return Err(Error::new(
-            ErrorKind::Usage,
-            file.display(),
-            cause,
-            "name another file",
-        ));
-    }
-    output::refuse_to_destroy(file)
+    // Folded stacks may be known only by what the export turns out to be.
+    let may_be_own =
+        |bytes: &[u8]| export.format == Export::Folded || export.format.is_signed(bytes);
+    file.map_or(Ok(()), |file| {
+        guard.check(file, &earlier_export(&may_be_own))
+    })
 }
 
-/// What `file` is to this run, under any of its names.
-fn role_of(file: &Path, inputs: &[(&'static str, PathBuf)]) -> Option<&'static str> {
-    // Opening a pipe would wait for its other end.
-    let identity = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
-    let output = identity(file)?;
-    let is_output = |path: &Path| match path.to_str() {
-        Some("-") => Handle::stdin().is_ok_and(|input| input == output),
-        _ => identity(path).is_some_and(|input| input == output),
+/// Just before `file` is written, when all that the run reads is known.
+pub(super) fn check_again(
+    file: &Path,
+    format: Export,
+    guard: &Guard,
+    contents: &Contents<'_, '_>,
+) -> Result<(), Error> {
+    let is_own = |bytes: &[u8]| match format {
+        Export::Folded => {
+            let mut new = Vec::new();
+            mark::is_set(file, bytes) || format.write(contents, &mut new).is_ok() && new == bytes
+        }
+        _ => format.is_signed(bytes),
     };
-    inputs
-        .iter()
-        .find(|(_, path)| is_output(path))
-        .map(|&(role, _)| role)
+    let mut guard = guard.clone();
+    // Without `--force`, these are safe for being no exports.
+    if guard.force && file.is_file() {
+        add_found_inputs(&mut guard, contents);
+    }
+    guard.check(file, &earlier_export(&is_own))
+}
+
+fn earlier_export<'a>(is_one: &'a dyn Fn(&[u8]) -> bool) -> Replaceable<'a> {
+    Replaceable {
+        flag: "-o",
+        name: "earlier export of this format",
+        is_one,
+        accumulates: false,
+    }
+}
+
+/// The modules, debug files and sources that the command line does not name.
+fn add_found_inputs(guard: &mut Guard, contents: &Contents<'_, '_>) {
+    let (model, modules) = (contents.model, contents.model.program.modules);
+    let images = modules.images().flat_map(|image| image.files());
+    let images = images
+        .map(|it| it.path())
+        .chain(modules.arguments().iter().map(|it| &**it));
+    (guard.inputs).extend(images.map(|path| ("an image of this run", path.to_owned())));
+
+    let places = model.places();
+    let frames = (0..places.len()).flat_map(|place| model.frames(PlaceId::at(place)));
+    let lines = (frames.filter_map(|it| it.line.as_ref()))
+        .chain(model.rows.iter().filter_map(|it| it.start()));
+    let paths: FxHashSet<&[u8]> = lines.map(|line| &*line.path).collect();
+    let search = contents.sources.cloned().unwrap_or_default();
+    for image in modules.images() {
+        let sources = paths
+            .iter()
+            .filter_map(|it| search.find_moved(it, image.path()));
+        guard
+            .inputs
+            .extend(sources.map(|path| ("a source of the program", path)));
+    }
 }
 
 #[cfg(unix)]

@@ -8,17 +8,20 @@ use super::plan::{Explore, Exporting, Input};
 use super::{Status, check, destination, facts, record, unless_closed, views};
 use crate::export::Contents;
 use crate::findings::plural;
+use crate::output::Guard;
 use crate::samples::{Data, Observed};
+use crate::session::idle_modules::{self, Usage};
 use crate::session::{Loader, unchanged};
 use crate::{Error, Export, Overview, Session, output};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
 pub(super) fn run(input: &Input, plan: &Explore, console: &Console) -> Result<Status, Error> {
-    plan.export.iter().try_for_each(destination::check)?;
+    (plan.export.iter()).try_for_each(|it| destination::check(it, &input.guard))?;
     (plan.comparison.iter()).try_for_each(|it| compare::check(it, input))?;
     (input.record.iter()).try_for_each(|request| record::check_others(request, plan))?;
     let mut loader = Loader::for_views(&input.options, console);
+    loader.read_ahead = Some(&input.read_ahead);
     loader.shows_dumps |= plan.views.timeline
         || plan
             .export
@@ -49,6 +52,12 @@ pub(super) fn run(input: &Input, plan: &Explore, console: &Console) -> Result<St
         ),
     };
     let session = Session::new(modules, observed, &input.options)?;
+    let usage = Usage::new(&session.modules).by(&session.observed);
+    let of_bases = sides.iter().map(|it| it.usage(&session.modules));
+    idle_modules::tell(
+        &Vec::from_iter([usage].into_iter().chain(of_bases)),
+        console,
+    );
 
     let status = show(&session, sides.as_ref(), input, plan, console);
     // Whatever else went wrong may have come of these.
@@ -65,10 +74,16 @@ fn show(
 ) -> Result<Status, Error> {
     console.stage("analyzing");
     let mut review = None;
-    let overview = rayon::in_place_scope(|scope| {
+    let mut overview = rayon::in_place_scope(|scope| {
         scope.spawn(|_| review = sides.map(|it| it.review_bases(session, &plan.options)));
         Overview::new(session, &plan.options, plan.asked)
     })?;
+    if let Err(refusal) = overview.refuse_unless(input.options.force) {
+        return match input.is_checked {
+            true => tell_findings(session, &overview, input, console),
+            false => Err(refusal),
+        };
+    }
     let diff = (sides.zip(review))
         .map(|(sides, review)| sides.compare(review?, session, &overview, console))
         .transpose()?;
@@ -79,7 +94,7 @@ fn show(
     let text = views::render(&plan.views, &contents, console)?;
     unchanged(&session.modules)?;
     if let Some(export) = &plan.export {
-        unless_closed(write(export, &contents, console))?;
+        unless_closed(write(export, &contents, &input.guard, console))?;
     }
     unless_closed(console.print(&text))?;
 
@@ -87,27 +102,37 @@ fn show(
     if !plan.options.hide.is_empty() && !model.hides_any() {
         console.note("nothing is hidden: no function with samples or calls has such a name");
     }
-    let rate = model.known_rate().map(|rate| (rate, model.unit()));
-    let facts =
-        input.is_checked.then(
-            || match (&session.observed.data, session.modules.main_image()) {
-                (Data::Measured(recording), _) => {
-                    facts::of_recording(&session.modules, recording, rate, input.options.rate)
-                }
-                (Data::Counted(dumps), image) => image.map_or(Vec::new(), |it| {
-                    facts::of_profile(it, &dumps.sum, rate, input.options.rate)
-                }),
-            },
-        );
-    let checked = check::tell(&session.modules, facts, contents.findings, console)?;
-    let judged = sides
-        .zip(diff.as_ref())
-        .map(|(sides, diff)| compare::judge(sides.plan, diff, console))
-        .transpose()?;
+    let checked = tell_findings(session, &overview, input, console)?;
+    let judged = sides.zip(diff.as_ref());
+    let judged = judged.map(|(sides, diff)| compare::judge(sides.plan, diff, console));
     Ok(checked.max(judged.unwrap_or(Status::Done)))
 }
 
-fn write(export: &Exporting, contents: &Contents<'_, '_>, console: &Console) -> Result<(), Error> {
+fn tell_findings(
+    session: &Session,
+    overview: &Overview<'_>,
+    input: &Input,
+    console: &Console,
+) -> Result<Status, Error> {
+    let (modules, rate, given) = (&session.modules, overview.rate(), input.options.rate);
+    let facts = input
+        .is_checked
+        .then(|| match (&session.observed.data, modules.main_image()) {
+            (Data::Measured(recording), _) => facts::of_recording(modules, recording, rate, given),
+            (Data::Counted(dumps), Some(image)) => {
+                facts::of_profile(image, &dumps.sum, rate, given)
+            }
+            (Data::Counted(_), None) => Vec::new(),
+        });
+    check::tell(modules, facts, overview.findings(), console)
+}
+
+fn write(
+    export: &Exporting,
+    contents: &Contents<'_, '_>,
+    guard: &Guard,
+    console: &Console,
+) -> Result<(), Error> {
     console.stage("exporting");
     let mut quoted = 0;
     let mut write = |out: &mut dyn Write| {
@@ -116,7 +141,13 @@ fn write(export: &Exporting, contents: &Contents<'_, '_>, console: &Console) -> 
         unchanged(contents.model.program.modules).map_err(io::Error::other)
     };
     match &export.file {
-        Some(file) => output::write_atomically(file, write)?,
+        Some(file) => {
+            destination::check_again(file, export.format, guard, contents)?;
+            output::write_atomically(file, write)?;
+            if export.format == Export::Folded {
+                output::mark::set(file);
+            }
+        }
         None => write(&mut BufWriter::with_capacity(BUFFER_SIZE, console.stdout()))?,
     }
     // Whoever passes the page on should know that source text goes with it.

@@ -27,7 +27,8 @@ pub(super) fn of_profile(
         likely => format!("probably {likely}"),
     };
     let calls = total_calls(&profile.arcs);
-    let stated = given.map(|_| format!("; the header says {}", profile.rate));
+    let differs = given.is_some() || rate.is_some_and(|it| it.0 != f64::from(profile.rate));
+    let stated = differs.then(|| format!("; the header says {}", profile.rate));
     let mut facts = vec![
         ("image", image.path().display().to_string()),
         ("profile", origin(&profile.sources)),
@@ -60,8 +61,19 @@ pub(super) fn of_recording(
         ("image", main.to_owned()),
         ("profile", recording.name.clone()),
         ("producer", recording.origin.clone()),
-        ("rate", spelt(rate, given)),
-        ("samples", samples(recording.count(), rate)),
+        (
+            "rate",
+            spelt(rate.filter(|_| recording.resolution.is_none()), given),
+        ),
+        (
+            "samples",
+            match (recording.resolution, rate) {
+                (Some(_), Some((rate, unit))) => {
+                    format!("not counted; {:.2} {unit}", recording.count() as f64 / rate)
+                }
+                _ => samples(recording.count(), rate),
+            },
+        ),
         ("threads", recording.threads.len().to_string()),
         (
             "modules",

@@ -49,10 +49,12 @@ const GNU_LONG_FLAGS: [&str; 36] = [
 ];
 
 /// An abbreviation that also fits another flag means that one, as scripts expect.
-const YIELDING_FLAGS: [&str; 13] = [
+const YIELDING_FLAGS: [&str; 15] = [
     "between",
     "duration",
     "fail-on",
+    "force",
+    "gnu",
     "frequency",
     "hide-profiler",
     "module",

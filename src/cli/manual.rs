@@ -40,7 +40,7 @@ const EXAMPLES: [(&str, &str); 13] = [
         "IMAGE --record localhost:3333",
         "real stacks, through a GDB server",
     ),
-    ("perf.data --call-paths", "from perf or simpleperf"),
+    ("perf.data", "the same from perf or simpleperf"),
 ];
 
 const SECTIONS: [(&str, &str); 5] = [
@@ -62,11 +62,11 @@ const SECTIONS: [(&str, &str); 5] = [
     ),
     (
         "Exit status",
-        "0 done; 1 error, as for a gate whose image does not match; 2 --check found a warning, or --fail-above tripped.",
+        "0 done; 1 no answer could be given, as for an image of another build; 2 --check found a warning, or --fail-above tripped.",
     ),
     (
         "Messages",
-        "Standard error names whatever makes a report mislead. For a healthy profile it stays empty.",
+        "Standard error names what was corrected, and whatever makes a report mislead. For a healthy profile it stays empty.",
     ),
 ];
 

@@ -18,6 +18,7 @@ mod plan;
 mod progress;
 mod record;
 mod reports;
+mod signals;
 mod threads;
 mod values;
 mod views;
@@ -62,7 +63,8 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     let command = Args::command()
         .bin_name(console.program().to_owned())
         .no_binary_name(true);
-    let arguments = getopt::normalize(&command, argument_files::expand(arguments.into_iter())?)?;
+    let (arguments, argument_files) = argument_files::expand(arguments.into_iter())?;
+    let arguments = getopt::normalize(&command, arguments)?;
     let parsed = command.try_get_matches_from(arguments);
     let (args, matches) =
         match parsed.and_then(|matches| Ok((Args::from_arg_matches(&matches)?, matches))) {
@@ -80,7 +82,7 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     if args.general.debug.is_some() {
         console.note("-d is ignored: it traces GNU gprof's own workings");
     }
-    let Plan { input, work } = Plan::new(&args, &matches)?;
+    let Plan { input, work } = Plan::new(&args, &matches, argument_files, console)?;
     let _threads = threads::start(input.operands.image.iter().chain(&input.operands.profiles));
     match work {
         Work::Reports(reports) => reports::run(&input, reports, console),

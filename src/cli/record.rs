@@ -1,33 +1,31 @@
 //! `--record`: samples a target until the time is up or Ctrl-C is pressed, and saves the samples.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::console::Console;
 use super::plan::Explore;
+use super::signals::Signals;
 use crate::findings::wording::plural;
 use crate::inert::inert;
-use crate::output::{folder_of, is_stream, write_atomically};
+use crate::output::is_stream;
 use crate::program::modules::Modules;
 use crate::record::{self, Progress, Settings};
+use crate::recording::journal::{Journal, Saved};
+use crate::recording::store::Store;
 use crate::recording::{self, Recording};
 use crate::{Error, ErrorKind};
 
-/// Enough of a file to tell a recording by, and enough room for a short one.
-const BLOCK: usize = 4096;
-/// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub(super) struct Request {
     pub address: String,
     pub duration: Option<Duration>,
     pub frequency: f64,
-    pub save: PathBuf,
+    pub force: bool,
+    pub store: Store,
 }
 
 /// Gives the samples so far with the error that ended the run, or that kept them from their file.
@@ -36,7 +34,7 @@ pub(super) fn run(
     modules: &mut Modules,
     console: &Console,
 ) -> Result<(Recording, Option<Error>), Error> {
-    check_destination(&request.save)?;
+    request.store.check()?;
     let signals = Signals::catch();
     console.stage("connecting");
     let show = |progress| console.stage(summary(&progress, console));
@@ -44,49 +42,35 @@ pub(super) fn run(
         address: &request.address,
         duration: request.duration,
         frequency: request.frequency,
+        force: request.force,
         is_cancelled: &signals.is_cancelled,
         watcher: io::stderr().is_terminal().then_some(&show),
     };
-    let (mut recording, error) = record::record(&settings, modules)?;
+    let mut journal = Journal::new(request.store.clone(), modules);
+    let (mut recording, error) = record::record(&settings, modules, &mut |part, modules| {
+        journal.add(part, modules)
+    })?;
 
     console.stage("saving");
-    let saved = save(&recording, modules, &request.save);
+    let saved = journal.finish(&recording, modules);
     signals.may_exit.store(true, Ordering::Relaxed);
-    if let Err(failure) = saved {
-        error.inspect(|error| console.error(error));
-        save_elsewhere(&recording, modules, console);
-        return Ok((recording, Some(failure)));
-    }
-    recording.name = request.save.display().to_string();
+    let Saved { path, earlier } = match saved {
+        Ok(saved) => saved,
+        Err(failure) => {
+            error.inspect(|error| console.error(error));
+            save_elsewhere(&recording, modules, console);
+            return Ok((recording, Some(failure)));
+        }
+    };
+    recording.name = path.display().to_string();
+    let earlier = earlier.map(|it| format!("; the one before is now {}", it.display()));
     console.note(format_args!(
-        "saved {} in {}",
+        "saved {} in {}{}",
         plural(recording.count(), "sample"),
-        recording.name
+        recording.name,
+        earlier.unwrap_or_default(),
     ));
     Ok((recording, error))
-}
-
-/// Ctrl-C and its kin. They often come twice, as from `timeout`, so none ends the program until the
-/// target runs again and the samples are saved. Every wait before that is bounded.
-#[derive(Default)]
-struct Signals {
-    is_cancelled: AtomicBool,
-    may_exit: AtomicBool,
-}
-
-impl Signals {
-    fn catch() -> Arc<Self> {
-        let signals = Arc::<Self>::default();
-        let caught = Arc::clone(&signals);
-        // Without a handler the recording can still end by its duration.
-        let _ = ctrlc::set_handler(move || {
-            caught.is_cancelled.store(true, Ordering::Relaxed);
-            if caught.may_exit.load(Ordering::Relaxed) {
-                std::process::exit(INTERRUPTED);
-            }
-        });
-        signals
-    }
 }
 
 /// Finds out before the target is touched whether the command's other files go with the new one.
@@ -94,13 +78,14 @@ pub(super) fn check_others(request: &Request, plan: &Explore) -> Result<(), Erro
     let bases = plan.comparison.iter().flat_map(|it| &it.bases);
     let export = plan.export.iter().flat_map(|it| &it.file);
     let is_saved_to = |other: &&PathBuf| {
-        same_file::is_same_file(other, &request.save)
-            .unwrap_or_else(|_| path::absolute(other).ok() == path::absolute(&request.save).ok())
+        same_file::is_same_file(other, &request.store.path).unwrap_or_else(|_| {
+            path::absolute(other).ok() == path::absolute(&request.store.path).ok()
+        })
     };
     let mut others = bases
         .clone()
         .chain(export)
-        .filter(|it| !is_stream(it) && !is_stream(&request.save));
+        .filter(|it| !is_stream(it) && !is_stream(&request.store.path));
     if let Some(other) = others.find(is_saved_to) {
         let cause = "is where the new recording goes, so it cannot serve --diff or -o as well";
         let cure = "name another file with --save";
@@ -126,62 +111,6 @@ fn summary(progress: &Progress, console: &Console) -> String {
         line += &more;
     }
     line
-}
-
-/// Finds out before the target is touched whether the samples can be saved.
-fn check_destination(path: &Path) -> Result<(), Error> {
-    let refusal = |path: &Path, cause: String, cure| {
-        Error::new(ErrorKind::Output, path.display(), cause, cure)
-    };
-    if path.is_dir() {
-        return Err(refusal(
-            path,
-            "is a directory".into(),
-            "give --save a file's name",
-        ));
-    }
-    for path in [path, &older(path)].into_iter().filter(|it| it.is_file()) {
-        let mut start = Vec::new();
-        let file = File::options().read(true).append(true).open(path);
-        if let Err(error) = file.and_then(|it| it.take(BLOCK as u64).read_to_end(&mut start)) {
-            let cause = format!("cannot be replaced ({})", error.kind());
-            return Err(refusal(path, cause, "name another file with --save"));
-        }
-        if !start.is_empty() && !recording::is_recording(&start) {
-            let cause = "is no recording of rgprof's, and would be overwritten".into();
-            return Err(refusal(
-                path,
-                cause,
-                "move it, or name another file with --save",
-            ));
-        }
-    }
-    if is_stream(path) {
-        return Ok(());
-    }
-    let trial = tempfile::tempfile_in(folder_of(path));
-    (trial.and_then(|mut file| file.write_all(&[1; BLOCK]))).map_err(|error| {
-        let cure = "check that its folder exists, may be written to and has room";
-        refusal(
-            path,
-            format!("could not be written ({})", error.kind()),
-            cure,
-        )
-    })
-}
-
-fn older(path: &Path) -> PathBuf {
-    path.with_added_extension("old")
-}
-
-/// The last recording is copied, not moved, so that it stays in place if the new one cannot be written.
-fn save(recording: &Recording, modules: &Modules, path: &Path) -> Result<(), Error> {
-    if fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() > 0) {
-        write_atomically(&older(path), |out| {
-            io::copy(&mut File::open(path)?, out).map(drop)
-        })?;
-    }
-    write_atomically(path, |out| recording::save(recording, modules, out))
 }
 
 /// The folder for temporary files is often on another disk.

@@ -5,26 +5,38 @@ use std::io;
 use super::console::Console;
 use super::plan::{Input, Reports};
 use super::{Status, check, facts, record, unless_closed};
-use crate::findings::Asked;
-use crate::findings::Subject;
-use crate::gmon::Profile;
+use crate::findings::{Asked, Finding, refuse_unless};
+use crate::gmon::{self, Profile};
 use crate::gnu::static_calls;
+use crate::output::Replaceable;
 use crate::program::modules::Modules;
 use crate::recording::Recording;
+use crate::session::idle_modules::{self, Usage};
+use crate::session::report::Analyzer;
 use crate::session::{Loader, Sum, histogram, unchanged};
 use crate::{Analysis, Attribution, Error, ErrorKind, Image, output, report};
 
 const SUM_FILE: &str = "gmon.sum";
+const EARLIER_SUM: Replaceable<'static> = Replaceable {
+    flag: "-s",
+    name: "gmon.out profile",
+    is_one: &gmon::is_profile,
+    accumulates: true,
+};
 
 pub(super) fn run(
     input: &Input,
     mut plan: Box<Reports>,
     console: &Console,
 ) -> Result<Status, Error> {
+    if plan.writes_sum {
+        input.guard.check(SUM_FILE.as_ref(), &EARLIER_SUM)?;
+    }
     let loader = Loader {
         options: &input.options,
         host: console,
-        is_precise: plan.analysis.attribution == Attribution::Precise,
+        attribution: plan.analysis.attribution,
+        read_ahead: Some(&input.read_ahead),
         shows_dumps: false,
     };
     let mut modules = loader.modules(input.operands.image.as_deref())?;
@@ -50,10 +62,12 @@ fn of_profile(
     plan: &mut Reports,
     console: &Console,
 ) -> Result<Status, Error> {
-    plan.analysis.rate = input
-        .options
-        .rate
-        .and_then(|rate| rate.hertz(profile.total_samples()));
+    idle_modules::tell(&[Usage::new(modules).by_profile(profile)], console);
+    let as_gnu = plan.analysis.attribution == Attribution::Gnu;
+    let given = (input.options.rate).and_then(|rate| rate.hertz(profile.total_samples()));
+    // GNU divides by a rate of 0.
+    plan.analysis.rate =
+        given.or((as_gnu && profile.has_histogram && profile.rate == 0).then_some(0.0));
     let (image, plan) = (main_image(modules)?, &*plan);
     let chosen = plan.report.choose(profile);
     let asked = Asked {
@@ -63,34 +77,40 @@ fn of_profile(
             || chosen.graph
             || chosen.counts
             || plan.report.annotated_source
+            || plan.report.function_order
+            || plan.writes_sum
             || input.is_checked,
+        as_gnu,
         lines: plan.report.annotated_source || plan.analysis.by_line && !plan.writes_sum,
         hide_profiler: plan.analysis.hide_profiler,
         warnings_only: !input.is_checked,
     };
     console.stage("analyzing");
-    let analysis = Analysis::new(image, profile, &plan.analysis)?;
-    let mut findings = Vec::new();
-    let written = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| {
-            findings = Subject {
-                modules: Some(modules),
-                ..Subject::of(&analysis, asked)
-            }
-            .findings()
-        });
-        write(&analysis, input, plan, console)
-    });
-    if let Err(error) = written {
+    let analyzer = Analyzer::new(&plan.analysis);
+    let (analysis, mut findings) = analyzer.analyze(image, profile, modules, asked)?;
+    // `-i` alone prints no names.
+    let shows_names = asked.gnu_report || plan.analysis.link_map.is_some();
+    if (as_gnu || !shows_names || may_write(&mut findings, input)?)
+        && let Err(error) = write(&analysis, input, plan, console)
+    {
         // A warning may name its cause.
         check::tell(modules, None, &findings, console)?;
         return Err(error);
     }
-    let rate = analysis.known_rate().map(|rate| (rate, analysis.unit()));
+    let rate =
+        (analysis.known_rate().filter(|&rate| rate > 0.0)).map(|rate| (rate, analysis.unit()));
     let facts = input
         .is_checked
         .then(|| facts::of_profile(image, profile, rate, input.options.rate));
     check::tell(modules, facts, &findings, console)
+}
+
+/// Fails if a finding shows that no report can be right. `--check` then goes on without one.
+fn may_write(findings: &mut [Finding], input: &Input) -> Result<bool, Error> {
+    match refuse_unless(input.options.force, findings) {
+        Err(_) if input.is_checked => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
 }
 
 /// The main image's samples stand for a `gmon.out` without arcs.
@@ -114,16 +134,27 @@ fn of_recording(
     plan.analysis.rate = rate
         .filter(|&(_, unit)| unit == "seconds")
         .map(|(hertz, _)| hertz);
+    idle_modules::tell(&[Usage::new(modules).by_recording(recording)], console);
     let mut findings = recording.findings.clone();
-    if plan.writes_sum || plan.report.names_a_report() || !input.is_checked {
+    let is_wanted = plan.writes_sum || plan.report.names_a_report() || !input.is_checked;
+    if may_write(&mut findings, input)? && is_wanted {
         let image = main_image(modules)?;
         let profile = histogram::of(recording, image, plan.analysis.rate);
-        write(
-            &Analysis::new(image, &profile, &plan.analysis)?,
-            input,
-            plan,
-            console,
-        )?;
+        let asked = Asked {
+            gnu_report: true,
+            as_gnu: plan.analysis.attribution == Attribution::Gnu,
+            warnings_only: true,
+            ..Asked::default()
+        };
+        let analyzer = Analyzer::new(&plan.analysis);
+        let (analysis, of_histogram) = analyzer.analyze(image, &profile, modules, asked)?;
+        write(&analysis, input, plan, console)?;
+        // Its other findings would be about a profiler that never ran.
+        findings.extend(
+            of_histogram
+                .into_iter()
+                .filter(|it| it.code == "hidden-functions"),
+        );
         findings.extend(histogram::left_out(recording, &profile));
     }
     let facts = input

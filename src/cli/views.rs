@@ -69,7 +69,12 @@ pub(super) fn render(
     if let Some(diff) = contents.diff.filter(|_| views.diff) {
         page.diff(diff);
     }
-    Ok(page.finish())
+    let doubts = contents.diff.iter().flat_map(|it| &it.doubts);
+    let of_a_run = doubts
+        .filter(|it| it.is_forced)
+        .map(|it| &*it.message)
+        .next();
+    Ok(page.finish(model.forced.as_deref().or(of_a_run)))
 }
 
 /// The hottest function that `name` means.

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::text::{inert, rounded};
 use crate::samples::Samples;
 
-const COLUMNS: [&str; 15] = [
+pub(super) const COLUMNS: [&str; 15] = [
     "name",
     "self_percent",
     "total_percent",

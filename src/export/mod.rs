@@ -14,10 +14,10 @@ mod text;
 
 use std::io::{self, Write};
 
-use crate::SourceSearch;
 use crate::findings::Finding;
 use crate::samples::Samples;
 use crate::view::diff::Diff;
+use crate::{SourceSearch, import};
 
 /// The formats of `docs/exports.md`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,6 +73,22 @@ impl Export {
             }
         }
         Ok(0)
+    }
+
+    /// Whether `bytes` are an export of this format. Folded stacks look like any other tool's.
+    pub(crate) fn is_signed(self, bytes: &[u8]) -> bool {
+        let starts_with = |start: &str| bytes.starts_with(start.as_bytes());
+        let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        match self {
+            Self::Json => starts_with("{\n  \"schema\": 1,\n  \"rate\": "),
+            Self::Csv => starts_with(&format!("{}\n", csv::COLUMNS.join(","))),
+            Self::Pprof => import::is_pprof_export(bytes),
+            Self::Callgrind => starts_with("# callgrind format\nversion: 1\ncreator: rgprof "),
+            Self::Folded => false,
+            Self::Dot => starts_with("digraph profile {\n") && has("\n  omitted_samples="),
+            Self::Flamegraph => starts_with("<?xml ") && has("\n<svg id=\"graph\" x=\"1%\" "),
+            Self::Html => starts_with("<!doctype html>") && has("<title>rgprof report</title>"),
+        }
     }
 
     /// Its readers take it for whole stacks.

@@ -13,7 +13,7 @@ use crate::image::dwarf::Line;
 use crate::program::modules::ModuleId;
 use crate::program::places::PlaceId;
 use crate::recording::builder::Builder;
-use crate::recording::{file, proto};
+use crate::recording::{Measure, file, proto};
 use crate::samples::paths::Paths;
 use crate::samples::stacks::{Hit, NodeId};
 use crate::samples::{Row, Samples, Table, Unit};
@@ -78,7 +78,7 @@ impl<'m> Tables<'m, '_> {
         // The last type is the one that pprof shows unless told.
         let types = [
             (!model.is_measured()).then_some(("calls", "count")),
-            Some(("samples", "count")),
+            model.counts_samples().then_some(("samples", "count")),
             self.amount().map(|(kind, _)| kind),
         ];
         let period = self.amount().map_or(1, |(_, each)| each.round() as i64);
@@ -86,9 +86,20 @@ impl<'m> Tables<'m, '_> {
         for (kind, unit) in types.into_iter().flatten() {
             builder.add_sample_type((&inert(kind), unit));
         }
-        builder.profile.period_type = builder.profile.sample_type.last().copied();
-        builder.profile.period = period;
-        builder.profile.comment = vec![builder.string(text::basis(model))];
+        if model.counts_samples() {
+            builder.profile.period_type = builder.profile.sample_type.last().copied();
+            builder.profile.period = period;
+        }
+        let is_of_target = model.observed.measure() == Measure::TargetTime;
+        let comments = [
+            Some(text::basis(model)),
+            is_of_target.then_some(file::OF_A_TARGET),
+            model.forced.as_deref(),
+        ];
+        for comment in comments.into_iter().flatten() {
+            let comment = builder.string(&inert(comment));
+            builder.profile.comment.push(comment);
+        }
         for (_, module) in model.program.modules.iter() {
             builder.add_mapping(&inert(module.name()), &[], true);
         }
@@ -98,12 +109,18 @@ impl<'m> Tables<'m, '_> {
     /// The type of what a sample stands for, and how much of it.
     fn amount(&self) -> Option<((&'m str, &'m str), f64)> {
         let rate = self.model.known_rate()?;
+        let kind = self
+            .model
+            .observed
+            .recording()
+            .map(|it| it.measure.pprof_name());
         match self.model.unit() {
-            "seconds" => Some((("cpu", "nanoseconds"), 1e9 / rate)),
-            event => self
-                .model
-                .is_measured()
-                .then_some(((event, "count"), 1.0 / rate)),
+            "seconds" => {
+                let kind = kind.filter(|_| self.model.observed.given_rate.is_none());
+                Some(((kind.unwrap_or("cpu"), "nanoseconds"), 1e9 / rate))
+            }
+            "bytes" => Some(((kind?, "bytes"), 1.0 / rate)),
+            _ => Some(((kind?, "count"), 1.0 / rate)),
         }
     }
 

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 pub(super) use crate::inert::{inert, is_active, is_plain};
-use crate::recording::file::ESTIMATED;
+use crate::recording::file::{ESTIMATED, MEASURED};
 use crate::samples::Samples;
 pub(super) use crate::samples::cycle_name;
 
 /// What call paths and totals rest on.
 pub(super) fn basis(model: &Samples<'_>) -> &'static str {
     match model.has_true_paths() {
-        true => "Call paths and total times are measured, from stacks.",
+        true => MEASURED,
         false => ESTIMATED,
     }
 }
@@ -37,13 +37,19 @@ pub(super) fn image_name(model: &Samples<'_>) -> String {
 
 /// How much was measured, as in `534 samples, 5.34 seconds`.
 pub(super) fn extent(model: &Samples<'_>) -> String {
-    let mut text = format!("{} samples", rounded(model.total_samples, 1));
-    if model.known_rate().is_some() {
-        let time = rounded(model.total_samples / model.rate(), 3);
-        text += &format!(", {time} {}", inert(model.unit()));
-    }
+    let samples = format!("{} samples", rounded(model.total_samples, 1));
+    let time = rounded(model.total_samples / model.rate(), 3);
+    let time = format!("{time} {}", inert(model.unit()));
+    let mut text = match (model.counts_samples(), model.known_rate()) {
+        (_, None) => samples,
+        (true, _) => format!("{samples}, {time}"),
+        (false, _) => time,
+    };
     if model.options.has_filters() {
         text += ", after filters";
+    }
+    if model.forced.is_some() {
+        text += ", shown only by --force";
     }
     text
 }

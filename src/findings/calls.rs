@@ -3,13 +3,15 @@
 use super::placed::Placed;
 use super::sites::{Landing, Refuted, Sites};
 use super::wording::{name, percent, plural};
-use super::{Finding, Severity};
+use super::{Case, Finding, Response, Severity};
 use crate::gmon::{Histogram, total_calls};
+use crate::image::arch::Family;
 use crate::image::code::Code;
+use crate::precise::inlined_landings;
 use crate::precise::landmarks::stem;
 use crate::precise::producer::Producer;
 use crate::program::table::{FunctionId, Kind};
-use crate::ranges;
+use crate::{Image, ranges};
 
 pub(super) const CODE: &str = "wrong-calls";
 /// Of all calls, or of all samples.
@@ -18,42 +20,31 @@ const TELLING_SHARE: f64 = 0.2;
 /// No producer rounds callers this far, unless its constants were changed.
 const WIDE_BUCKET: u64 = 32;
 
-/// Clang's LTO inlines a function together with its call of `mcount`.
-pub(super) fn counted_twice(placed: &Placed<'_>) -> Option<Finding> {
+/// Clang's LTO inlines a function together with its call of `mcount`. Only GNU's rules count those.
+pub(super) fn of_inlined_code(placed: &Placed<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
-    // Where a listing leaves out a function, the one before it seems to hold its code.
-    if case.image.has_listing() {
-        return None;
-    }
-    let landings = case.profile.arcs.iter().zip(&placed.callees);
-    let landings = landings.map(|(arc, &id)| (case.image.arch().code_address(arc.to), id, arc));
-    let (mut first, mut is_suspected) = (vec![u64::MAX; functions.len()], false);
-    for (to, id, _) in landings.clone() {
-        is_suspected |= first[id] != u64::MAX && first[id] != to;
-        first[id] = first[id].min(to);
-    }
-    if !is_suspected {
-        return None;
-    }
-    // At the entry lands what GNU's `-s` has summed.
-    let is_own =
-        |id: FunctionId| functions[id].kind == Kind::Function && first[id] != functions[id].address;
-    let extra = landings.filter(|&(to, id, _)| to != first[id] && is_own(id));
-    let (_, host, _) = extra.clone().max_by_key(|(.., arc)| arc.count)?;
-    let calls = (extra.clone()).fold(0.0, |calls, (.., arc)| calls + arc.count as f64);
-    let in_host = extra.filter(|&(_, id, _)| id == host);
-    let in_host = total_calls(in_host.map(|(.., arc)| arc));
-    let message = format!(
-        "{} calls mcount at more than one place, so {in_host} of its {} are those of functions \
-         inlined into it; build without -flto, under which Clang inlines mcount's calls too",
+    let landings = inlined_landings(functions, case.profile);
+    let arcs = case.profile.arcs.iter().zip(&placed.callees);
+    let extra = arcs.filter(|(arc, _)| landings.contains(&arc.to));
+    let (_, &host) = extra.clone().max_by_key(|(arc, _)| arc.count)?;
+    let calls = total_calls(extra.clone().map(|(arc, _)| arc));
+    let in_host = total_calls(extra.filter(|it| *it.1 == host).map(|(arc, _)| arc));
+    let mistake = format!(
+        "Clang inlined calls of mcount into {}, so {in_host} of its {} are those of inlined \
+         functions",
         name(&functions[host]),
-        plural(placed.calls[host], "call"),
+        plural(placed.calls[host], "counted call"),
     );
-    Some(Severity::warning_if(calls >= MATERIAL * case.calls as f64).of(CODE, message))
+    let is_material = calls as f64 >= MATERIAL * case.calls as f64;
+    Some(match (case.follows_gnu(), is_material) {
+        (true, true) => case.gnu_mistake(CODE, &mistake, Response::Reattribute),
+        (true, false) => Severity::Note.of(CODE, format!("{mistake}; --precise leaves them out")),
+        (false, _) => Severity::Note.of(CODE, format!("{mistake}, and are left out")),
+    })
 }
 
 pub(super) fn refuted(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
-    let functions = placed.functions;
+    let (case, functions) = (placed.case, placed.functions);
     // A wrong place in the right caller changes no number.
     let misleads = |it: &&Refuted<'_>| {
         let callee = stem(&functions[it.callee].name);
@@ -66,14 +57,41 @@ pub(super) fn refuted(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding>
     let instead = example.called.first();
     let message = format!(
         "{count} of {all} arcs examined start where the code makes no such call, such as the one \
-         to {} from {:#x}, which calls {}, so callers are wrong; some Clangs pass mcount a stale \
-         caller, as does an interrupt handler: build with GCC, and handlers without -pg",
+         to {} from {:#x}, which calls {}, so callers are wrong; {}",
         name(&functions[example.callee]),
         example.arc.from,
         instead.map_or("nothing".to_owned(), |&id| name(&functions[id])),
+        cause_of_false_callers(case),
     );
-    let is_material = count as f64 >= TELLING_SHARE * all as f64;
-    (count >= all.min(2)).then(|| Severity::warning_if(is_material).of(CODE, message))
+    let calls = total_calls(refuted.iter().map(|it| it.arc));
+    let is_material =
+        count as f64 >= TELLING_SHARE * all as f64 || calls as f64 >= MATERIAL * case.calls as f64;
+    Some(Severity::warning_if(is_material).of(CODE, message))
+}
+
+fn cause_of_false_callers(case: &Case<'_>) -> &'static str {
+    match case.producer {
+        Producer::AndroidNdk => {
+            "android-ndk-profiler lets neighbouring call sites overwrite each other's entry: \
+             record with simpleperf"
+        }
+        _ if case.image.has_code_from_clang() => {
+            "some Clangs pass mcount a stale caller: build with GCC"
+        }
+        producer if producer.is_hosted() => {
+            "the profiler's table of calls was overwritten, or mcount got a stale caller: record \
+             the stacks with perf"
+        }
+        _ => {
+            "build interrupt handlers without -pg, and check that the profiler's table of callers \
+             has an entry for each call site, or use --record"
+        }
+    }
+}
+
+/// Whether the image may be from a Clang that passes `mcount` no caller.
+pub(super) fn may_lack_callers(image: &Image) -> bool {
+    matches!(image.arch().family(), Family::Aarch64 | Family::Riscv) && image.has_code_from_clang()
 }
 
 /// For a profile without arcs: a function ran that would have counted the call which led to it.
@@ -95,10 +113,15 @@ pub(super) fn uncounted(placed: &Placed<'_>) -> Option<Finding> {
         let sought = |called| ran.iter().find(|&&id| is_named(called, id));
         Some((caller, *placed.names_called_by(caller).find_map(sought)?))
     })?;
+    let cause = match may_lack_callers(case.image) {
+        true => "Clang 14 does not pass mcount the caller on this machine; build with GCC",
+        false => {
+            "either a library made the call, which is not counted, or the program replaces mcount \
+             or turns it off with moncontrol; record the stacks with perf"
+        }
+    };
     let message = format!(
-        "no calls were recorded, though {} ran, is called by {} and was compiled with -pg: the \
-         compiler does not pass mcount the caller, like Clang 14 for AArch64 and RISC-V; build \
-         with GCC",
+        "no calls were recorded, though {} ran, is called by {} and was compiled with -pg: {cause}",
         name(&functions[callee]),
         name(&functions[caller]),
     );
@@ -119,18 +142,29 @@ pub(super) fn rounded_callers(placed: &Placed<'_>) -> Option<Finding> {
     };
     let shared = case.profile.arcs.iter().filter(|arc| is_shared(arc.from));
     let (calls, all) = (shared.map(|arc| arc.count as f64).sum(), case.calls as f64);
-    let (is_guessed, cure) = match Code::new(case.image) {
-        None => (
-            true,
-            "so their callers are a guess; give the profiler a larger table of callers",
-        ),
-        Some(_) if case.follows_gnu() => (true, "and gprof's rules take the first; add --precise"),
-        Some(_) => (false, "so their callers were told from the code"),
-    };
-    let message = format!(
+    if calls <= TELLING_SHARE * all {
+        return None;
+    }
+    let rounding = format!(
         "callers are rounded down to {bucket} bytes, and {} of the calls come from places that \
-         several functions share, {cure}",
+         several functions share",
         percent(calls, all),
     );
-    (calls > TELLING_SHARE * all).then(|| Severity::warning_if(is_guessed).of(CODE, message))
+    Some(match Code::new(case.image) {
+        None => {
+            let cure = "give the profiler a larger table of callers";
+            Severity::Warning.of(
+                CODE,
+                format!("{rounding}, so their callers are a guess; {cure}"),
+            )
+        }
+        Some(_) if case.follows_gnu() => {
+            let mistake = format!("{rounding}, of which gprof's rules take the first");
+            case.gnu_mistake(CODE, &mistake, Response::Reattribute)
+        }
+        Some(_) => Severity::Note.of(
+            CODE,
+            format!("{rounding}, so their callers were told from the code"),
+        ),
+    })
 }

@@ -1,6 +1,7 @@
 //! Code that ran where the profile does not reach, or that no image names.
 
 use super::placed::Placed;
+use super::sampling::FEWEST_RELIABLE;
 use super::wording::{name, percent, plural, span};
 use super::{Case, FEWEST_TELLING, Finding, Severity, stuck};
 use crate::gmon::total_calls;
@@ -8,13 +9,19 @@ use crate::image::Place;
 use crate::precise::Share;
 use crate::precise::landmarks::Mark;
 use crate::precise::producer::Producer;
+use crate::precise::profiler::is_profiler;
 use crate::precise::shift::sampled_span;
-use crate::program::table::Kind;
+use crate::program::table::{FunctionId, Kind};
 
 const CODE: &str = "time-elsewhere";
 /// Of the samples.
 const MANY_UNNAMED: f64 = 0.1;
 const SOME_UNNAMED: f64 = 0.02;
+/// A stub is one jump, so what it leads to takes many times its share.
+const MANY_IN_STUBS: f64 = 0.1;
+const FEWEST_IN_STUBS: f64 = 3.0;
+const SYSTEM_LIBRARIES: &str = "the system's shared libraries, which are not sampled; link with \
+    -static, or record with perf and name its file";
 /// What the compiler links in unasked, by the names before `.so`.
 const RUNTIME_LIBRARIES: [&str; 20] = [
     "libc",
@@ -44,15 +51,49 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
         calls_out_of_range(placed),
         unnamed(placed),
         in_rom(placed),
-        libraries(placed.case).map(|libraries| {
-            Severity::Note.of(CODE, format!("time may also have gone to {libraries}"))
-        }),
+        in_libraries(placed),
     ];
     found
         .into_iter()
         .flatten()
         .rev()
         .max_by_key(|it| it.severity)
+}
+
+/// A library's time leaves no trace but few samples in the image, or samples in the PLT stubs.
+fn in_libraries(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    let is_stub = |id: FunctionId| functions[id].kind == Kind::Stub;
+    let leads_out = |id: FunctionId| is_stub(id) && !is_profiler(&functions[id].name);
+    // In a static program or a library, a stub may lead back into the image.
+    let is_dynamic_program = case.producer == Producer::Glibc && case.image.has_section(".interp");
+    let in_stubs = (placed.samples_where(|it| leads_out(it.function))).filter(|&(count, _)| {
+        is_dynamic_program && count >= FEWEST_IN_STUBS.max(MANY_IN_STUBS * case.samples as f64)
+    });
+    let own = libraries(case);
+    let (severity, message) = match (in_stubs, own) {
+        (Some((count, hottest)), own) => (
+            Severity::Warning,
+            format!(
+                "{} of the samples are in stubs such as {}, so much time is missing: it went to {}",
+                percent(count, case.samples as f64),
+                name(&functions[hottest.function]),
+                own.unwrap_or_else(|| SYSTEM_LIBRARIES.to_owned()),
+            ),
+        ),
+        (None, Some(own)) if (1..FEWEST_RELIABLE).contains(&case.samples) => (
+            Severity::Warning,
+            format!(
+                "the image has only {}, so the time may have gone to {own}",
+                plural(case.samples, "sample")
+            ),
+        ),
+        (None, own) => (
+            Severity::Note,
+            format!("time may also have gone to {}", own?),
+        ),
+    };
+    Some(severity.of(CODE, message))
 }
 
 /// The libraries that a hosted program chose itself, and how to see their time.

@@ -5,6 +5,7 @@ use super::runs::{CALLS_OF_A_BUSY_CHILD, RESTART, forks_without_timer, outrun_th
 use super::stuck::NUTTX_VECTORS;
 use super::wording::{name, plural};
 use super::{Case, Finding, Severity, calls, elsewhere, unsampled};
+use crate::image::arch::Family;
 use crate::precise::landmarks::Mark;
 use crate::precise::producer::Producer;
 
@@ -20,10 +21,14 @@ pub(super) fn no_samples(placed: &Placed<'_>) -> Option<Finding> {
         _ if !profile.has_histogram => {
             "the file has no histogram, so check that the sampler was started and stopped".into()
         }
-        Producer::NuttX => format!(
-            "the profiler ran, but its sampler found no PC from _stext to _etext: let it run for \
-             longer, check that the timer ticks, and {NUTTX_VECTORS}"
-        ),
+        Producer::NuttX => {
+            let advice = "the profiler ran, but its sampler found no PC from _stext to _etext: let \
+                          it run for longer, and check that the timer ticks";
+            match case.image.arch().family() {
+                Family::Arm => format!("{advice}; {NUTTX_VECTORS}"),
+                _ => advice.into(),
+            }
+        }
         _ if missed_androids_code(case) => {
             "call monstartup with the name of the library that does the work, and link it so \
              that its first segment holds its code (-Wl,--no-rosegment)"
@@ -86,9 +91,12 @@ pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
     let cure = match (case.producer, lacks_mcount) {
         _ if is_cut => "they come last in the file, so copy the whole of it",
         (Producer::OpenOcd, _) => "OpenOCD only samples; for call paths, use --record",
+        (Producer::NuttX, true) if case.image.arch().family() == Family::Riscv => {
+            "NuttX has no mcount for RISC-V; for call paths, use --record"
+        }
         (Producer::NuttX, true) => {
             "add -pg to the CFLAGS of one application, or set CONFIG_PROFILE_ALL=y with \
-             CONFIG_DEBUG_FULLOPT=y; where NuttX has no mcount, as on RISC-V, use --record"
+             CONFIG_DEBUG_FULLOPT=y, or use --record"
         }
         (Producer::NuttX, false) => {
             "no function compiled with -pg was called after `gprof start`, or the heap had no \
@@ -96,9 +104,12 @@ pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
         }
         (Producer::Unknown, true) => "no function calls mcount; compile with -pg, or use --record",
         (_, true) => "no function calls mcount; add -pg to the compile command, not only the link",
+        (Producer::Glibc, false) if calls::may_lack_callers(case.image) => {
+            "Clang 14 does not pass mcount the caller on this machine; build with GCC"
+        }
         (Producer::Glibc, false) => {
             "only main ran, or only it was compiled with -pg; calls from shared libraries are not \
-             counted, nor are any that Clang 14 compiled for AArch64 or RISC-V"
+             counted"
         }
         (_, false) => "no function compiled with -pg was called while the profiler ran",
     };

@@ -3,7 +3,8 @@
 use super::wording::{first_of, plural, span};
 use super::{Case, Finding, Severity, empty, stuck};
 use crate::gmon::Histogram;
-use crate::precise::shift::{code_span, overlaps, undoing};
+use crate::precise::producer::Producer;
+use crate::precise::shift::{BiasFinder, code_span, overlaps, undoing};
 
 pub(super) fn truncated(case: &Case<'_>) -> Option<Finding> {
     let cut = case.profile.sources.iter().filter(|s| s.salvaged.is_some());
@@ -83,11 +84,29 @@ pub(super) fn astray(case: &Case<'_>) -> Option<Finding> {
         let all_miss = profile.histograms.iter().all(|h| misses(&h));
         (is_one_each || all_miss).then_some(missing.low..missing.high)?
     };
+    let cure = match case
+        .asked
+        .as_gnu
+        .then(|| BiasFinder::new(case.image).find(profile))
+    {
+        Some(Some(_)) => {
+            "so nothing is counted; rgprof undoes that shift when it runs without --gnu"
+        }
+        _ => {
+            "and no shift clearly fits; name the build that ran, or give its load address with \
+             --load-bias"
+        }
+    };
     let message = format!(
-        "the profile covers {}, the image's code is at {}, and no shift clearly \
-         fits; name the build that ran, or give its load address with --load-bias",
+        "the profile covers {}, the image's code is at {}, {cure}",
         span(&range),
         span(&code)
     );
-    Some(Severity::Warning.of("shifted", message))
+    // A probe's range follows the samples, which may all lie in a ROM.
+    let is_proven =
+        !matches!(case.producer, Producer::OpenOcd | Producer::Unknown) || !profile.arcs.is_empty();
+    let is_in_a_module = [range.start, range.start.midpoint(range.end)]
+        .iter()
+        .any(|&address| case.is_in_a_module(address));
+    (!is_in_a_module).then(|| Finding::refusal_if(is_proven, "shifted", message))
 }

@@ -43,7 +43,7 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
     let is_folded = defines_both(case.image, names).unwrap_or(false);
     let message = format!(
         "{0} has the same code as {1}, so its time and its {2} may be either's; {3}link with \
-         --icf=none, and for GCC compile with -fno-ipa-icf",
+         --icf=none{4}",
         name(&functions[id]),
         spelled(twin),
         plural(placed.calls[id], "call"),
@@ -51,6 +51,10 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
             ""
         } else {
             "unless that is an alias, "
+        },
+        match case.image.has_code_from_clang() {
+            true => "",
+            false => ", and compile with -fno-ipa-icf",
         },
     );
     Some(Severity::warning_if(is_folded).of(CODE, message))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::placed::Placed;
 use super::wording::{name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding, Severity};
+use super::{Case, FEWEST_TELLING, Finding, Response, Severity};
 use crate::demangle::clone_origin;
 use crate::gnu::attribution::units_per_bin;
 use crate::precise::Share;
@@ -13,7 +13,8 @@ use crate::precise::shift::overlaps;
 use crate::program::table::{Function, FunctionId, Kind, Table};
 use crate::{Analysis, ranges};
 
-pub(super) const MATERIAL: f64 = 0.05;
+const CODE: &str = "hidden-functions";
+const MATERIAL: f64 = 0.05;
 
 /// What belongs to one function, GNU gives to another or to none.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,25 +56,39 @@ impl Harm {
     }
 }
 
-/// GNU reads only the plainest lines of a listing.
-pub(super) fn misread_listing(case: &Case<'_>) -> Option<Finding> {
-    let listing = case.image.listing().filter(|_| case.follows_gnu())?;
-    let count = Some(listing.misread_by_gnu()).filter(|&count| count > 0)?;
-    let message = format!(
-        "gprof's rules drop or cut the symbols that have a size or a space, {count} of those in \
-         {}; add --precise, or make the listing with plain `nm -n`",
-        listing.path().display(),
-    );
-    Some(Severity::Warning.of("hidden-functions", message))
-}
-
 pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
-    let (case, functions, shares) = (placed.case, placed.functions, placed.shares);
-    let analysis = case.gnu?;
+    let case = placed.case;
+    let analysis = case.gnu.filter(|_| case.follows_gnu())?;
     // With -R a row is meant to hold many functions.
-    if !case.follows_gnu() || analysis.options.link_map.is_some() {
+    if analysis.options.link_map.is_some() {
         return None;
     }
+    match misread_listing(case).or_else(|| narrow_bins(case)) {
+        Some(mistake) => Some(case.gnu_mistake(CODE, &mistake, Response::Reattribute)),
+        None => misplaced(placed, analysis),
+    }
+}
+
+/// GNU reads only the plainest lines of a listing.
+fn misread_listing(case: &Case<'_>) -> Option<String> {
+    let listing = case.image.listing()?;
+    let count = Some(listing.misread_by_gnu()).filter(|&count| count > 0)?;
+    Some(format!(
+        "gprof's rules drop or cut the symbols that have a size or a space, {count} of those in {}",
+        listing.path().display(),
+    ))
+}
+
+fn narrow_bins(case: &Case<'_>) -> Option<String> {
+    // A range that ends at the start of its last bin makes each bin seem a little narrower.
+    let narrow = (case.profile.histograms.iter()).filter(|it| units_per_bin(it) <= 0.5);
+    let samples: f64 = narrow.map(|it| it.samples() as f64).sum();
+    (samples >= FEWEST_TELLING.max(MATERIAL * case.samples as f64))
+        .then(|| "gprof's rules count a bin of one byte twice or not at all".to_owned())
+}
+
+fn misplaced(placed: &Placed<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
+    let (case, functions, shares) = (placed.case, placed.functions, placed.shares);
     let harms = [
         in_time(analysis, functions, shares),
         in_calls(analysis, functions),
@@ -91,14 +106,17 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
         .collect();
     let example = told.clone().next()?;
     let (Mistake { truly, credited }, cost) = example.worst;
-    let message = format!(
-        "gprof's rules misplace {}: {} of {} went to {}; add --precise",
+    let mistake = format!(
+        "gprof's rules misplace {}: they give {} of {} to {}",
         portions.join(" and "),
         plural((cost.round() as u64).max(1), example.measure.1),
         name(&functions[truly]),
         credited.map_or("no function".to_owned(), |id| name(&analysis.table[id])),
     );
-    Some(Severity::warning_if(is_material).of("hidden-functions", message))
+    Some(match is_material {
+        true => case.gnu_mistake(CODE, &mistake, Response::Reattribute),
+        false => Severity::Note.of(CODE, format!("{mistake}; --precise corrects that")),
+    })
 }
 
 fn in_time(analysis: &Analysis<'_>, functions: &Table<'_>, shares: &[Share]) -> Option<Harm> {

@@ -1,10 +1,10 @@
 //! Signs that the image is not the build that wrote the profile. No profile holds a build id.
 
 use super::placed::Placed;
-use super::sites::{Landing, Refuted, Sites, examined_arcs};
+use super::sites::{Landing, Refuted, Sites};
 use super::wording::{name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding, Severity};
-use crate::gmon::{Arc, Histogram};
+use super::{Case, FEWEST_TELLING, Finding};
+use crate::gmon::{Arc, Histogram, Layout};
 use crate::image::code::Before;
 use crate::precise::Share;
 use crate::precise::landmarks::{Mark, ends_at};
@@ -14,7 +14,7 @@ use crate::program::table::{FunctionId, Kind, Table};
 
 /// The shares of arcs or samples that must be out of place.
 const TELLING_ARCS: f64 = 0.02;
-const TELLING_WITHOUT_CODE: f64 = 0.2;
+const MANY_ARCS: f64 = 0.2;
 const TELLING_IN_DATA: f64 = 0.05;
 const TELLING_IN_NO_FUNCTION: f64 = 0.2;
 /// Compilers align functions to this at most, unless told otherwise.
@@ -22,31 +22,34 @@ const WIDEST_ALIGNMENT: u64 = 16;
 /// Another build's code ends within twice a section's length after it, or this many bytes.
 const LEAST_GROWTH: u64 = 4096;
 
-/// The signs that need no table of functions.
-pub(super) fn by_landmarks(case: &Case<'_>) -> Option<Finding> {
-    let evidence = (case.profile.histograms.iter())
-        .find_map(|histogram| wrong_end(case, histogram))
-        .or_else(|| missing_mcount(case))?;
-    Some(finding(case, &evidence))
+/// A sign of another build.
+struct Evidence {
+    text: String,
+    /// No healthy profile shows it. Otherwise it is only a suspicion.
+    is_proof: bool,
 }
 
-pub(super) fn by_functions(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
-    let evidence = wrong_landings(sites)
-        .or_else(|| swapped_functions(placed.functions, sites))
-        .or_else(|| samples_outside_code(placed))?;
-    Some(finding(placed.case, &evidence))
+pub(super) fn find(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
+    let case = placed.case;
+    let signs = [
+        (case.profile.histograms.iter()).find_map(|histogram| wrong_end(case, histogram)),
+        missing_mcount(case, sites),
+        wrong_landings(case, sites),
+        swapped_functions(placed.functions, sites),
+        samples_outside_code(placed),
+    ];
+    // The first proof, or else the first suspicion.
+    let Evidence { text, is_proof } = signs.into_iter().flatten().min_by_key(|it| !it.is_proof)?;
+    let image = case.image.path().display();
+    let message = match is_proof {
+        true => format!("{image} is not the build that ran, so names and numbers are wrong"),
+        false => format!("{image} may not be the build that ran, and then names are wrong"),
+    };
+    let message = format!("{message}: {text}; name that build, or run this one again");
+    Some(Finding::refusal_if(is_proof, "image-mismatch", message))
 }
 
-fn finding(case: &Case<'_>, evidence: &str) -> Finding {
-    let message = format!(
-        "{} is not the build that ran, so names and numbers are wrong: {evidence}; name that \
-         build, or run this one again",
-        case.image.path().display()
-    );
-    Severity::Warning.of("image-mismatch", message)
-}
-
-fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<String> {
+fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Evidence> {
     let (image, landmarks, high) = (case.image, &case.landmarks, histogram.high);
     let may_run_past = match case.producer {
         Producer::Glibc | Producer::Windows | Producer::NuttX => false,
@@ -74,39 +77,64 @@ fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<String> {
         }
         None => return None,
     };
-    Some(format!(
-        "the profile ends at {high:#x} and the image's code at {end:#x}"
-    ))
+    Some(Evidence {
+        text: format!("the profile ends at {high:#x} and the image's code at {end:#x}"),
+        is_proof: must_end_with_code(case, histogram),
+    })
 }
 
-fn missing_mcount(case: &Case<'_>) -> Option<String> {
+/// Whether the histogram is from a profiler that always takes its range from the linker. A
+/// converter, a bare-metal port or a program that calls `monstartup` may choose any.
+fn must_end_with_code(case: &Case<'_>, histogram: &Histogram) -> bool {
+    let span = histogram.high.saturating_sub(histogram.low);
+    let has_usual_bins = (4 * u64::from(histogram.bin_count)).abs_diff(span) < 16;
+    let is_bsd = (case.profile.sources.iter()).any(|it| it.layout == Layout::Bsd44);
+    match case.producer {
+        Producer::Glibc | Producer::Windows => has_usual_bins && !case.has(Mark::Restart),
+        Producer::NuttX => is_bsd || has_usual_bins && !case.profile.arcs.is_empty(),
+        _ => false,
+    }
+}
+
+/// Whether `mcount` made the arcs. Those of a converter from stacks or traces may land anywhere.
+fn are_counted(case: &Case<'_>) -> bool {
+    let has_byte_bins = |it: &Histogram| it.high.saturating_sub(it.low) <= it.bin_count.into();
+    case.profile.unit == "seconds" && !case.profile.histograms.iter().any(has_byte_bins)
+}
+
+fn missing_mcount(case: &Case<'_>, sites: &Sites<'_>) -> Option<Evidence> {
     // A listing has no imports, and `strip -x` removes a local `mcount`.
     let image = case.image;
-    let follows_call = |arc: &Arc| {
+    let follows_call = |(arc, _): &(&Arc, Landing)| {
         let before = image.call_before(image.arch().code_address(arc.to));
         matches!(before, Before::Call(_) | Before::IndirectCall)
     };
-    if case.has(Mark::Mcount) || image.has_listing() || examined_arcs(case).all(follows_call) {
+    if case.has(Mark::Mcount) || image.has_listing() || sites.landings.iter().all(follows_call) {
         return None;
     }
     let arcs = plural(case.profile.arcs.len() as u64, "arc");
-    Some(format!(
-        "the profile has {arcs}, but the image was built without -pg"
-    ))
+    Some(Evidence {
+        text: format!("the profile has {arcs}, but the image was built without -pg"),
+        is_proof: are_counted(case) && sites.count(Landing::Wrong) > 0,
+    })
 }
 
-fn wrong_landings(sites: &Sites<'_>) -> Option<String> {
+fn wrong_landings(case: &Case<'_>, sites: &Sites<'_>) -> Option<Evidence> {
     let all = sites.landings.len();
     let wrong = sites.count(Landing::Wrong);
     let misfits = wrong + sites.count(Landing::FarFromEntry);
     let is_misfit = |(_, l): &&(_, Landing)| matches!(l, Landing::Wrong | Landing::FarFromEntry);
     let (example, _) = sites.landings.iter().find(is_misfit)?;
-    (is_share(wrong, all, TELLING_ARCS) || is_share(misfits, all, TELLING_WITHOUT_CODE)).then(|| {
-        format!(
+    let is_telling = is_share(wrong, all, TELLING_ARCS);
+    // A noisy serial line can garble an arc or two.
+    let is_beyond_noise = is_telling && wrong > 2 || is_share(wrong, all, MANY_ARCS);
+    (is_telling || is_share(misfits, all, MANY_ARCS)).then(|| Evidence {
+        text: format!(
             "{misfits} of {all} arcs examined do not land after a call of mcount, such as the one \
              to {:#x}",
             example.to,
-        )
+        ),
+        is_proof: is_beyond_noise && are_counted(case),
     })
 }
 
@@ -116,29 +144,36 @@ fn is_share(part: usize, whole: usize, least: f64) -> bool {
 
 /// Functions of one size that changed places still have their `mcount` calls where the arcs land.
 /// But their callers now call other addresses than the profile says.
-fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<String> {
+fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Evidence> {
     let size = |id: FunctionId| functions[id].end.saturating_sub(functions[id].address);
+    // A function that took another's place has left its own, so the arcs to it are wrong too.
+    let has_moved = |id: FunctionId| sites.refuted.iter().any(|it| it.callee == id);
     let mut swapped = sites
         .refuted
         .iter()
         .filter_map(|Refuted { callee, called, .. }| {
-            let is_like = |id: &&FunctionId| size(**id).abs_diff(size(*callee)) < WIDEST_ALIGNMENT;
-            Some((*callee, *called.iter().find(is_like)?))
+            let is_like = |id: FunctionId| size(id).abs_diff(size(*callee)) < WIDEST_ALIGNMENT;
+            Some((
+                *callee,
+                *called.iter().find(|&&id| is_like(id) && has_moved(id))?,
+            ))
         });
     let (callee, called) = swapped.next()?;
     let (count, all) = (1 + swapped.count(), sites.count(Landing::AfterMcount));
-    (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| {
-        format!(
+    (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| Evidence {
+        text: format!(
             "{count} of {all} arcs examined start at a call of another function, such as the one \
              to {} at a call of {}",
             name(&functions[callee]),
             name(&functions[called]),
-        )
+        ),
+        // A faulty profiler garbles some of the arcs to a function, and a move garbles all.
+        is_proof: !sites.confirmed.contains(&callee) && !sites.confirmed.contains(&called),
     })
 }
 
 /// The only test left for a profile without arcs whose range proves nothing.
-fn samples_outside_code(placed: &Placed<'_>) -> Option<String> {
+fn samples_outside_code(placed: &Placed<'_>) -> Option<Evidence> {
     let (case, functions) = (placed.case, placed.functions);
     if !case.profile.arcs.is_empty() {
         return None;
@@ -174,7 +209,10 @@ fn samples_outside_code(placed: &Placed<'_>) -> Option<String> {
         let all = case.samples as f64;
         (count >= FEWEST_TELLING && count >= least * all).then(|| {
             let (share, example) = (percent(count, all), hottest.addresses.start);
-            format!("{share} of the samples are in {place}, such as at {example:#x}")
+            Evidence {
+                text: format!("{share} of the samples are in {place}, such as at {example:#x}"),
+                is_proof: false,
+            }
         })
     };
     let is_range_free = !case.producer.is_hosted() && case.producer != Producer::NuttX;

@@ -8,7 +8,9 @@ mod calls;
 mod elsewhere;
 mod empty;
 mod file;
+mod finding;
 mod folded;
+mod handlers;
 mod hidden;
 pub(crate) mod lines;
 mod lost;
@@ -28,11 +30,12 @@ use std::cmp::Reverse;
 use std::ops::Deref;
 
 use crate::gmon::total_calls;
+use crate::precise::Share;
 use crate::precise::landmarks::{Landmarks, Mark};
 use crate::precise::producer::Producer;
-use crate::precise::{self, Share};
-use crate::program::table::{Kind, Table};
-use crate::program::{rows, symbols};
+use crate::program::table::Table;
+pub use finding::{Finding, Severity};
+pub(crate) use finding::{Response, refuse_unless};
 use placed::Placed;
 use sites::Sites;
 pub(crate) use subject::{Asked, Subject};
@@ -40,46 +43,6 @@ pub(crate) use wording::{plural, span};
 
 /// Fewer samples than this prove nothing about where they fall.
 const FEWEST_TELLING: f64 = 10.0;
-
-/// How much a [`Finding`] matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Severity {
-    /// The numbers may mislead, though nothing shows that they do.
-    Note,
-    /// The profile shows that numbers are wrong or missing.
-    Warning,
-}
-
-/// A reason to doubt a profile's numbers.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finding {
-    /// Its kind, such as `no-samples`. Each has a heading in `docs/troubleshooting.md`.
-    pub code: &'static str,
-    /// How much it matters.
-    pub severity: Severity,
-    /// The evidence, then the cure.
-    pub message: String,
-}
-
-impl Severity {
-    pub(crate) fn warning_if(is_material: bool) -> Self {
-        if is_material {
-            Self::Warning
-        } else {
-            Self::Note
-        }
-    }
-
-    pub(crate) fn of(self, code: &'static str, message: impl Into<String>) -> Finding {
-        Finding {
-            code,
-            severity: self,
-            message: message.into(),
-        }
-    }
-}
 
 /// The subject, with the facts that several checks need.
 struct Case<'s> {
@@ -117,9 +80,10 @@ impl Subject<'_> {
             calls: total_calls(&self.profile.arcs),
         };
         // With the wrong image, whatever else could be said of a function would be wrong too.
-        let mut findings = match file::astray(&case).or_else(|| mismatch::by_landmarks(&case)) {
-            Some(misfit) => vec![misfit],
-            None => by_address(&case),
+        let mut findings = match (file::astray(&case), case.precise) {
+            (Some(misfit), _) => vec![misfit],
+            (None, Some((functions, shares))) => with_functions(&case, functions, shares),
+            (None, None) => Vec::new(),
         };
         let of_the_files = [
             file::truncated,
@@ -127,10 +91,9 @@ impl Subject<'_> {
             file::text_mode_damage,
             file::unverified,
             file::shifted,
-            hidden::misread_listing,
             sampling::too_few,
             sampling::saturated,
-            sampling::wide_counters,
+            sampling::misread_counters,
             rate::false_in_header,
             rate::mixed,
             runs::forked,
@@ -142,38 +105,13 @@ impl Subject<'_> {
 }
 
 /// The findings that need to know which function each address is in.
-fn by_address(case: &Case<'_>) -> Vec<Finding> {
-    if let Some((functions, shares)) = case.precise {
-        return with_functions(case, functions, shares);
-    }
-    let shared_out = |functions| {
-        let table = rows::table(case.image, functions).ok()?;
-        let shares = precise::shares(&table, case.profile);
-        Some((table, shares))
-    };
-    // The debug information takes time to open, so it fills the gaps between symbols only where
-    // they matter: as evidence, without arcs, or because many samples are there.
-    let is_quick = case.asked.warnings_only && !case.profile.arcs.is_empty();
-    let quick = is_quick.then(|| shared_out(symbols::listed_functions(case.image)));
-    let names_enough = |(table, shares): &(Table<'_>, Vec<Share>)| {
-        let in_gaps = shares
-            .iter()
-            .filter(|it| table[it.function].kind == Kind::Section);
-        in_gaps.map(|it| it.samples).sum::<f64>()
-            < FEWEST_TELLING.max(hidden::MATERIAL * case.samples as f64)
-    };
-    let found = (quick.flatten().filter(names_enough))
-        .or_else(|| shared_out(symbols::functions(case.image)));
-    found.map_or(Vec::new(), |(table, shares)| {
-        with_functions(case, &table, &shares)
-    })
-}
-
 fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
     let placed = Placed::new(case, functions, shares);
     let sites = Sites::examine(&placed);
-    if let Some(mismatch) = mismatch::by_functions(&placed, &sites) {
-        return vec![mismatch];
+    if let Some(mismatch) = mismatch::find(&placed, &sites) {
+        // A mere suspicion leaves the report standing, so that must still be corrected.
+        let misplaced = (!mismatch.refuses()).then(|| hidden::find(&placed));
+        return [mismatch].into_iter().chain(misplaced.flatten()).collect();
     }
     let checks = [
         empty::no_samples,
@@ -183,11 +121,12 @@ fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> V
         elsewhere::find,
         sampling::coarse_bins,
         sampling::overhead,
-        calls::counted_twice,
+        calls::of_inlined_code,
         calls::rounded_callers,
         folded::find,
         lost::find,
         unsampled::find,
+        handlers::find,
         lines::missing,
     ];
     let found = checks.iter().filter_map(|check| check(&placed));

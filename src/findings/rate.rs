@@ -1,16 +1,12 @@
 //! Findings about the rate, by which samples become seconds.
 
-use super::{Case, Finding, Severity};
+use super::{Case, Finding, Response, Severity};
+use crate::gmon::{KnownRate, are_near};
 use crate::precise::producer::Producer;
 
+const CODE: &str = "bad-rate";
 /// The rates at which Linux kernels tick.
 const KERNEL_TICKS: [f64; 4] = [100.0, 250.0, 300.0, 1000.0];
-/// Rates this close are as good as equal. OpenOCD measures its own, which varies by as much.
-const TOLERANCE: f64 = 0.05;
-
-fn is_near(a: f64, b: f64) -> bool {
-    (a / b - 1.0).abs() <= TOLERANCE
-}
 
 pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
     const CURE: &str = "give the true rate with --rate, or the run's length with --run-time";
@@ -23,17 +19,20 @@ pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
         "the header says {rate} Hz, a run of {:.2} s",
         samples / rate
     );
+    if let Some(known) = profile.sources.iter().find_map(|it| it.known_rate.as_ref()) {
+        return from_the_build(case, known, &reading);
+    }
     let (is_false, message) = match case.producer {
         _ if profile.rate == 0 => (
             true,
-            format!("the header's rate is 0, so times are shown as samples; {CURE}"),
+            format!("the header's rate is 0, so only samples are known, and no times; {CURE}"),
         ),
         _ if profile.sources.iter().all(|source| source.rate_assumed) => (
             true,
             format!("the header's rate is 0, so {rate} Hz is assumed; {CURE}"),
         ),
         _ if case.samples == 0 => return None,
-        Producer::AndroidNdk if KERNEL_TICKS.iter().any(|&tick| is_near(rate, tick)) => (
+        Producer::AndroidNdk if KERNEL_TICKS.iter().any(|&tick| are_near(rate, tick)) => (
             false,
             format!(
                 "{reading}, which is true if android-ndk-profiler sampled at the kernel's tick, as \
@@ -51,22 +50,45 @@ pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
         Producer::NuttX => (
             false,
             format!(
-                "{reading}, but NuttX samples at most once a tick, and 12.8 to 12.10 only every \
-                 second tick; if another time passed from `gprof start` to `gprof stop`, give it \
+                "{reading}, but NuttX samples at most once a tick; put the build's .config and \
+                 .version beside the image, or give the time from `gprof start` to `gprof stop` \
                  with --run-time"
             ),
         ),
         _ => return None,
     };
-    Some(Severity::warning_if(is_false).of("bad-rate", message))
+    Some(Severity::warning_if(is_false).of(CODE, message))
+}
+
+/// NuttX's build gives its true rate.
+fn from_the_build(case: &Case<'_>, known: &KnownRate, reading: &str) -> Option<Finding> {
+    let hertz = known.hertz();
+    let mistake = format!(
+        "{reading}, but by {} NuttX sampled at {} Hz, a run of {:.2} s",
+        known.origin,
+        (hertz * 100.0).round() / 100.0,
+        case.samples as f64 / hertz,
+    );
+    match case.asked.gnu_report {
+        _ if hertz == f64::from(case.profile.rate) => None,
+        true => Some(case.gnu_mistake(CODE, &mistake, Response::Correct)),
+        false => Some(Finding::correction(
+            CODE,
+            format!("{mistake}; that rate is used"),
+        )),
+    }
 }
 
 pub(super) fn mixed(case: &Case<'_>) -> Option<Finding> {
-    // A rate that the user gives is that of every file, and Android's files state none that is true.
+    const CODE: &str = "mixed-rates";
+    // A rate that the user gives is that of every file.
     if case.rate.is_some() {
         return None;
     }
-    let sampled = (case.profile.sources.iter()).filter(|s| s.samples > 0 && s.rate > 0);
+    let stated = case.profile.sources.iter().filter(|s| s.rate > 0);
+    // GNU takes the first file's rate, even if that has no samples.
+    let first = stated.clone().take(usize::from(case.asked.gnu_report));
+    let sampled = first.chain(stated.filter(|s| s.samples > 0));
     let slowest = sampled.clone().min_by_key(|source| source.rate)?;
     let fastest = sampled.max_by_key(|source| source.rate)?;
     if slowest.rate == fastest.rate {
@@ -76,19 +98,24 @@ pub(super) fn mixed(case: &Case<'_>) -> Option<Finding> {
         "{} states {} Hz and {} states {} Hz",
         slowest.name, slowest.rate, fastest.name, fastest.rate
     );
-    let are_false = case.producer == Producer::AndroidNdk;
-    let cure = match are_false || !case.asked.gnu_report {
-        true => "if they truly ran at one rate, give it with --rate",
-        false => "report on them apart, or use a view such as --top",
-    };
-    let effect = match case.asked.gnu_report {
-        true => &format!(
-            "but their samples were added as equals, at {} Hz, so the faster one weighs too much",
-            case.profile.rate
+    let is_material = !are_near(fastest.rate.into(), slowest.rate.into());
+    let as_equals = format!("{rates}, and their samples are added as equals");
+    Some(match case.asked.gnu_report {
+        _ if case.producer == Producer::AndroidNdk => Severity::warning_if(is_material).of(
+            CODE,
+            format!("{as_equals}, since these rates can be false; give the true one with --rate"),
         ),
-        false => "and each file counts at its own rate",
-    };
-    let is_material =
-        (case.asked.gnu_report || are_false) && !is_near(fastest.rate.into(), slowest.rate.into());
-    Some(Severity::warning_if(is_material).of("mixed-rates", format!("{rates}, {effect}; {cure}")))
+        true if is_material => {
+            let mistake = format!("{rates}, but gprof's rules count all samples at the first rate");
+            case.gnu_mistake(CODE, &mistake, Response::Correct)
+        }
+        true => Severity::Note.of(CODE, format!("{as_equals}; --top takes each at its own")),
+        false => Severity::Note.of(
+            CODE,
+            format!(
+                "{rates}, and each file counts at its own rate; if they truly ran at one rate, \
+                 give it with --rate"
+            ),
+        ),
+    })
 }

@@ -2,11 +2,11 @@
 
 use super::placed::{Placed, total};
 use super::wording::{first_of, name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding, Severity};
+use super::{Case, FEWEST_TELLING, Finding, Response, Severity, stuck};
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
 
-const FEWEST_RELIABLE: u64 = 100;
+pub(super) const FEWEST_RELIABLE: u64 = 100;
 const MOST_IN_SHARED_BINS: f64 = 0.2;
 const NOTABLE_OVERHEAD: f64 = 0.05;
 const NEARLY_FULL_COUNTER: u16 = 60_000;
@@ -46,21 +46,21 @@ pub(super) fn saturated(case: &Case<'_>) -> Option<Finding> {
     Some(severity.of("saturated-bins", message))
 }
 
-/// GNU's reports read a wide counter as several 16-bit bins.
-pub(super) fn wide_counters(case: &Case<'_>) -> Option<Finding> {
-    let misread = case
-        .profile
-        .sources
-        .iter()
-        .filter(|s| s.true_samples.is_some());
-    let (source, subject) = first_of(misread)?;
-    let message = format!(
-        "{subject} has {} in counters that gprof's rules read as 16-bit ones, which gives {}; add \
-         --precise",
-        plural(source.true_samples?, "sample"),
-        source.samples,
+/// GNU's rules take every counter for 16 bits in the target's byte order.
+pub(super) fn misread_counters(case: &Case<'_>) -> Option<Finding> {
+    let misread = case.profile.sources.iter().filter(|s| s.recount.is_some());
+    let (source, subject) = first_of(misread).filter(|_| case.asked.gnu_report)?;
+    let recount = source.recount?;
+    let mistake = format!(
+        "{subject} has {} in {} counters, which gprof's rules read as {}",
+        plural(recount.truly, "sample"),
+        match recount.bits {
+            16 => "little-endian".to_owned(),
+            bits => format!("{bits}-bit"),
+        },
+        recount.as_gnu,
     );
-    Some(Severity::Warning.of("saturated-bins", message))
+    Some(case.gnu_mistake("saturated-bins", &mistake, Response::Correct))
 }
 
 pub(super) fn coarse_bins(placed: &Placed<'_>) -> Option<Finding> {
@@ -70,6 +70,10 @@ pub(super) fn coarse_bins(placed: &Placed<'_>) -> Option<Finding> {
         .filter(|bin| bin.iter().any(|s| s.function != bin[0].function));
     let (guessed, samples) = (shared.clone().map(total).sum::<f64>(), case.samples as f64);
     if guessed <= MOST_IN_SHARED_BINS * samples || guessed < FEWEST_TELLING {
+        return None;
+    }
+    // Finer bins do nothing for a sampler that is stuck.
+    if stuck::find(placed).is_some() {
         return None;
     }
     let hottest = shared.max_by(|a, b| total(a).total_cmp(&total(b)))?;
@@ -95,12 +99,9 @@ pub(super) fn overhead(placed: &Placed<'_>) -> Option<Finding> {
     if case.asked.hide_profiler {
         return None;
     }
-    let is_shown = |address| {
-        case.gnu
-            .is_none_or(|gnu| gnu.selection.flat.admits(address))
-    };
+    let is_shown = |id| case.gnu.is_none_or(|gnu| !gnu.leaves_out(&functions[id]));
     let own = (functions.ids().filter(|&id| placed.samples[id] > 0.0))
-        .filter(|&id| is_profiler(&functions[id].name) && is_shown(functions[id].address));
+        .filter(|&id| is_profiler(&functions[id].name) && is_shown(id));
     let taken: f64 = own.clone().map(|id| placed.samples[id]).sum();
     let hottest = own.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;
     let all = case.samples as f64;

@@ -1,11 +1,15 @@
 //! Holds a spread of the arcs against the code at both of their ends.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::Case;
 use super::placed::Placed;
 use crate::gmon::Arc;
-use crate::image::code::Before;
+use crate::image::arch::Flow;
+use crate::image::code::{Before, Code};
+use crate::precise::landmarks::behind_veneer;
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_counter;
 use crate::precise::shift::sampled_span;
@@ -14,6 +18,10 @@ use crate::ranges;
 
 /// Each arc that is examined may cost a page fault in the image.
 const MOST_ARCS_EXAMINED: usize = 256;
+/// An arc with more than one in so many of all calls is always examined.
+const BUSY_ARCS: u64 = 100;
+/// A longer chain of them is taken to lead anywhere.
+const MOST_TAIL_CALLS: usize = 32;
 /// No prologue is longer, up to its call of `mcount`.
 const LONGEST_PROLOGUE: u64 = 256;
 
@@ -41,27 +49,41 @@ pub(super) struct Sites<'s> {
     pub landings: Vec<(&'s Arc, Landing)>,
     /// Of those that land after a call of `mcount`.
     pub refuted: Vec<Refuted<'s>>,
+    /// Callees of refuted arcs that also have an arc from a direct call of them.
+    pub confirmed: FxHashSet<FunctionId>,
 }
 
 impl<'s> Sites<'s> {
     pub fn examine(placed: &Placed<'s>) -> Self {
-        let landings: Vec<_> = examined_arcs(placed.case)
-            .map(|arc| (arc, landing(placed.functions, arc)))
+        let (functions, image) = (placed.functions, placed.case.image);
+        let arcs = examined_arcs(placed.case);
+        // A port may call its counter anything, but it is one function.
+        let before = |arc: &Arc| image.call_before(image.arch().code_address(arc.to));
+        let follows_one_call = arcs.windows(2).all(|it| before(it[0]) == before(it[1]))
+            && arcs.windows(2).any(|it| it[0].to != it[1].to);
+        let landings: Vec<_> = (arcs.into_iter())
+            .map(|arc| (arc, landing(functions, arc, follows_one_call)))
             .collect();
         let recorded = landings.iter().filter(|(_, l)| *l == Landing::AfterMcount);
         let mut refuted: Vec<_> = (recorded.filter_map(|(arc, _)| suspect(placed, arc))).collect();
-        if !refuted.is_empty() {
-            // The function that was called may have gone on to the arc's callee by a tail call. If
-            // it is one that counts its calls, that same place has an arc to it too.
-            let sites: FxHashSet<_> = refuted.iter().map(|it| it.arc.from).collect();
-            let ends = (placed.case.profile.arcs.iter().map(|arc| arc.from))
-                .zip(placed.callees.iter().copied());
-            let made: FxHashSet<_> = ends.filter(|(from, _)| sites.contains(from)).collect();
-            refuted.retain(|Refuted { arc, called, .. }| {
-                (called.iter()).all(|&id| placed.calls[id] > 0 && !made.contains(&(arc.from, id)))
-            });
+        refuted.retain(|it| {
+            !it.called
+                .iter()
+                .any(|&id| may_jump_to(functions, id, it.callee))
+        });
+        let doubted: FxHashSet<_> = refuted.iter().map(|it| it.callee).collect();
+        let confirmed = landings.iter().filter_map(|(arc, _)| {
+            let callee = functions.owner(arc.to).filter(|it| doubted.contains(it))?;
+            let entry = Before::Call(functions[callee].address);
+            calls_at(placed, arc)
+                .any(|it| it == entry)
+                .then_some(callee)
+        });
+        Self {
+            confirmed: confirmed.collect(),
+            landings,
+            refuted,
         }
-        Self { landings, refuted }
     }
 
     pub fn count(&self, landing: Landing) -> usize {
@@ -69,8 +91,8 @@ impl<'s> Sites<'s> {
     }
 }
 
-/// An even spread of the arcs that `mcount` recorded in this image.
-pub(super) fn examined_arcs<'s>(case: &Case<'s>) -> impl Iterator<Item = &'s Arc> + use<'s> {
+/// An even spread of the arcs that `mcount` recorded in this image, and the busiest of them.
+fn examined_arcs<'s>(case: &Case<'s>) -> Vec<&'s Arc> {
     let arcs = match case.producer {
         Producer::LdProfile => &[],
         _ => case.profile.arcs.as_slice(),
@@ -78,7 +100,38 @@ pub(super) fn examined_arcs<'s>(case: &Case<'s>) -> impl Iterator<Item = &'s Arc
     // A shared library that was built with -pg adds arcs to its own run-time addresses.
     let sampled = sampled_span(case.profile).unwrap_or(0..u64::MAX);
     let step = arcs.len().div_ceil(MOST_ARCS_EXAMINED).max(1);
-    (arcs.iter().step_by(step)).filter(move |arc| sampled.contains(&arc.to))
+    let busy = arcs.iter().filter(|arc| arc.count > case.calls / BUSY_ARCS);
+    let mut chosen: Vec<_> = arcs.iter().step_by(step).chain(busy).collect();
+    chosen.retain(|arc| sampled.contains(&arc.to));
+    chosen.sort_by_key(|arc| (arc.from, arc.to));
+    chosen.dedup();
+    chosen
+}
+
+/// Whether `start` may go on to `goal` by tail calls, which leave the return address as it was.
+fn may_jump_to(functions: &Table<'_>, start: FunctionId, goal: FunctionId) -> bool {
+    let Some(code) = Code::new(functions.image) else {
+        return true;
+    };
+    let (mut seen, mut open) = (FxHashSet::from_iter([start]), vec![start]);
+    while let Some(id) = open.pop() {
+        let function = &functions[id];
+        // Stubs and veneers jump by any means.
+        let is_opaque = function.kind != Kind::Function || behind_veneer(&function.name).is_some();
+        if id == goal || is_opaque || seen.len() > MOST_TAIL_CALLS {
+            return true;
+        }
+        for branch in code.branches(function.address..function.end) {
+            match branch.flow {
+                Flow::Jump(None) => return true,
+                Flow::Jump(Some(target)) => {
+                    open.extend(functions.owner(target).filter(|&next| seen.insert(next)));
+                }
+                _ => {}
+            }
+        }
+    }
+    false
 }
 
 fn function_starting_at(functions: &Table<'_>, address: u64) -> Option<FunctionId> {
@@ -89,7 +142,8 @@ fn function_starting_at(functions: &Table<'_>, address: u64) -> Option<FunctionI
     })
 }
 
-fn landing(functions: &Table<'_>, arc: &Arc) -> Landing {
+/// With `follows_counter`, whatever is called before the landing counts as `mcount`.
+fn landing(functions: &Table<'_>, arc: &Arc, follows_counter: bool) -> Landing {
     let address = functions.image.arch().code_address(arc.to);
     let callee = functions.owner(arc.to).map(|id| &functions[id]);
     let offset = callee
@@ -100,7 +154,7 @@ fn landing(functions: &Table<'_>, arc: &Arc) -> Landing {
     }
     match functions.image.call_before(address) {
         Before::Call(target) => match function_starting_at(functions, target) {
-            Some(id) if !is_counter(&functions[id].name) => Landing::Wrong,
+            Some(id) if !follows_counter && !is_counter(&functions[id].name) => Landing::Wrong,
             _ => Landing::AfterMcount,
         },
         Before::IndirectCall => Landing::AfterMcount,
@@ -110,15 +164,26 @@ fn landing(functions: &Table<'_>, arc: &Arc) -> Landing {
     }
 }
 
+/// The addresses that an arc's rounded caller stands for.
+fn bucket_of(placed: &Placed<'_>, arc: &Arc) -> Range<u64> {
+    let start = placed.case.image.arch().code_address(arc.from);
+    start..start.saturating_add(placed.bucket)
+}
+
+/// What ends at each of those addresses.
+fn calls_at<'p>(placed: &'p Placed<'_>, arc: &Arc) -> impl Iterator<Item = Before> + 'p {
+    let image = placed.case.image;
+    let addresses = bucket_of(placed, arc).step_by(image.arch().alignment() as usize);
+    addresses.map(|address| image.call_before(address))
+}
+
 /// The arc, if all the calls in its bucket are known and none is of its own callee.
 fn suspect<'s>(placed: &Placed<'_>, arc: &'s Arc) -> Option<Refuted<'s>> {
-    let (functions, image) = (placed.functions, placed.case.image);
-    let start = image.arch().code_address(arc.from);
-    let bucket = start..start.saturating_add(placed.bucket);
+    let (functions, bucket) = (placed.functions, bucket_of(placed, arc));
     let callee = functions.owner(arc.to)?;
     let mut called = Vec::new();
-    for address in bucket.clone().step_by(image.arch().alignment() as usize) {
-        match image.call_before(address) {
+    for before in calls_at(placed, arc) {
+        match before {
             Before::Call(target) => {
                 let id = functions.owner(target).filter(|&id| id != callee)?;
                 if !is_counter(&functions[id].name) {

@@ -1,11 +1,11 @@
 //! A program counter that never moves.
 
 use super::placed::{Placed, total};
-use super::wording::name;
+use super::wording::{name, plural};
 use super::{Case, FEWEST_TELLING, Finding, Severity};
 use crate::precise::Share;
 use crate::precise::producer::Producer;
-use crate::program::table::Function;
+use crate::program::table::{Function, FunctionId};
 
 /// Sending the tick alone there ends in a HardFault.
 pub(super) const NUTTX_VECTORS: &str = "on Cortex-M, make every vector in arm_vectors.c point at \
@@ -13,6 +13,8 @@ pub(super) const NUTTX_VECTORS: &str = "on Cortex-M, make every vector in arm_ve
 /// A wider bin can hold a whole loop.
 pub(super) const ONE_INSTRUCTION: u64 = 4;
 const NEARLY_ALL: f64 = 0.95;
+/// The least that a call and its `mcount` take on a board.
+const SECONDS_A_COUNTED_CALL: f64 = 2e-8;
 
 /// The program does not stop an operating system's timer, so only a board's sampler gets stuck.
 fn can_stick(case: &Case<'_>) -> bool {
@@ -57,6 +59,14 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
     } else if has_one_pc(case) {
         "the PC never moved, so the target was halted, faulted, asleep or spinning; look at it with \
          a debugger, and sample while it does its work"
+    } else if let Some(busy) = busy_elsewhere(placed, bin) {
+        &format!(
+            "the sampled PC never left those {} bytes, though {} has {}; make the sampler read the \
+             PC that its interrupt saved, or use --record",
+            share.bin.end - share.bin.start,
+            name(&functions[busy]),
+            plural(placed.calls[busy], "call"),
+        )
     } else {
         return None;
     };
@@ -67,6 +77,19 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
         name(function),
     );
     Some(Severity::Warning.of("stuck-sampler", message))
+}
+
+/// The most called function outside `bin`, if the calls out there must have taken far more time
+/// than was sampled there.
+fn busy_elsewhere(placed: &Placed<'_>, bin: &[Share]) -> Option<FunctionId> {
+    let case = placed.case;
+    let outside = (placed.ids()).filter(|&id| bin.iter().all(|share| share.function != id));
+    let calls: f64 = outside.clone().map(|id| placed.calls[id] as f64).sum();
+    let hertz = case.rate.or(case.profile.hertz())?;
+    let owed = calls * SECONDS_A_COUNTED_CALL * hertz;
+    let sampled = case.samples as f64 - total(bin);
+    let busiest = outside.max_by_key(|&id| placed.calls[id]);
+    busiest.filter(|_| owed >= FEWEST_TELLING * (sampled + 1.0))
 }
 
 /// A few samples elsewhere leave an idle loop and a stuck handler alike, and only the name tells.

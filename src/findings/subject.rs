@@ -1,5 +1,6 @@
 //! What findings are about: a profile, its image, and what the user wants of them.
 
+use super::{Finding, Response, Severity};
 use crate::gmon::Profile;
 use crate::precise::Share;
 use crate::program::modules::Modules;
@@ -15,6 +16,8 @@ pub(crate) struct Asked {
     pub calls: bool,
     /// One of gprof's reports, or `--check`, which speaks for them.
     pub gnu_report: bool,
+    /// `--gnu`: the report keeps GNU's mistakes.
+    pub as_gnu: bool,
     /// Source lines or inlined functions.
     pub lines: bool,
     /// `--hide-profiler`.
@@ -28,7 +31,7 @@ pub(crate) struct Subject<'s> {
     pub image: &'s Image,
     pub profile: &'s Profile,
     /// The image's precise table, with a row for each function, and the profile's shares of it.
-    /// They are made here if the caller has none.
+    /// `None` if no function has a name.
     pub precise: Option<(&'s Table<'s>, &'s [Share])>,
     /// From `--rate` or `--run-time`.
     pub rate: Option<f64>,
@@ -39,37 +42,23 @@ pub(crate) struct Subject<'s> {
     pub asked: Asked,
 }
 
-impl<'s> Subject<'s> {
-    pub fn new(image: &'s Image, profile: &'s Profile, asked: Asked) -> Self {
-        Self {
-            image,
-            profile,
-            precise: None,
-            rate: None,
-            gnu: None,
-            modules: None,
-            asked,
-        }
-    }
-
-    /// The subject of gprof's reports.
-    pub fn of(analysis: &'s Analysis<'s>, asked: Asked) -> Self {
-        let options = analysis.options;
-        let has_each_function = analysis.is_precise()
-            && !options.by_line
-            && !options.no_static
-            && options.link_map.is_none();
-        Self {
-            precise: has_each_function.then(|| (&*analysis.table, &analysis.shares[..])),
-            rate: options.rate,
-            gnu: Some(analysis),
-            ..Self::new(analysis.image, analysis.profile, asked)
-        }
-    }
-
+impl Subject<'_> {
     /// A report follows gprof's rules, and not precise attribution.
     pub(super) fn follows_gnu(&self) -> bool {
         self.asked.gnu_report && self.gnu.is_some_and(|gnu| !gnu.is_precise())
+    }
+
+    /// A mistake of GNU's rules that matters. It is corrected, unless the user asked for `--gnu`.
+    pub(super) fn gnu_mistake(&self, code: &'static str, mistake: &str, by: Response) -> Finding {
+        if self.asked.as_gnu {
+            let message = format!("{mistake}; rgprof corrects that when it runs without --gnu");
+            return Severity::Warning.of(code, message);
+        }
+        let message = format!("{mistake}; that is corrected here, and --gnu gives GNU's numbers");
+        Finding {
+            response: by,
+            ..Severity::Note.of(code, message)
+        }
     }
 
     pub(super) fn is_in_a_module(&self, address: u64) -> bool {

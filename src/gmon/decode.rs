@@ -134,6 +134,15 @@ pub(super) fn decode(
         mut source,
         fault,
     } = reading;
+    let is_bsd = matches!(source.layout, Layout::Bsd44 | Layout::OldBsd);
+    let bins = profile
+        .histograms
+        .first()
+        .map(|it| 2 * u64::from(it.bin_count));
+    let arcs_start = bins.map(|it| it + u64::from(bsd::header_size(source.layout, source.word)));
+    let is_dropped = |length: usize| {
+        options.drops_cut_arc && is_bsd && arcs_start.is_some_and(|it| length as u64 >= it)
+    };
     match fault {
         None => {}
         Some(Fault::Damaged { offset, .. }) if text_mode::may_have_lost_returns(bytes) => {
@@ -142,7 +151,7 @@ pub(super) fn decode(
         Some(Fault::Cut { length, .. }) if out_of_step => return Err(lost_bytes(subject, length)),
         Some(Fault::Cut {
             length, missing, ..
-        }) if options.salvage => {
+        }) if options.salvage || is_dropped(length) => {
             if !(profile.has_histogram || profile.has_arcs || profile.has_blocks) {
                 let cause = format!("is cut off at byte {length}, before any samples or calls");
                 let cure = "copy it again; --salvage finds nothing whole in it";

@@ -1,10 +1,12 @@
 //! What a profile holds, whatever layout it came in.
 
 use std::hash::Hash;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::Source;
+use super::source::hertz_of;
 
 /// The samples and counts of one run, or the sum of several.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub struct Profile {
     pub blocks: Vec<Block>,
     /// Samples for each unit; 0 if unknown.
     pub rate: u32,
+    /// The true time between samples, where that is known better than by `rate`.
+    pub(crate) period: Option<Duration>,
     /// What the samples measure, nearly always `seconds`.
     pub unit: String,
     /// The unit's abbreviation.
@@ -82,6 +86,7 @@ impl Default for Profile {
             arcs: Vec::new(),
             blocks: Vec::new(),
             rate: 0,
+            period: None,
             unit: "seconds".to_owned(),
             unit_letter: b's',
             has_histogram: false,
@@ -97,6 +102,12 @@ impl Profile {
     pub fn total_samples(&self) -> u64 {
         let samples = self.histograms.iter().map(Histogram::samples);
         samples.fold(0, u64::saturating_add)
+    }
+
+    /// Samples for each unit, as truly as that is known.
+    pub(crate) fn hertz(&self) -> Option<f64> {
+        let stated = (self.rate != 0).then_some(self.rate.into());
+        self.period.map(hertz_of).or(stated)
     }
 
     /// Subtracts a load bias from every address, wrapping. A caller of 0 stays 0.

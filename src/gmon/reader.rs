@@ -39,6 +39,8 @@ pub struct ReadOptions {
     /// Add up 4.4BSD profiles whose rates differ, which GNU gprof refuses. The sum has the first
     /// rate, and each of its sources its own.
     pub mixed_rates: bool,
+    /// Drop a BSD file's last arc if that is cut off, as GNU gprof does.
+    pub(crate) drops_cut_arc: bool,
 }
 
 /// Reads profiles of one image and adds them up.
@@ -108,7 +110,7 @@ impl Reader {
             (self.sum.unit, self.sum.unit_letter) = (profile.unit, profile.unit_letter);
         }
         if self.sum.rate == 0 {
-            self.sum.rate = profile.rate;
+            (self.sum.rate, self.sum.period) = (profile.rate, profile.period);
         }
         self.sum.has_histogram |= profile.has_histogram;
         self.sum.has_arcs |= profile.has_arcs;

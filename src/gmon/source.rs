@@ -1,6 +1,7 @@
 //! Where a profile came from, and in what state.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::WordSize;
 
@@ -54,8 +55,10 @@ pub struct Source {
     pub(crate) counter_type: i32,
     /// Its sampler credits the function that was entered last, as on the PSP, PS2 and Vita.
     pub(crate) samples_entries: bool,
-    /// Present if wide counters were read as GNU gprof reads them, and that gave another total.
-    pub(crate) true_samples: Option<u64>,
+    /// Present if GNU gprof misreads its counters, and so gets another total.
+    pub(crate) recount: Option<Recount>,
+    /// The rate that the build gives, whatever the header states.
+    pub(crate) known_rate: Option<KnownRate>,
     /// The lines at which damaged dumps of the same log were left out, to salvage this one.
     pub skipped_dumps: Vec<usize>,
 }
@@ -86,10 +89,38 @@ impl Source {
             padding: 0,
             counter_type: 0,
             samples_entries: false,
-            true_samples: None,
+            recount: None,
+            known_rate: None,
             skipped_dumps: Vec::new(),
         }
     }
+}
+
+/// Counters that are not of 16 bits in the target's byte order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Recount {
+    pub bits: u32,
+    /// The samples that they hold, and those that GNU gprof finds.
+    pub truly: u64,
+    pub as_gnu: u64,
+}
+
+/// A sampling rate that is known from outside the profile.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct KnownRate {
+    pub period: Duration,
+    /// The files that give it.
+    pub origin: String,
+}
+
+impl KnownRate {
+    pub fn hertz(&self) -> f64 {
+        hertz_of(self.period)
+    }
+}
+
+pub(super) fn hertz_of(period: Duration) -> f64 {
+    1e9 / period.as_nanos() as f64
 }
 
 /// The arrangement of a profile's bytes.

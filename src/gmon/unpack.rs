@@ -40,13 +40,18 @@ pub(crate) fn holds_profile(bytes: &[u8]) -> bool {
     } else {
         bytes
     };
+    is_profile(bytes) || log::holds_dump(bytes)
+}
+
+/// Whether the bytes are a `gmon.out` of any target, whole or not.
+pub(crate) fn is_profile(bytes: &[u8]) -> bool {
     let is_read = |&target| {
         matches!(
             decode("", bytes, target, ReadOptions::default()),
             Ok(Some(_))
         )
     };
-    has_header(bytes) || TARGETS.iter().any(is_read) || log::holds_dump(bytes)
+    has_header(bytes) || TARGETS.iter().any(is_read)
 }
 
 pub(super) type Found = Result<Vec<(Profile, Source)>, Error>;

@@ -20,8 +20,7 @@ use std::borrow::Cow;
 
 use crate::gmon::Profile;
 use crate::graph::Call;
-use crate::precise::Share;
-use crate::program::table::FunctionId;
+use crate::program::table::{Function, FunctionId};
 use crate::{Error, Image};
 use graph::Graph;
 pub use options::{AnalysisOptions, Attribution};
@@ -41,8 +40,6 @@ pub struct Analysis<'a> {
     costs: Costs,
     /// The samples of the flat profile: those of the file, less those that were excluded.
     total_samples: f64,
-    /// Where in each function its samples lie, by address. Precise attribution only.
-    pub(crate) shares: Vec<Share>,
 }
 
 impl<'a> Analysis<'a> {
@@ -56,11 +53,11 @@ impl<'a> Analysis<'a> {
             table,
             selection,
             samples,
-            shares,
             calls,
             weights,
         } = match options.attribution {
             Attribution::Gnu => attribution::attribute(image, profile, options)?,
+            Attribution::Corrected => attribution::corrected::attribute(image, profile, options)?,
             Attribution::Precise => precise::attribute(image, profile, options)?,
         };
         let graph = Graph::new(table.len(), calls);
@@ -75,7 +72,6 @@ impl<'a> Analysis<'a> {
             graph,
             costs,
             total_samples,
-            shares,
         })
     }
 
@@ -104,6 +100,18 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// Whether the flat profile leaves out a function of the precise table, or would once corrected.
+    pub(crate) fn leaves_out(&self, function: &Function<'_>) -> bool {
+        let name = self.image.without_prefix(&function.name);
+        let symspecs = self.options.symspecs.iter();
+        let asked = symspecs.filter(|it| it.scope == Scope::Flat && !it.includes);
+        let unasked = attribution::ALWAYS_EXCLUDED.iter().copied();
+        let mut excluded =
+            (asked.map(|it| it.text.as_str())).chain(unasked.filter(|_| !self.is_precise()));
+        !self.selection.flat.admits(function.address)
+            || excluded.any(|wanted| symspec::belongs_to(name, wanted))
+    }
+
     pub(crate) fn is_precise(&self) -> bool {
         self.options.attribution == Attribution::Precise
     }
@@ -122,17 +130,15 @@ impl<'a> Analysis<'a> {
     }
 
     pub(crate) fn known_rate(&self) -> Option<f64> {
-        let stated = (self.profile.rate != 0).then(|| self.profile.rate.into());
-        self.options.rate.or(stated)
+        self.options.rate.or(self.profile.hertz())
     }
 }
 
-/// All in which the two kinds of [`Attribution`] differ.
+/// All in which the kinds of [`Attribution`] differ.
 struct Attributed<'a> {
     table: Table<'a>,
     selection: Selection,
     samples: Samples,
-    shares: Vec<Share>,
     calls: Vec<Call>,
     weights: Weights,
 }

@@ -10,6 +10,8 @@ pub enum Attribution {
     /// As GNU gprof does it, mistakes included.
     #[default]
     Gnu,
+    /// As GNU gprof does it, but what its rules misplace goes to the right row.
+    Corrected,
     /// Every function has a row and covers its own size, and no sample is lost.
     Precise,
 }
@@ -18,7 +20,7 @@ pub enum Attribution {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct AnalysisOptions {
-    /// `--precise`.
+    /// Whose rules give samples and calls to functions.
     pub attribution: Attribution,
     /// Samples per second, in place of the profile's own figure (`--rate`).
     pub rate: Option<f64>,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::table::Table;
 use super::{AnalysisOptions, precise};
 use crate::graph::Call;
+use crate::precise::landmarks::behind_veneer;
 use crate::precise::profiler::is_profiler;
 use crate::program::table::{FunctionId, Kind};
 use crate::{Error, Image};
@@ -97,7 +98,7 @@ impl<'s> Pattern<'s> {
         let matches = |id: FunctionId| {
             let location = || locations.and_then(|locations| locations.of[id]);
             self.name.is_none_or(|wanted| {
-                wanted.as_bytes() == table.image.without_prefix(&table[id].name)
+                table.is_meant(table.image.without_prefix(&table[id].name), wanted)
             }) && self
                 .line
                 .is_none_or(|line| location().is_some_and(|at| at.line.get() == line))
@@ -114,6 +115,17 @@ impl<'s> Pattern<'s> {
         }
         runs
     }
+}
+
+/// Whether `name` is `function`, a piece of it such as `f.part.0`, its PLT stub or its veneer.
+pub(super) fn belongs_to(name: &[u8], function: &str) -> bool {
+    let is_piece = |name: &[u8]| {
+        matches!(
+            name.strip_prefix(function.as_bytes()),
+            Some([] | [b'.' | b'@', ..])
+        )
+    };
+    is_piece(name) || behind_veneer(name).is_some_and(is_piece)
 }
 
 /// The addresses that several symspecs match.
@@ -226,7 +238,9 @@ pub(crate) struct Selection {
 impl Selection {
     /// The functions named `unasked` are left out as if by `-P`, `-Q` and `-N`.
     pub fn new(table: &Table<'_>, options: &AnalysisOptions, unasked: &[&str]) -> Self {
-        let untimed = names(table, |name| unasked.iter().any(|it| it.as_bytes() == name));
+        let untimed = names(table, |name| {
+            unasked.iter().any(|it| table.is_meant(name, it))
+        });
         let mut hidden = Vec::new();
         if options.hide_profiler {
             hidden = names(table, is_profiler);
@@ -280,6 +294,16 @@ pub(crate) fn call_filter<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_function_has_clones_and_stubs_but_no_namesakes() {
+        for name in ["f", "f.part.0", "f._omp_fn.1", "f@plt", "__f_veneer"] {
+            assert!(belongs_to(name.as_bytes(), "f"), "{name}");
+        }
+        for name in ["ff", "f_1", "g.f", "__ff_veneer"] {
+            assert!(!belongs_to(name.as_bytes(), "f"), "{name}");
+        }
+    }
 
     #[test]
     fn a_dot_makes_a_file_and_a_digit_makes_a_line() {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::dwarf::DebugInfo;
 use super::locations::{Files, Locations};
+use super::symspec::belongs_to;
 use crate::Image;
 use crate::image::dwarf;
 use crate::program::table::{self, FunctionId, Kind};
@@ -30,6 +31,8 @@ pub(crate) struct Table<'a> {
     rows: table::Table<'a>,
     locator: Locator,
     locations: OnceLock<Locations>,
+    /// Whether a function's name, in a symspec, also stands for its clones and stubs.
+    pub names_take_clones: bool,
 }
 
 impl<'a> Table<'a> {
@@ -38,12 +41,14 @@ impl<'a> Table<'a> {
             rows,
             locator: locate_as_gnu,
             locations: OnceLock::new(),
+            names_take_clones: false,
         }
     }
 
     pub(super) fn precise(rows: table::Table<'a>) -> Self {
         Self {
             locator: locate_precisely,
+            names_take_clones: true,
             ..Self::gnu(rows)
         }
     }
@@ -53,6 +58,14 @@ impl<'a> Table<'a> {
         Self {
             locations: locations.into(),
             ..self
+        }
+    }
+
+    /// Whether a symspec for the function `wanted` takes the row called `name`.
+    pub(super) fn is_meant(&self, name: &[u8], wanted: &str) -> bool {
+        match self.names_take_clones {
+            true => belongs_to(name, wanted),
+            false => name == wanted.as_bytes(),
         }
     }
 

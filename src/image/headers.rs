@@ -34,6 +34,11 @@ impl Image {
             || memchr::memmem::find(self.contents_of(".note.tag"), b"FreeBSD").is_some()
     }
 
+    /// Compilers sign the section `.comment`.
+    pub(crate) fn has_code_from_clang(&self) -> bool {
+        memchr::memmem::find(self.contents_of(".comment"), b"clang version").is_some()
+    }
+
     /// The shared libraries that an ELF image is linked against.
     pub(crate) fn needed_libraries(&self) -> Vec<&[u8]> {
         let needed = match self.file() {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Binding, Place, Symbol, SymbolKind};
+use super::{Binding, Image, Place, Symbol, SymbolKind};
 use crate::input::{self, Input};
 use crate::{Error, ErrorKind};
 
@@ -51,6 +51,16 @@ impl Listing {
     /// With weak symbols, sizes and whole names.
     pub fn symbols(&self, place_of: impl Fn(u64) -> Place) -> impl Iterator<Item = Symbol<'_>> {
         self.lines().map(move |line| line.symbol(&place_of))
+    }
+
+    /// The symbols that GNU's reports would have if they read sizes, spaces and the Thumb bit.
+    pub fn strong_symbols<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = Symbol<'a>> {
+        let all = self.symbols(|at| image.place_of(at));
+        all.filter(|it| it.binding != Binding::Weak)
+            .map(|it| Symbol {
+                address: image.arch().code_address(it.address),
+                ..it
+            })
     }
 
     /// The symbols of GNU's reports.

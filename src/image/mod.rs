@@ -139,10 +139,15 @@ impl Image {
     /// Fails if the image, or a file with its debug information, was overwritten since it was
     /// opened. Large files are mapped and not copied, so ask after the last result is made.
     pub fn unchanged(&self) -> Result<(), Error> {
-        self.input.unchanged(&self.path)?;
+        (self.files().iter()).try_for_each(|file| file.input.unchanged(&file.path))
+    }
+
+    /// This file, and those with its debug information that have been opened so far.
+    pub(crate) fn files(&self) -> Vec<&Self> {
         let supplement = self.supplement.get().and_then(Option::as_deref);
         let others = self.debug_file.as_deref().into_iter().chain(supplement);
-        (others.chain(self.companions.files())).try_for_each(Self::unchanged)
+        let others = others.chain(self.companions.files()).flat_map(Self::files);
+        [self].into_iter().chain(others).collect()
     }
 
     /// What is needed to decode this image's profiles.

@@ -54,7 +54,9 @@ pub(crate) fn read(
         return Ok(None);
     };
     if is_perf || is_pprof {
-        modules.refuse_strangers(name)?;
+        recording
+            .findings
+            .extend(recording.other_build(name, modules));
         recording.findings.extend(recording.unnamed_time(modules));
     }
     if modules.is_empty() {
@@ -83,9 +85,19 @@ pub(crate) fn stands_alone(path: &Path) -> bool {
     perf::starts(&start) || pprof::starts(&start)
 }
 
-/// Gzipped or not.
-pub(crate) fn is_perf_data(bytes: &[u8]) -> bool {
-    perf::starts(&Source { bytes, path: None }.start())
+/// Whether [`read`] would take these bytes, given an image.
+pub(crate) fn is_recording(bytes: &[u8]) -> bool {
+    let source = Source { bytes, path: None };
+    let start = source.start();
+    perf::starts(&start)
+        || pprof::starts(&start)
+        || list::may_start(&start) && list::is_list(source)
+}
+
+/// Whether `--export pprof` wrote these bytes.
+pub(crate) fn is_pprof_export(bytes: &[u8]) -> bool {
+    let source = Source { bytes, path: None };
+    pprof::starts(&source.start()) && pprof::is_export(source)
 }
 
 impl<'a> Source<'a> {

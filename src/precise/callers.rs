@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::call_sites::CallSites;
-use super::is_named;
+use super::{inlined_landings, is_named};
 use crate::gmon::{Arc, Profile};
 use crate::graph::Call;
 use crate::precise::producer::{Producer, is_rewritten_by_gnu};
@@ -14,12 +14,16 @@ use crate::{lookup, ranges};
 const SHORTEST_NAMELESS_CODE: u64 = 16;
 
 /// One call for each arc, in the profile's order. A caller outside the image is `<unknown>`.
-pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Call> {
+/// An arc that counts the entries into inlined code has none.
+pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Option<Call>> {
     each_arc(table, profile, |_, _, call| call)
 }
 
 /// [`calls`], each with a byte of its call instruction, or else of its caller.
-pub(crate) fn calls_with_sites(table: &Table<'_>, profile: &Profile) -> Vec<(Call, Option<u64>)> {
+pub(crate) fn calls_with_sites(
+    table: &Table<'_>,
+    profile: &Profile,
+) -> Vec<Option<(Call, Option<u64>)>> {
     let has_lines = matches!(table.image.dwarf().units().next(), Ok(Some(_)));
     each_arc(table, profile, |ends, arc, call| {
         let caller = &table[call.caller];
@@ -37,7 +41,7 @@ fn each_arc<T>(
     table: &Table<'_>,
     profile: &Profile,
     find: impl Fn(&mut Ends<'_, '_>, &Arc, Call) -> T,
-) -> Vec<T> {
+) -> Vec<Option<T>> {
     if profile.arcs.is_empty() {
         return Vec::new();
     }
@@ -51,9 +55,10 @@ fn each_arc<T>(
     let callees = lookup::in_order(targets, |to| {
         ends.callee(table.image.arch().code_address(to))
     });
+    let inlined = inlined_landings(table, profile);
     let found = profile.arcs.iter().zip(callees).map(|(arc, callee)| {
-        let call = ends.call(arc, callee);
-        find(&mut ends, arc, call)
+        let call = (!inlined.contains(&arc.to)).then(|| ends.call(arc, callee))?;
+        Some(find(&mut ends, arc, call))
     });
     found.collect()
 }

@@ -113,7 +113,7 @@ pub(crate) fn stem(name: &[u8]) -> &[u8] {
 }
 
 /// The function that a veneer of GNU ld or a thunk of LLD leads to, if `name` is of one.
-pub(super) fn behind_veneer(name: &[u8]) -> Option<&[u8]> {
+pub(crate) fn behind_veneer(name: &[u8]) -> Option<&[u8]> {
     const GNU_ENDINGS: [&[u8]; 3] = [b"_veneer", b"_from_thumb", b"_from_arm"];
     const LLD_INFIX: &[u8] = b"Thunk_";
     let name = name.strip_prefix(b"__")?;

@@ -139,7 +139,7 @@ fn first_distinct(offsets: impl Iterator<Item = u64>) -> Vec<u64> {
 }
 
 /// No arcs, and bins of two bytes as far as their number allows.
-fn is_shaped_by_openocd(profile: &Profile) -> bool {
+pub(super) fn is_shaped_by_openocd(profile: &Profile) -> bool {
     let fits = |histogram: &Histogram| {
         let span = histogram.high.saturating_sub(histogram.low);
         histogram.bin_count == OPENOCD_MOST_BINS

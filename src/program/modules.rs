@@ -11,7 +11,7 @@ use std::ops::{Index, IndexMut, Range};
 use crate::Image;
 use crate::ids::index;
 use crate::program::names::base_name;
-pub(crate) use wanted::{Wanted, code_checksum};
+pub(crate) use wanted::{Machine, Wanted, code_checksum};
 
 index! {
     /// One of the [`Modules`].
@@ -40,10 +40,20 @@ pub(crate) struct Module {
     pub symbols: Vec<(Range<u64>, Vec<u8>)>,
     /// Without an image: the frames that a recording gives for an address, outermost first.
     pub frames: BTreeMap<u64, Vec<StatedFrame>>,
-    /// Without an image: a file that was turned down for it, and why.
-    pub passed_over: Option<String>,
+    /// Without an image: a file that was turned down for it.
+    pub passed_over: Option<OtherBuild>,
     /// Its image names at most the functions that it exports.
     pub is_stripped: bool,
+}
+
+/// A file that is not the build which ran.
+#[derive(Debug, Clone)]
+pub(crate) struct OtherBuild {
+    pub path: String,
+    pub evidence: String,
+    /// The user takes it for that build: it is the only file of `--module`, or the program itself,
+    /// rebuilt where it ran.
+    pub is_expected: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -117,6 +127,11 @@ impl Modules {
 
     pub fn images(&self) -> impl Iterator<Item = &Image> {
         self.list.iter().filter_map(|module| module.image.as_ref())
+    }
+
+    /// Takes its image from a module that has turned out to be another build.
+    pub fn disown(&mut self, id: ModuleId, other: OtherBuild) {
+        (self[id].image, self[id].passed_over) = (None, Some(other));
     }
 
     pub fn is_empty(&self) -> bool {

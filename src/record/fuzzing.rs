@@ -58,6 +58,7 @@ fn modules_of(image: &[u8]) -> Option<Modules> {
 /// Records `image` from a server that sends `replies`, one to a line, and counts the samples.
 pub fn client(image: &[u8], replies: &[u8]) -> usize {
     let settings = Settings {
+        force: true,
         address: "script",
         duration: None,
         frequency: f64::INFINITY,
@@ -69,7 +70,15 @@ pub fn client(image: &[u8], replies: &[u8]) -> usize {
         lines: lines.into_iter(),
         unread: io::Cursor::default(),
     };
-    let record = |mut modules| record_over(|| Ok(Box::new(script)), &settings, &mut modules).ok();
+    let record = |mut modules| {
+        record_over(
+            || Ok(Box::new(script)),
+            &settings,
+            &mut modules,
+            &mut |_, _| {},
+        )
+        .ok()
+    };
     (modules_of(image).and_then(record)).map_or(0, |(recording, _)| recording.samples.len())
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::fault::Fault;
 use super::map::Map;
 use super::remote::Client;
-use crate::findings::{Finding, Severity};
+use crate::findings::Finding;
 use crate::image::Section;
 use crate::program::modules::{ModuleId, Modules};
 use crate::recording::Step;
@@ -16,6 +16,7 @@ const PIECE: u64 = 128;
 const SAMPLED_PIECES: usize = 16;
 /// And so many are spread evenly over a section.
 const SPREAD_PIECES: u64 = 8;
+const MOST_PATCHED: usize = 16;
 
 /// Code is compared only once it has been seen to run: until then it may not have been loaded.
 #[derive(Default)]
@@ -121,43 +122,50 @@ impl ImageCheck {
     }
 
     pub fn finding(&self, map: &Map, modules: &Modules) -> Option<Finding> {
-        let main = || {
-            Some((
-                modules[ModuleId::MAIN].path.clone(),
-                self.evidence(map, modules)?,
-            ))
-        };
-        let (path, evidence) = modules.other_build().cloned().or_else(main)?;
-        let message = format!(
-            "{path} is not what the target ran: {evidence}; names and stacks may be wrong, so load \
-             this build or name the one that is loaded, and record again"
-        );
-        Some(Severity::Warning.of("image-mismatch", message))
-    }
-
-    /// Against the main image.
-    fn evidence(&self, map: &Map, modules: &Modules) -> Option<String> {
-        let image = modules.main_image()?;
-        Some(match (image.build_id(), map.build_id.as_deref()) {
-            _ if map.lacks_main(modules) => "the process has no library of that name".to_owned(),
+        let (main, image) = (modules.main()?, modules.main_image()?);
+        let (evidence, is_proof) = match (image.build_id(), map.build_id.as_deref()) {
+            _ if let Some(evidence) = modules.evidence_against(&main.path) => {
+                (evidence.to_owned(), true)
+            }
+            _ if map.lacks_main(modules) => {
+                ("the process has no library of that name".to_owned(), false)
+            }
             (Some(ours), Some(theirs)) if ours == theirs => return None,
             (Some(ours), Some(theirs)) => {
-                format!(
-                    "its build id is {}, and the target's is {}",
-                    hex::encode(ours),
-                    hex::encode(theirs)
+                let [ours, theirs] = [ours, theirs].map(hex::encode);
+                (
+                    format!("its build id is {ours}, and the target's is {theirs}"),
+                    true,
                 )
             }
             _ => {
                 let at = self.first_difference?;
                 let function = Functions::new(image).name(at).map(|it| format!(" in {it}"));
-                format!(
+                let evidence = format!(
                     "{} of the {} bytes of code that were compared differ, as at {at:#x}{}",
                     self.differing,
                     self.compared,
                     function.unwrap_or_default(),
-                )
+                );
+                (evidence, self.is_proof())
             }
-        })
+        };
+        let message = format!(
+            "{} is not what the target ran: {evidence}; names and stacks may be wrong, so load \
+             this build or name the one that is loaded, and record again",
+            main.path
+        );
+        Some(Finding::refusal_if(is_proof, "image-mismatch", message))
+    }
+
+    /// A breakpoint, a patch or a checksum that the flasher adds changes only a few bytes.
+    fn is_proof(&self) -> bool {
+        self.differing > MOST_PATCHED && self.differing * 20 >= self.compared
+    }
+
+    /// Whether [`Self::finding`] would refuse the image. It is quick if not.
+    pub fn refuses(&self, map: &Map, modules: &Modules) -> bool {
+        let may_be = self.first_difference.is_none() || self.is_proof() || map.build_id.is_some();
+        may_be && self.finding(map, modules).is_some_and(|it| it.refuses())
     }
 }

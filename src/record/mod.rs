@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 
 use crate::program::modules::Modules;
 use crate::recording::Recording;
+use crate::recording::save::Part;
 use crate::{Error, ErrorKind};
 use cost::Cost;
 use fault::Fault;
@@ -34,12 +35,19 @@ use sampler::{Prepared, Sampler};
 const ALERTNESS: Duration = Duration::from_millis(20);
 const BETWEEN_REPORTS: Duration = Duration::from_millis(250);
 
+const BETWEEN_PARTS: Duration = Duration::from_millis(500);
+
+/// Is handed the samples as they come, to keep them safe.
+pub(crate) type Keeper<'k> = dyn FnMut(&Part<'_>, &Modules) + 'k;
+
 pub(crate) struct Settings<'a> {
     /// `HOST:PORT`.
     pub address: &'a str,
     pub duration: Option<Duration>,
     /// Samples for each second that the target runs.
     pub frequency: f64,
+    /// Go on although the image is another build than the target's.
+    pub force: bool,
     /// Ends the recording when it is set.
     pub is_cancelled: &'a AtomicBool,
     /// Is told a few times a second how it goes.
@@ -57,11 +65,13 @@ pub(crate) struct Progress {
 pub(crate) fn record(
     settings: &Settings<'_>,
     modules: &mut Modules,
+    keep: &mut Keeper<'_>,
 ) -> Result<(Recording, Option<Error>), Error> {
     record_over(
         || Ok(Box::new(connect(settings.address)?)),
         settings,
         modules,
+        keep,
     )
 }
 
@@ -69,6 +79,7 @@ fn record_over(
     connect: impl FnOnce() -> Result<Box<dyn Wire>, Error>,
     settings: &Settings<'_>,
     modules: &mut Modules,
+    keep: &mut Keeper<'_>,
 ) -> Result<(Recording, Option<Error>), Error> {
     let address = settings.address;
     // Connecting halts the target, so what needs only the image comes first.
@@ -85,7 +96,7 @@ fn record_over(
     };
     let (sampler, outcome) = match session.attach(prepared, modules) {
         Ok(mut sampler) => {
-            let outcome = session.sample(&mut sampler, modules);
+            let outcome = session.sample(&mut sampler, modules, keep);
             (Some(sampler), outcome)
         }
         Err(fault) => (None, Err(fault)),
@@ -144,18 +155,34 @@ impl Session<'_> {
         Sampler::new(prepared, self.client, self.control.has_threads(), modules)
     }
 
-    fn sample(&mut self, sampler: &mut Sampler, modules: &mut Modules) -> Result<(), Fault> {
+    fn sample(
+        &mut self,
+        sampler: &mut Sampler,
+        modules: &mut Modules,
+        keep: &mut Keeper<'_>,
+    ) -> Result<(), Fault> {
         let Settings {
             duration, watcher, ..
         } = *self.settings;
         let (mut random, mut hottest) = (fastrand::Rng::new(), Hottest::default());
         let (started, mut reported) = (Instant::now(), Instant::now());
+        let mut saved: Option<Instant> = None;
         let mut resumed = self.resume()?;
         loop {
             // A fixed interval would miss work that keeps in step with it.
             let seconds = (0.5 + random.f64()) / self.settings.frequency;
             let interval = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-            let left = duration.map_or(Duration::MAX, |it| it.saturating_sub(resumed - started));
+            let is_due = |saved: Instant| saved.elapsed().saturating_add(interval) >= BETWEEN_PARTS;
+            if sampler.samples() > 0 && saved.is_none_or(is_due) {
+                sampler.save_part(modules, keep);
+                saved = Some(Instant::now());
+            }
+            let left = match duration {
+                // No more samples could be of use.
+                _ if sampler.has_wrong_image() && !self.settings.force => Duration::ZERO,
+                Some(duration) => duration.saturating_sub(resumed - started),
+                None => Duration::MAX,
+            };
             let is_last = !self.wait(resumed, interval.min(left))? || left <= interval;
 
             let interrupted = Instant::now();

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::Keeper;
 use super::fault::Fault;
 use super::halted::{Halted, StackTops};
 use super::image_check::ImageCheck;
@@ -13,7 +14,8 @@ use super::tasks::Tasks;
 use super::threads::Threads;
 use crate::Target;
 use crate::program::modules::{Address, ModuleId, Modules};
-use crate::recording::{Recording, Sample, Step};
+use crate::recording::save::Part;
+use crate::recording::{Measure, Recording, Sample, Step, file};
 use crate::unwind::{End, ShortStacks, Unwinder};
 
 /// The libraries that one stack may be the first to pass through.
@@ -44,6 +46,9 @@ pub(super) struct Sampler {
     own_times: FxHashMap<Address, f64>,
     samples: u64,
     recording: Recording,
+    /// The samples that the journal does not have yet.
+    unsaved: Vec<Sample>,
+    has_wrong_image: bool,
 }
 
 impl Prepared {
@@ -83,10 +88,13 @@ impl Sampler {
             own_times: FxHashMap::default(),
             samples: 0,
             recording: Recording {
-                origin: "rgprof --record".to_owned(),
+                origin: file::RECORDER.to_owned(),
+                measure: Measure::TargetTime,
                 unit: "seconds".to_owned(),
                 ..Recording::default()
             },
+            unsaved: Vec::new(),
+            has_wrong_image: false,
         })
     }
 
@@ -131,13 +139,15 @@ impl Sampler {
             }
             if let Some(stack) = self.recording.stacks.add(steps.iter().rev().copied()) {
                 self.samples += 1;
-                self.recording.add(Sample {
+                let sample = Sample {
                     stack,
                     thread,
                     count: 1,
                     weight,
                     time: time - weight / 2.0,
-                });
+                };
+                self.recording.add(sample);
+                self.unsaved.push(sample);
             }
             self.check.look_at(&steps, client, &self.map, modules)?;
         }
@@ -198,6 +208,28 @@ impl Sampler {
             }
             return Ok(Some(end));
         }
+    }
+
+    /// Hands `keep` what is new since the last call.
+    pub fn save_part(&mut self, modules: &Modules, keep: &mut Keeper<'_>) {
+        let is_news = !self.has_wrong_image && self.check.refuses(&self.map, modules);
+        let refusal = is_news
+            .then(|| self.check.finding(&self.map, modules))
+            .flatten();
+        self.has_wrong_image |= is_news;
+        let part = Part {
+            recording: &self.recording,
+            threads: self.threads.list(),
+            samples: &self.unsaved,
+            findings: refusal.as_slice(),
+        };
+        keep(&part, modules);
+        self.unsaved.clear();
+    }
+
+    /// Whether a part has shown that the main image is another build.
+    pub fn has_wrong_image(&self) -> bool {
+        self.has_wrong_image
     }
 
     /// While the target is halted for the last time.

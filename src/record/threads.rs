@@ -41,6 +41,10 @@ impl Threads {
         })
     }
 
+    pub fn list(&self) -> &[Thread] {
+        &self.list
+    }
+
     pub fn into_list(self) -> Vec<Thread> {
         self.list
     }

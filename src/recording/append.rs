@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Recording, Sample};
-use crate::{Error, ErrorKind};
+use super::{Measure, Recording, Sample};
+use crate::{Error, ErrorKind, Finding};
 
 impl Recording {
     /// Puts `next` after the end of this one.
@@ -13,9 +13,11 @@ impl Recording {
             let cure = "their samples cannot be added, so report on each by itself";
             return Err(Error::new(ErrorKind::Profile, next.name, cause, cure));
         }
+        let clash = Measure::clash([(&self.name, &self.measure), (&next.name, &next.measure)]);
         self.sign_findings();
         next.sign_findings();
         self.is_estimate |= next.is_estimate;
+        self.resolution = (self.resolution.into_iter().chain(next.resolution)).reduce(f64::max);
         let mut known: FxHashMap<_, u32> = self.threads.iter().cloned().zip(0..).collect();
         let threads = next.threads.into_iter().map(|thread| {
             *known.entry(thread).or_insert_with_key(|thread| {
@@ -38,9 +40,10 @@ impl Recording {
                 ..sample
             });
         }
-        for finding in next.findings {
+        let rank = |it: &Finding| (it.severity, it.refuses());
+        for finding in next.findings.into_iter().chain(clash) {
             match self.findings.iter_mut().find(|it| it.code == finding.code) {
-                Some(known) if known.severity < finding.severity => *known = finding,
+                Some(known) if rank(known) < rank(&finding) => *known = finding,
                 Some(_) => {}
                 None => self.findings.push(finding),
             }

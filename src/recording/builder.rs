@@ -7,6 +7,10 @@ use super::proto;
 pub(crate) struct Builder {
     pub profile: proto::Profile,
     strings: FxHashMap<String, i64>,
+    /// How many there are of each, with those that have been taken out of `profile`.
+    mappings: u64,
+    functions: u64,
+    locations: u64,
 }
 
 impl Builder {
@@ -14,6 +18,9 @@ impl Builder {
         let mut builder = Self {
             profile: proto::Profile::default(),
             strings: FxHashMap::default(),
+            mappings: 0,
+            functions: 0,
+            locations: 0,
         };
         // The format wants the empty string first.
         builder.string("");
@@ -24,7 +31,7 @@ impl Builder {
         if let Some(&index) = self.strings.get(text) {
             return index;
         }
-        let index = self.profile.string_table.len() as i64;
+        let index = self.strings.len() as i64;
         self.profile.string_table.push(text.to_owned());
         self.strings.insert(text.to_owned(), index);
         index
@@ -40,8 +47,9 @@ impl Builder {
     /// From zero and without end, which tells pprof that the addresses are the linked ones. Unless
     /// it `has_names`, pprof looks for the image and names the addresses anew.
     pub fn add_mapping(&mut self, path: &str, build_id: &[u8], has_names: bool) -> u64 {
+        self.mappings += 1;
         let mapping = proto::Mapping {
-            id: self.profile.mapping.len() as u64 + 1,
+            id: self.mappings,
             memory_limit: u64::MAX,
             filename: self.string(path),
             build_id: self.string(&hex::encode(build_id)),
@@ -52,12 +60,13 @@ impl Builder {
             ..Default::default()
         };
         self.profile.mapping.push(mapping);
-        self.profile.mapping.len() as u64
+        self.mappings
     }
 
     pub fn add_function(&mut self, name: &str, symbol: &str, path: &str, start_line: u32) -> u64 {
+        self.functions += 1;
         let function = proto::Function {
-            id: self.profile.function.len() as u64 + 1,
+            id: self.functions,
             name: self.string(name),
             // Where the two are equal, pprof cuts what is in brackets out of the name.
             system_name: self.string(if symbol == name { "" } else { symbol }),
@@ -65,19 +74,19 @@ impl Builder {
             start_line: start_line.into(),
         };
         self.profile.function.push(function);
-        self.profile.function.len() as u64
+        self.functions
     }
 
     /// `line` goes innermost first.
     pub fn add_location(&mut self, mapping_id: u64, address: u64, line: Vec<proto::Line>) -> u64 {
-        let id = self.profile.location.len() as u64 + 1;
+        self.locations += 1;
         self.profile.location.push(proto::Location {
-            id,
+            id: self.locations,
             mapping_id,
             address,
             line,
         });
-        id
+        self.locations
     }
 
     pub fn text_label(&mut self, key: &str, text: &str) -> proto::Label {

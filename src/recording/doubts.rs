@@ -23,6 +23,41 @@ impl Recording {
         heaviest_first(weights).iter().map(|it| it.0).collect()
     }
 
+    /// `image-mismatch`, if the main image is not the build that ran, or most samples are in a file
+    /// that the user takes for the right one and is not. Any other such file only loses its names.
+    pub fn other_build(&self, name: &str, modules: &Modules) -> Option<Finding> {
+        let main = modules.main()?.path.as_str();
+        let of_most = || {
+            let total: f64 = self.samples.iter().map(|sample| sample.weight).sum();
+            let mut weights = self.own_weights().into_iter();
+            let (id, _) = weights.find(|(_, at)| 2.0 * at.values().sum::<f64>() > total)?;
+            let other = modules[id].passed_over.as_ref()?;
+            (other.is_expected && !modules[id].has_names())
+                .then_some((&*other.path, &*other.evidence))
+        };
+        let has_stale = || modules.iter().any(|(_, it)| it.passed_over.is_some());
+        let (path, evidence) = (modules.evidence_against(main).map(|it| (main, it)))
+            .or(modules
+                .has_idle_main()
+                .then_some((main, "no file there has its build id or its name")))
+            .or_else(|| has_stale().then(of_most)?)?;
+        let message = format!(
+            "{path} is not the build in {name}: {evidence}; name the build that ran, or record again"
+        );
+        Some(Finding::refusal_if(true, "image-mismatch", message))
+    }
+
+    /// The modules that any stack passes through.
+    pub fn modules_used(&self) -> impl Iterator<Item = ModuleId> {
+        self.stacks
+            .nodes()
+            .iter()
+            .filter_map(|(_, step)| match step {
+                Step::Code(at) => Some(at.module),
+                Step::Exception | Step::Unfinished => None,
+            })
+    }
+
     /// `time-elsewhere`, if samples fell in files that are missing or stripped.
     pub fn unnamed_time(&self, modules: &Modules) -> Option<Finding> {
         let weights = self.own_weights().into_iter();
@@ -48,7 +83,7 @@ impl Recording {
     }
 
     /// Of each innermost address.
-    fn own_weights(&self) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
+    pub fn own_weights(&self) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
         let mut by_stack = vec![0.0; self.stacks.nodes().len()];
         for sample in &self.samples {
             by_stack[sample.stack] += sample.weight;
@@ -97,7 +132,7 @@ fn describe(module: &Module) -> String {
     let path = &module.path;
     match (&module.image, &module.passed_over, &module.build_id) {
         (Some(_), ..) => format!("{path} is stripped"),
-        (None, Some(why), _) => why.clone(),
+        (None, Some(other), _) => format!("{} is another build ({})", other.path, other.evidence),
         (None, None, Some(id)) => format!("{path} (build id {}) was not found", hex::encode(id)),
         (None, None, None) => format!("{path} was not found"),
     }

@@ -22,6 +22,14 @@ pub(crate) const UNFINISHED: &str = "<unfinished>";
 /// The comment by which our export of a `gmon.out` is known when it is read back.
 pub(crate) const ESTIMATED: &str = "Call paths and total times are estimates: a function's time is shared among its callers by call count.";
 
+/// Our export of a recording has this comment in its place.
+pub(crate) const MEASURED: &str = "Call paths and total times are measured, from stacks.";
+/// And this one too, if the recording is from `--record`.
+pub(crate) const OF_A_TARGET: &str =
+    "Times are those that the target ran, whether it worked or waited.";
+/// The origin of what `--record` makes.
+pub(crate) const RECORDER: &str = "rgprof --record";
+
 /// The label that holds a thread's name.
 pub(crate) const THREAD: &str = "thread";
 /// The label that holds a sample's place in [`Header::threads`], counted from one.
@@ -52,6 +60,9 @@ pub(crate) struct Header {
     /// How many samples follow, which shows a cut that gzip cannot.
     #[prost(uint64, tag = "6")]
     pub samples: u64,
+    /// More parts may follow, each with a header, tables and samples of its own.
+    #[prost(bool, tag = "7")]
+    pub is_journal: bool,
 }
 
 #[derive(Message)]
@@ -96,6 +107,8 @@ pub(crate) struct StoredFinding {
     is_warning: bool,
     #[prost(string, tag = "3")]
     message: String,
+    #[prost(bool, tag = "4")]
+    refuses: bool,
 }
 
 /// The findings that a recording's maker gives. Any other is read back under the last code.
@@ -151,6 +164,7 @@ impl From<&Finding> for StoredFinding {
             code: finding.code.to_owned(),
             is_warning: finding.severity == Severity::Warning,
             message: finding.message.clone(),
+            refuses: finding.refuses(),
         }
     }
 }
@@ -159,6 +173,10 @@ impl From<StoredFinding> for Finding {
     fn from(stored: StoredFinding) -> Self {
         let [.., other] = CODES;
         let code = CODES.into_iter().find(|&code| code == stored.code);
-        Severity::warning_if(stored.is_warning).of(code.unwrap_or(other), stored.message)
+        let code = code.unwrap_or(other);
+        match stored.is_warning {
+            true => Self::refusal_if(stored.refuses, code, stored.message),
+            false => Severity::Note.of(code, stored.message),
+        }
     }
 }

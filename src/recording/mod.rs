@@ -4,9 +4,12 @@ mod append;
 pub(crate) mod builder;
 mod doubts;
 pub(crate) mod file;
+pub(crate) mod journal;
+mod measure;
 mod merge;
 pub(crate) mod proto;
 pub(crate) mod save;
+pub(crate) mod store;
 
 use std::iter;
 
@@ -16,6 +19,7 @@ use crate::findings::Finding;
 use crate::ids::index;
 use crate::program::modules::{Address, ModuleId, Modules};
 pub(crate) use file::is_recording;
+pub(crate) use measure::Measure;
 pub(crate) use save::save;
 
 #[derive(Debug, Clone, Default)]
@@ -30,8 +34,12 @@ pub(crate) struct Recording {
     pub omits_events: bool,
     /// Its file is our export of a `gmon.out`, whose stacks were never seen.
     pub is_estimate: bool,
-    /// What the weights measure: `seconds`, `samples`, or an event such as `cycles`.
+    pub measure: Measure,
+    /// Of the weights: `seconds`, `samples`, or an event such as `cycles`.
     pub unit: String,
+    /// For a file that counts no samples: how many of its least amounts make one `unit`. Each of
+    /// those then stands for a sample.
+    pub resolution: Option<f64>,
     pub threads: Vec<Thread>,
     pub stacks: StackTree,
     pub samples: Vec<Sample>,
@@ -89,7 +97,11 @@ pub(crate) struct StackTree {
 
 impl Recording {
     pub fn count(&self) -> u64 {
-        self.samples.iter().map(|it| u64::from(it.count)).sum()
+        let samples = self.samples.iter();
+        match self.resolution {
+            Some(each) => (samples.map(|it| it.weight).sum::<f64>() * each).round() as u64,
+            None => samples.map(|it| u64::from(it.count)).sum(),
+        }
     }
 
     /// Puts a module first, where no other recording refers to `modules` yet.

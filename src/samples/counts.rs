@@ -123,10 +123,8 @@ impl<'a> Counts<'a> {
                 self.dumps().map(|dump| self.samples(Some(dump))),
             ),
             (Some(dump), mean) => {
-                let rate = Some(self.dumps.list[dump].rate).filter(|&rate| rate != 0);
-                let weight = mean
-                    .zip(rate)
-                    .map_or(1.0, |(mean, rate)| mean / f64::from(rate));
+                let rate = self.dumps.list[dump].rate;
+                let weight = mean.zip(rate).map_or(1.0, |(mean, rate)| mean / rate);
                 self.bins.samples_of(
                     self.dumps
                         .samples(dump)
@@ -200,8 +198,8 @@ fn ends(
         .zip(&dumps.sum.arcs)
         .enumerate();
     let ends = calls
-        .filter(|(_, ((call, _), _))| admits(call))
-        .map(|(at, ((call, site), arc))| {
+        .filter_map(|(at, (call, arc))| Some((at, call.filter(|it| admits(&it.0))?, arc)))
+        .map(|(at, (call, site), arc)| {
             let callee = in_module(program, table.image.arch().code_address(arc.to));
             let ends = Ends {
                 site: elsewhere.remove(&at).or(site.map(in_main)),
@@ -242,12 +240,12 @@ fn sites_in_modules(program: &Program<'_>, profile: &Profile) -> FxHashMap<usize
         let calls = positions
             .into_iter()
             .zip(precise::calls_with_sites(&code.table, &own));
-        sites.extend(calls.filter_map(|(at, (_, site))| {
+        sites.extend(calls.filter_map(|(at, call)| {
             Some((
                 at,
                 Address {
                     module,
-                    offset: site?,
+                    offset: call?.1?,
                 },
             ))
         }));

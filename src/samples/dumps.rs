@@ -18,8 +18,7 @@ pub(crate) struct Dumps {
 /// A file, or one of the dumps in a console log.
 pub(crate) struct Dump {
     pub label: String,
-    /// 0 if unknown.
-    pub rate: u32,
+    pub rate: Option<f64>,
     pub samples: u64,
     /// An encoded [`Packed`], which takes a fifth of the room of a [`Profile`].
     packed: Vec<u8>,
@@ -81,7 +80,7 @@ impl Collector {
         };
         self.list.push(Dump {
             label,
-            rate: profile.rate,
+            rate: profile.hertz(),
             samples: profile.total_samples(),
             packed,
         });
@@ -162,25 +161,21 @@ impl Dumps {
     /// The rate at which all samples come to the time of all dumps. `None` if it is unknown.
     pub fn rate(&self) -> Option<f64> {
         if !self.has_mixed_rates() {
-            let mut stated = self.sampled().map(|dump| dump.rate).chain([self.sum.rate]);
-            return stated.find(|&rate| rate != 0).map(f64::from);
+            return (self.sampled().next().map(|it| it.1)).or(self.sum.hertz());
         }
-        let time: f64 = self
-            .sampled()
-            .map(|dump| dump.samples as f64 / f64::from(dump.rate))
-            .sum();
-        Some(self.sampled().map(|dump| dump.samples as f64).sum::<f64>() / time)
+        let time: f64 = self.sampled().map(|(samples, rate)| samples / rate).sum();
+        Some(self.sampled().map(|it| it.0).sum::<f64>() / time)
     }
 
     pub(super) fn has_mixed_rates(&self) -> bool {
-        let first = self.sampled().next().map(|dump| dump.rate);
-        self.sampled().any(|dump| Some(dump.rate) != first)
+        let first = self.sampled().next().map(|it| it.1);
+        self.sampled().any(|it| Some(it.1) != first)
     }
 
-    fn sampled(&self) -> impl Iterator<Item = &Dump> {
-        self.list
-            .iter()
-            .filter(|dump| dump.samples > 0 && dump.rate != 0)
+    /// The samples and the rate of each dump that has both.
+    fn sampled(&self) -> impl Iterator<Item = (f64, f64)> {
+        let sampled = self.list.iter().filter(|dump| dump.samples > 0);
+        sampled.filter_map(|dump| Some((dump.samples as f64, dump.rate?)))
     }
 }
 

@@ -64,6 +64,8 @@ pub(crate) struct Samples<'a> {
     pub stacks: Stacks,
     /// The self samples of all rows. Without filters, those of the files.
     pub total_samples: f64,
+    /// The refusal that `--force` overruled, which every output must mention.
+    pub forced: Option<String>,
     table: Table,
     placed: Rc<Placed<'a>>,
     /// For each node, the fraction of its time that is not below another node of its function.
@@ -179,6 +181,7 @@ impl<'a> Samples<'a> {
                 None => outermost::of_measured(&stacks),
             },
             stacks,
+            forced: None,
             table: Table::default(),
             placed,
             bounds,
@@ -218,6 +221,13 @@ impl<'a> Samples<'a> {
         self.observed.recording().is_some_and(|it| !it.is_estimate)
     }
 
+    /// Whether the input counts its samples. Some pprof files give only amounts.
+    pub fn counts_samples(&self) -> bool {
+        self.observed
+            .recording()
+            .is_none_or(|it| it.resolution.is_none())
+    }
+
     pub fn hides_any(&self) -> bool {
         self.placed.filter.hides_any()
     }
@@ -249,12 +259,11 @@ impl<'a> Samples<'a> {
         self.row_of(self.stacks.nodes[node].function?.routine)
     }
 
-    /// Of the time on the paths to a node; for a cycle's member, of all its time on the stack.
+    /// Of the time on the paths to a node.
     pub fn bounds_at(&self, node: NodeId) -> Bounds {
-        match self.row_at(node).map(|id| &self.rows[id]) {
-            _ if self.is_measured() => Bounds::exactly(self.stacks.nodes[node].total),
-            Some(member) if member.cycle.is_some() => member.bounds,
-            _ => self
+        match self.is_measured() {
+            true => Bounds::exactly(self.stacks.nodes[node].total),
+            false => self
                 .node_bounds
                 .get_or_init(|| bounds::of_nodes(&self.stacks))[node],
         }

@@ -1,7 +1,7 @@
 //! What was read, before it has names or filters.
 
 use super::dumps::Dumps;
-use crate::recording::Recording;
+use crate::recording::{Measure, Recording};
 
 pub(crate) struct Observed {
     pub data: Data,
@@ -50,6 +50,11 @@ impl Observed {
         }
     }
 
+    pub fn measure(&self) -> Measure {
+        self.recording()
+            .map_or(Measure::Histogram, |it| it.measure.clone())
+    }
+
     pub fn given_hertz(&self) -> Option<f64> {
         self.given_rate?.hertz(self.samples())
     }
@@ -72,6 +77,9 @@ impl Observed {
 
 /// Unequal weights are scaled by this, so that they add up to the number of samples.
 pub(crate) fn samples_per_weight(recording: &Recording) -> Option<f64> {
+    if recording.resolution.is_some() {
+        return recording.resolution;
+    }
     let samples = recording.samples.iter();
     let (count, weight) = samples.fold((0.0, 0.0), |sum, it| {
         (sum.0 + f64::from(it.count), sum.1 + it.weight)

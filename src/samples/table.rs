@@ -25,7 +25,8 @@ pub(crate) struct Row {
     /// The name to show, which no other row has unless just one of the two is inlined.
     pub name: String,
     pub self_samples: f64,
-    /// Its own samples and those of its edges. Within a cycle, edges carry none.
+    /// Its own samples and those of its edges, but never less than its bounds allow. That raises
+    /// some members of a cycle, within which edges carry no time.
     pub total_samples: f64,
     /// Of all the time that it is on the stack.
     pub bounds: Bounds,
@@ -153,15 +154,14 @@ impl Tally<'_> {
                 table.cycles[index].members.push(row);
                 table.cycles[index].total_samples += total;
             }
+            let bounds = (self.bounds).map_or(Bounds::exactly(total), |all| all[id.index()]);
             table.rows.push(Row {
                 routine: routine.clone(),
                 id: Some(id),
                 name: routine.names.shown(self.full_names).to_owned(),
                 self_samples: own,
-                total_samples: total,
-                bounds: self
-                    .bounds
-                    .map_or(Bounds::exactly(total), |all| all[id.index()]),
+                total_samples: total.clamp(bounds.least.min(bounds.most), bounds.most),
+                bounds,
                 calls,
                 cycle,
             });

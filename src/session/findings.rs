@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::findings::{self, Asked, Finding, Severity, Subject};
 use crate::gmon::Profile;
-use crate::precise;
+use crate::precise::{self, Placement};
 use crate::program::Code;
 use crate::program::modules::ModuleId;
 use crate::recording::Recording;
@@ -38,11 +38,22 @@ fn of_profile(
     asked: Asked,
 ) -> Vec<Finding> {
     let shares = precise::shares(&main.table, profile);
+    // With -a, the model's table cannot tell what lies in a function.
+    let lacks_statics = model.program.lacks_statics;
+    let whole = lacks_statics
+        .then(|| Placement::of(main.table.image, profile))
+        .flatten();
     let subject = Subject {
-        precise: (!model.program.lacks_statics).then_some((&main.table, &shares)),
+        precise: Some(match &whole {
+            Some(whole) => (&whole.functions, &whole.shares),
+            None => (&main.table, &shares),
+        }),
         rate: model.observed.given_hertz(),
         modules: Some(model.program.modules),
-        ..Subject::new(main.table.image, profile, asked)
+        image: main.table.image,
+        profile,
+        gnu: None,
+        asked,
     };
     subject.findings()
 }

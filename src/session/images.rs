@@ -5,13 +5,16 @@ use std::path::Path;
 use super::Loader;
 use crate::image::twin::Reach;
 use crate::program::modules::{Module, Modules};
-use crate::{Error, Image};
+use crate::{Attribution, Error, Image};
 
 impl Loader<'_> {
     /// The main image, if there is one, and those of `--module`.
     pub fn modules(&self, main: Option<&Path>) -> Result<Modules, Error> {
         self.host.stage(&"reading the image");
         let mut modules = Modules::default();
+        if self.options.force {
+            modules.trust_main();
+        }
         if let Some(path) = main {
             modules.add(Module {
                 bias: self.options.load_bias.unwrap_or(0),
@@ -39,7 +42,7 @@ impl Loader<'_> {
 
     /// Gives the image the symbols or lines that it lacks, if they can be found.
     fn complete(&self, image: &mut Image) -> Result<(), Error> {
-        let (host, is_precise) = (self.host, self.is_precise);
+        let (host, is_precise) = (self.host, self.attribution == Attribution::Precise);
         let is_stripped = image.is_stripped();
         if !is_stripped && image.has_lines() {
             return Ok(());

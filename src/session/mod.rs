@@ -2,10 +2,14 @@
 
 mod findings;
 pub(crate) mod histogram;
+pub(crate) mod idle_modules;
 mod images;
+mod mend;
+pub(crate) mod nuttx;
 mod order;
 mod overview;
 mod profiles;
+pub(crate) mod report;
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -14,13 +18,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use overview::{CallPath, Function, Overview};
-pub(crate) use profiles::Sum;
+pub(crate) use profiles::{ReadAhead, Sum};
 
 use crate::findings::Asked;
 use crate::gmon::ReadOptions;
 use crate::program::modules::{ModuleId, Modules};
 use crate::samples::{Observed, Rate, ViewOptions};
-use crate::{Error, SourceSearch, Symspec, import};
+use crate::{Attribution, Error, SourceSearch, Symspec, import};
+use idle_modules::Usage;
 
 /// How an image and its profiles are read. Each field is named after its flag.
 #[derive(Debug, Clone, Default)]
@@ -44,6 +49,8 @@ pub struct OpenOptions {
     pub cumulative: bool,
     /// Where the HTML export looks for source text. `None` keeps that out.
     pub sources: Option<SourceSearch>,
+    /// Go on with an image of another build, or with profiles that measure different things.
+    pub force: bool,
     /// `-a`.
     pub(crate) no_static: bool,
     /// `-k` and its kin.
@@ -75,6 +82,7 @@ impl Session {
         let operands = Operands::new(image.as_ref(), profiles);
         let mut modules = loader.modules(operands.image.as_deref())?;
         let observed = loader.observe(&operands.profiles, &mut modules)?;
+        idle_modules::tell(&[Usage::new(&modules).by(&observed)], &notes);
         let session = Self::new(modules, observed, options)?;
         Ok(Self {
             notes: notes.0.into_inner(),
@@ -108,13 +116,16 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If the focus matches nothing, or a filter cannot apply to these profiles.
+    /// If the focus matches nothing, or a filter cannot apply to these profiles. Without
+    /// [`OpenOptions::force`], also if the image is another build, or the profiles are unlike.
     pub fn overview(&self, options: &ViewOptions) -> Result<Overview<'_>, Error> {
         let asked = Asked {
             paths: true,
             ..Asked::default()
         };
-        Overview::new(self, options, asked)
+        let mut overview = Overview::new(self, options, asked)?;
+        overview.refuse_unless(self.options.force)?;
+        Ok(overview)
     }
 }
 
@@ -176,8 +187,9 @@ impl Host for Notes {
 pub(crate) struct Loader<'l> {
     pub options: &'l OpenOptions,
     pub host: &'l dyn Host,
-    /// Otherwise it goes no further than GNU gprof, whose report is to be matched.
-    pub is_precise: bool,
+    /// How far to depart from what GNU gprof would read.
+    pub attribution: Attribution,
+    pub read_ahead: Option<&'l ReadAhead>,
     /// The user will see the dumps of a log one by one, and need not be told of them.
     pub shows_dumps: bool,
 }
@@ -187,7 +199,8 @@ impl<'l> Loader<'l> {
         Self {
             options,
             host,
-            is_precise: true,
+            attribution: Attribution::Precise,
+            read_ahead: None,
             shows_dumps: options.cumulative,
         }
     }

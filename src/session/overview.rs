@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::{OpenOptions, Session, findings, unchanged};
 use crate::export::{Contents, Export};
-use crate::findings::{Asked, Finding};
+use crate::findings::{Asked, Finding, refuse_unless};
 use crate::gnu::symspec::call_filter;
 use crate::program::Program;
 use crate::samples::tree::{Limits, Start, Step, Tree};
@@ -66,7 +66,9 @@ impl<'s> Overview<'s> {
         let program = Rc::new(Program::new(&session.modules, session.options.no_static)?);
         let overview = Self::of(program, &session.observed, &session.options, view, asked)?;
         let is_narrowed = view.has_focus() || !view.threads.is_empty() || view.between.is_some();
-        match is_narrowed && overview.model.rows.is_empty() {
+        // The wrong image explains an empty result better.
+        let is_refused = overview.findings.iter().any(Finding::refuses) && !session.options.force;
+        match is_narrowed && overview.model.rows.is_empty() && !is_refused {
             true => Err(nothing_left(view)),
             false => Ok(overview),
         }
@@ -104,6 +106,14 @@ impl<'s> Overview<'s> {
             model,
             sources: options.sources.as_ref(),
         })
+    }
+
+    /// Fails if a finding shows that no table can be right. With `force`, the output says so instead.
+    pub(crate) fn refuse_unless(&mut self, force: bool) -> Result<(), Error> {
+        refuse_unless(force, &mut self.findings)?;
+        let forced = self.findings.iter().find(|it| it.is_forced());
+        self.model.forced = forced.map(|it| it.message.clone());
+        Ok(())
     }
 
     /// Hottest first.

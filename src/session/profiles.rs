@@ -1,18 +1,18 @@
 //! Reads profiles of any kind, and adds them up.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use super::{Loader, order};
+use super::mend::Mender;
+use super::{Host, Loader, order};
 use crate::findings::advice::missing_profile;
-use crate::gmon::{self, Profile, Reader};
+use crate::gmon::{self, Profile, RateSum, Rates};
 use crate::input::Input;
-use crate::precise::counters;
-use crate::precise::shift::{BiasFinder, undoing};
 use crate::program::modules::Modules;
 use crate::recording::Recording;
 use crate::samples::dumps::Collector;
 use crate::samples::{Data, Observed};
-use crate::{Error, ErrorKind, Image, import};
+use crate::{Attribution, Error, ErrorKind, Image, import};
 
 /// What gprof's reports start from.
 pub(crate) enum Sum {
@@ -23,19 +23,21 @@ pub(crate) enum Sum {
 impl Loader<'_> {
     /// The sum of the profiles in `paths`, in memory that does not grow with their number.
     pub fn sum(&self, paths: &[PathBuf], modules: &mut Modules) -> Result<Sum, Error> {
-        let mut reader = modules
-            .main_image()
-            .map(|image| Reader::new(image.target(), self.options.read));
+        let as_gnu = self.attribution == Attribution::Gnu;
+        let rates = match self.options.rate {
+            _ if as_gnu => Rates::AsGnu,
+            Some(_) => Rates::Equal,
+            None => Rates::Weighed,
+        };
+        let mut sum = (modules.main_image()).map(|image| RateSum::new(image.target(), rates));
         let recording = self.read(paths, modules, |_, _, dumps| {
             let mut dumps = dumps.into_iter();
-            reader
-                .as_mut()
-                .map_or(Ok(()), |reader| dumps.try_for_each(|dump| reader.add(dump)))
+            (sum.as_mut()).map_or(Ok(()), |sum| dumps.try_for_each(|dump| sum.add(dump)))
         })?;
-        Ok(recording.map_or_else(
-            || Sum::Counted(reader.map(Reader::finish).unwrap_or_default()),
-            Sum::Measured,
-        ))
+        Ok(match recording {
+            Some(recording) => Sum::Measured(recording),
+            None => Sum::Counted(sum.map(RateSum::finish).transpose()?.unwrap_or_default()),
+        })
     }
 
     /// The profiles in `paths`, each kept apart beside their sum.
@@ -74,14 +76,14 @@ impl Loader<'_> {
     }
 
     /// Gives the recordings joined in one, or else hands `take` the number and the dumps of each
-    /// file. Every run has its own load bias, so each is shifted before it is added to another.
+    /// file.
     fn read(
         &self,
         paths: &[PathBuf],
         modules: &mut Modules,
         mut take: impl FnMut(&Image, usize, Vec<Profile>) -> Result<(), Error>,
     ) -> Result<Option<Recording>, Error> {
-        let (mut recording, mut shifts) = (None::<Recording>, Vec::new());
+        let (mut recording, mut mender) = (None::<Recording>, Mender::default());
         for (file, path) in paths.iter().enumerate() {
             self.host.stage(&format_args!(
                 "reading profile {} of {}",
@@ -102,26 +104,8 @@ impl Loader<'_> {
                 (Some(next), Some(first), _) => first.append(next)?,
                 (Some(first), None, _) if file == 0 => recording = Some(first),
                 (None, None, Some(image)) => {
-                    let mut dumps =
-                        Profile::parse_each(&name, &bytes, image.target(), self.options.read)?;
-                    for dump in &mut dumps {
-                        let inferred = || {
-                            BiasFinder::new(image)
-                                .find(dump)
-                                .inspect(|&bias| shifts.push((path, bias)))
-                        };
-                        self.options
-                            .load_bias
-                            .or_else(inferred)
-                            .into_iter()
-                            .for_each(|bias| dump.shift(bias));
-                        counters::recognise(image, dump, self.is_precise);
-                    }
-                    if let (count @ 2.., false) = (dumps.len(), self.shows_dumps) {
-                        self.host.note(&format_args!(
-                            "{name}: added up its {count} dumps; --timeline shows them apart"
-                        ));
-                    }
+                    let mut dumps = self.parse(&name, &bytes, image)?;
+                    mender.mend(self, image, path, &mut dumps);
                     take(image, file, dumps)?;
                 }
                 (None, None, None) => {
@@ -143,17 +127,17 @@ impl Loader<'_> {
             }
             bytes.unchanged(path)?;
         }
-        if let [(path, bias), others @ ..] = &shifts[..] {
-            let others = match others.len() {
-                0 => String::new(),
-                more => format!(", and likewise for {more} more"),
-            };
-            let (name, undone) = (path.display(), undoing(*bias));
-            self.host.note(&format_args!(
-                "{name}: holds run-time addresses; {undone}{others}"
-            ));
-        }
+        mender.finish(self);
         Ok(recording)
+    }
+
+    fn parse(&self, name: &str, bytes: &[u8], image: &Image) -> Result<Vec<Profile>, Error> {
+        let (mut target, mut options) = (image.target(), self.options.read);
+        if self.attribution == Attribution::Gnu {
+            // GNU reads all 8 bytes of a Win64 arc's count, of which MinGW writes 4.
+            (target.windows, options.drops_cut_arc) = (false, true);
+        }
+        Profile::parse_each(name, bytes, target, options)
     }
 
     /// Its bytes, and its path if they are stored there.
@@ -162,15 +146,40 @@ impl Loader<'_> {
         path: &'p Path,
         modules: &Modules,
     ) -> Result<(Input, Option<&'p Path>), Error> {
-        if let Some(stream) = (path == "-").then(|| self.host.standard_input()).flatten() {
-            return Ok((gmon::read_stream("-", stream)?, None));
-        }
-        match (gmon::open(path), modules.main_image()) {
+        let ahead = self.read_ahead.and_then(|it| it.take(path));
+        match (
+            ahead.unwrap_or_else(|| open(path, self.host)),
+            modules.main_image(),
+        ) {
             (Err(error), Some(image)) if error.kind() == ErrorKind::NotFound => {
                 Err(missing_profile(image, path))
             }
-            (opened, _) => Ok((opened?, path.is_file().then_some(path))),
+            (opened, _) => Ok((opened?, (path != "-" && path.is_file()).then_some(path))),
         }
+    }
+}
+
+fn open(path: &Path, host: &dyn Host) -> Result<Input, Error> {
+    match (path == "-").then(|| host.standard_input()).flatten() {
+        Some(stream) => gmon::read_stream("-", stream),
+        None => gmon::open(path),
+    }
+}
+
+/// A profile that was opened early to learn its kind. It may be a pipe, so its bytes are kept.
+#[derive(Default)]
+pub(crate) struct ReadAhead(RefCell<Option<(PathBuf, Result<Input, Error>)>>);
+
+impl ReadAhead {
+    pub fn finds_recording(&self, path: &Path, host: &dyn Host) -> bool {
+        let opened = open(path, host);
+        let is_recording = opened.as_ref().is_ok_and(|it| import::is_recording(it));
+        self.0.replace(Some((path.to_owned(), opened)));
+        is_recording
+    }
+
+    fn take(&self, path: &Path) -> Option<Result<Input, Error>> {
+        Some(self.0.borrow_mut().take_if(|it| it.0 == path)?.1)
     }
 }
 

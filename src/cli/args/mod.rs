@@ -17,6 +17,14 @@ use views::{Comparing, Exports, Recording};
 /// The value of a flag that was given without its optional symspec. No argument can hold a NUL.
 pub(super) const BARE: &str = "\0";
 
+/// The flags that choose gprof's reports, and say what goes into them and how they look.
+pub(super) fn gprof_flags() -> clap::Command {
+    use clap::Args as _;
+    Look::augment_args(Scope::augment_args(Reports::augment_args(
+        clap::Command::new(""),
+    )))
+}
+
 /// Analyze gmon.out profiles, from GNU gprof's reports down to the hot instruction
 #[derive(Debug, Parser)]
 #[command(
@@ -75,6 +83,12 @@ pub(super) struct Input {
     /// Print the profile's facts and all findings; exit 2 on a warning
     #[arg(long)]
     pub check: bool,
+    /// Print GNU gprof's numbers even where they are wrong; implied by the name gprof or *-gprof
+    #[arg(long)]
+    pub gnu: bool,
+    /// Go on with an image of another build or with unlike profiles, and replace any output file
+    #[arg(long)]
+    pub force: bool,
     /// Give every function its own row and lose no sample, also in gprof's reports
     #[arg(long)]
     pub precise: bool,
@@ -93,7 +107,7 @@ pub(super) struct Input {
     /// Subtract this hexadecimal number from the profile's addresses; inferred where one clearly fits
     #[arg(long, value_name = "ADDR", value_parser = values::address)]
     pub load_bias: Option<u64>,
-    /// Use what is whole in a cut-off profile
+    /// Use what is whole in a cut-off profile, and the clear lines of a list of addresses
     #[arg(long)]
     pub salvage: bool,
     /// Take symbols and lines from this unstripped build of the image

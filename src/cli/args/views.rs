@@ -118,7 +118,7 @@ pub(in crate::cli) struct Exports {
     /// Write the profile for another tool, or as a web page
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub export: Option<Export>,
-    /// Write the export to FILE, not to standard output
+    /// Write the export to FILE, replacing only an earlier export of that format
     #[arg(short = 'o', value_name = "FILE", requires = "export")]
     pub output: Option<PathBuf>,
     /// Keep source text out of the HTML export
@@ -149,7 +149,7 @@ pub(in crate::cli) struct Recording {
     /// Take at most so many samples a second; 100 by default
     #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
     pub frequency: Option<f64>,
-    /// Where the recording goes; by default rgprof.pb.gz, keeping an older one as .old
+    /// Where the recording goes; by default rgprof.pb.gz; earlier ones become FILE.old, then FILE.1 and so on
     #[arg(long, value_name = "FILE", requires = "record")]
     pub save: Option<PathBuf>,
 }

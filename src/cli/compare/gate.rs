@@ -1,6 +1,5 @@
 //! `--fail-above` and `--fail-on`.
 
-use crate::Error;
 use crate::cli::Status;
 use crate::cli::args::FailOn;
 use crate::cli::console::Console;
@@ -11,18 +10,10 @@ use crate::view::diff::{Change, Diff};
 const MOST_NAMED: usize = 5;
 
 /// It speaks even with `--quiet`, as any failure does.
-pub(in crate::cli) fn judge(
-    plan: &Comparison,
-    diff: &Diff,
-    console: &Console,
-) -> Result<Status, Error> {
+pub(in crate::cli) fn judge(plan: &Comparison, diff: &Diff, console: &Console) -> Status {
     let Some(limit) = plan.fail_above else {
-        diff.refusal.iter().for_each(|why| console.warn(why));
-        return Ok(Status::Done);
+        return Status::Done;
     };
-    if let Some(refusal) = &diff.refusal {
-        return Err(refusal.clone());
-    }
     let judges = |what| match &plan.fail_on[..] {
         [] => what != FailOn::Calls,
         chosen => chosen.contains(&what),
@@ -41,7 +32,7 @@ pub(in crate::cli) fn judge(
         .map(calls_grew)
         .collect();
     if slower.is_empty() && called.is_empty() {
-        return Ok(Status::Done);
+        return Status::Done;
     }
     for complaint in slower.iter().chain(&called) {
         console.error(format_args!("--fail-above {limit}: {}", inert(complaint)));
@@ -59,7 +50,7 @@ pub(in crate::cli) fn judge(
     if !slower.is_empty() && !diff.has_spread() {
         console.note("one run a side cannot see the host's noise; --runs measures it");
     }
-    Ok(Status::Flagged)
+    Status::Flagged
 }
 
 fn time_grew(diff: &Diff, change: &Change) -> String {

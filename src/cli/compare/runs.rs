@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use crate::cli::plan::Comparison;
-use crate::findings::plural;
 use crate::program::modules::Modules;
 use crate::samples::dumps::Collector;
 use crate::samples::{Data, Observed};
@@ -69,12 +68,6 @@ pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<Doubt> {
     let mut messages = Vec::new();
     if !plan.has_runs {
         let cure = "if each is one run of the same work, give --runs";
-        if !others.is_empty() {
-            let (others, last) = (plural(others.len() as u64, "other base"), last.display());
-            messages.push(format!(
-                "{last} is the only base, in place of {others}; {cure}"
-            ));
-        }
         if let count @ 2.. = profiles.len() {
             messages.push(format!(
                 "the sum of {count} profiles is compared with one base; {cure}"
@@ -98,6 +91,7 @@ pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<Doubt> {
         subject: if plan.has_runs { "--runs" } else { "--diff" }.to_owned(),
         code: None,
         message,
+        is_forced: false,
     };
     messages.into_iter().map(doubt).collect()
 }

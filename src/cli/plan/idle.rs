@@ -1,10 +1,10 @@
 //! Flags that cannot apply, given the others.
 
-use super::views::{explores, output_file, ranks};
+use super::views::{output_file, ranks};
 use crate::cli::args::{Args, By, Export, Sort};
 use crate::{Error, ErrorKind};
 
-pub(super) fn refuse_idle_flags(args: &Args) -> Result<(), Error> {
+pub(super) fn refuse_idle_flags(args: &Args, explores: bool) -> Result<(), Error> {
     let Args {
         views,
         reports,
@@ -22,7 +22,7 @@ pub(super) fn refuse_idle_flags(args: &Args) -> Result<(), Error> {
         "makes a profile, and so takes none",
         "name the image alone, and the new file with --save",
     )?;
-    if !explores(args) {
+    if !explores {
         let flags = [
             ("--focus", !views.focus.is_empty()),
             ("--hide", !views.hide.is_empty()),

@@ -4,14 +4,18 @@ mod idle;
 mod reports;
 mod views;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ArgMatches;
 
 use super::args::Args;
+use super::console::Console;
 use super::record::Request;
 use crate::demangle::Style;
-use crate::session::Operands;
+use crate::output::Guard;
+use crate::recording::store::Store;
+use crate::session::{Operands, ReadAhead, nuttx};
 use crate::{Error, OpenOptions, Rate, Scope};
 pub(super) use reports::Reports;
 pub(super) use views::{Comparison, Explore, Exporting, Views};
@@ -33,6 +37,9 @@ pub(super) struct Input {
     pub style: Style,
     /// `--check`.
     pub is_checked: bool,
+    /// What no output may replace.
+    pub guard: Guard,
+    pub read_ahead: ReadAhead,
 }
 
 pub(super) enum Work {
@@ -42,17 +49,45 @@ pub(super) enum Work {
 }
 
 impl Plan {
-    pub fn new(args: &Args, matches: &ArgMatches) -> Result<Self, Error> {
-        idle::refuse_idle_flags(args)?;
-        let reports = Reports::new(args, matches)?;
+    pub fn new(
+        args: &Args,
+        matches: &ArgMatches,
+        argument_files: Vec<PathBuf>,
+        console: &Console,
+    ) -> Result<Self, Error> {
+        let as_gnu = args.input.gnu || console.is_called_gprof();
+        let (operands, read_ahead) = (
+            Operands::new(&args.image, &args.profiles),
+            ReadAhead::default(),
+        );
+        let is_recording = || {
+            let first = operands.profiles.first();
+            first.is_some_and(|it| read_ahead.finds_recording(it, console))
+        };
+        // A recording gets `--top`, unless something else is asked for.
+        let explores = views::names_a_view(args)
+            || match args.recording.record {
+                Some(_) => {
+                    !(args.look.brief || args.reports.sum) && args.reports.flat_profile.is_empty()
+                }
+                None => {
+                    !(as_gnu || args.input.check || reports::names_a_gnu_flag(matches))
+                        && is_recording()
+                }
+            };
+        idle::refuse_idle_flags(args, explores)?;
+        let mut reports = Reports::new(args, matches, as_gnu)?;
+        reports.report.guard = guard(args, &operands, argument_files);
         let input = Input {
-            operands: Operands::new(&args.image, &args.profiles),
+            operands,
             record: request(args),
             options: open_options(args, &reports),
             style: reports.report.demangle.unwrap_or(Style::None),
             is_checked: args.input.check,
+            guard: reports.report.guard.clone(),
+            read_ahead,
         };
-        let work = match views::explores(args) {
+        let work = match explores {
             true => Work::Explore(Explore::new(args, reports, input.style).into()),
             false => Work::Reports(reports.into()),
         };
@@ -66,8 +101,37 @@ fn request(args: &Args) -> Option<Request> {
         address: flags.record.clone()?,
         duration: flags.duration.map(Duration::from_secs_f64),
         frequency: flags.frequency.unwrap_or(DEFAULT_FREQUENCY),
-        save: flags.save.clone().unwrap_or(DEFAULT_RECORDING.into()),
+        force: args.input.force,
+        store: Store {
+            path: flags.save.clone().unwrap_or(DEFAULT_RECORDING.into()),
+            pinned: args.comparing.diff.clone(),
+        },
     })
+}
+
+/// With the inputs that the command line names.
+fn guard(args: &Args, operands: &Operands, argument_files: Vec<PathBuf>) -> Guard {
+    let Args {
+        input, comparing, ..
+    } = args;
+    let build = Vec::from_iter(operands.image.iter().flat_map(|it| nuttx::files_beside(it)));
+    let inputs = [
+        ("the image", operands.image.as_slice()),
+        ("a profile", &operands.profiles),
+        ("the base of --diff", &comparing.diff),
+        ("the image of --diff-image", comparing.diff_image.as_slice()),
+        ("the debug file", input.debug_file.as_slice()),
+        ("the symbol listing", input.external_symbol_table.as_slice()),
+        ("the map of -R", args.reports.file_ordering.as_slice()),
+        ("a file of arguments", &argument_files),
+        ("a setting of the image's build", &build),
+    ];
+    let inputs =
+        (inputs.iter()).flat_map(|&(role, paths)| paths.iter().map(move |it| (role, it.clone())));
+    Guard {
+        force: input.force,
+        inputs: inputs.collect(),
+    }
 }
 
 fn open_options(args: &Args, reports: &Reports) -> OpenOptions {
@@ -85,6 +149,7 @@ fn open_options(args: &Args, reports: &Reports) -> OpenOptions {
             .or(input.run_time.map(Rate::RunTime)),
         cumulative: args.views.cumulative,
         sources: (!args.exports.no_source).then(|| reports.report.source_search.clone()),
+        force: input.force,
         no_static: args.scope.no_static,
         calls: symspecs
             .filter(|it| it.scope == Scope::Calls)

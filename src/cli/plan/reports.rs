@@ -3,8 +3,9 @@
 use std::env;
 
 use clap::ArgMatches;
+use clap::parser::ValueSource;
 
-use crate::cli::args::{Args, BARE};
+use crate::cli::args::{Args, BARE, gprof_flags};
 use crate::gnu::link_map::LinkMap;
 use crate::report::ReportOptions;
 use crate::{AnalysisOptions, Attribution, Error, Scope, SourceSearch, Symspec};
@@ -45,10 +46,10 @@ pub(in crate::cli) struct Reports {
 }
 
 impl Reports {
-    pub(super) fn new(args: &Args, matches: &ArgMatches) -> Result<Self, Error> {
+    pub(super) fn new(args: &Args, matches: &ArgMatches, as_gnu: bool) -> Result<Self, Error> {
         let mut plan = Self {
             writes_sum: args.reports.sum,
-            analysis: analysis_options(args)?,
+            analysis: analysis_options(args, as_gnu)?,
             report: report_options(args),
         };
         plan.select(matches);
@@ -105,12 +106,24 @@ impl Reports {
     }
 }
 
-fn analysis_options(args: &Args) -> Result<AnalysisOptions, Error> {
+/// Whether a flag asks for one of gprof's reports, or shapes one. `--no-demangle` and `-L` serve
+/// the views as well.
+pub(super) fn names_a_gnu_flag(matches: &ArgMatches) -> bool {
+    const SHARED: [&str; 3] = ["demangle", "no_demangle", "print_path"];
+    let flags = gprof_flags();
+    let mut own = flags
+        .get_arguments()
+        .map(|it| it.get_id().as_str())
+        .filter(|id| !SHARED.contains(id));
+    own.any(|id| matches.value_source(id) == Some(ValueSource::CommandLine))
+}
+
+fn analysis_options(args: &Args, as_gnu: bool) -> Result<AnalysisOptions, Error> {
     Ok(AnalysisOptions {
-        attribution: if args.input.precise {
-            Attribution::Precise
-        } else {
-            Attribution::Gnu
+        attribution: match (args.input.precise, as_gnu) {
+            (true, _) => Attribution::Precise,
+            (false, true) => Attribution::Gnu,
+            (false, false) => Attribution::Corrected,
         },
         hide_profiler: args.input.hide_profiler,
         by_line: args.scope.line,

@@ -51,8 +51,6 @@ pub(in crate::cli) struct Exporting {
     pub format: Export,
     /// `None` for standard output.
     pub file: Option<PathBuf>,
-    /// The files that it must not replace, each with what it is to this run.
-    pub inputs: Vec<(&'static str, PathBuf)>,
 }
 
 impl Explore {
@@ -101,14 +99,7 @@ impl Explore {
     }
 }
 
-/// A recording is followed by `--top`, unless one of gprof's reports is asked for.
-pub(super) fn explores(args: &Args) -> bool {
-    let reports = &args.reports;
-    let wants_gprof = args.look.brief || reports.sum || !reports.flat_profile.is_empty();
-    names_a_view(args) || args.recording.record.is_some() && !wants_gprof
-}
-
-fn names_a_view(args: &Args) -> bool {
+pub(super) fn names_a_view(args: &Args) -> bool {
     let views = &args.views;
     ranks(args)
         || views.call_paths.is_some()
@@ -170,28 +161,6 @@ fn view_options(args: &Args, reports: &Reports, style: Style) -> ViewOptions {
 }
 
 fn exporting(args: &Args) -> Option<Exporting> {
-    let Args {
-        input, comparing, ..
-    } = args;
-    let default = ["gmon.out".into()];
-    let inputs = [
-        ("the image", std::slice::from_ref(&args.image)),
-        (
-            "a profile",
-            if args.profiles.is_empty() {
-                &default[..]
-            } else {
-                &args.profiles
-            },
-        ),
-        ("the base of --diff", &comparing.diff),
-        ("the image of --diff-image", comparing.diff_image.as_slice()),
-        ("the debug file", input.debug_file.as_slice()),
-        ("the symbol listing", input.external_symbol_table.as_slice()),
-    ];
-    let inputs = inputs
-        .into_iter()
-        .flat_map(|(role, paths)| paths.iter().map(move |path| (role, path.clone())));
     Some(Exporting {
         format: match args.exports.export? {
             args::Export::Json => Export::Json,
@@ -204,6 +173,5 @@ fn exporting(args: &Args) -> Option<Exporting> {
             args::Export::Html => Export::Html,
         },
         file: output_file(args).map(Path::to_owned),
-        inputs: inputs.collect(),
     })
 }

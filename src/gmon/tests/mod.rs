@@ -17,6 +17,7 @@ const LE64: Target = TARGETS[1];
 const BE32: Target = TARGETS[2];
 
 const SALVAGE: ReadOptions = ReadOptions {
+    drops_cut_arc: false,
     format: Format::Auto,
     salvage: true,
     mixed_rates: false,

@@ -1,5 +1,6 @@
 //! GNU gprof's attribution, quirks included.
 
+pub(super) mod corrected;
 mod lines;
 mod namer;
 mod samples;
@@ -15,10 +16,11 @@ use crate::gnu::table::Table;
 use crate::graph::Call;
 use crate::program::table::{Function, FunctionId, merge_aliases};
 use crate::{Error, Image};
+use samples::Credits;
 pub(crate) use samples::units_per_bin;
 
 /// The profiler's own functions, which GNU leaves out unasked.
-const ALWAYS_EXCLUDED: &[&str] = &[
+pub(super) const ALWAYS_EXCLUDED: &[&str] = &[
     "_gprof_mcount",
     "mcount",
     "_mcount",
@@ -32,37 +34,58 @@ pub(super) fn attribute<'a>(
     profile: &Profile,
     options: &AnalysisOptions,
 ) -> Result<Attributed<'a>, Error> {
-    let table = table(image, profile, options)?;
+    let table = table(image, profile, options, functions(image, options)?);
+    Ok(attribute_to(
+        table,
+        profile,
+        &profile.arcs,
+        options,
+        |_, _| {},
+    ))
+}
+
+/// `amend` may change how each sampled bin is shared out.
+fn attribute_to<'a>(
+    table: Table<'a>,
+    profile: &Profile,
+    arcs: &[Arc],
+    options: &AnalysisOptions,
+    amend: impl FnMut(&Table<'_>, &mut Credits),
+) -> Attributed<'a> {
     let selection = Selection::new(&table, options, ALWAYS_EXCLUDED);
-    let mut calls: Vec<_> = call_of_each(&table, &profile.arcs)
+    let mut calls: Vec<_> = call_of_each(&table, arcs)
         .flatten()
         .filter(|call| selection.calls.admits_call(&table, call))
         .collect();
     if options.static_calls && profile.has_arcs {
         static_calls::add_as_gnu(&table, profile, &mut calls);
     }
-    Ok(Attributed {
-        samples: samples::samples(&table, profile, &selection.flat),
-        shares: Vec::new(),
+    Attributed {
+        samples: samples::samples(&table, profile, &selection.flat, amend),
         calls,
         weights: Weights::Inherited,
         selection,
         table,
-    })
+    }
 }
 
-fn table<'a>(
-    image: &'a Image,
-    profile: &Profile,
-    options: &AnalysisOptions,
-) -> Result<Table<'a>, Error> {
+/// The symbols that GNU keeps, by address, each reaching to the next.
+fn functions<'a>(image: &'a Image, options: &AnalysisOptions) -> Result<Vec<Function<'a>>, Error> {
     let mut functions = symbols::kept(image, options);
     if functions.is_empty() {
         return Err(image.no_symbols());
     }
     merge_aliases(&mut functions);
     reach_to_next(&mut functions, image.text().end);
+    Ok(functions)
+}
 
+fn table<'a>(
+    image: &'a Image,
+    profile: &Profile,
+    options: &AnalysisOptions,
+    mut functions: Vec<Function<'a>>,
+) -> Table<'a> {
     let locations = if image.has_listing() {
         Some(Locations {
             of: vec![None; functions.len()],
@@ -88,10 +111,10 @@ fn table<'a>(
         .filter(|(range, _)| !range.is_empty())
         .collect();
     let table = Table::gnu(crate::program::table::Table::new(image, functions, extents));
-    Ok(match locations {
+    match locations {
         Some(locations) => table.with_locations(locations),
         None => table,
-    })
+    }
 }
 
 /// Sizes are ignored. The last row ends with `.text`, even if it starts after that.

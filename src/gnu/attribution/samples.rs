@@ -17,7 +17,16 @@ pub(crate) fn units_per_bin(histogram: &Histogram) -> f64 {
     (histogram.high.wrapping_sub(histogram.low) / UNIT) as f64 / f64::from(histogram.bin_count)
 }
 
-pub(super) fn samples(table: &Table<'_>, profile: &Profile, shown: &Filter) -> Samples {
+/// The rows that one bin is shared among, each with its samples.
+pub(super) type Credits = Vec<(FunctionId, f64)>;
+
+/// `amend` is shown the credits of each sampled bin, in the profile's order.
+pub(super) fn samples(
+    table: &Table<'_>,
+    profile: &Profile,
+    shown: &Filter,
+    mut amend: impl FnMut(&Table<'_>, &mut Credits),
+) -> Samples {
     let mut samples = Samples {
         by_function: vec![0.0; table.len()],
         total: 0.0,
@@ -30,17 +39,27 @@ pub(super) fn samples(table: &Table<'_>, profile: &Profile, shown: &Filter) -> S
         } else {
             own_width
         };
-        add_histogram(&mut samples, table, histogram, width, shown);
+        share_out(table, histogram, width, |count, credits| {
+            amend(table, credits);
+            samples.total += count;
+            for &(row, credit) in credits.iter() {
+                if shown.admits(table[row].address) {
+                    samples.by_function[row] += credit;
+                } else {
+                    samples.total -= credit;
+                }
+            }
+        });
     }
     samples
 }
 
-fn add_histogram(
-    samples: &mut Samples,
+/// Hands `take` the count and the credits of each sampled bin.
+fn share_out(
     table: &Table<'_>,
     histogram: &Histogram,
     width: f64,
-    shown: &Filter,
+    mut take: impl FnMut(f64, &mut Credits),
 ) {
     let start_of = |row: usize| {
         table
@@ -55,23 +74,21 @@ fn add_histogram(
         .partition_point(|f| f.address / UNIT <= edge(0.0))
         .saturating_sub(1);
 
+    let mut credits = Credits::new();
     for bin in &histogram.bins {
         let (low, high) = (edge(f64::from(bin.index)), edge(f64::from(bin.index) + 1.0));
         let count = bin.count as f64;
-        samples.total += count;
         while first < table.len() && start_of(first + 1) <= low {
             first += 1;
         }
-        for row in (first..table.len()).take_while(|&row| start_of(row) < high) {
+        let reached = (first..table.len()).take_while(|&row| start_of(row) < high);
+        credits.clear();
+        credits.extend(reached.map(|row| {
             let overlap = high
                 .min(start_of(row + 1))
                 .saturating_sub(low.max(start_of(row)));
-            let credit = overlap as f64 * count / width;
-            if shown.admits(table[FunctionId::at(row)].address) {
-                samples.by_function[row] += credit;
-            } else {
-                samples.total -= credit;
-            }
-        }
+            (FunctionId::at(row), overlap as f64 * count / width)
+        }));
+        take(count, &mut credits);
     }
 }

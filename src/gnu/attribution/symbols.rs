@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::Image;
-use crate::gnu::AnalysisOptions;
 use crate::gnu::link_map::Mapping;
+use crate::gnu::{AnalysisOptions, Attribution};
 use crate::image::{Binding, Place, Symbol, SymbolKind};
 use crate::program::table::{Function, Kind};
 
@@ -12,9 +12,13 @@ use crate::program::table::{Function, Kind};
 pub(super) fn kept<'a>(image: &'a Image, options: &AnalysisOptions) -> Vec<Function<'a>> {
     let takes_all = image.has_listing();
     let link_map = options.link_map.as_ref().filter(|_| !takes_all);
-    let symbols = image
-        .symbols()
-        .filter(|symbol| takes_all || is_kept(image, symbol, options));
+    let symbols = match image.listing() {
+        Some(listing) if options.attribution == Attribution::Corrected => {
+            Box::new(listing.strong_symbols(image))
+        }
+        _ => image.symbols(),
+    };
+    let symbols = symbols.filter(|symbol| takes_all || is_kept(image, symbol, options));
     let rows = symbols.zip(0..).filter_map(|(symbol, symbol_position)| {
         let kind = if symbol.kind == SymbolKind::Function {
             Kind::Function

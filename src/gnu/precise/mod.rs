@@ -30,14 +30,13 @@ pub(super) fn attribute<'a>(
         (functions, shares)
     };
     let selection = Selection::new(&table, options, &[]);
-    let mut calls = calls(&table, profile);
-    calls.retain(|call| selection.calls.admits_call(&table, call));
+    let calls = calls(&table, profile).into_iter().flatten();
+    let mut calls = Vec::from_iter(calls.filter(|call| selection.calls.admits_call(&table, call)));
     if options.static_calls && profile.has_arcs {
         static_calls::add_decoded(&table, &mut calls);
     }
     Ok(Attributed {
         samples: samples(&table, &shares, &selection.flat),
-        shares,
         calls,
         weights: if selection.time.admits_all() {
             Weights::Whole

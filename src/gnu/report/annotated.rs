@@ -9,10 +9,18 @@ use super::blocks::Blocks;
 use super::page::Page;
 use crate::gnu::Analysis;
 use crate::image::path_from_bytes;
+use crate::output::Replaceable;
 use crate::program::table::FunctionId;
 use crate::{Error, output};
 
 const MARGIN: usize = 16;
+const LAST_WORDS: &str = "   Average executions per line";
+const LISTING: Replaceable<'static> = Replaceable {
+    flag: "-y",
+    name: "earlier listing",
+    is_one: &|bytes| bytes.trim_ascii_end().ends_with(LAST_WORDS.as_bytes()),
+    accumulates: false,
+};
 
 /// The rows of one source line.
 #[derive(Clone, Copy)]
@@ -76,6 +84,7 @@ pub(super) fn write(
         };
         if options.separate_files {
             let name = path_from_bytes(&[locations.files.base_name(file), b"-ann"].concat());
+            options.guard.check(&name, &LISTING)?;
             output::write_atomically(&name, |out| {
                 let mut page = Page::new(out);
                 annotator.write_file(&text, lines, &mut page)?;
@@ -134,7 +143,7 @@ impl Annotator<'_> {
         page.integer(calls, 9)
             .text("   Total number of line executions\n");
         page.fixed::<2>(per_line(calls as f64, 0.0), 9)
-            .text("   Average executions per line");
+            .text(LAST_WORDS);
         page.end_line()
     }
 

@@ -3,6 +3,7 @@
 use crate::demangle::Style;
 use crate::gmon::Profile;
 use crate::image::SourceSearch;
+use crate::output::Guard;
 use crate::{Error, ErrorKind};
 
 /// The defaults give what GNU gprof prints with no flags.
@@ -44,12 +45,15 @@ pub struct ReportOptions {
     pub source_search: SourceSearch,
     /// Annotate every line of a basic block, not only its first (`-x`).
     pub all_lines: bool,
-    /// Write each annotated source to `NAME-ann` in the working directory (`-y`).
+    /// Write each annotated source to `NAME-ann` in the working directory (`-y`). Only an earlier
+    /// listing is replaced.
     pub separate_files: bool,
     /// Mark lines that ran fewer times than this with `#####` (`-m`).
     pub min_count: u64,
     /// How many of the most executed lines to list after each source file (`-t`).
     pub table_length: u32,
+    /// What `separate_files` must not replace.
+    pub(crate) guard: Guard,
 }
 
 impl Default for ReportOptions {
@@ -73,6 +77,7 @@ impl Default for ReportOptions {
             separate_files: false,
             min_count: 1,
             table_length: 10,
+            guard: Guard::default(),
         }
     }
 }

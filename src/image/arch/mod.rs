@@ -50,7 +50,7 @@ pub(crate) struct Arch {
 }
 
 /// For those who copy what another program does on each machine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Family {
     X86,
     Arm,

@@ -2,24 +2,40 @@
 
 use std::ops::Range;
 
+use linux_perf_data::linux_perf_event_reader::Mmap2InodeAndVersion;
 use linux_perf_data::simpleperf_dso_type::DSO_SYMBOL_MAP_FILE;
 use linux_perf_data::{SimpleperfFileRecord, SimpleperfTypeSpecificInfo};
 use rustc_hash::FxHashMap;
 
+use super::host::Host;
 use super::tasks::{Mapping, Space};
 use crate::Image;
-use crate::program::modules::{Address, ModuleId, Modules, Wanted, address_in};
+use crate::program::modules::{Address, Machine, ModuleId, Modules, Wanted, address_in};
+use crate::program::names::base_name;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct FileId(usize);
 
-struct File {
-    path: String,
-    build_id: Option<Vec<u8>>,
+/// What a mapping says of its file.
+pub(super) struct Sighting {
+    pub path: String,
+    pub build_id: Option<Vec<u8>>,
     /// simpleperf lists a just-in-time compiler's code at the addresses where it ran.
-    is_jit: bool,
+    pub is_jit: bool,
+    pub address: u64,
+    /// Present where a kernel reported a file's mapping, and the bytes that were mapped.
+    pub inode: Option<(Mmap2InodeAndVersion, Range<u64>)>,
+}
+
+struct File {
+    /// The first.
+    seen: Sighting,
     found: Option<(ModuleId, Placing)>,
 }
+
+/// A path with a build id, and the number and generation of an inode. A file that is rebuilt
+/// during a recording is two.
+type Identity = (String, Option<Vec<u8>>, Option<(u64, u64)>);
 
 /// How an address at run time becomes one of the module.
 enum Placing {
@@ -35,31 +51,27 @@ enum Placing {
 #[derive(Default)]
 pub(super) struct Files {
     list: Vec<File>,
-    known: FxHashMap<(String, Option<Vec<u8>>), FileId>,
+    known: FxHashMap<Identity, FileId>,
+    pub host: Host,
+    pub machine: Machine,
     /// By path, for mappings that bring none.
     pub build_ids: FxHashMap<String, Vec<u8>>,
     pub embedded: FxHashMap<String, SimpleperfFileRecord>,
 }
 
 impl Files {
-    pub fn add(
-        &mut self,
-        path: String,
-        build_id: Option<Vec<u8>>,
-        is_jit: bool,
-        modules: &mut Modules,
-    ) -> FileId {
+    pub fn add(&mut self, mut seen: Sighting, modules: &mut Modules) -> FileId {
         let next = FileId(self.list.len());
-        let key = (path.clone(), build_id.clone());
+        let inode = seen
+            .inode
+            .as_ref()
+            .map(|(it, _)| (it.inode, it.inode_generation));
+        let key = (seen.path.clone(), seen.build_id.clone(), inode);
         let id = *self.known.entry(key).or_insert(next);
         if id == next {
-            let embedded = self.embedded.get(&path);
-            self.list.push(File {
-                is_jit: is_jit || embedded.is_some_and(|it| it.r#type == DSO_SYMBOL_MAP_FILE),
-                path,
-                build_id,
-                found: None,
-            });
+            let embedded = self.embedded.get(&seen.path);
+            seen.is_jit |= embedded.is_some_and(|it| it.r#type == DSO_SYMBOL_MAP_FILE);
+            self.list.push(File { seen, found: None });
             // An image that the user named must be matched or refused, even without a sample.
             if modules.has_given_like(&self.wanted(id)) {
                 self.find(id, modules);
@@ -107,14 +119,19 @@ impl Files {
         if let Some((module, _)) = self.list[id.0].found {
             return module;
         }
-        let module = modules.locate(&self.wanted(id));
+        let mut wanted = self.wanted(id);
+        wanted.is_local_program = self.host.is_this_one && self.may_be_program(id);
         let file = &mut self.list[id.0];
-        let embedded = self.embedded.get(&file.path);
+        if let (None, Some((inode, _))) = (&wanted.build_id, &file.seen.inode) {
+            wanted.was_replaced = self.host.has_replaced(wanted.path.as_ref(), inode);
+        }
+        let module = modules.locate(&wanted);
+        let embedded = self.embedded.get(&file.seen.path);
         if let Some(embedded) = embedded.filter(|_| modules[module].image.is_none()) {
             modules[module].add_symbols(symbols(embedded, 0));
         }
         let placing = match (embedded, &modules[module].image) {
-            _ if file.is_jit => Placing::AsItIs,
+            _ if file.seen.is_jit => Placing::AsItIs,
             (Some(embedded), _) => placing_by(embedded),
             (None, Some(image)) => placing_in(image),
             (None, None) => Placing::ByOffset(0),
@@ -123,8 +140,25 @@ impl Files {
         module
     }
 
+    /// The modules that were found by name alone, each with its recorded path, and whether a kernel
+    /// reported its mapping.
+    pub fn without_build_id(&self) -> impl Iterator<Item = (ModuleId, &str, bool)> {
+        (self.list.iter().zip(0..)).filter_map(|(file, id)| {
+            let (module, _) = file.found.as_ref()?;
+            let is_unproven = self.wanted(FileId(id)).build_id.is_none();
+            is_unproven.then_some((*module, &*file.seen.path, file.seen.inode.is_some()))
+        })
+    }
+
+    /// As `Modules::make_main`.
+    pub fn make_main(&mut self, main: ModuleId) {
+        for (module, _) in self.list.iter_mut().filter_map(|it| it.found.as_mut()) {
+            *module = module.with_main(main);
+        }
+    }
+
     fn wanted(&self, id: FileId) -> Wanted {
-        let file = &self.list[id.0];
+        let file = &self.list[id.0].seen;
         let path = file.path.strip_suffix(" (deleted)").unwrap_or(&file.path);
         let anonymous = [
             "//anon",
@@ -143,7 +177,17 @@ impl Files {
             ),
         };
         let embedded = self.embedded.get(&file.path);
+        // A 64-bit process has its libraries above 4 GiB, but perhaps not its program.
+        let is_64 = match file.address > u32::MAX.into() {
+            true => Some(true),
+            false => (file.inode.is_some() && base_name(path).contains(".so")).then_some(false),
+        };
         Wanted {
+            machine: Machine {
+                is_64: is_64.or(self.machine.is_64),
+                ..self.machine
+            },
+            mapped: file.inode.as_ref().map(|it| it.1.clone()),
             path: path.to_owned(),
             build_id: build_id.filter(|id| id.iter().any(|&it| it != 0)).cloned(),
             has_names: embedded.is_some_and(|it| !it.symbol.is_empty()),

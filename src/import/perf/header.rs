@@ -4,6 +4,7 @@
 //! and cannot open a file whose end is missing.
 
 use std::ops::Range;
+use std::time::{Duration, SystemTime};
 
 use byteorder::{BigEndian, LittleEndian};
 use linux_perf_data::linux_perf_event_reader::PerfEventAttr;
@@ -13,7 +14,9 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::events::{Event, MOST_IDS};
+use crate::image::arch::Family;
 use crate::import::fault::Fault;
+use crate::program::modules::Machine;
 
 const PIPE_HEADER_SIZE: u64 = 16;
 /// The records with which a pipe's stream starts.
@@ -29,6 +32,10 @@ pub(super) struct Header {
     pub is_simpleperf: bool,
     /// As `uname -m` gives it.
     pub machine: Option<String>,
+    /// The name of the host that recorded.
+    pub host: Option<String>,
+    /// The date at which the samples' clock read zero.
+    pub clock_start: Option<SystemTime>,
     /// By path.
     pub build_ids: FxHashMap<String, Vec<u8>>,
     /// simpleperf's symbols, by path.
@@ -56,6 +63,8 @@ impl Header {
             records: 0..length,
             is_simpleperf: false,
             machine: None,
+            host: None,
+            clock_start: None,
             build_ids: FxHashMap::default(),
             embedded: FxHashMap::default(),
             flaw: None,
@@ -181,6 +190,8 @@ impl Header {
     fn add_feature(&mut self, feature: Feature, mut contents: Cursor<'_>, at: u64) {
         let read = match feature {
             Feature::ARCH => contents.counted().map(|it| self.machine = Some(it.text())),
+            Feature::HOSTNAME => contents.counted().map(|it| self.host = Some(it.text())),
+            Feature::CLOCK_DATA => self.set_clock(contents),
             Feature::BUILD_ID => self.add_build_ids(contents),
             Feature::EVENT_DESC => self.name_events(contents),
             Feature::SIMPLEPERF_META_INFO => self.name_simpleperf_events(contents),
@@ -190,6 +201,30 @@ impl Header {
         if read.is_none() {
             self.flaw = Some(Fault::damaged(at, format!("in the section {feature:?}")));
         }
+    }
+
+    /// After a version and the clock's id come a date, and what the clock read then.
+    fn set_clock(&mut self, facts: Cursor<'_>) -> Option<()> {
+        let mut times = facts.after(8)?;
+        let start = times.u64()?.saturating_sub(times.u64()?);
+        self.clock_start = SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(start));
+        Some(())
+    }
+
+    /// Of the kernel that recorded.
+    pub fn machine(&self) -> Machine {
+        let name = self.machine.as_deref().unwrap_or_default();
+        let (family, is_64) = match name.as_bytes() {
+            b"x86_64" | b"x86" | [b'i', _, b'8', b'6'] => (Some(Family::X86), None),
+            [b'a', b'r', b'm', b'v', b'4'..=b'7', ..] => (Some(Family::Arm), Some(false)),
+            _ if name.starts_with("aarch64") || name.starts_with("arm") => {
+                (Some(Family::Arm), None)
+            }
+            _ if name.starts_with("riscv") => (Some(Family::Riscv), None),
+            _ if name.starts_with("ppc") => (Some(Family::PowerPc), None),
+            _ => (None, None),
+        };
+        Machine { family, is_64 }
     }
 
     fn add_build_ids(&mut self, mut records: Cursor<'_>) -> Option<()> {

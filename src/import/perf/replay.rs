@@ -1,6 +1,7 @@
 //! Follows a recording's records in their order, and gathers its samples.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use linux_perf_data::Endianness;
 use linux_perf_data::linux_perf_event_reader::{
@@ -9,18 +10,19 @@ use linux_perf_data::linux_perf_event_reader::{
 
 use super::cursor::Cursor;
 use super::events::Events;
-use super::files::Files;
-use super::guard;
+use super::files::{Files, Sighting};
 use super::header::{self, Header};
+use super::host::Host;
 use super::records::Record;
 use super::stacks::Stacks;
 use super::tasks::Tasks;
+use super::{guard, unproven};
 use crate::findings::wording::{percent, plural};
 use crate::findings::{Finding, Severity};
 use crate::import::check_size;
 use crate::import::fault::Fault;
 use crate::program::modules::{ModuleId, Modules};
-use crate::recording::{Recording, Sample};
+use crate::recording::{Measure, Recording, Sample};
 
 const BUILD_ID: u32 = 67;
 const SIMPLEPERF_EVENT_IDS: u32 = 32774;
@@ -43,6 +45,7 @@ pub(super) struct Replay<'m> {
     /// No image was named, so the recording says which is the main one.
     chooses_main: bool,
     first_time: Option<u64>,
+    last_time: Option<u64>,
     /// Newer versions of perf report each loss in both ways.
     lost_records: u64,
     lost_samples: u64,
@@ -55,15 +58,16 @@ struct Mapped<'r> {
     length: u64,
     file_offset: u64,
     path: RawData<'r>,
-    build_id: Option<Vec<u8>>,
+    file_id: Option<Mmap2FileId>,
     protection: u32,
     mode: CpuMode,
 }
 
 impl<'m> Replay<'m> {
-    pub fn new(mut header: Header, modules: &'m mut Modules) -> Self {
+    pub fn new(mut header: Header, host: Host, modules: &'m mut Modules) -> Self {
         let events = Events::new(std::mem::take(&mut header.events));
         let mut files = Files::default();
+        (files.host, files.machine) = (host, header.machine());
         files.build_ids = std::mem::take(&mut header.build_ids);
         files.embedded = std::mem::take(&mut header.embedded);
         Self {
@@ -75,6 +79,7 @@ impl<'m> Replay<'m> {
             order: header.order,
             is_simpleperf: header.is_simpleperf,
             first_time: None,
+            last_time: None,
             lost_records: 0,
             lost_samples: 0,
         }
@@ -114,7 +119,7 @@ impl<'m> Replay<'m> {
                 length: it.length,
                 file_offset: it.page_offset,
                 path: it.path,
-                build_id: None,
+                file_id: None,
                 protection: if it.is_executable { EXECUTABLE } else { 0 },
                 mode: it.cpu_mode,
             }),
@@ -124,10 +129,7 @@ impl<'m> Replay<'m> {
                 length: it.length,
                 file_offset: it.page_offset,
                 path: it.path,
-                build_id: match it.file_id {
-                    Mmap2FileId::BuildId(id) => Some(id),
-                    Mmap2FileId::InodeAndVersion(_) => None,
-                },
+                file_id: Some(it.file_id),
                 protection: it.protection,
                 mode: it.cpu_mode,
             }),
@@ -148,13 +150,26 @@ impl<'m> Replay<'m> {
             ..
         } = &mut self.stacks;
         let path = text(it.path);
+        let (build_id, inode) = match it.file_id {
+            Some(Mmap2FileId::BuildId(id)) => (Some(id), None),
+            Some(Mmap2FileId::InodeAndVersion(inode)) if inode.inode != 0 => (None, Some(inode)),
+            _ => (None, None),
+        };
         if it.mode == CpuMode::Kernel {
-            return kernel.map(&path, it.start, it.file_offset, it.build_id);
+            return kernel.map(&path, it.start, it.file_offset, build_id);
         }
+        let seen = Sighting {
+            path,
+            build_id,
+            is_jit: it.protection & JIT_CODE != 0,
+            address: it.start,
+            inode: inode.zip(Some(
+                it.file_offset..it.file_offset.saturating_add(it.length),
+            )),
+        };
         let is_executable = it.protection & EXECUTABLE != 0;
         // The frames of interpreted Java point into its dex files.
-        let file = (is_executable || self.is_simpleperf)
-            .then(|| files.add(path, it.build_id, it.protection & JIT_CODE != 0, modules));
+        let file = (is_executable || self.is_simpleperf).then(|| files.add(seen, modules));
         let end = it.start.saturating_add(it.length);
         let process = (self.tasks).map(it.pid, it.start, end, file.zip(Some(it.file_offset)));
         if process.program.is_none() && is_executable {
@@ -168,6 +183,7 @@ impl<'m> Replay<'m> {
         let (thread, process) = self.tasks.sampled(pid, tid);
         process.weight += weight;
         self.stacks.walk(sample, &Rc::clone(&process.space), weight);
+        self.last_time = self.last_time.max(sample.timestamp);
         let since = |now: u64| now.saturating_sub(*self.first_time.get_or_insert(now));
         let time = sample.timestamp.map_or(0, since) as f64 / 1e9;
         if let Some(stack) = self
@@ -194,6 +210,10 @@ impl<'m> Replay<'m> {
         self.recording.origin = format!("{tool}, {}", self.events.describe());
         self.recording.omits_events = self.events.omits_any();
         self.recording.unit = self.events.chosen().unit().to_owned();
+        self.recording.measure = match &*self.recording.unit {
+            "seconds" => Measure::CpuTime,
+            event => Measure::Named(event.to_owned()),
+        };
         self.recording.threads = self.tasks.threads();
         let findings = [self.lost(), self.stacks.finding(), self.no_stacks()];
         self.recording
@@ -201,7 +221,16 @@ impl<'m> Replay<'m> {
             .extend(findings.into_iter().flatten());
         if let Some(main) = self.chooses_main.then(|| self.main_module()).flatten() {
             self.recording.make_main(main, self.stacks.modules);
+            self.stacks.files.make_main(main);
         }
+        let end = self.last_time.map(Duration::from_nanos);
+        let doubt = unproven::check(
+            &self.stacks.files,
+            &self.recording,
+            self.stacks.modules,
+            end,
+        );
+        self.recording.findings.extend(doubt);
         self.recording
     }
 

@@ -11,8 +11,8 @@ use super::fault::Fault;
 use super::{Source, check_size};
 use crate::findings::{Finding, Severity};
 use crate::program::modules::Modules;
-use crate::recording::file::{self, Extension, Header};
-use crate::recording::{Recording, Sample, Step, Thread, proto};
+use crate::recording::file::{self, Header};
+use crate::recording::{Measure, Recording, Sample, Step, Thread, proto};
 use fields::Fields;
 use values::Columns;
 
@@ -76,12 +76,15 @@ pub(super) fn read(
     let mut recording = Recording {
         origin: format!("pprof, {}", columns.name),
         unit: columns.unit.clone(),
+        measure: tables.measure(&columns),
+        resolution: columns.resolution(),
         is_estimate: estimate.is_some(),
         findings: Vec::from_iter(estimate),
         ..Recording::default()
     };
-    let mut promised = None;
+    let (mut promised, mut is_journal) = (None, false);
     if let Some(header) = tables.header.take() {
+        is_journal = header.is_journal;
         promised = Some(header.samples);
         recording.origin = header.origin;
         recording.threads = header.threads.into_iter().map(Into::into).collect();
@@ -97,10 +100,24 @@ pub(super) fn read(
         threads: FxHashMap::default(),
         recording,
     };
-    if let Err(fault) = reader.read(source) {
-        reader.recording.findings.push(fault.salvaged(salvage)?);
-    }
+    let finding = match reader.read(source) {
+        // A journal may end anywhere.
+        Ok(()) | Err(Fault::Broken(_)) if is_journal => Some(Severity::Warning.of(
+            "truncated",
+            "the recorder has not finished this file, so its last second or so is missing",
+        )),
+        Ok(()) => None,
+        Err(fault) => Some(fault.salvaged(salvage)?),
+    };
+    reader.recording.findings.extend(finding);
     Ok(reader.recording)
+}
+
+/// Whether `--export pprof` wrote the file.
+pub(super) fn is_export(source: Source<'_>) -> bool {
+    let mut tables = Tables::default();
+    tables.read(source, &mut false).is_ok()
+        && (tables.has_comment(file::ESTIMATED) || tables.has_comment(file::MEASURED))
 }
 
 impl Tables {
@@ -110,9 +127,9 @@ impl Tables {
         while let Some(number) = fields.next()? {
             if number == SAMPLE {
                 *has_samples = true;
-                match self.header {
-                    Some(_) => break,
-                    None => continue,
+                match &self.header {
+                    Some(header) if !header.is_journal => break,
+                    _ => continue,
                 }
             }
             size += fields.bytes.len();
@@ -121,7 +138,8 @@ impl Tables {
                 return Err(Fault::too_large(limit));
             }
             let decoded = match number {
-                HEADER => Extension::decode(&*fields.bytes).map(|it| self.header = it.header),
+                HEADER => (self.header.get_or_insert_default())
+                    .merge(fields.contents().unwrap_or_default()),
                 _ => self.profile.merge(&*fields.bytes),
             };
             decoded.map_err(|error| Fault::damaged(fields.offset, error))?;
@@ -135,13 +153,31 @@ impl Tables {
         text.map_or("", String::as_str)
     }
 
+    fn has_comment(&self, comment: &str) -> bool {
+        self.profile
+            .comment
+            .iter()
+            .any(|&it| self.text(it) == comment)
+    }
+
+    fn measure(&self, columns: &Columns) -> Measure {
+        let is_recorded = (self.header.as_ref()).is_some_and(|it| it.origin == file::RECORDER);
+        if is_recorded || self.has_comment(file::OF_A_TARGET) {
+            Measure::TargetTime
+        } else if self.has_comment(file::ESTIMATED) {
+            Measure::Histogram
+        } else if columns.unit == "samples" {
+            Measure::Named(columns.unit.clone())
+        } else {
+            Measure::from_pprof(&columns.name)
+        }
+    }
+
     /// Our export of a `gmon.out` says in a comment that its stacks were never seen.
     fn estimate(&self) -> Option<Finding> {
-        let mut comments = self.profile.comment.iter().map(|&it| self.text(it));
         let message = "this is an export of a gmon.out, so its call paths and totals are \
                        estimates. Name the image and the gmon.out to see their bounds";
-        (comments.any(|it| it == file::ESTIMATED))
-            .then(|| Severity::Warning.of("doubtful-paths", message))
+        (self.has_comment(file::ESTIMATED)).then(|| Severity::Warning.of("doubtful-paths", message))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Tables;
-use crate::program::modules::{Address, ModuleId, Modules, StatedFrame, Wanted};
+use crate::program::modules::{Address, Machine, ModuleId, Modules, StatedFrame, Wanted};
 use crate::recording::proto::{Function, Location, Mapping};
 use crate::recording::{Step, file};
 
@@ -54,13 +54,23 @@ impl Places<'_> {
             let path = self.tables.text(mapping.filename);
             // Go has ids of another kind.
             let build_id = hex::decode(self.tables.text(mapping.build_id)).ok();
+            // Each part of a journal has mappings of its own.
+            let is_first = profile
+                .mapping
+                .first()
+                .is_some_and(|it| it.filename == mapping.filename);
             let id = self.modules.locate(&Wanted {
                 path: if path.is_empty() { "[unknown]" } else { path }.to_owned(),
                 build_id: build_id.filter(|id| !id.is_empty()),
                 checksum: stored.and_then(|it| it.checksum),
                 // Only we keep a checksum by which a file of another name could be held to it.
-                is_main: index == 0 && (header.is_some() || path.is_empty()),
+                is_main: is_first && header.is_some() || index == 0 && path.is_empty(),
                 has_names: has_names.get(&mapping.id) == Some(&true),
+                machine: Machine {
+                    family: None,
+                    is_64: (mapping.memory_start > u32::MAX.into()).then_some(true),
+                },
+                ..Wanted::default()
             });
             self.mappings.insert(mapping.id, (mapping, id));
             let module = &mut self.modules[id];

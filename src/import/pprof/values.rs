@@ -18,7 +18,7 @@ enum Count {
     Column(usize),
     /// The weight of one sample, in the file's unit.
     Period(i64),
-    /// Nothing says, so each entry is one.
+    /// The file gives only amounts.
     Unknown,
 }
 
@@ -68,6 +68,11 @@ impl Columns {
                 None => Count::Unknown,
             },
         })
+    }
+
+    /// As `Recording::resolution`.
+    pub fn resolution(&self) -> Option<f64> {
+        matches!(self.count, Count::Unknown).then_some(self.divisor)
     }
 
     /// The count and the weight.

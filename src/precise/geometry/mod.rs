@@ -15,6 +15,16 @@ pub(super) type Counted = (Range<u64>, f64);
 
 /// The sampled bins of all histograms, by their first addresses. None is empty.
 pub(crate) fn counted(image: &Image, profile: &Profile) -> Vec<Counted> {
+    let mut bins = each_bin(image, profile);
+    if overlaps::are_piled(&profile.histograms) {
+        return overlaps::flatten(&bins);
+    }
+    bins.sort_by_key(|(addresses, _)| addresses.start);
+    bins
+}
+
+/// The sampled bins, in the profile's own order.
+pub(crate) fn each_bin(image: &Image, profile: &Profile) -> Vec<Counted> {
     let producer = LazyCell::new(|| Producer::of(image, profile));
     let mut bins = Vec::new();
     for histogram in &profile.histograms {
@@ -22,10 +32,6 @@ pub(crate) fn counted(image: &Image, profile: &Profile) -> Vec<Counted> {
         let sampled = histogram.bins.iter();
         bins.extend(sampled.map(|bin| (geometry.addresses_of(bin.index), bin.count as f64)));
     }
-    if overlaps::are_piled(&profile.histograms) {
-        return overlaps::flatten(&bins);
-    }
-    bins.sort_by_key(|(addresses, _)| addresses.start);
     bins
 }
 

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::wanted::{Verdict, Wanted};
-use super::{Module, ModuleId, Modules};
+use super::wanted::{Machine, Verdict, Wanted};
+use super::{Module, ModuleId, Modules, OtherBuild};
+use crate::Image;
 use crate::image::twin::{self, Reach};
 use crate::input::Input;
-use crate::{Error, ErrorKind, Image};
 
 /// A whole system has a few thousand. Any more modules keep their names, and are not looked for.
 const MOST_SOUGHT: usize = 10_000;
@@ -25,8 +25,12 @@ pub(super) struct Search {
     answers: FxHashMap<Wanted, ModuleId>,
     /// The modules that the user did not name.
     found: FxHashSet<ModuleId>,
-    /// By path: given images that bear a wanted file's name but are another build, and why.
-    refused: Vec<(String, String)>,
+    /// The given images that bear a wanted file's name, but are another build.
+    refused: Vec<OtherBuild>,
+    /// The files and folders of `--module`.
+    pub arguments: Vec<PathBuf>,
+    /// `--force`: the main image stands for its namesake, whatever build that is.
+    trusts_main: bool,
 }
 
 impl Modules {
@@ -36,9 +40,30 @@ impl Modules {
         if let Some(&id) = self.search.answers.get(wanted) {
             return id;
         }
+        let id = self.find(&self.with_machine(wanted));
+        self.search.answers.insert(wanted.clone(), id);
+        id
+    }
+
+    /// Where a recording does not name its machine, that is the main image's.
+    fn with_machine(&self, wanted: &Wanted) -> Wanted {
+        let main = self
+            .main_image()
+            .map(Machine::of)
+            .filter(|_| wanted.machine.family.is_none());
+        let mut wanted = wanted.clone();
+        if let Some(main) = main {
+            wanted.machine.family = main.family;
+            wanted.machine.is_64 = wanted.machine.is_64.or(main.is_64);
+        }
+        wanted
+    }
+
+    fn find(&mut self, wanted: &Wanted) -> ModuleId {
         let is_sought = self.list.len() < MOST_SOUGHT;
+        let refused_before = self.search.refused.len();
         let known = is_sought.then(|| self.among_known(wanted)).flatten();
-        let id = known.unwrap_or_else(|| {
+        known.unwrap_or_else(|| {
             let mut module = Module {
                 path: wanted.path.clone(),
                 build_id: wanted.build_id.clone(),
@@ -46,6 +71,9 @@ impl Modules {
             };
             if is_sought {
                 self.search.on_disk(wanted, &mut module);
+            }
+            if let (None, Some(named)) = (&module.image, self.search.refused.get(refused_before)) {
+                module.passed_over = Some(named.clone());
             }
             module
                 .image
@@ -56,9 +84,11 @@ impl Modules {
                     self.search.found.insert(id);
                     id
                 })
-        });
-        self.search.answers.insert(wanted.clone(), id);
-        id
+        })
+    }
+
+    pub fn trust_main(&mut self) {
+        self.search.trusts_main = true;
     }
 
     /// Whether the user named this module's file.
@@ -74,28 +104,18 @@ impl Modules {
             .any(|image| wanted.has_id(image.build_id()) || wanted.is_named_like(image))
     }
 
-    /// Fails if an image that the user named is of another build than the one in `recording`, or
-    /// the main one has no part in it. An image that an earlier recording used passes.
-    pub fn refuse_strangers(&self, recording: &str) -> Result<(), Error> {
-        let refusal = |path, cause| {
-            let cure = "name the build that ran, or leave this file out";
-            Err(Error::new(ErrorKind::Image, path, cause, cure))
-        };
-        if let Some((path, why)) = self.other_build() {
-            return refusal(path, format!("is not the build in {recording}: {why}"));
-        }
-        match self.list.first() {
-            Some(main) if self.was_given(ModuleId::MAIN) && !self.is_used(&main.path) => refusal(
-                &main.path,
-                format!("no file in {recording} has its build id or its name"),
-            ),
-            _ => Ok(()),
-        }
+    /// Why the given image at `path` is another build than the one that ran, if it is. An image that
+    /// some recording did use passes.
+    pub fn evidence_against(&self, path: &str) -> Option<&str> {
+        let refused = self.search.refused.iter().find(|it| it.path == path)?;
+        let is_trusted = self.search.trusts_main && self.main().is_some_and(|it| it.path == path);
+        (is_trusted || !self.is_used(path)).then_some(&refused.evidence)
     }
 
-    /// The path of an image that the user named and that was turned down, and why.
-    pub fn other_build(&self) -> Option<&(String, String)> {
-        self.search.refused.iter().find(|it| !self.is_used(&it.0))
+    /// Whether the user named a main image, and no recording has a file like it.
+    pub fn has_idle_main(&self) -> bool {
+        (self.main())
+            .is_some_and(|main| self.was_given(ModuleId::MAIN) && !self.is_used(&main.path))
     }
 
     fn is_used(&self, path: &str) -> bool {
@@ -128,10 +148,12 @@ impl Modules {
         if let Some((id, _)) = self.iter().find(|(_, module)| has_id(module)) {
             return Some(id);
         }
+        let main_is_free = self.search.trusts_main && self.has_idle_main();
         let Search {
             waiting,
             found,
             refused,
+            arguments,
             ..
         } = &mut self.search;
         let mut stands_for = |module: &Module, is_main: bool| {
@@ -142,9 +164,13 @@ impl Modules {
             match wanted.judge(image) {
                 Verdict::Same => true,
                 Verdict::Unknown => is_meant,
-                Verdict::Other(why) => {
-                    refused.extend(is_meant.then(|| (module.path.clone(), why)));
-                    false
+                Verdict::Other(evidence) => {
+                    refused.extend(is_meant.then(|| OtherBuild {
+                        path: module.path.clone(),
+                        evidence,
+                        is_expected: *arguments == [image.path()],
+                    }));
+                    is_meant && is_main && main_is_free
                 }
             }
         };
@@ -176,9 +202,12 @@ impl Search {
         let mut fits = |image: &Image| match wanted.judge(image) {
             Verdict::Same => true,
             Verdict::Unknown => !wanted.has_names,
-            Verdict::Other(why) => {
-                let path = image.path().display();
-                passed_over.get_or_insert(format!("{path} is another build ({why})"));
+            Verdict::Other(evidence) => {
+                passed_over.get_or_insert(OtherBuild {
+                    path: image.path().display().to_string(),
+                    evidence,
+                    is_expected: wanted.is_local_program && wanted.is_at_its_path(image),
+                });
                 false
             }
         };

@@ -18,6 +18,7 @@ impl Modules {
     /// there is one, and before reading profiles.
     pub fn add_given(&mut self, argument: &OsStr) -> Result<(), Error> {
         let (path, address) = split(argument)?;
+        self.search.arguments.push(path.to_owned());
         if path.is_dir() {
             if address.is_some() {
                 let cause = "is a folder, which has no address";
@@ -40,6 +41,11 @@ impl Modules {
             false => self.list.push(module),
         }
         Ok(())
+    }
+
+    /// The files and folders of `--module`.
+    pub fn arguments(&self) -> &[PathBuf] {
+        &self.search.arguments
     }
 
     /// Links to folders are not followed.

@@ -1,9 +1,11 @@
 //! What a recording says of a file, and whether an image is that file.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::Image;
+use crate::image::arch::Family;
 use crate::program::names::base_name;
+use crate::{Image, WordSize};
 
 /// perf and simpleperf cut or pad every build id to this many bytes.
 const STORED_ID_LENGTH: usize = 20;
@@ -19,6 +21,39 @@ pub(crate) struct Wanted {
     pub is_main: bool,
     /// The recording has names for it, which beat those of a file that may be another build.
     pub has_names: bool,
+    pub machine: Machine,
+    /// The bytes of the file that a loader mapped as code, to a page.
+    pub mapped: Option<Range<u64>>,
+    /// It is a program that ran on this very host, so another build at `path` is its rebuild.
+    pub is_local_program: bool,
+    /// The file at `path` is known to have been put in its place.
+    pub was_replaced: bool,
+}
+
+/// What is known of the machine that a file is for. A 64-bit kernel also runs 32-bit programs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Machine {
+    /// [`Family::Arm`] stands for AArch64 too.
+    pub family: Option<Family>,
+    pub is_64: Option<bool>,
+}
+
+impl Machine {
+    pub fn of(image: &Image) -> Self {
+        Self {
+            family: Some(match image.arch().family() {
+                Family::Aarch64 => Family::Arm,
+                family => family,
+            }),
+            is_64: Some(image.target().word == WordSize::Bits64),
+        }
+    }
+
+    fn admits(self, image: &Image) -> bool {
+        let own = Self::of(image);
+        self.family.is_none_or(|it| Some(it) == own.family)
+            && self.is_64.is_none_or(|it| Some(it) == own.is_64)
+    }
 }
 
 pub(super) enum Verdict {
@@ -72,8 +107,30 @@ impl Wanted {
             (Some(ours), None, _) => {
                 Verdict::Other(format!("it lacks the build id {}", hex::encode(ours)))
             }
-            (None, _, None) => Verdict::Unknown,
+            (None, _, None) => self.misfit(image).map_or(Verdict::Unknown, Verdict::Other),
         }
+    }
+
+    /// What shows `image` to be another file, where neither a build id nor a checksum can.
+    fn misfit(&self, image: &Image) -> Option<String> {
+        if !self.machine.admits(image) {
+            Some(format!(
+                "it is for {:?}, not the recording's machine",
+                image.machine()
+            ))
+        } else if self.was_replaced && self.is_at_its_path(image) {
+            Some("it was made after the recording, in place of the file that ran".to_owned())
+        } else {
+            let mapped = self.mapped.as_ref().filter(|it| !could_map(image, it))?;
+            Some(format!(
+                "it has no segment at bytes {:#x}..{:#x}, which ran",
+                mapped.start, mapped.end
+            ))
+        }
+    }
+
+    pub(super) fn is_at_its_path(&self, image: &Image) -> bool {
+        same_file::is_same_file(&self.path, image.path()).unwrap_or(false)
     }
 
     /// Also through a link, as `libz.so` leads to `libz.so.1.3`.
@@ -82,6 +139,19 @@ impl Wanted {
         let mut paths = [image.path(), &real_path].into_iter();
         paths.any(|path| path.file_name().is_some_and(|name| name == self.name()))
     }
+}
+
+/// Whether a loader could have mapped these bytes of `image` as code. It maps a segment in whole
+/// pages, but starts with the first one at the length of them all.
+fn could_map(image: &Image, mapped: &Range<u64>) -> bool {
+    const PAGES: [u64; 3] = [4 << 10, 16 << 10, 64 << 10];
+    let fits = |segment: &Range<u64>, page: u64| {
+        segment.start / page * page == mapped.start
+            && (mapped.start == 0 || segment.end.div_ceil(page) == mapped.end.div_ceil(page))
+    };
+    // A file of debug information alone has lost its offsets.
+    image.bytes_at(image.text()).is_empty()
+        || (image.segments().iter()).any(|(it, _)| PAGES.iter().any(|&page| fits(it, page)))
 }
 
 /// A CRC-32 of all the code, which stripping leaves as it is.

@@ -12,97 +12,170 @@ use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::file::{self, Extension, Header};
-use super::{Recording, Step, Thread, proto};
+use super::{Recording, Sample, StackId, Step, Thread, proto};
+use crate::Finding;
 use crate::demangle::{Demangler, Style};
 use crate::program::modules::{Address, ModuleId, Modules, StatedFrame};
+use names::Names;
 
-/// The samples come last and one by one, so that a file that was cut keeps its names.
 pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) -> io::Result<()> {
-    let mut tables = Tables::new(recording);
-    let header = Header {
-        version: file::VERSION,
-        origin: recording.origin.clone(),
-        threads: recording.threads.iter().map(Into::into).collect(),
-        modules: tables.add_modules(recording, modules),
-        findings: recording.findings.iter().map(Into::into).collect(),
-        samples: recording.samples.len() as u64,
+    let mut writer = Writer::new(false);
+    let last = (recording.samples.iter()).fold(0.0, |last, it| it.time.max(last));
+    writer.builder.profile.duration_nanos = (last * 1e9) as i64;
+    let part = Part {
+        recording,
+        threads: &recording.threads,
+        samples: &recording.samples,
+        findings: &recording.findings,
     };
-    let numbered = recording.threads.iter().zip(1..);
-    let labels: Vec<_> = numbered.map(|(it, n)| tables.labels(it, n)).collect();
-    let time = tables.builder.number_label(file::TIME, 0, "nanoseconds");
-    let locations: Vec<_> = (recording.stacks.nodes().iter())
-        .map(|(caller, step)| (*caller, tables.locations[step]))
-        .collect();
-    let scale = if recording.unit == "seconds" {
-        1e9
-    } else {
-        1.0
-    };
-
-    let mut gzip = BufWriter::new(GzEncoder::new(out, Compression::new(3)));
-    gzip.write_all(file::MAGIC)?;
-    let header = Some(header);
-    gzip.write_all(&Extension { header }.encode_to_vec())?;
-    gzip.write_all(&tables.builder.profile.encode_to_vec())?;
-    for sample in &recording.samples {
-        let mut label = labels
-            .get(sample.thread as usize)
-            .cloned()
-            .unwrap_or_default();
-        let number = (sample.time * 1e9).round() as i64;
-        label.push(proto::Label { number, ..time });
-        let node = |id: super::StackId| locations[id];
-        let stack = std::iter::successors(Some(node(sample.stack)), |it| it.0.map(node));
-        let sample = vec![proto::Sample {
-            location_id: stack.map(|it| it.1).collect(),
-            value: vec![sample.count.into(), (sample.weight * scale).round() as i64],
-            label,
-        }];
-        let part = proto::Profile {
-            sample,
-            ..Default::default()
-        };
-        gzip.write_all(&part.encode_to_vec())?;
-    }
-    gzip.into_inner()?.finish()?.flush()
+    writer.write(
+        &part,
+        modules,
+        |id, offsets| names::of(&modules[id], offsets),
+        out,
+    )
 }
 
-/// All of the profile but its samples.
-struct Tables {
+/// Some samples of a recording. Its stacks and threads are all that there have been so far.
+pub(crate) struct Part<'a> {
+    pub recording: &'a Recording,
+    pub threads: &'a [Thread],
+    pub samples: &'a [Sample],
+    pub findings: &'a [Finding],
+}
+
+/// Writes a recording in one part or in many. Protocol buffers that follow each other add up, so
+/// each part has only what is new.
+pub(super) struct Writer {
+    is_journal: bool,
     builder: Builder,
     /// By symbol and file.
     functions: FxHashMap<(i64, i64), u64>,
     locations: FxHashMap<Step, u64>,
+    /// For each stack: its caller's, and its innermost location.
+    stacks: Vec<(Option<StackId>, u64)>,
+    /// For each thread.
+    labels: Vec<Vec<proto::Label>>,
+    samples: u64,
+    has_started: bool,
     demangler: Demangler,
 }
 
-impl Tables {
-    fn new(recording: &Recording) -> Self {
-        let mut builder = Builder::new();
-        let weight = match &*recording.unit {
-            "seconds" => ("cpu", "nanoseconds"),
-            "samples" => ("weight", "samples"),
-            event => (event, "count"),
-        };
-        builder.add_sample_type(("samples", "count"));
-        builder.add_sample_type(weight);
-        let last = (recording.samples.iter()).fold(0.0, |last, it| it.time.max(last));
-        builder.profile.duration_nanos = (last * 1e9) as i64;
-        for finding in &recording.findings {
-            let comment = builder.string(&format!("{}: {}", finding.code, finding.message));
-            builder.profile.comment.push(comment);
-        }
+impl Writer {
+    pub fn new(is_journal: bool) -> Self {
         Self {
-            builder,
+            is_journal,
+            builder: Builder::new(),
             functions: FxHashMap::default(),
             locations: FxHashMap::default(),
+            stacks: Vec::new(),
+            labels: Vec::new(),
+            samples: 0,
+            has_started: false,
             demangler: Demangler::new(Style::Auto),
         }
     }
 
-    /// The main module, and each other that a stack passes through.
-    fn add_modules(&mut self, recording: &Recording, modules: &Modules) -> Vec<file::StoredModule> {
-        let steps: BTreeSet<_> = recording.stacks.nodes().iter().map(|it| it.1).collect();
+    /// The samples come last and one by one, so that a file that was cut keeps its names.
+    pub fn write(
+        &mut self,
+        part: &Part<'_>,
+        modules: &Modules,
+        names: impl FnMut(ModuleId, &[u64]) -> Names,
+        out: impl Write,
+    ) -> io::Result<()> {
+        let mut gzip = BufWriter::new(GzEncoder::new(out, Compression::new(3)));
+        if !self.has_started {
+            gzip.write_all(file::MAGIC)?;
+            self.add_sample_types(&part.recording.unit);
+        }
+        let header = Some(self.add_tables(part, modules, names));
+        let time = self.builder.number_label(file::TIME, 0, "nanoseconds");
+        gzip.write_all(&Extension { header }.encode_to_vec())?;
+        gzip.write_all(&std::mem::take(&mut self.builder.profile).encode_to_vec())?;
+        let scale = if part.recording.unit == "seconds" {
+            1e9
+        } else {
+            1.0
+        };
+        for sample in part.samples {
+            let part = proto::Profile {
+                sample: vec![self.sample(sample, scale, time)],
+                ..Default::default()
+            };
+            gzip.write_all(&part.encode_to_vec())?;
+        }
+        self.has_started = true;
+        gzip.into_inner()?.finish()?.flush()
+    }
+
+    fn add_sample_types(&mut self, unit: &str) {
+        self.builder.add_sample_type(("samples", "count"));
+        self.builder.add_sample_type(match unit {
+            "seconds" => ("cpu", "nanoseconds"),
+            "samples" => ("weight", "samples"),
+            event => (event, "count"),
+        });
+    }
+
+    fn add_tables(
+        &mut self,
+        part: &Part<'_>,
+        modules: &Modules,
+        names: impl FnMut(ModuleId, &[u64]) -> Names,
+    ) -> Header {
+        for finding in part.findings {
+            let comment = (self.builder).string(&format!("{}: {}", finding.code, finding.message));
+            self.builder.profile.comment.push(comment);
+        }
+        let nodes = &part.recording.stacks.nodes()[self.stacks.len()..];
+        let steps = nodes.iter().map(|it| it.1);
+        let steps = steps
+            .filter(|it| !self.locations.contains_key(it))
+            .collect();
+        let stored = self.add_modules(steps, modules, names);
+        (self.stacks).extend(
+            nodes
+                .iter()
+                .map(|(caller, step)| (*caller, self.locations[step])),
+        );
+        let threads = &part.threads[self.labels.len()..];
+        for thread in threads {
+            let labels = self.labels(thread, self.labels.len() as i64 + 1);
+            self.labels.push(labels);
+        }
+        self.samples += part.samples.len() as u64;
+        Header {
+            version: file::VERSION,
+            origin: part.recording.origin.clone(),
+            threads: threads.iter().map(Into::into).collect(),
+            modules: stored,
+            findings: part.findings.iter().map(Into::into).collect(),
+            samples: self.samples,
+            is_journal: self.is_journal,
+        }
+    }
+
+    fn sample(&self, sample: &Sample, scale: f64, time: proto::Label) -> proto::Sample {
+        let mut label = (self.labels.get(sample.thread as usize).cloned()).unwrap_or_default();
+        let number = (sample.time * 1e9).round() as i64;
+        label.push(proto::Label { number, ..time });
+        let node = |id: StackId| self.stacks[id];
+        let stack = std::iter::successors(Some(node(sample.stack)), |it| it.0.map(node));
+        proto::Sample {
+            location_id: stack.map(|it| it.1).collect(),
+            value: vec![sample.count.into(), (sample.weight * scale).round() as i64],
+            label,
+        }
+    }
+
+    /// A mapping for each module that has one of `steps`. The first of all is the main module's.
+    fn add_modules(
+        &mut self,
+        steps: BTreeSet<Step>,
+        modules: &Modules,
+        mut names: impl FnMut(ModuleId, &[u64]) -> Names,
+    ) -> Vec<file::StoredModule> {
         let mut offsets = vec![Vec::new(); modules.iter().count()];
         for step in steps {
             let function = match step {
@@ -116,14 +189,17 @@ impl Tables {
             let line = None;
             self.add_location(step, 0, &[StatedFrame { function, line }]);
         }
+        let needs_main = !self.has_started;
         let all = modules.iter().zip(offsets);
-        let used = all.filter(|((id, _), offsets)| *id == ModuleId::MAIN || !offsets.is_empty());
+        let used = all.filter(|((id, _), offsets)| {
+            *id == ModuleId::MAIN && needs_main || !offsets.is_empty()
+        });
         let stored = used.map(|((id, module), offsets)| {
             let build_id = module.build_id.as_deref().unwrap_or_default();
             let mapping = self
                 .builder
                 .add_mapping(&module.path, build_id, module.has_names());
-            let names = names::of(module, &offsets);
+            let names = names(id, &offsets);
             for (&offset, frames) in offsets.iter().zip(&names.frames) {
                 let step = Step::Code(Address { module: id, offset });
                 self.add_location(step, mapping, frames);

@@ -1,6 +1,7 @@
 //! The names and lines that let a recording be read without its images.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::Image;
 use crate::image::dwarf::{DebugInfo, Line};
@@ -18,18 +19,66 @@ pub(crate) struct Names {
 }
 
 pub(crate) fn of(module: &Module, offsets: &[u64]) -> Names {
-    let (symbols, frames) = match &module.image {
-        Some(image) => in_image(image, offsets),
-        None => as_stated(module, offsets),
-    };
-    let symbols = (symbols.into_iter()).map(|(start, (end, name))| StoredSymbol {
-        start,
-        end,
-        name: name.to_vec(),
-    });
-    let unidentified = module.image.as_ref().filter(|it| it.build_id().is_none());
+    match &module.image {
+        Some(image) => names(in_image(image, offsets), checksum(module)),
+        None => Symbols::of(module).names(module, offsets),
+    }
+}
+
+/// A module's functions, which name addresses quickly, but without lines.
+pub(crate) struct Symbols {
+    list: Vec<(Range<u64>, Vec<u8>)>,
+    /// Ascending and disjoint, each with its position in `list`.
+    owners: Vec<(Range<u64>, usize)>,
+    checksum: Option<u32>,
+}
+
+impl Symbols {
+    pub fn of(module: &Module) -> Self {
+        let in_image = |image: &Image| {
+            let functions = symbols::functions(image).into_iter();
+            Vec::from_iter(
+                functions.map(|it| (it.address..it.end, image.without_prefix(&it.name).to_vec())),
+            )
+        };
+        let list = (module.image.as_ref()).map_or_else(|| module.symbols.clone(), in_image);
+        let claims = list
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| (it.0.clone(), index));
+        Self {
+            owners: ranges::flatten(claims.collect()),
+            list,
+            checksum: checksum(module),
+        }
+    }
+
+    pub fn names(&self, module: &Module, offsets: &[u64]) -> Names {
+        let mut used = BTreeMap::new();
+        let frames = offsets.iter().map(|offset| {
+            let symbol = ranges::holding(&self.owners, *offset).map(|&index| &self.list[index]);
+            if let Some((range, name)) = symbol {
+                (used.entry(range.start)).or_insert_with(|| (range.end, name.clone()));
+            }
+            match module.frames.get(offset) {
+                Some(frames) => frames.clone(),
+                None => symbol.iter().map(|(_, name)| frame(name, None)).collect(),
+            }
+        });
+        let frames = frames.collect();
+        names((used, frames), self.checksum)
+    }
+}
+
+fn checksum(module: &Module) -> Option<u32> {
+    (module.image.as_ref().filter(|it| it.build_id().is_none())).map(code_checksum)
+}
+
+fn names((symbols, frames): Found, checksum: Option<u32>) -> Names {
+    let symbols =
+        (symbols.into_iter()).map(|(start, (end, name))| StoredSymbol { start, end, name });
     let stored = StoredModule {
-        checksum: unidentified.map(code_checksum),
+        checksum,
         symbols: symbols.collect(),
     };
     Names { stored, frames }
@@ -55,24 +104,6 @@ fn in_image(image: &Image, offsets: &[u64]) -> Found {
         let inlined = (source.inlined.iter()).map(|it| frame(it.name, it.line.as_ref()));
         let own = frame(name, source.line.as_ref());
         [own].into_iter().chain(inlined).collect()
-    });
-    let frames = frames.collect();
-    (used, frames)
-}
-
-fn as_stated(module: &Module, offsets: &[u64]) -> Found {
-    let claims = module.symbols.iter().zip(0_usize..);
-    let owners = ranges::flatten(claims.map(|(it, index)| (it.0.clone(), index)).collect());
-    let mut used = BTreeMap::new();
-    let frames = offsets.iter().map(|offset| {
-        let symbol = ranges::holding(&owners, *offset).map(|&index| &module.symbols[index]);
-        if let Some((range, name)) = symbol {
-            (used.entry(range.start)).or_insert_with(|| (range.end, name.clone()));
-        }
-        match module.frames.get(offset) {
-            Some(frames) => frames.clone(),
-            None => symbol.iter().map(|(_, name)| frame(name, None)).collect(),
-        }
     });
     let frames = frames.collect();
     (used, frames)

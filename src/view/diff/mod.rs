@@ -10,7 +10,6 @@ mod tests;
 
 use std::cmp::Reverse;
 
-use crate::Error;
 use crate::findings::plural;
 use crate::program::names::clashes;
 use crate::samples::{RowId, Samples, percent};
@@ -56,6 +55,8 @@ pub(crate) struct Doubt {
     /// That of its finding, if it is one.
     pub code: Option<&'static str>,
     pub message: String,
+    /// It would have stopped the comparison, but for `--force`.
+    pub is_forced: bool,
 }
 
 pub(crate) struct Diff {
@@ -65,8 +66,6 @@ pub(crate) struct Diff {
     pub doubts: Vec<Doubt>,
     /// How many the base has, and how many the newer side.
     pub runs: [usize; 2],
-    /// Why nothing may be judged. There are no functions or paths then.
-    pub refusal: Option<Error>,
     pub whole: Change,
     /// The self time of every symbol on either side: those beyond noise first, each kind by size.
     pub functions: Vec<Change>,
@@ -74,6 +73,8 @@ pub(crate) struct Diff {
     pub paths: Vec<Change>,
     /// How many standard errors of sampling [`Change::noise`] is at least.
     pub sigmas: f64,
+    /// Whether the runs count their samples. If not, the noise of sampling is unknown.
+    counts_samples: bool,
     /// The gate judges calls, so they get a table of their own.
     pub shows_calls: bool,
 }
@@ -118,6 +119,7 @@ impl Diff {
     /// [`Change::row`] refers to `shown`, which is the sum of the newer runs.
     pub fn new(base: String, ledger: &Ledger, shown: &Samples<'_>) -> Self {
         let mut diff = Self::unsorted(base, ledger);
+        diff.counts_samples = shown.counts_samples();
         diff.find_rows(ledger, shown);
         let calls = |change: &Change| change.more_calls().map(i128::abs);
         let rank = |it: &Change| (it.is_beyond_noise(), it.growth().abs().to_bits(), calls(it));
@@ -144,11 +146,11 @@ impl Diff {
             base,
             doubts: Vec::new(),
             runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
-            refusal: None,
             functions,
             paths: ledger.paths.grown(&scales),
             sigmas: scales.sigmas,
             whole: scales.whole,
+            counts_samples: true,
             shows_calls: false,
         }
     }
@@ -167,13 +169,6 @@ impl Diff {
                 change.row = row.id.and_then(|id| shown.row_of(id));
             }
         }
-    }
-
-    /// With the wrong image, the names are wrong too.
-    pub fn refuse(&mut self, why: Error) {
-        self.functions.clear();
-        self.paths.clear();
-        self.refusal = Some(why);
     }
 
     /// A change's growth as a percentage of the base's total time.
@@ -198,6 +193,10 @@ impl Diff {
     pub fn notes(&self) -> Vec<String> {
         let sampling = format!("{:.1} standard errors of sampling", self.sigmas);
         let (noise, caveat) = match self.runs {
+            [1, 1] if !self.counts_samples => (
+                "unknown, since the profiles count no samples".to_owned(),
+                Some("--runs measures it."),
+            ),
             [1, 1] => (
                 sampling,
                 Some("One run a side cannot see the host's noise; --runs measures it."),

@@ -40,8 +40,13 @@ impl<'m, 'a> Page<'m, 'a> {
         }
     }
 
-    pub fn finish(self) -> String {
-        self.text
+    /// `forced` is a refusal that `--force` overruled. It goes before the first view.
+    pub fn finish(mut self, forced: Option<&str>) -> String {
+        let views = std::mem::take(&mut self.text);
+        if let Some(message) = forced.filter(|_| !views.is_empty()) {
+            self.title(&format!("{message}."));
+        }
+        self.text + &views
     }
 
     fn title(&mut self, title: &str) {
@@ -76,6 +81,8 @@ impl<'m, 'a> Page<'m, 'a> {
         let mut whole = match (model.known_rate(), model.unit()) {
             _ if samples == 0.0 => "no samples".to_owned(),
             (None, _) => counted,
+            (_, "seconds") if !model.counts_samples() => self.time(samples),
+            (_, unit) if !model.counts_samples() => format!("{} {unit}", self.time(samples)),
             (Some(rate), "seconds") => format!(
                 "{} ({counted} at {} Hz)",
                 self.time(samples),

@@ -83,6 +83,7 @@ impl Page<'_, '_> {
             entry.samples
         };
         let time = |samples: f64| (samples > 0.0).then(|| self.time(samples));
+        let error = time(samples.sqrt()).filter(|_| self.model.counts_samples());
         let total = row.filter(|_| by_total || !self.model.edges.is_empty());
         let calls = row.and_then(|row| row.calls);
         let per_call = calls.filter(|&calls| calls > 0);
@@ -96,7 +97,7 @@ impl Page<'_, '_> {
             .into(),
             Tone::Heat.of(bar(entry.size(self.model, ranking), largest)),
             cell(time(samples)),
-            Tone::Faint.of(time(samples.sqrt()).map_or(String::new(), |error| format!("±{error}"))),
+            Tone::Faint.of(error.map_or(String::new(), |error| format!("±{error}"))),
             cell(total.map(|row| self.share(row.total_samples))),
             Tone::Faint.of(total
                 .map(|row| self.range(row.bounds, row.total_samples))
@@ -135,15 +136,7 @@ impl Page<'_, '_> {
                         .filter_map(|entry| entry.row)
                         .map(|id| &model.rows[id])
                 };
-                let open = || rows().filter(|row| !model.is_certain(row));
-                let mut notes = self.doubts("Total is", open().next().is_some());
-                if open().any(|row| row.cycle.is_some()) {
-                    notes.push(
-                        "In a cycle, Total leaves out the other members, and Range does not."
-                            .to_owned(),
-                    );
-                }
-                return notes;
+                return self.doubts("Total is", rows().any(|row| !model.is_certain(row)));
             }
             _ => return Vec::new(),
         };

@@ -17,13 +17,6 @@ const FEWEST_ROWS: usize = 8;
 impl Page<'_, '_> {
     pub fn diff(&mut self, diff: &Diff) {
         self.title(&diff.title());
-        if let Some(refusal) = &diff.refusal {
-            let (unit, whole) = (self.model.unit(), &diff.whole);
-            let [base, new] = [whole.base, whole.new].map(|side| amount(side.time, unit));
-            let text = format!("Not judged: the base has {base}, and there are {new} now.");
-            self.paragraph(&text, Tone::Plain);
-            return self.notes(&[format!("{refusal}.")]);
-        }
         self.changes_in_time(diff);
         self.notes(&diff.notes());
         if !diff.paths.is_empty() {

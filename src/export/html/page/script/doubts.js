@@ -23,8 +23,6 @@ export function doubts(report, scope) {
     open.length > 0 &&
       !scope.lacksCalls &&
       "An estimate where a range is shown: a function's time is shared among its callers by calls. The truth lies in the range; --record measures it.",
-    open.some((row) => row.cycle !== null) &&
-      "In a cycle, a total leaves out the other members, and its range does not.",
     having(
       scope.uncalled,
       uncalled,

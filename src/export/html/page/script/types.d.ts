@@ -12,6 +12,8 @@ export interface Data {
   rate: number;
   unit: string;
   isMeasured: boolean;
+  /** Some pprof files give only amounts. */
+  countsSamples: boolean;
   isFiltered: boolean;
   minPercent: number;
   findings: Finding[];
@@ -159,7 +161,6 @@ export interface Comparison {
   base: string;
   doubts: Finding[];
   /** Why nothing may be judged. */
-  refusal: string | null;
   whole: Change;
   /** Those beyond noise first. */
   functions: Change[];

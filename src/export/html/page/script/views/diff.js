@@ -17,7 +17,7 @@ import { changeColumns, ofBase, verdict } from "./changes.js";
 /** @param {Report} report @param {Store} store @returns {View} */
 export function diffView(report, store) {
   const diff = /** @type {Comparison} */ (report.data.diff);
-  const { whole, refusal } = diff;
+  const { whole } = diff;
   const time = (/** @type {number | null} */ value) => amount(value ?? 0, report.data.unit);
   const entries = diff.functions.flatMap((holder) =>
     [holder, ...holder.inlined].map((change) => ({ change, holder })),
@@ -39,8 +39,8 @@ export function diffView(report, store) {
     "span",
     "named",
     h("span", {}, `The whole: ${time(whole.before)} → `, h("strong", {}, time(whole.after))),
-    !refusal && h("span", "faint", `${ofBase(whole)} (noise ±${time(whole.noise)})`),
-    !refusal && verdict(whole),
+    h("span", "faint", `${ofBase(whole)} (noise ±${time(whole.noise)})`),
+    verdict(whole),
   );
   const paths = diff.paths.map((path) =>
     h(
@@ -59,9 +59,7 @@ export function diffView(report, store) {
     ...paths,
   );
   const title = h("div", "preamble", h("h2", {}, visible(diff.title)));
-  const body = refusal
-    ? [empty("Not judged", `${visible(refusal)}.`)]
-    : [table.element, h("div", "notes", h("p", "footnote", diff.notes.join(" ")))];
+  const notes = h("div", "notes", h("p", "footnote", diff.notes.join(" ")));
 
   /** @param {State} state */
   function update(state) {
@@ -72,9 +70,9 @@ export function diffView(report, store) {
     const isFound = ({ change, holder }) => matches(`${holder.name} ${change.name}`.toLowerCase());
     table.update(entries, state, isFound, (entry) => entry === picked);
   }
-  const toolbar = h("div", "toolbar", !refusal && table.search, overall, !refusal && table.status);
+  const toolbar = h("div", "toolbar", table.search, overall, table.status);
   return {
-    element: h("div", "view diff", toolbar, preamble, title, ...body),
+    element: h("div", "view diff", toolbar, preamble, title, table.element, notes),
     focus: table.grid.element,
     update,
     onward: ({ fn }) =>

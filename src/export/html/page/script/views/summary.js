@@ -80,15 +80,13 @@ function figures(report, state) {
   const figures = {
     [data.isFiltered ? "Time after filters" : "Time sampled"]:
       data.unit !== "samples" && report.quantity(samples),
-    Samples: count(Math.round(samples)),
-    Rate: data.unit === "samples" ? "unknown" : rate,
+    Samples: data.countsSamples && count(Math.round(samples)),
+    Rate: data.countsSamples && (data.unit === "samples" ? "unknown" : rate),
     Functions: count(rows.length),
     Threads: threads > 1 && state.thread === null && count(threads),
     Calls: !report.isMeasured && count(calls),
     "Against the base":
-      !!change &&
-      isWhole(state) &&
-      (data.diff?.refusal ? "not judged" : change.isBeyondNoise ? ofBase(change) : "within noise"),
+      !!change && isWhole(state) && (change.isBeyondNoise ? ofBase(change) : "within noise"),
   };
   const boxes = Object.entries(figures).map(
     ([term, value]) => value && h("div", {}, h("dt", "faint", term), h("dd", {}, value)),

@@ -1,41 +1,14 @@
 //! Output files, which appear whole or not at all.
 
+mod guard;
+pub(crate) mod mark;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use crate::input::Input;
-use crate::{Error, ErrorKind, gmon, import, recording};
-
-/// Refuses a destination that is read-only, or holds an image or a measurement. An earlier export
-/// may be replaced.
-pub(crate) fn refuse_to_destroy(path: &Path) -> Result<(), Error> {
-    refuse_read_only(path)?;
-    // Opening a pipe would wait for its other end.
-    let old = path.is_file().then(|| Input::open(path).ok()).flatten();
-    match old.as_deref().and_then(irreplaceable) {
-        Some(what) => Err(Error::new(
-            ErrorKind::Usage,
-            path.display(),
-            format!("-o would overwrite {what}"),
-            "name another file",
-        )),
-        None => Ok(()),
-    }
-}
-
-/// What the bytes are, if rgprof could not make them again.
-fn irreplaceable(bytes: &[u8]) -> Option<&'static str> {
-    if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"MZ") {
-        Some("an ELF or PE image")
-    } else if import::is_perf_data(bytes) {
-        Some("a perf.data file")
-    } else if recording::is_recording(bytes) {
-        Some("a recording")
-    } else {
-        gmon::holds_profile(bytes).then_some("a profile")
-    }
-}
+use crate::{Error, ErrorKind};
+pub(crate) use guard::{Guard, Replaceable};
 
 /// Writes beside `path` and then renames, so that a failure leaves what was there. An [`Error`]
 /// that `write` wraps in [`io::Error::other`] comes back as it is.
@@ -58,13 +31,14 @@ pub(crate) fn write_atomically(
     outcome.map_err(|error| match error.downcast::<Error>() {
         Ok(error) => error,
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => error.into(),
-        Err(error) => Error::new(
-            ErrorKind::Output,
-            path.display(),
-            format!("could not be written ({})", error.kind()),
-            "check that its folder exists, may be written to and has room",
-        ),
+        Err(error) => unwritable(path, &error),
     })
+}
+
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
+    let cause = format!("could not be written ({})", error.kind());
+    let cure = "check that its folder exists, may be written to and has room";
+    Error::new(ErrorKind::Output, path.display(), cause, cure)
 }
 
 /// Renaming needs leave of the folder alone, so it would pass over the file's own permissions.
@@ -113,7 +87,7 @@ impl Destination {
             }
             match fs::read_link(&path) {
                 Ok(target) => path = folder.join(target),
-                Err(_) if is_stream(&path) => break,
+                Err(_) if path.exists() && !path.is_file() => break,
                 Err(_) => return Self::File(path),
             }
         }
@@ -121,9 +95,18 @@ impl Destination {
     }
 }
 
-/// A device or a pipe, which is only written to: opening one to read would wait for its other end.
+/// Where the links from `path` end. `None` for a stream.
+pub(crate) fn behind_links(path: &Path) -> Option<PathBuf> {
+    match Destination::of(path) {
+        Destination::File(path) => Some(path),
+        Destination::Stdout | Destination::Stream => None,
+    }
+}
+
+/// A device, a pipe or an open descriptor, which is only written to. Opening one to read could wait
+/// for its other end.
 pub(crate) fn is_stream(path: &Path) -> bool {
-    path.exists() && !path.is_file()
+    behind_links(path).is_none()
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

@@ -1,0 +1,192 @@
+//! Sees that the runs of a comparison can be compared, and gathers the doubts about them.
+
+use crate::cli::args::FailOn;
+use crate::cli::plan::Comparison;
+use crate::findings::refuse_unless;
+use crate::program::modules::Module;
+use crate::recording::Measure;
+use crate::samples::Samples;
+use crate::view::diff::{Diff, Doubt, Ledger};
+use crate::{Error, ErrorKind, Finding, Overview, Severity};
+
+/// From this share of a run's time on, a file of another build spoils the comparison.
+const MATERIAL_PERCENT: f64 = 1.0;
+
+/// What has been seen of the runs so far.
+pub(in crate::cli) struct Review<'p> {
+    plan: &'p Comparison,
+    ledger: Ledger,
+    pub(super) doubts: Vec<Doubt>,
+    force: bool,
+    /// The name and the measure of the first run.
+    first: Option<(String, Measure)>,
+    /// The kinds of finding that have been told of, on this side.
+    told: Vec<&'static str>,
+    /// Short runs add up, and their noise is in the table.
+    has_spread: bool,
+    /// The filters leave some run a sample.
+    has_samples: bool,
+    /// The first run that has no counted calls.
+    uncounted: Option<String>,
+}
+
+impl<'p> Review<'p> {
+    pub(super) fn new(plan: &'p Comparison, force: bool, has_spread: bool) -> Self {
+        Self {
+            plan,
+            ledger: Ledger::new(plan.bases.len()),
+            doubts: Vec::new(),
+            force,
+            first: None,
+            told: Vec::new(),
+            has_spread,
+            has_samples: false,
+            uncounted: None,
+        }
+    }
+
+    /// After the bases. The warnings of `sum`, which is that of the newer runs, are told anyway.
+    pub(super) fn turn_to_newer(&mut self, sum: &Overview<'_>) {
+        self.told = warnings(sum).map(|finding| finding.code).collect();
+    }
+
+    /// Adds a run whose findings nobody else tells of. Each kind is told once for a side.
+    pub(super) fn examine(
+        &mut self,
+        name: &str,
+        mut run: Overview<'_>,
+        is_base: bool,
+    ) -> Result<(), Error> {
+        let is_mismatch = |it: &Finding| it.refuses() && it.code != "unlike-inputs";
+        if !self.force && run.findings.iter().any(is_mismatch) {
+            return Err(self.wrong_image(name, is_base));
+        }
+        run.refuse_unless(self.force)?;
+        let subject = if is_base {
+            &format!("the base, {name}")
+        } else {
+            name
+        };
+        for finding in warnings(&run) {
+            if !(self.told.contains(&finding.code)
+                || self.has_spread && finding.code == "few-samples")
+            {
+                self.told.push(finding.code);
+                self.doubt(subject, finding);
+            }
+        }
+        self.add(name, &run, is_base)
+    }
+
+    pub(super) fn add(
+        &mut self,
+        name: &str,
+        run: &Overview<'_>,
+        is_base: bool,
+    ) -> Result<(), Error> {
+        let (model, measure) = (&run.model, run.model.observed.measure());
+        let (first, of_first) = self
+            .first
+            .get_or_insert_with(|| (name.to_owned(), measure.clone()));
+        let mut refusals = Vec::from_iter(Measure::clash([(first, of_first), (name, &measure)]));
+        if lacks_names(model) {
+            if !self.force {
+                return Err(self.wrong_image(name, is_base));
+            }
+            let message = format!("{name} has time in a file of another build, which has no names");
+            refusals.push(Finding::refusal_if(true, "image-mismatch", message));
+        }
+        // Not even `--force` compares different units, so that is said first.
+        self.ledger.add(model)?;
+        refuse_unless(self.force, &mut refusals)?;
+        refusals.iter().for_each(|it| self.doubt("--diff", it));
+
+        if model.observed.samples() == 0 && self.judges_time() {
+            let cause = "has no samples, so the gate has nothing to judge";
+            let cure = "make the run longer; --check looks for other causes";
+            return Err(Error::new(ErrorKind::Profile, name, cause, cure));
+        }
+        self.has_samples |= model.total_samples > 0.0;
+        if model.rows.iter().all(|row| row.calls.is_none()) {
+            self.uncounted.get_or_insert_with(|| name.to_owned());
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self, base: String, sum: &Samples<'_>) -> Result<Diff, Error> {
+        let judges_calls = self.plan.fail_on.contains(&FailOn::Calls);
+        if self.judges_time() && !self.has_samples {
+            let cause = "the filters leave no samples, so the gate has nothing to judge";
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "--fail-above",
+                cause,
+                "loosen them",
+            ));
+        } else if let Some(name) = self.uncounted.filter(|_| judges_calls) {
+            let cause = format!("{name} has no counted calls");
+            let cure = "only a gmon.out of code built with -pg has them; use --fail-on total";
+            return Err(Error::new(ErrorKind::Usage, "--fail-on calls", cause, cure));
+        }
+        let mut diff = Diff::new(base, &self.ledger, sum);
+        (diff.doubts, diff.shows_calls) = (self.doubts, judges_calls);
+        Ok(diff)
+    }
+
+    fn judges_time(&self) -> bool {
+        let Comparison {
+            fail_above,
+            fail_on,
+            ..
+        } = self.plan;
+        fail_above.is_some()
+            && (fail_on.is_empty() || fail_on.iter().any(|&it| it != FailOn::Calls))
+    }
+
+    fn doubt(&mut self, subject: &str, finding: &Finding) {
+        self.doubts.push(Doubt {
+            subject: subject.to_owned(),
+            code: Some(finding.code),
+            message: finding.message.clone(),
+            is_forced: finding.is_forced(),
+        });
+    }
+
+    fn wrong_image(&self, name: &str, is_base: bool) -> Error {
+        let cause =
+            "was written by another build than its image, so the two sides are not compared";
+        let cure = match (is_base, &self.plan.base_image) {
+            (true, None) => "name the build that wrote it with --diff-image",
+            (true, Some(_)) => "give --diff-image the build that wrote it",
+            (false, _) => "name its build first, and that of the base with --diff-image",
+        };
+        Error::new(
+            ErrorKind::Image,
+            name,
+            cause,
+            format!("{cure}; --force goes on all the same"),
+        )
+    }
+}
+
+fn warnings<'r>(run: &'r Overview<'_>) -> impl Iterator<Item = &'r Finding> {
+    (run.findings.iter()).filter(|finding| finding.severity == Severity::Warning)
+}
+
+/// A recording passes over a file of another build, and is left without names for that module.
+fn lacks_names(model: &Samples<'_>) -> bool {
+    let modules = model.program.modules;
+    let is_replaced = |module: &Module| {
+        let is_namesake = |other: &Module| other.has_names() && other.name() == module.name();
+        !module.has_names()
+            && (module.passed_over.is_some() || modules.iter().any(|(_, it)| is_namesake(it)))
+    };
+    let nameless = (model.rows.iter())
+        .filter(|row| {
+            row.routine
+                .module
+                .is_some_and(|id| is_replaced(&modules[id]))
+        })
+        .map(|row| row.self_samples);
+    model.percent(nameless.sum()) >= MATERIAL_PERCENT
+}

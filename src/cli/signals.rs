@@ -1,0 +1,52 @@
+//! Ctrl-C and its kin, while a target is being recorded.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+/// What a shell reports for a command that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+/// Signals often come twice, as from `timeout`, so none ends the program until the target runs again
+/// and the samples are saved. Every wait before that is bounded.
+#[derive(Default)]
+pub(super) struct Signals {
+    pub is_cancelled: Arc<AtomicBool>,
+    pub may_exit: Arc<AtomicBool>,
+}
+
+impl Signals {
+    pub fn catch() -> Self {
+        let signals = Self::default();
+        for signal in [SIGINT, SIGTERM].into_iter().chain(of_the_terminal()) {
+            // Without a handler the recording can still end by its duration.
+            let _ = flag::register(signal, signals.is_cancelled.clone());
+            let _ =
+                flag::register_conditional_shutdown(signal, INTERRUPTED, signals.may_exit.clone());
+        }
+        signals
+    }
+}
+
+/// The hang-up, unless `nohup` has asked that it be ignored.
+#[cfg(unix)]
+fn of_the_terminal() -> Option<i32> {
+    use signal_hook::consts::SIGHUP;
+    use std::io::IsTerminal;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|it| it.strip_prefix("SigIgn:"));
+    let is_ignored = match mask.and_then(|it| u128::from_str_radix(it.trim(), 16).ok()) {
+        Some(mask) => mask >> (SIGHUP - 1) & 1 == 1,
+        // Only Linux tells, but `nohup` also takes the output off the terminal.
+        None => !std::io::stdout().is_terminal(),
+    };
+    (!is_ignored).then_some(SIGHUP)
+}
+
+/// Ctrl-Break.
+#[cfg(not(unix))]
+fn of_the_terminal() -> Option<i32> {
+    Some(signal_hook::consts::SIGBREAK)
+}

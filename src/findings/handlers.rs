@@ -1,0 +1,62 @@
+//! NuttX's interrupt handlers. Its sampler runs in the tick's interrupt, and cannot interrupt them.
+
+use std::cmp::Reverse;
+
+use super::placed::Placed;
+use super::wording::{name, plural};
+use super::{Finding, Severity};
+use crate::precise;
+use crate::precise::producer::Producer;
+use crate::program::table::FunctionId;
+
+/// It calls every handler, through a table.
+const DISPATCHER: &[u8] = b"irq_dispatch";
+/// What it calls besides, by the start of the name.
+const HELPERS: [&[u8]; 5] = [b"perf_", b"up_perf_", b"sched_note", b"add_irq_", b"this_"];
+const MOST_NAMED: usize = 3;
+/// The tick's own handler runs once a sample, or twice in NuttX 12.8 to 12.10.
+const MOST_TICKS_A_SAMPLE: f64 = 2.1;
+
+pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+    let (case, functions) = (placed.case, placed.functions);
+    if case.producer != Producer::NuttX || case.samples == 0 {
+        return None;
+    }
+    let handlers = unsampled_handlers(placed)?;
+    let described = handlers.iter().take(MOST_NAMED).map(|&id| {
+        format!(
+            "{} ({})",
+            name(&functions[id]),
+            plural(placed.calls[id], "call")
+        )
+    });
+    let mut names: Vec<_> = described.collect();
+    if handlers.len() > MOST_NAMED {
+        names.push(format!("{} more", handlers.len() - MOST_NAMED));
+    }
+    let message = format!(
+        "the sampler cannot interrupt a handler, so no figure has the time of {}; use --record, \
+         which samples handlers too",
+        names.join(", ")
+    );
+    let busiest = placed.calls[*handlers.first()?] as f64;
+    let is_material = busiest > MOST_TICKS_A_SAMPLE * case.samples as f64;
+    Some(Severity::warning_if(is_material).of("unsampled", message))
+}
+
+/// Those that have calls and no samples, the busiest first.
+fn unsampled_handlers(placed: &Placed<'_>) -> Option<Vec<FunctionId>> {
+    let functions = placed.functions;
+    let dispatcher = placed
+        .ids()
+        .find(|&id| *functions[id].name == *DISPATCHER)?;
+    let is_helper = |id: FunctionId| HELPERS.iter().any(|it| functions[id].name.starts_with(it));
+    let calls = precise::calls(functions, placed.case.profile).into_iter();
+    let mut handlers: Vec<_> = (calls.flatten().filter(|call| call.caller == dispatcher))
+        .map(|call| call.callee)
+        .filter(|&id| placed.samples[id] == 0.0 && !is_helper(id))
+        .collect();
+    handlers.sort_by_key(|&id| (Reverse(placed.calls[id]), id));
+    handlers.dedup();
+    Some(handlers)
+}

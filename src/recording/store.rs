@@ -1,0 +1,152 @@
+//! Finds a new recording its file. No earlier one is ever replaced, and no other recorder's moved.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::{Handle, is_same_file};
+use tempfile::TempPath;
+
+use super::is_recording;
+use crate::output::{self, folder_of};
+use crate::{Error, ErrorKind};
+
+/// Enough of a file to tell a recording by, and enough room for a short one.
+const BLOCK: usize = 4096;
+
+/// Where a recording is to go.
+#[derive(Debug, Clone)]
+pub(crate) struct Store {
+    pub path: PathBuf,
+    /// Files that must keep their names, as the base of a comparison must.
+    pub pinned: Vec<PathBuf>,
+}
+
+/// A recording's file. It is locked, which tells other recorders to leave it alone.
+pub(crate) struct Claim {
+    pub path: PathBuf,
+    file: File,
+    /// Where the recording went that had this name.
+    pub earlier: Option<PathBuf>,
+}
+
+impl Store {
+    /// Finds out before the target is touched whether the samples can be saved.
+    pub fn check(&self) -> Result<(), Error> {
+        let path = &self.path;
+        let refusal =
+            |cause: &str, cure| Err(Error::new(ErrorKind::Output, path.display(), cause, cure));
+        if path.is_dir() {
+            return refusal("is a directory", "give --save a file's name");
+        } else if output::is_stream(path) {
+            return Ok(());
+        }
+        let start = File::open(path).and_then(start_of).unwrap_or_default();
+        if !start.is_empty() && !is_recording(&start) {
+            let cure = "move it, or name another file with --save";
+            return refusal(
+                "is no recording of rgprof's, and would be overwritten",
+                cure,
+            );
+        }
+        let trial = tempfile::tempfile_in(folder_of(path));
+        (trial.and_then(|mut file| file.write_all(&[1; BLOCK])))
+            .map_err(|error| output::unwritable(path, &error))
+    }
+
+    /// Makes a file that starts with `bytes`. It gets the store's own name, unless another recorder
+    /// is writing there. Nothing is moved until `bytes` are on the disk.
+    pub fn claim(&self, bytes: &[u8]) -> io::Result<Claim> {
+        let path = output::behind_links(&self.path).ok_or(io::ErrorKind::NotSeekable)?;
+        let (mut file, draft) = (tempfile::Builder::new().prefix(".rgprof"))
+            .make_in(folder_of(&path), |name| File::create_new(name))?
+            .into_parts();
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        // Some file systems have no locks. There `Claim::is_in_place` finds out what has happened.
+        let _ = file.try_lock();
+        let earlier = self.move_aside(&path)?;
+        let own = [path.clone()].into_iter();
+        let path = rename_to_first_free(&draft, own.chain(numbered(&path)))?;
+        // A new name survives a loss of power only once its folder is on the disk too.
+        let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
+        Ok(Claim {
+            path,
+            file,
+            earlier,
+        })
+    }
+
+    /// Renames a finished recording at `path` to `FILE.old`, and the one that was there to a number.
+    fn move_aside(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let Ok(file) = File::open(path) else {
+            return Ok(None);
+        };
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !is_at(&file, path) {
+            return Ok(None);
+        }
+        let start = start_of(&file)?;
+        if start.is_empty() {
+            return fs::remove_file(path).map(|()| None);
+        } else if !is_recording(&start) {
+            return Ok(None);
+        }
+        let old = path.with_added_extension("old");
+        let is_pinned = (self.pinned.iter()).any(|it| is_same_file(it, &old).unwrap_or(false));
+        let holds_recording = old.is_file()
+            && File::open(&old)
+                .and_then(start_of)
+                .is_ok_and(|it| is_recording(&it));
+        if holds_recording && !is_pinned {
+            rename_to_first_free(&old, numbered(path))?;
+        }
+        rename_to_first_free(path, [old].into_iter().chain(numbered(path))).map(Some)
+    }
+}
+
+impl Claim {
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.file.sync_data()
+    }
+
+    /// Whether the file has been neither moved nor deleted.
+    pub fn is_in_place(&self) -> bool {
+        is_at(&self.file, &self.path)
+    }
+
+    pub fn replace(self, bytes: &[u8]) -> Result<(), Error> {
+        // Windows replaces no open file.
+        let _lock = (!cfg!(windows)).then_some(self.file);
+        output::write_atomically(&self.path, |out| out.write_all(bytes))
+    }
+}
+
+fn start_of(file: impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(BLOCK as u64).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let own = file.try_clone().and_then(Handle::from_file);
+    own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|there| own == there))
+}
+
+/// `FILE.1`, `FILE.2` and so on.
+fn numbered(path: &Path) -> impl Iterator<Item = PathBuf> {
+    (1_u64..).map(move |number| path.with_added_extension(number.to_string()))
+}
+
+fn rename_to_first_free(from: &Path, names: impl Iterator<Item = PathBuf>) -> io::Result<PathBuf> {
+    for name in names {
+        // Only `tempfile` offers a rename that cannot replace a file, whatever other programs do.
+        let mut source = TempPath::try_from_path(from)?;
+        source.disable_cleanup(true);
+        match source.persist_noclobber(&name).map_err(|it| it.error) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            outcome => return outcome.map(|()| name),
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
