@@ -109,13 +109,31 @@ fn bounds_are_those_of_their_definition_and_hold_the_truth() {
         let all = session.overview(&ViewOptions::default()).unwrap();
         let ran = Vec::from_iter(run.reached(0, None));
         for &function in &ran {
-            let bounds = all.function(&name(function)).unwrap().total_bounds;
+            let found = all.function(&name(function)).unwrap();
+            let bounds = found.total_bounds;
+            assert!(
+                bounds.contains(&found.total_samples),
+                "seed {seed}, function {function}"
+            );
             let (without, below) = (run.reached(0, Some(function)), run.reached(function, None));
             let least = run.samples(|stack| !without.contains(&stack[stack.len() - 1]));
             let most = run.samples(|stack| below.contains(&stack[stack.len() - 1]));
             assert_eq!(bounds, least..=most, "seed {seed}, function {function}");
             assert!(bounds.contains(&run.samples(|stack| stack.contains(&function))));
             open += usize::from(least < most);
+        }
+
+        // The paths, which no bound has corrected, come to the same totals.
+        for function in all.functions() {
+            let ending_here = all
+                .paths()
+                .filter(|path| path.names.last() == Some(&function.name));
+            let total: f64 = ending_here.map(|path| path.total_samples).sum();
+            assert!(
+                (total - function.total_samples).abs() < 1e-6,
+                "seed {seed}, {}",
+                function.name
+            );
         }
 
         let hidden = ran[random.usize(1..ran.len())];

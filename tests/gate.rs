@@ -186,10 +186,6 @@ fn runs_that_happen_to_agree_still_have_the_noise_of_sampling() {
 #[test]
 fn files_that_look_like_runs_are_warned_of() {
     for (files, warning) in [
-        (
-            "base.1 --diff base.2 --diff base.3",
-            "base.3 is the only base",
-        ),
         ("base.1 base.2 --diff base.3", "the sum of 2 profiles"),
         ("base.1 --diff base.2 --runs", "cannot see the host's noise"),
         (
@@ -257,10 +253,12 @@ fn a_profile_of_another_build_is_not_judged_and_does_not_pass() {
         for flags in ["", "--fail-on total --quiet"] {
             let gated = run("gate", &format!("{files} --fail-above 1000 {flags}"));
             assert_eq!(gated.status, 1, "{files}");
-            assert!(gated.err.contains("another build") && gated.err.contains("--diff-image"));
+            assert!(gated.err.contains(" build ") && gated.err.contains("--force"));
         }
-        let text = stdout("gate", files);
-        assert!(text.contains("Not judged") && !text.contains("(gone)"));
+        let ungated = run("gate", files);
+        assert_eq!((ungated.status, &*ungated.out), (1, ""));
+        let forced = stdout("gate", &format!("{files} --force"));
+        assert!(forced.starts_with("--force went on") && forced.contains("Changes in self time"));
     }
 }
 
@@ -340,4 +338,38 @@ fn no_path_grows_because_its_stacks_were_followed_another_way() {
     let arguments = "mill chains.data --module libsquash.so --diff dwarf.data";
     let text = stdout("perf", arguments);
     assert!(!text.contains('→'), "{text}");
+}
+
+#[test]
+fn several_bases_need_runs() {
+    let refused = run("gate", "base base.1 --diff base.2 --diff base.3");
+    assert!(
+        refused.status == 1 && refused.err.contains("give --runs"),
+        "{}",
+        refused.err
+    );
+}
+
+#[test]
+fn the_gate_does_not_pass_on_nothing() {
+    let folder = program(FEW);
+    write(&folder, "full", &[0, 300], &[5]);
+    write(&folder, "empty", &[], &[5]);
+    for flags in [
+        "empty --diff full",
+        "full --diff empty",
+        "empty --diff empty --force",
+        "full empty --runs --diff full --diff full",
+        "full --diff full --hide step",
+    ] {
+        let gated = run(&folder, &format!("image {flags} --fail-above 5"));
+        assert!(
+            gated.status == 1 && gated.err.contains("nothing to judge"),
+            "{flags}"
+        );
+    }
+    stdout(
+        &folder,
+        "image empty --diff full --fail-above 5 --fail-on calls",
+    );
 }

@@ -9,26 +9,35 @@ use rgprof::report::{self, ReportOptions};
 use rgprof::{Analysis, AnalysisOptions, Image};
 use support::{fixture, rgprof};
 
+/// The fixtures in which GNU gives much of the time or the calls to the wrong function.
+const MISPLACED_BY_GNU: [&str; 5] = ["android", "cycles", "mingw32", "mingw64", "rust"];
+
+/// With `--gnu` every run is GNU's. So is the default, but where it says what it corrected.
 fn matches_gnu(name: &str) {
     let golden = fixture(name).join("golden");
     let runs = fs::read_to_string(golden.join("runs.tsv")).unwrap();
     assert!(!runs.is_empty());
-    let mut differences = Vec::new();
+    let (mut differences, mut corrected) = (Vec::new(), 0);
     for run in runs.lines() {
         let [file, status, arguments] = run.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{name}: malformed run {run:?}");
         };
         let expected = fs::read(golden.join(file)).unwrap();
-        let output = rgprof(name).args(arguments.split(' ')).output().unwrap();
-        if output.status.code() != status.parse().ok() {
-            differences.push(format!("{arguments}: {}, not {status}", output.status));
-        } else if output.stdout != expected {
-            let same = expected
-                .iter()
-                .zip(&output.stdout)
-                .take_while(|(a, b)| a == b);
-            let line = same.filter(|&(&byte, _)| byte == b'\n').count() + 1;
-            differences.push(format!("{arguments}: differs from {file} at line {line}"));
+        for arguments in [&format!("--gnu {arguments}"), arguments] {
+            let output = rgprof(name).args(arguments.split(' ')).output().unwrap();
+            let err = String::from_utf8_lossy(&output.stderr);
+            if output.status.code() != status.parse().ok() {
+                differences.push(format!("{arguments}: {}, not {status}", output.status));
+            } else if !arguments.starts_with("--gnu") && err.contains("that is corrected here") {
+                corrected += 1;
+            } else if output.stdout != expected {
+                let same = expected
+                    .iter()
+                    .zip(&output.stdout)
+                    .take_while(|(a, b)| a == b);
+                let line = same.filter(|&(&byte, _)| byte == b'\n').count() + 1;
+                differences.push(format!("{arguments}: differs from {file} at line {line}"));
+            }
         }
     }
     assert!(
@@ -36,6 +45,7 @@ fn matches_gnu(name: &str) {
         "{name}:\n{}",
         differences.join("\n")
     );
+    assert_eq!(corrected > 0, MISPLACED_BY_GNU.contains(&name), "{name}");
 }
 
 #[test]

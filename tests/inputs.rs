@@ -63,7 +63,8 @@ fn counters_at_entries_have_32_bits_and_gnus_report_warns() {
         [samples(&csv, "fir_filter"), samples(&csv, "adc_read")],
         [400_002.0, 18.0]
     );
-    let gnu = case.run_on(&[&file], "-b -p");
+    assert!(case.run_on(&[&file], "-b -p").out.contains(" 200.00 "));
+    let gnu = case.run_on(&[&file], "-b -p --gnu");
     assert!(
         gnu.out.contains(" 3.40 ") && gnu.err.contains("200010"),
         "{}{}",
@@ -134,7 +135,8 @@ fn a_name_with_spaces_is_whole_in_the_views_and_gnus_report_warns() {
     fs::write(folder.path().join("listing"), listing).unwrap();
     let csv = stdout(&folder, "image -S listing --export csv");
     assert_eq!(samples(&csv, "hash(char const*, int)"), 210.0);
-    let gnu = run(&folder, "image -S listing -b -p");
+    assert!(stdout(&folder, "image -S listing -b -p").contains(" hash(char const*, int)\n"));
+    let gnu = run(&folder, "image -S listing -b -p --gnu");
     assert!(gnu.out.contains(" hash(char\n") && gnu.err.contains("warning: hidden-functions"));
 }
 
@@ -148,4 +150,28 @@ fn salvage_says_which_dump_it_left_out() {
     let salvaged = run(&folder, "image log -b --salvage");
     assert_eq!(salvaged.out, stdout(&folder, "image -b"));
     assert!(salvaged.err.contains("line 17"), "{}", salvaged.err);
+}
+
+#[test]
+fn a_file_with_more_room_than_instructions_has_wider_counters() {
+    let case = Edited::of("firmware");
+    let file = with_counters(&case, 8, 0, &[(case.address("fir_filter") + 48, 200_001)]);
+    let report = case.run_on(&[&file], "-b -p");
+    assert!(
+        report.out.contains(" 200.00 ") && report.err.contains("--gnu"),
+        "{}",
+        report.out
+    );
+}
+
+#[test]
+fn a_listing_with_sizes_gives_the_report_of_the_symbols() {
+    let folder = scratch("cycles", &["image", "gmon.out"]);
+    let plain = fs::read_to_string(fixture("cycles/image.nm")).unwrap();
+    let sized = plain.replace(" t power", " 0000000000000020 t power");
+    assert_ne!(sized, plain);
+    fs::write(folder.path().join("listing"), sized).unwrap();
+    let has_power =
+        |flags| stdout(&folder, &format!("image -S listing -b -p {flags}")).contains("  power\n");
+    assert!(has_power("") && !has_power("--gnu"));
 }

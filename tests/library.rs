@@ -54,7 +54,13 @@ fn paths_add_up_and_findings_come_with_them() {
     assert_eq!(hottest.unwrap().names, ["main", "run_line", "hash_text"]);
 
     let wrong = open("cpp/image", "cycles/gmon.out").unwrap();
-    let overview = wrong.overview(&ViewOptions::default()).unwrap();
+    let refusal = wrong.overview(&ViewOptions::default()).err().unwrap();
+    assert_eq!(refusal.kind(), ErrorKind::Image);
+    let mut options = OpenOptions::default();
+    options.force = true;
+    let forced =
+        Session::open(fixture("cpp/image"), [fixture("cycles/gmon.out")], &options).unwrap();
+    let overview = forced.overview(&ViewOptions::default()).unwrap();
     let first = &overview.findings()[0];
     assert_eq!(
         (first.code, first.severity),

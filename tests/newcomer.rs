@@ -59,7 +59,7 @@ fn a_closed_pipe_keeps_the_status_and_the_warnings() {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rgprof"));
         command
             .current_dir(fixture("android"))
-            .arg("image")
+            .args(["image", "--gnu"])
             .args(flags)
             .stdout(writer)
             .stderr(Stdio::piped());

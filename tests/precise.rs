@@ -1,4 +1,5 @@
 //! `--precise` against the truth: counts that programs took themselves, and made-up images.
+//! Those never call `mcount`, so they need `--force`.
 
 #[path = "precise/elf.rs"]
 mod elf;
@@ -18,7 +19,7 @@ const TEXT: u64 = 0x1000;
 
 /// The samples of each row that has any.
 fn samples(folder: impl AsRef<Path>, flags: &str) -> BTreeMap<String, f64> {
-    let flags = format!("--precise --rate 1 -b -p --no-demangle {flags} image gmon.out");
+    let flags = format!("--precise --force --rate 1 -b -p --no-demangle {flags} image gmon.out");
     let report = stdout(folder, &flags);
     let mut samples = BTreeMap::new();
     for row in report.lines().skip(5) {
@@ -37,7 +38,10 @@ fn assert_samples(folder: &TempDir, flags: &str, expected: &[(&str, f64)]) {
 
 /// `caller TAB callee TAB count` for each arc, sorted. A clone counts with its origin.
 fn calls(folder: impl AsRef<Path>) -> Vec<String> {
-    let report = stdout(folder, "--precise -b -q --no-demangle image gmon.out");
+    let report = stdout(
+        folder,
+        "--precise --force -b -q --no-demangle image gmon.out",
+    );
     let origin = |line: &str| {
         let is_name = |word: &&str| !word.starts_with(|c: char| c == '[' || c.is_ascii_digit());
         let name = line.split_whitespace().find(is_name).unwrap();
@@ -180,7 +184,7 @@ fn each_byte_goes_to_the_symbol_that_covers_it() {
     assert_samples(
         &folder,
         "-psized",
-        &[("sized", 13.0), ("second_entry", 3.0)],
+        &[("sized", 13.0), ("sized.cold", 4.0), ("second_entry", 3.0)],
     );
 }
 
@@ -308,7 +312,10 @@ fn a_damaged_header_gives_a_report_or_an_error() {
         for value in [u64::MAX, u64::MAX >> 1, u64::MAX - 0x10] {
             let mut image = whole.clone();
             image[at..at + 8].copy_from_slice(&value.to_le_bytes());
-            let ran = run(case(&image, &profile).path(), "--precise -b -c image");
+            let ran = run(
+                case(&image, &profile).path(),
+                "--precise --force -b -c image",
+            );
             let is_refused = ran.status == 1 && ran.err.contains("image: ");
             assert!(ran.status == 0 || is_refused, "{at}: {}", ran.err);
         }

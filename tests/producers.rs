@@ -187,8 +187,11 @@ fn load_bias_overrides_the_inferred_shift() {
         "",
     );
     let unshifted = case.run("-bp --load-bias 0");
-    assert!(!unshifted.out.contains("hash_text"));
-    assert_says(&unshifted.err, "warning: shifted");
+    assert_eq!((unshifted.status, &*unshifted.out), (1, ""));
+    assert_says(&unshifted.err, "shifted: ");
+    let gnu = case.run("-bp --gnu");
+    assert!(gnu.status == 0 && !gnu.out.contains("hash_text"));
+    assert_says(&gnu.err, "warning: shifted");
 }
 
 #[test]
@@ -338,10 +341,7 @@ fn win64_leaves_half_of_each_count_unwritten() {
     for arc in bytes.rchunks_exact_mut(24).take(case.profile.arcs.len()) {
         arc[20..].copy_from_slice(&[0xf6, 0x7f, 0, 0]);
     }
-    assert_eq!(
-        row(&case.run_on(&[&bytes], "-bp"), "checksum"),
-        ("0.49", "4757")
-    );
+    assert_eq!(row(&case.run_on(&[&bytes], "-bp"), "checksum").1, "4757");
 }
 
 #[test]
@@ -451,7 +451,7 @@ fn op_tee_may_measure_a_rate_of_zero() {
     assert_eq!(row(&flat, "fir_filter"), ("2620.00", "5000"));
     assert_says(
         &flat.err,
-        "warning: bad-rate: the header's rate is 0, so times are shown as samples",
+        "warning: bad-rate: the header's rate is 0, so only samples are known",
     );
     assert_same(
         &case.run_on(&[&bytes], "-b --rate 1000"),

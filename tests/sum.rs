@@ -71,3 +71,52 @@ fn a_bad_input_leaves_the_old_sum() {
         fs::read(fixture("cycles/stored.sum")).unwrap()
     );
 }
+
+#[test]
+fn only_a_profile_is_replaced_by_the_sum() {
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    let (sum, read) = (folder.path().join("gmon.sum"), |name| {
+        fs::read(fixture(name)).unwrap()
+    });
+    for old in [
+        read("perf/chains.data"),
+        read("firmware/console.log"),
+        read("firmware/main.c"),
+    ] {
+        fs::write(&sum, &old).unwrap();
+        for flags in ["-s", "-s --gnu"] {
+            assert_eq!(run(&folder, &format!("image {flags}")).status, 1);
+            assert!(fs::read(&sum).unwrap() == old);
+        }
+    }
+    fs::write(&sum, read("firmware/console.log")).unwrap();
+    assert!(
+        run(&folder, "image gmon.sum -s --force")
+            .err
+            .contains("would overwrite a profile")
+    );
+    stdout(&folder, "image -s --force");
+    stdout(&folder, "image gmon.sum gmon.out -s");
+    assert!(stdout(&folder, "image gmon.sum --check").contains("samples   7430,"));
+}
+
+#[test]
+fn only_a_listing_is_replaced_by_a_listing() {
+    let folder = scratch("firmware", &["image", "gmon.out", "sensor.c"]);
+    let listing = folder.path().join("sensor.c-ann");
+    fs::write(&listing, "my notes").unwrap();
+    for flags in ["", "--gnu"] {
+        assert_eq!(
+            run(&folder, &format!("image -Asensor.c -y {flags}")).status,
+            1
+        );
+        assert_eq!(fs::read(&listing).unwrap(), b"my notes");
+    }
+    stdout(&folder, "image -Asensor.c -y --force");
+    stdout(&folder, "image -Asensor.c -y -t 1");
+    assert!(
+        fs::read_to_string(&listing)
+            .unwrap()
+            .contains("Top 1 Lines")
+    );
+}

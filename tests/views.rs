@@ -252,7 +252,7 @@ fn control_characters_in_names_stay_inert() {
 #[test]
 fn a_profile_without_samples_still_shows_its_calls() {
     let folder = program(3, &[(0, 1, 7), (1, 2, 9)], &[]);
-    let text = stdout(folder.path(), &format!("image {ALL_VIEWS} --fail-above 0"));
+    let text = stdout(folder.path(), &format!("image {ALL_VIEWS}"));
     assert!(text.contains(&format!("9    └ {}", name(2))), "{text}");
     assert!(!text.contains("NaN") && !text.contains("inf%"));
     let empty = program(3, &[], &[]);

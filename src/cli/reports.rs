@@ -70,16 +70,17 @@ fn of_profile(
         given.or((as_gnu && profile.has_histogram && profile.rate == 0).then_some(0.0));
     let (image, plan) = (main_image(modules)?, &*plan);
     let chosen = plan.report.choose(profile);
+    let has_report = chosen.flat
+        || chosen.graph
+        || chosen.counts
+        || plan.report.annotated_source
+        || plan.report.function_order
+        || input.is_checked;
     let asked = Asked {
         paths: false,
         calls: plan.report.call_graph == Some(true),
-        gnu_report: chosen.flat
-            || chosen.graph
-            || chosen.counts
-            || plan.report.annotated_source
-            || plan.report.function_order
-            || plan.writes_sum
-            || input.is_checked,
+        gnu_report: has_report || plan.writes_sum,
+        only_sum: !has_report,
         as_gnu,
         lines: plan.report.annotated_source || plan.analysis.by_line && !plan.writes_sum,
         hide_profiler: plan.analysis.hide_profiler,

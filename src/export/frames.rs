@@ -27,7 +27,8 @@ pub(super) struct Frame<'m> {
 pub(super) enum Kind {
     Function,
     Inlined,
-    /// Below it are its members, each with what it calls outside the cycle.
+    /// Below it are its members, each with what it calls outside the cycle and with the members
+    /// that can be reached only through it.
     Cycle,
     /// What is too small or too deep to be shown.
     Remainder,

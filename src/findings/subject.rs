@@ -16,6 +16,8 @@ pub(crate) struct Asked {
     pub calls: bool,
     /// One of gprof's reports, or `--check`, which speaks for them.
     pub gnu_report: bool,
+    /// `-s` without a report, so it does not matter which function gets what.
+    pub only_sum: bool,
     /// `--gnu`: the report keeps GNU's mistakes.
     pub as_gnu: bool,
     /// Source lines or inlined functions.
@@ -45,7 +47,9 @@ pub(crate) struct Subject<'s> {
 impl Subject<'_> {
     /// A report follows gprof's rules, and not precise attribution.
     pub(super) fn follows_gnu(&self) -> bool {
-        self.asked.gnu_report && self.gnu.is_some_and(|gnu| !gnu.is_precise())
+        self.asked.gnu_report
+            && !self.asked.only_sum
+            && self.gnu.is_some_and(|gnu| !gnu.is_precise())
     }
 
     /// A mistake of GNU's rules that matters. It is corrected, unless the user asked for `--gnu`.

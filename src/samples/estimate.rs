@@ -8,6 +8,7 @@ use super::counts::{Arc, Counts, add_up};
 use super::filter::Filter;
 use super::focus::Focus;
 use super::hide;
+use super::members::Nesting;
 use super::stacks::{Draft, Function, Hit, Link, NodeId, ROOT, Stacks};
 use crate::graph::Groups;
 use crate::graph::cycles::{Components, components};
@@ -87,6 +88,8 @@ fn unfocused(counts: &Counts<'_>, filter: &Filter, dump: Option<usize>) -> Stack
         .collect();
     first_members.sort_unstable();
 
+    let nesting = Nesting::new(&arcs, places, &found);
+
     let mut draft = Draft::new();
     // For each symbol: its node, and the node that its callers call. For each place: its node.
     let (mut nodes, mut node_at) = (vec![(ROOT, ROOT); count], vec![ROOT; places.len()]);
@@ -97,14 +100,16 @@ fn unfocused(counts: &Counts<'_>, filter: &Filter, dump: Option<usize>) -> Stack
             .ok()
             .map(|at| at as u32);
         let cycle = number.map(|_| draft.add(None, number));
-        for &member in members
-            .iter()
-            .filter(|&&id| is_called[id] || !places_in.of(id).is_empty())
-        {
+        let members = nesting.outermost_first(members).into_iter();
+        for member in members.filter(|&id| is_called[id] || !places_in.of(id).is_empty()) {
             let function = Function::symbol(RoutineId::at(member));
-            let node = match cycle {
-                Some(cycle) => draft.add_below(cycle, None, function, number),
-                None => draft.add(Some(function), None),
+            let node = match (cycle, nesting.above(member)) {
+                (None, _) => draft.add(Some(function), None),
+                (Some(cycle), None) => draft.add_below(cycle, None, function, number),
+                (_, Some((above, site))) => {
+                    let caller = site.map_or(nodes[above].0, |site| node_at[site]);
+                    draft.add_below(caller, site, function, number)
+                }
             };
             nodes[member] = (node, cycle.unwrap_or(node));
             for &place in places_in.of(member).iter().rev() {

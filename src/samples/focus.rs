@@ -2,6 +2,8 @@
 //!
 //! A function may run both within the focus and on the way to it, so each node has up to two copies.
 
+use rustc_hash::FxHashSet;
+
 use super::bounds::Bounds;
 use super::filter::Filter;
 use super::stacks::{Draft, Hit, Link, NodeId, ROOT, Stacks};
@@ -26,13 +28,7 @@ impl<'s> Focus<'s> {
             .collect();
         let surely_within = stacks.within(|id| is_focused[id]);
         // Any member of a cycle may be on the stack while another runs.
-        for link in stacks
-            .links
-            .iter()
-            .filter(|link| is_into_member(stacks, link))
-        {
-            is_focused[link.caller] |= is_focused[link.callee];
-        }
+        spread_over_cycles(stacks, &mut is_focused);
         Self {
             stacks,
             within: stacks.within(|id| is_focused[id]),
@@ -141,13 +137,7 @@ impl<'s> Focus<'s> {
         for link in stacks.links.iter().rev() {
             is_above[link.caller] |= is_above[link.callee];
         }
-        for link in stacks
-            .links
-            .iter()
-            .filter(|link| is_into_member(stacks, link))
-        {
-            is_above[link.callee] |= is_above[link.caller];
-        }
+        spread_over_cycles(stacks, &mut is_above);
         // So does inlined code that calls on into such a cycle, with the frames around it.
         for link in &stacks.loops {
             is_above[link.caller] |= is_above[link.callee];
@@ -159,6 +149,11 @@ impl<'s> Focus<'s> {
     }
 }
 
-fn is_into_member(stacks: &Stacks, link: &Link) -> bool {
-    link.caller != ROOT && stacks.nodes[link.caller].function.is_none()
+/// Marks each cycle, and all its members, if any of those is marked.
+fn spread_over_cycles(stacks: &Stacks, marks: &mut [bool]) {
+    let marked = stacks.ids().filter(|&id| marks[id.index()]);
+    let cycles: FxHashSet<_> = marked.filter_map(|id| stacks.nodes[id].cycle).collect();
+    for (node, mark) in stacks.nodes.iter().zip(marks) {
+        *mark |= node.cycle.is_some_and(|it| cycles.contains(&it));
+    }
 }

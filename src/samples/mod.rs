@@ -16,6 +16,7 @@ mod focus;
 mod hide;
 mod inferred;
 mod measured;
+mod members;
 mod naming;
 mod observed;
 mod options;
@@ -259,11 +260,12 @@ impl<'a> Samples<'a> {
         self.row_of(self.stacks.nodes[node].function?.routine)
     }
 
-    /// Of the time on the paths to a node.
+    /// Of the time on the paths to a node; for a cycle's member, of all its time on the stack.
     pub fn bounds_at(&self, node: NodeId) -> Bounds {
-        match self.is_measured() {
-            true => Bounds::exactly(self.stacks.nodes[node].total),
-            false => self
+        match self.row_at(node).map(|id| &self.rows[id]) {
+            _ if self.is_measured() => Bounds::exactly(self.stacks.nodes[node].total),
+            Some(member) if member.cycle.is_some() => member.bounds,
+            _ => self
                 .node_bounds
                 .get_or_init(|| bounds::of_nodes(&self.stacks))[node],
         }

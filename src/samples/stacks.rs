@@ -23,7 +23,7 @@ pub(crate) const ROOT: NodeId = NodeId(0);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Node {
-    /// `None` for the root, and for a cycle, whose members are the nodes that it calls.
+    /// `None` for the root, and for a cycle, whose members are nodes below it.
     pub function: Option<Function>,
     /// The number of the cycle that it is, or is in, from zero.
     pub cycle: Option<u32>,
@@ -196,6 +196,10 @@ impl Draft {
 }
 
 impl Node {
+    pub(super) fn is_member(&self) -> bool {
+        self.cycle.is_some() && self.function.is_some()
+    }
+
     pub(super) fn own_bounds(&self) -> Bounds {
         self.own_bounds.unwrap_or(Bounds::exactly(self.own))
     }

@@ -25,8 +25,8 @@ pub(crate) struct Row {
     /// The name to show, which no other row has unless just one of the two is inlined.
     pub name: String,
     pub self_samples: f64,
-    /// Its own samples and those of its edges, but never less than its bounds allow. That raises
-    /// some members of a cycle, within which edges carry no time.
+    /// Its own samples and those of its edges. Within a cycle edges carry none, but a member has the
+    /// time of those that can be reached only through it. It lies within `bounds`.
     pub total_samples: f64,
     /// Of all the time that it is on the stack.
     pub bounds: Bounds,
@@ -152,7 +152,6 @@ impl Tally<'_> {
                     .cycles
                     .resize(table.cycles.len().max(index + 1), Cycle::default());
                 table.cycles[index].members.push(row);
-                table.cycles[index].total_samples += total;
             }
             let bounds = (self.bounds).map_or(Bounds::exactly(total), |all| all[id.index()]);
             table.rows.push(Row {
@@ -165,6 +164,16 @@ impl Tally<'_> {
                 calls,
                 cycle,
             });
+        }
+        for node in self
+            .stacks
+            .nodes
+            .iter()
+            .filter(|node| node.function.is_none())
+        {
+            if let Some(cycle) = node.cycle.and_then(|it| table.cycles.get_mut(it as usize)) {
+                cycle.total_samples += node.total;
+            }
         }
         naming::tell_apart(&mut table.rows, self.modules);
         table.edges = self.edges(&table, routine_of);
@@ -208,14 +217,10 @@ impl Tally<'_> {
                 site: link.site,
             })
         };
-        merged(
-            self.stacks
-                .links
-                .iter()
-                .chain(&self.stacks.loops)
-                .filter_map(edge)
-                .collect(),
-        )
+        // A link to a member says where it stands in its cycle, and its calls are among the loops.
+        let links = self.stacks.links.iter();
+        let calls = links.filter(|link| !self.stacks.nodes[link.callee].is_member());
+        merged(calls.chain(&self.stacks.loops).filter_map(edge).collect())
     }
 }
 

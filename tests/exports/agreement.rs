@@ -13,7 +13,7 @@ use super::support::edited::Edited;
 use super::support::{rgprof, run};
 use super::{list, number};
 
-/// With a rate of 1 Hz, seconds are samples.
+/// With a rate of 1 Hz, seconds are samples. The arcs are made up, so they need `--force`.
 struct Trial<'t> {
     folder: &'t Path,
     files: String,
@@ -22,7 +22,10 @@ struct Trial<'t> {
 
 impl Trial<'_> {
     fn bytes(&self, flags: &str) -> Vec<u8> {
-        let all = format!("image {} --rate 1 {} {flags}", self.files, self.filters);
+        let all = format!(
+            "image {} --force --rate 1 {} {flags}",
+            self.files, self.filters
+        );
         let mut command = rgprof(self.folder);
         command.env("COLUMNS", "5000").args(all.split_whitespace());
         command.assert().success().get_output().stdout.clone()

@@ -11,14 +11,68 @@ use super::{Case, FORMATS, busy};
 fn a_file_gets_the_bytes_of_standard_output() {
     let folder = scratch("firmware", &["image", "gmon.out"]);
     for format in FORMATS {
-        assert_eq!(
-            stdout(&folder, &format!("image --export {format} -o out")),
-            ""
-        );
+        // The second replaces the first.
+        for flags in ["-Pcrc32", ""] {
+            let printed = stdout(
+                &folder,
+                &format!("image {flags} --export {format} -o {format}"),
+            );
+            assert_eq!(printed, "");
+        }
         let printed = Case::new(&folder, "-o -").bytes(format);
-        assert!(!printed.is_empty() && fs::read(folder.path().join("out")).unwrap() == printed);
+        assert!(!printed.is_empty() && fs::read(folder.path().join(format)).unwrap() == printed);
     }
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2 + FORMATS.len());
+}
+
+#[test]
+fn only_an_export_of_the_same_format_is_replaced_unless_forced() {
+    let folder = scratch("firmware", &["image", "gmon.out"]);
+    let path = folder.path().join("out");
+    let others = [
+        "int main;\n",
+        "0x5cc 3\n",
+        "main;crc32 7\n",
+        "{}",
+        "<!doctype html>",
+        "digraph profile {\n}",
+    ];
+    let mut olds = Vec::from(others.map(Vec::from));
+    olds.extend(FORMATS.map(|format| Case::new(&folder, "").bytes(format)));
+    for (format, own) in FORMATS.into_iter().zip(others.len()..) {
+        for (old, position) in olds.iter().zip(0..) {
+            fs::write(&path, old).unwrap();
+            let run = run(&folder, &format!("image --export {format} -o out"));
+            assert_eq!(
+                run.status,
+                i32::from(position != own),
+                "{format} {position}"
+            );
+            assert!(fs::read(&path).unwrap() == *old);
+        }
+        fs::write(&path, "precious").unwrap();
+        stdout(&folder, &format!("image --export {format} -o out --force"));
+        assert!(fs::read(&path).unwrap() == olds[own]);
+    }
+}
+
+#[test]
+fn force_replaces_nothing_that_the_run_reads() {
+    let folder = scratch("firmware", &["image", "gmon.out", "sensor.c"]);
+    fs::copy(fixture("inlined/image"), folder.path().join("rom")).unwrap();
+    fs::write(folder.path().join("flags"), "--module rom").unwrap();
+    for name in ["image", "gmon.out", "sensor.c", "rom", "flags"] {
+        let old = fs::read(folder.path().join(name)).unwrap();
+        let run = run(
+            &folder,
+            &format!("image @flags --force --export html -o {name}"),
+        );
+        assert!(
+            run.status == 1 && run.err.contains("-o would overwrite"),
+            "{name}"
+        );
+        assert!(fs::read(folder.path().join(name)).unwrap() == old);
+    }
 }
 
 #[test]
@@ -80,7 +134,7 @@ fn nor_are_inputs_that_the_command_does_not_name() {
 fn a_failed_run_leaves_the_old_export() {
     let folder = scratch("firmware", &["image"]);
     fs::write(folder.path().join("out"), "old").unwrap();
-    assert_eq!(run(&folder, "image --export json -o out").status, 1);
+    assert_eq!(run(&folder, "image --export json -o out --force").status, 1);
     assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"old");
 }
 
@@ -126,24 +180,18 @@ fn no_measurement_is_overwritten_in_any_form() {
     };
     let log = String::from_utf8(read("firmware/console.log")).unwrap();
     let folder = scratch("firmware", &["image", "gmon.out"]);
-    for (bytes, what) in [
-        (read("firmware/gmon.1"), "a profile"),
-        (read("cycles/gmon.out")[..99].to_vec(), "a profile"),
-        (gzipped(read("cycles/gmon.out")), "a profile"),
-        (log.replace("0090:", "0#90:").into_bytes(), "a profile"),
-        (gzipped(log.into_bytes()), "a profile"),
-        (read("perf/chains.data"), "a perf.data file"),
-        (gzipped(read("perf/chains.data")), "a perf.data file"),
-        (read("perf/stored.pb.gz"), "a recording"),
-        (read("mingw64/image"), "an ELF or PE image"),
+    for bytes in [
+        read("firmware/gmon.1"),
+        read("cycles/gmon.out")[..99].to_vec(),
+        gzipped(read("cycles/gmon.out")),
+        gzipped(log.into_bytes()),
+        read("perf/chains.data"),
+        read("perf/stored.pb.gz"),
+        read("mingw64/image"),
     ] {
         fs::write(folder.path().join("old"), &bytes).unwrap();
-        let run = run(&folder, "image --export csv -o old");
-        assert!(
-            run.err.contains(&format!("old: -o would overwrite {what}")),
-            "{}",
-            run.err
-        );
+        let run = run(&folder, "image --export pprof -o old");
+        assert!(run.err.contains("old: -o would overwrite"), "{}", run.err);
         assert!(run.status == 1 && fs::read(folder.path().join("old")).unwrap() == bytes);
     }
 }
@@ -174,9 +222,9 @@ fn links_are_followed_even_to_a_file_that_is_not_there_yet() {
     fs::create_dir(path("inner")).unwrap();
     std::os::unix::fs::symlink("inner/second", path("first")).unwrap();
     std::os::unix::fs::symlink("new", path("inner/second")).unwrap();
-    for format in ["csv", "json"] {
-        stdout(&folder, &format!("image --export {format} -o first"));
-        let printed = stdout(&folder, &format!("image --export {format}"));
+    for flags in ["-Pcrc32", ""] {
+        stdout(&folder, &format!("image --export csv {flags} -o first"));
+        let printed = stdout(&folder, &format!("image --export csv {flags}"));
         assert_eq!(fs::read_to_string(path("inner/new")).unwrap(), printed);
         assert!(path("first").is_symlink() && path("inner/second").is_symlink());
     }

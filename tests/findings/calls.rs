@@ -6,8 +6,8 @@ use crate::{assert_finds, assert_lacks};
 
 #[test]
 fn an_inlined_call_of_mcount_warns() {
-    let check = run("habits/lto", "--check image");
-    let evidence = "sweep calls mcount at more than one place, so 30 of its 31 calls";
+    let check = run("habits/lto", "--check --gnu image");
+    let evidence = "calls of mcount into sweep, so 30 of its 31 counted calls";
     assert_finds(&check, "warning: wrong-calls", evidence);
 }
 
@@ -67,10 +67,11 @@ fn the_code_tells_callers_that_were_rounded_far() {
         arc.from &= !63;
     }
     assert_finds(
-        &case.run("--check"),
+        &case.run("--check --gnu"),
         "warning: wrong-calls",
         "rounded down to 64 bytes",
     );
+    assert_eq!(case.run("-b").out, stdout("firmware", "-b --gnu image"));
     let precise = case.run("-b --precise");
     assert_eq!(
         (precise.out, &*precise.err),
@@ -91,4 +92,34 @@ fn many_calls_from_main_do_not_race() {
     let mut case = Edited::of("habits/threads");
     case.profile.arcs[0].from = case.address("main") + 32;
     assert_finds(&case.run("--check"), "note: lost-calls", "may be too low");
+}
+
+#[test]
+fn one_busy_arc_that_its_caller_cannot_have_made_warns() {
+    let mut case = Edited::of("firmware");
+    let arc_to = |case: &Edited, name| {
+        let entry = case.address(name);
+        (case
+            .profile
+            .arcs
+            .iter()
+            .position(|it| (entry..entry + 16).contains(&it.to)))
+        .unwrap()
+    };
+    let (victim, neighbour) = (arc_to(&case, "fir_filter"), arc_to(&case, "crc32"));
+    case.profile.arcs[victim].from = case.profile.arcs[neighbour].from;
+    let check = case.run("--check");
+    assert_finds(&check, "warning: wrong-calls", "to fir_filter from");
+    assert!(!check.out.contains("Clang") && case.run("-b").status == 0);
+}
+
+#[test]
+fn a_program_from_gcc_without_arcs_hears_nothing_of_clang() {
+    let mut case = Edited::of("cycles");
+    case.drop_arcs();
+    let check = case.run("--check").out;
+    assert!(
+        check.contains("no calls were recorded") && !check.contains("Clang"),
+        "{check}"
+    );
 }

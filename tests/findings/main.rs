@@ -86,11 +86,12 @@ fn no_matching_pair_is_a_mismatch() {
 
 #[test]
 fn a_warning_goes_to_standard_error_with_its_code_unless_quiet() {
-    let loud = run("android", "-b image");
+    let loud = run("android", "-b --gnu image");
     let warning = "rgprof: warning: hidden-functions: gprof's rules misplace 18% of the time and \
-        20% of the calls: 23 samples of add_noise.isra.0 went to frame_dummy; add --precise\n";
+        20% of the calls: they give 23 samples of add_noise.isra.0 to frame_dummy; rgprof corrects \
+        that when it runs without --gnu\n";
     assert_eq!((loud.status, &*loud.err), (0, warning));
-    let quiet = run("android", "-b --quiet image");
+    let quiet = run("android", "-b --gnu --quiet image");
     assert_eq!((quiet.out, &*quiet.err), (loud.out, ""));
     assert_eq!(run("android", "-b --precise image").err, "");
 }
@@ -102,7 +103,7 @@ fn a_function_that_only_the_debug_information_names_is_named_in_the_warning() {
     let name = memchr::memmem::rfind(&case.image, b"fir_filter\0").unwrap();
     case.image[name] = 0;
     let err = case.run("-b").err;
-    assert!(err.contains("samples of fir_filter went to"), "{err}");
+    assert!(err.contains("samples of fir_filter to"), "{err}");
 }
 
 #[test]
@@ -117,17 +118,17 @@ fn a_little_misplaced_time_is_a_note() {
     ] {
         case.sample(2, &[(hidden + 8, wrong), (shown + 8, right)]);
         assert_finds(
-            &case.run("--check"),
+            &case.run("--check --gnu"),
             heading,
-            "add_noise.isra.0 went to frame_dummy",
+            "add_noise.isra.0 to frame_dummy",
         );
     }
 }
 
 #[test]
 fn misplaced_calls_alone_warn() {
-    let check = run("counted/x86_64-O2", "--check image");
-    let evidence = "14% of the calls: 10573 calls of refill.part.0 went to work";
+    let check = run("counted/x86_64-O2", "--check --gnu image");
+    let evidence = "14% of the calls: they give 10573 calls of refill.part.0 to work";
     assert_finds(&check, "warning: hidden-functions", evidence);
 }
 
@@ -193,7 +194,8 @@ fn functions_of_one_size_that_changed_places_are_a_mismatch() {
 fn arcs_without_mcount_are_a_mismatch() {
     let mut case = Edited::of("firmware");
     case.rename("__gnu_mcount_nc", "blink");
-    assert_finds(&case.run("--check"), "warning: image-mismatch", "18 of 18");
+    // Every function calls it first, so it is the counter under another name.
+    assert_lacks(&case.run("--check"), "image-mismatch");
     case.code(0x40).fill(0);
     assert_finds(
         &case.run("--check"),
@@ -389,6 +391,10 @@ fn a_listing_that_gnu_misreads_warns_under_its_rules_alone() {
     let sized = listing.replace(" T main\n", " 0000000000000010 T main\n");
     assert_ne!(sized, listing);
     std::fs::write(folder.path().join("nm"), sized).unwrap();
-    let says = |flags| run(folder.path(), flags).err.contains("plain `nm -n`");
-    assert!(says("-b -S nm image") && !says("-b --precise -S nm image"));
+    let says = |flags| {
+        run(folder.path(), flags)
+            .err
+            .contains("warning: hidden-functions")
+    };
+    assert!(says("-b --gnu -S nm image") && !says("-b --precise -S nm image"));
 }

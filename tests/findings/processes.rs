@@ -17,10 +17,16 @@ fn calls_into_the_programs_own_library_warn() {
 }
 
 #[test]
-fn a_library_that_shows_no_calls_is_a_note() {
+fn a_library_that_shows_no_calls_warns_if_the_image_has_little_time() {
     let mut case = Edited::of("habits/library");
     let end = case.profile.histograms[0].high;
     case.profile.arcs.retain(|arc| arc.to < end);
+    let err = case.run("-b").err;
+    assert!(
+        err.contains("warning: time-elsewhere") && err.contains("libcodec.so"),
+        "{err}"
+    );
+    case.sample(4, &[(case.address("main") + 8, 300)]);
     assert_finds(&case.run("--check"), "note: time-elsewhere", "libcodec.so");
     assert_lacks(&run("cpp", "--check image"), "time-elsewhere");
 }
@@ -126,7 +132,7 @@ fn rates_that_differ_warn_unless_barely_or_overruled() {
         case.bytes(Format::Magic)
     };
     let (fast, nearly, slow) = (at(1000), at(990), at(100));
-    let check = case.run_on(&[&fast, &slow], "--check");
+    let check = case.run_on(&[&fast, &slow], "--check --gnu");
     assert_finds(
         &check,
         "warning: mixed-rates",

@@ -111,3 +111,53 @@ fn the_profilers_share_is_a_note_and_from_half_a_warning() {
         assert_lacks(&case.run(&format!("--check {flag}")), "profiler-overhead");
     }
 }
+
+#[test]
+fn one_wide_bin_beside_millions_of_calls_is_a_stuck_sampler() {
+    let mut case = Edited::of("firmware");
+    case.sample(16, &[(case.address("crc32"), 35_000)]);
+    assert_lacks(&case.run("--check"), "stuck-sampler");
+    case.profile
+        .arcs
+        .iter_mut()
+        .for_each(|arc| arc.count *= 10_000);
+    let check = case.run("--check");
+    assert_finds(
+        &check,
+        "warning: stuck-sampler",
+        "never left those 16 bytes",
+    );
+    assert_lacks(&check, "coarse-bins");
+}
+
+#[test]
+fn nuttxs_handlers_are_named_and_warn_if_they_outrun_the_tick() {
+    let mut case = Edited::of("firmware");
+    let handler = case.address("crc32");
+    case.sample(
+        4,
+        &[
+            (case.address("fir_filter") + 8, 5000),
+            (case.address("main"), 900),
+        ],
+    );
+    case.rename("count_peaks", "nx_start");
+    case.rename("log_compress", "irq_dispatch");
+    let from = case.address("irq_dispatch") + 16;
+    case.profile
+        .arcs
+        .retain(|it| (handler..handler + 16).contains(&it.to));
+    case.profile.arcs.truncate(1);
+    (case.profile.arcs[0].from, case.profile.arcs[0].count) = (from, 5900);
+    assert_finds(
+        &case.run("--check"),
+        "note: unsampled",
+        "crc32 (5900 calls)",
+    );
+    case.profile.arcs[0].count = 50_000;
+    assert!(
+        case.run("-b")
+            .err
+            .contains("warning: unsampled: the sampler cannot interrupt")
+    );
+}

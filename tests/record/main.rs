@@ -1,5 +1,6 @@
 //! `--record`, against a mock server. `scripts/check-recording` runs real ones.
 
+mod keeping;
 mod mishaps;
 mod server;
 #[path = "../support/mod.rs"]
@@ -134,6 +135,27 @@ fn other_code_on_the_target_is_a_mismatch() {
         check.contains("image-mismatch") && check.contains("one_dear"),
         "{check}"
     );
+    // Two bytes may be a breakpoint or a patch.
+    assert_eq!(recorded.run.status, 0);
+}
+
+#[test]
+fn another_build_on_the_target_ends_the_recording_and_gets_no_table() {
+    let rebuilt = || {
+        let mut target = Target::in_leaf();
+        let code = (target.address_of("one_dear"), vec![0x5a; 200]);
+        target.memory.insert(0, code);
+        Server::new(Habits::Qemu, target)
+    };
+    let recorded = record(rebuilt(), "--duration 600");
+    assert_eq!((recorded.run.status, &*recorded.run.out), (1, ""));
+    assert!(recorded.log.is_running && recorded.view("--top").is_empty());
+    assert!(
+        recorded
+            .view("--top --force")
+            .starts_with("--force went on")
+    );
+    assert_eq!(record(rebuilt(), "--duration 0.2 --force").run.status, 0);
 }
 
 /// `testdata/recorded/image` in `crc32`, with the control block of a task at a fixed place.

@@ -34,6 +34,12 @@ impl Edited {
         file.symbol_by_name(name).unwrap().address() & !u64::from(is_arm)
     }
 
+    /// Where the first stub of an x86 image's PLT starts.
+    pub fn stub_address(&self) -> u64 {
+        let file = object::File::parse(&*self.image).unwrap();
+        file.section_by_name(".plt").unwrap().address() + 16
+    }
+
     /// The image's code from `address` on.
     pub fn code(&mut self, address: u64) -> &mut [u8] {
         let file = object::File::parse(&*self.image).unwrap();

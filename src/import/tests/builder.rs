@@ -18,6 +18,8 @@ pub(super) struct Builder {
     /// Of the next record.
     pub time: u64,
     pub event: u64,
+    /// Of the next mapping: its device, and its inode's number and generation.
+    pub inode: [u64; 3],
 }
 
 pub(super) fn words(words: &[u64]) -> Vec<u8> {
@@ -86,7 +88,7 @@ impl Builder {
 
     /// `place` is the start, the length and the offset in the file.
     pub fn map_as(&mut self, pid: u32, place: [u64; 3], path: &str, protection: u32) -> &mut Self {
-        let rest = words(&[0, 0, 0, pair(protection, 0)]);
+        let rest = [words(&self.inode), words(&[pair(protection, 0)])].concat();
         self.other(
             10,
             2,
@@ -138,6 +140,14 @@ impl Builder {
             .entry(2)
             .or_default()
             .extend(record(0, 2, &body));
+        self
+    }
+
+    /// A feature that is one text, such as the host's name (3) or its machine (6).
+    pub fn state(&mut self, feature: u64, text: &str) -> &mut Self {
+        let text = padded(text);
+        let section = [&(text.len() as u32).to_le_bytes(), &text[..]].concat();
+        self.features.insert(feature, section);
         self
     }
 

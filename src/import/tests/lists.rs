@@ -1,5 +1,6 @@
 use super::{address, gzip, modules, read, refusal, try_read};
 use crate::findings::Severity;
+use crate::image::code::Before;
 use crate::program::modules::Modules;
 
 const IMAGE: &str = "testdata/cycles/image";
@@ -78,16 +79,103 @@ fn stray_lines_and_addresses_are_reported() {
 }
 
 #[test]
-fn a_damaged_count_is_a_warning_even_on_the_first_line() {
+fn a_damaged_count_is_an_error_even_on_the_first_line() {
     let (a, _) = places();
-    for count in ["", "NaN", "1.5", "-3", "about 7", "６"] {
+    for count in ["NaN", "1.5", "-3", "about 7", "６", "(7)", "n=7", "12.000"] {
         let text = format!("{a:#08x} {count}\n") + &format!("{a:#08x} 2\n").repeat(30);
-        let found = read(text.as_bytes(), image());
         assert!(
-            found.message("lost-samples").contains("from line 1 "),
+            refusal(text.as_bytes(), image()).contains("line 1, column "),
             "{count}"
         );
-        assert_eq!(found.recording.findings[0].severity, Severity::Warning);
+        let salvaged = try_read(text.as_bytes(), image(), true).unwrap().unwrap();
+        salvaged.assert_stacks(&[("main", 60.0)]);
+        assert!(salvaged.message("lost-samples").contains("from line 1 "));
+        assert_eq!(salvaged.recording.findings[0].severity, Severity::Warning);
+    }
+}
+
+#[test]
+fn a_heading_says_what_each_column_holds() {
+    let (a, b) = places();
+    for text in [
+        format!("Function,PC,Count\nmain,{a:#x},\"12,500\"\n_start,{b:#x},7\nTotal,,12507\n"),
+        format!("sep=;\nRun 3;;\n;;\nSamples;%;Address\n12.500;99,9;{a:x}\n7;0,1;{b:x}\n"),
+        format!("\tpc\thits\n0\t{a:#x}\t12500\n1\t{b:#x}\t7\n"),
+        format!("# pc count\n{a:x} 012500\n{b:x} 000007\n"),
+        format!(
+            "Address   Samples  Name\n-------   -------  ----\n{a:#x}     12500    main\n{b:#x} 7 _start\n"
+        ),
+        format!(
+            "Time (us),PC,Sample count\n5,{a:#x},12000\nTime (us),PC,Sample count\n9,{a:#x},500\n9,{b:#x},7\n"
+        ),
+        format!("{a:#x};12500\n{b:#x};7\n"),
+        format!("{a:#x}: 12500\n{b:#x}: 7\n"),
+    ] {
+        let found = read(text.as_bytes(), image());
+        found.assert_stacks(&[("main", 12_500.0), ("_start", 7.0)]);
+        assert_eq!(found.recording.findings.len(), 1, "{text}");
+    }
+    let timed = format!("time,pc\n100,{a:#x}\n250,{a:#x}\n");
+    read(timed.as_bytes(), image()).assert_stacks(&[("main", 2.0)]);
+    let stacks = format!("PC;Caller;Count\n{a:#x};{b:#x};3\n{a:#x};;1\n");
+    read(stacks.as_bytes(), image()).assert_stacks(&[("_start;main", 3.0), ("main", 1.0)]);
+}
+
+#[test]
+fn a_link_register_gives_the_caller_only_while_it_holds_that() {
+    const FIRMWARE: &str = "testdata/firmware/image";
+    let image = crate::Image::open(FIRMWARE).unwrap();
+    let (callee, caller) = (
+        address(FIRMWARE, "adc_read"),
+        address(FIRMWARE, "sensor_poll"),
+    );
+    let after = |target| {
+        let mut ends = caller..caller + 200;
+        ends.find(|&it| image.call_before(it) == Before::Call(target))
+            .unwrap()
+            | 1
+    };
+    let (true_link, stale) = (after(callee), after(address(FIRMWARE, "fir_filter")));
+    let text = format!(
+        "PC;LR\n{callee:#x};{true_link:#x}\n{callee:#x};{stale:#x}\n{callee:#x};0xfffffff9\n"
+    );
+    let found = read(text.as_bytes(), modules(FIRMWARE, &[]));
+    found.assert_stacks(&[("sensor_poll;adc_read", 1.0), ("adc_read", 2.0)]);
+}
+
+#[test]
+fn what_the_grammar_leaves_open_is_named_by_line_and_column() {
+    let (a, b) = places();
+    for (text, place) in [
+        (format!("PC,Anzahl\n{a:#x},3\n"), "line 2, column 2"),
+        (format!("Zeit;Adresse\n5;{a:#x}\n"), "line 1, column 1"),
+        (format!("PC,Count,Hits\n{a:#x},3,4\n"), "line 1, column 3"),
+        (format!("PC,Count\n{a:#x},12,500\n"), "line 2, column 3"),
+        (
+            format!("PC,Count\r\r{a:#x},1\r{b:#x},\r"),
+            "line 4, column 2",
+        ),
+        (
+            format!("PC,Count\n{a:#x},\"1\n{b:#x},2\n"),
+            "line 2, column 2",
+        ),
+        (format!("PC\n{a:x}\n8.00E+35\n"), "line 3, column 1"),
+        (format!("{a:#x} main (3)\n"), "line 1, column 3"),
+        (format!("3 {a:#x} 4\n"), "line 1, column 3"),
+        (format!("main {a:#x} 3\n"), "line 1, column 2"),
+        (
+            format!("{a:#x}\nsample at {b:#x}\n{a:#x}\n"),
+            "line 2, column 3",
+        ),
+        (format!("{a:x} {b:x}\n{a:x} {b:x} 3\n"), "line 2, column 3"),
+        ("latency_us\n720\n731\n".to_owned(), "line 2, column 1"),
+        ("12 34\n56 78\n".to_owned(), "line 1, column 2"),
+    ] {
+        let error = refusal(text.as_bytes(), image());
+        assert!(
+            error.starts_with(&format!("file: {place}: ")),
+            "{text}{error}"
+        );
     }
 }
 
@@ -99,17 +187,16 @@ fn a_list_that_could_mean_two_things_is_refused() {
     let coarse: String = (1..=200)
         .map(|time| format!("{} {a:#x}\n", time / 8))
         .collect();
-    assert!(refusal(coarse.as_bytes(), image()).contains("first column only rises"));
+    assert!(refusal(coarse.as_bytes(), image()).contains("column 1: this column only rises"));
     let cycles: String = (1..=20)
         .map(|cycle| format!("{a:#x},{}\n", cycle * 7))
         .collect();
-    assert!(refusal(cycles.as_bytes(), image()).contains("last column only rises"));
+    assert!(refusal(cycles.as_bytes(), image()).contains("column 2: this column only rises"));
     let sorted: String = (0..20)
         .map(|at| format!("{} {:#x}\n", 1 + at / 4, a + at))
         .collect();
     read(sorted.as_bytes(), image()).assert_stacks(&[("main", 60.0)]);
     assert!(refusal(b"0x70000000\n0x70000004\n", image()).contains("only 0 of its 2 lines"));
-    assert!(refusal(b"12 34\n56 78\n", image()).contains("cannot be told"));
 }
 
 #[test]

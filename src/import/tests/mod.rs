@@ -3,12 +3,15 @@ mod lists;
 mod modules;
 mod perf;
 mod pprof;
+#[cfg(target_os = "linux")]
+mod rebuilds;
 mod simpleperf;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::Source;
+use crate::findings::refuse_unless;
 use crate::program::modules::{Address, Module, Modules};
 use crate::recording::save::names;
 use crate::recording::{Recording, Step};
@@ -57,7 +60,9 @@ fn read(bytes: &[u8], modules: Modules) -> Read {
 }
 
 fn refusal(bytes: &[u8], modules: Modules) -> String {
-    try_read(bytes, modules, false).err().unwrap().to_string()
+    let refused = try_read(bytes, modules, false)
+        .and_then(|found| refuse_unless(false, &mut found.unwrap().recording.findings));
+    refused.unwrap_err().to_string()
 }
 
 impl Read {

@@ -92,3 +92,62 @@ fn only_regular_files_are_opened() {
         assert!(modules[id].image.is_none());
     }
 }
+
+#[test]
+fn a_stale_library_among_others_only_loses_its_names() {
+    let recording = |stale_samples| {
+        let mut builder = Builder::new(&[CYCLES]);
+        builder.build_id(SQUASH, b"other").map(1, 0x1_0000, SQUASH);
+        builder
+            .map(1, 0x2_0000, "/absent")
+            .sample(1, 10, &[USER, 0x2_0600]);
+        builder.sample(1, stale_samples, &[USER, 0x1_0600]).file()
+    };
+    for (stale_samples, given) in [(0, &[SQUASH][..]), (4, &[SQUASH]), (90, &[SQUASH, MILL])] {
+        let found = read(&recording(stale_samples), modules("", given));
+        assert!(!found.recording.findings.iter().any(|it| it.refuses()));
+        assert!(found.folded().keys().all(|name| !name.contains("mix")));
+    }
+}
+
+#[test]
+fn a_file_that_is_found_by_name_must_be_of_the_recordings_machine() {
+    let folder = tempfile::tempdir().unwrap();
+    for (abi, file) in [
+        ("arm", "android/image"),
+        ("i686", "i686/image"),
+        ("x64", "perf/libsquash.so"),
+    ] {
+        std::fs::create_dir(folder.path().join(abi)).unwrap();
+        std::fs::copy(
+            format!("testdata/{file}"),
+            folder.path().join(abi).join("libx.so"),
+        )
+        .unwrap();
+    }
+    let mut builder = Builder::new(&[CYCLES]);
+    builder
+        .state(6, "x86_64")
+        .map(1, 0x7f00_0000_0000, "/absent/libx.so");
+    builder.sample(
+        1,
+        1,
+        &[
+            USER,
+            0x7f00_0000_0000 + address(SQUASH, "_ZN6squash3mixEjj"),
+        ],
+    );
+    let found = read(
+        &builder.file(),
+        modules("", &[folder.path().to_str().unwrap()]),
+    );
+    assert!(found.folded().keys().all(|name| name.contains("mix")));
+
+    let only_arm = folder.path().join("arm");
+    let found = read(&builder.file(), modules("", &[only_arm.to_str().unwrap()]));
+    assert!(
+        found
+            .message("time-elsewhere")
+            .contains("not the recording's machine")
+    );
+}

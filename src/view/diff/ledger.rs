@@ -15,6 +15,8 @@ pub(crate) struct Ledger {
     /// Of each run: its samples for each unit of time.
     pub(super) rates: Vec<f64>,
     unit: Option<String>,
+    /// Some run counts its samples. If none does, the noise of sampling is unknown.
+    pub(super) counts_samples: bool,
     pub(super) whole: Account,
     pub(super) symbols: Accounts,
     /// For some of `symbols`, by their place: the functions that are inlined into it.
@@ -62,6 +64,7 @@ impl Ledger {
         }
         let (run, table) = (self.rates.len(), model.by_symbol());
         self.rates.push(model.rate());
+        self.counts_samples |= model.counts_samples();
         for row in &table.rows {
             let cost = Cost {
                 samples: row.self_samples,

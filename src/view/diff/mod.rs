@@ -73,7 +73,6 @@ pub(crate) struct Diff {
     pub paths: Vec<Change>,
     /// How many standard errors of sampling [`Change::noise`] is at least.
     pub sigmas: f64,
-    /// Whether the runs count their samples. If not, the noise of sampling is unknown.
     counts_samples: bool,
     /// The gate judges calls, so they get a table of their own.
     pub shows_calls: bool,
@@ -119,7 +118,6 @@ impl Diff {
     /// [`Change::row`] refers to `shown`, which is the sum of the newer runs.
     pub fn new(base: String, ledger: &Ledger, shown: &Samples<'_>) -> Self {
         let mut diff = Self::unsorted(base, ledger);
-        diff.counts_samples = shown.counts_samples();
         diff.find_rows(ledger, shown);
         let calls = |change: &Change| change.more_calls().map(i128::abs);
         let rank = |it: &Change| (it.is_beyond_noise(), it.growth().abs().to_bits(), calls(it));
@@ -150,7 +148,7 @@ impl Diff {
             paths: ledger.paths.grown(&scales),
             sigmas: scales.sigmas,
             whole: scales.whole,
-            counts_samples: true,
+            counts_samples: ledger.counts_samples,
             shows_calls: false,
         }
     }

@@ -85,7 +85,10 @@ impl<'l> Scales<'l> {
         // Samples are counts of rare events, so their variance is their mean. If nothing changed,
         // both sides estimate the same time, and each sample stands for one period of its own.
         let [base_rate, new_rate] = self.sides().map(|runs| rates[runs].iter().sum::<f64>());
-        let sampling = self.sigmas * (account.samples() / (base_rate * new_rate)).sqrt();
+        let sampling = match self.ledger.counts_samples {
+            true => self.sigmas * (account.samples() / (base_rate * new_rate)).sqrt(),
+            false => 0.0,
+        };
         let (for_time, for_calls) = risks(&change);
         let spread = self.spread(&times).with_freedom_of_at_least(self.freedom);
         Change {

@@ -76,7 +76,7 @@ impl Page<'_, '_> {
         if any(&|node| matches!(node.unit(), Some(Unit::Cycle(_)))) {
             notes.push(match goes_up {
                 true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
-                false => "↻ marks the members of a cycle, which call each other. Here each has only its own time and that of its callees outside the cycle.".to_owned(),
+                false => "↻ marks the members of a cycle, which call each other. One stands under another only if all calls to it pass through that one.".to_owned(),
             });
         }
         if any(&|node| matches!(node.step, Step::Remainder(_))) {
