@@ -159,7 +159,7 @@ impl Tally<'_> {
                 id: Some(id),
                 name: routine.names.shown(self.full_names).to_owned(),
                 self_samples: own,
-                total_samples: total.clamp(bounds.least.min(bounds.most), bounds.most),
+                total_samples: total.max(bounds.least).min(bounds.most),
                 bounds,
                 calls,
                 cycle,

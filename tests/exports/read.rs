@@ -63,7 +63,8 @@ impl std::ops::Index<&str> for Row {
 
 /// The table of a view that was printed with `--full-names`, which puts the names last.
 pub fn table(text: &str) -> Vec<Row> {
-    let mut lines = text.lines().skip(2).take_while(|line| !line.is_empty());
+    let before = if text.starts_with("--force") { 2 } else { 1 };
+    let mut lines = text.split("\n\n").nth(before).unwrap().lines();
     let headings = lines.next().unwrap();
     let rows = lines.map(|line| {
         let characters: Vec<_> = line.chars().collect();

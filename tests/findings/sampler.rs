@@ -134,13 +134,7 @@ fn one_wide_bin_beside_millions_of_calls_is_a_stuck_sampler() {
 fn nuttxs_handlers_are_named_and_warn_if_they_outrun_the_tick() {
     let mut case = Edited::of("firmware");
     let handler = case.address("crc32");
-    case.sample(
-        4,
-        &[
-            (case.address("fir_filter") + 8, 5000),
-            (case.address("main"), 900),
-        ],
-    );
+    case.sample(4, &[(case.address("fir_filter") + 8, 5900)]);
     case.rename("count_peaks", "nx_start");
     case.rename("log_compress", "irq_dispatch");
     let from = case.address("irq_dispatch") + 16;
