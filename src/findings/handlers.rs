@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use super::placed::Placed;
 use super::wording::{name, plural};
 use super::{Finding, Severity};
-use crate::precise;
 use crate::precise::producer::Producer;
 use crate::program::table::FunctionId;
 
@@ -51,9 +50,9 @@ fn unsampled_handlers(placed: &Placed<'_>) -> Option<Vec<FunctionId>> {
         .ids()
         .find(|&id| *functions[id].name == *DISPATCHER)?;
     let is_helper = |id: FunctionId| HELPERS.iter().any(|it| functions[id].name.starts_with(it));
-    let calls = precise::calls(functions, placed.case.profile).into_iter();
-    let mut handlers: Vec<_> = (calls.flatten().filter(|call| call.caller == dispatcher))
-        .map(|call| call.callee)
+    let calls = placed.callers().iter().zip(&placed.callees);
+    let mut handlers: Vec<_> = (calls.filter(|call| *call.0 == dispatcher))
+        .map(|call| *call.1)
         .filter(|&id| placed.samples[id] == 0.0 && !is_helper(id))
         .collect();
     handlers.sort_by_key(|&id| (Reverse(placed.calls[id]), id));

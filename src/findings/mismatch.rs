@@ -1,10 +1,12 @@
 //! Signs that the image is not the build that wrote the profile. No profile holds a build id.
 
+use rustc_hash::FxHashMap;
+
 use super::placed::Placed;
-use super::sites::{Landing, Refuted, Sites};
+use super::sites::{Landing, Refuted, Sites, examined_arcs};
 use super::wording::{name, percent, plural};
 use super::{Case, FEWEST_TELLING, Finding};
-use crate::gmon::{Arc, Histogram, Layout};
+use crate::gmon::{Histogram, Layout};
 use crate::image::code::Before;
 use crate::precise::Share;
 use crate::precise::landmarks::{Mark, ends_at};
@@ -29,16 +31,24 @@ struct Evidence {
     is_proof: bool,
 }
 
-pub(super) fn find(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
-    let case = placed.case;
+/// What shows without knowing which function each address is in.
+pub(super) fn by_landmarks(case: &Case<'_>) -> Option<Finding> {
+    let histograms = &case.profile.histograms;
+    let wrong_end = (histograms.iter()).find_map(|histogram| wrong_end(case, histogram));
+    judge(case, [wrong_end, missing_mcount(case)])
+}
+
+pub(super) fn by_functions(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
     let signs = [
-        (case.profile.histograms.iter()).find_map(|histogram| wrong_end(case, histogram)),
-        missing_mcount(case, sites),
-        wrong_landings(case, sites),
+        wrong_landings(placed.case, sites),
         swapped_functions(placed.functions, sites),
         samples_outside_code(placed),
     ];
-    // The first proof, or else the first suspicion.
+    judge(placed.case, signs)
+}
+
+/// By the first proof, or else the first suspicion.
+fn judge(case: &Case<'_>, signs: impl IntoIterator<Item = Option<Evidence>>) -> Option<Finding> {
     let Evidence { text, is_proof } = signs.into_iter().flatten().min_by_key(|it| !it.is_proof)?;
     let image = case.image.path().display();
     let message = match is_proof {
@@ -102,20 +112,27 @@ fn are_counted(case: &Case<'_>) -> bool {
     case.profile.unit == "seconds" && !case.profile.histograms.iter().any(has_byte_bins)
 }
 
-fn missing_mcount(case: &Case<'_>, sites: &Sites<'_>) -> Option<Evidence> {
+fn missing_mcount(case: &Case<'_>) -> Option<Evidence> {
     // A listing has no imports, and `strip -x` removes a local `mcount`.
     let image = case.image;
-    let follows_call = |(arc, _): &(&Arc, Landing)| {
-        let before = image.call_before(image.arch().code_address(arc.to));
-        matches!(before, Before::Call(_) | Before::IndirectCall)
-    };
-    if case.has(Mark::Mcount) || image.has_listing() || sites.landings.iter().all(follows_call) {
+    if case.has(Mark::Mcount) || image.has_listing() {
         return None;
+    }
+    let code = |address| image.arch().code_address(address);
+    let landings = examined_arcs(case).into_iter().map(|arc| code(arc.to));
+    let mut strays: FxHashMap<_, _> = landings.map(|to| (to, image.call_before(to))).collect();
+    strays.retain(|_, before| matches!(before, Before::NoCall | Before::Unreadable));
+    if strays.is_empty() {
+        return None;
+    }
+    // Profilers without `mcount` put their arcs at the functions' entries.
+    for symbol in image.all_symbols() {
+        strays.remove(&code(symbol.address));
     }
     let arcs = plural(case.profile.arcs.len() as u64, "arc");
     Some(Evidence {
         text: format!("the profile has {arcs}, but the image was built without -pg"),
-        is_proof: are_counted(case) && sites.count(Landing::Wrong) > 0,
+        is_proof: are_counted(case) && strays.values().any(|&it| it == Before::NoCall),
     })
 }
 

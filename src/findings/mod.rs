@@ -45,19 +45,15 @@ pub(crate) use wording::{plural, span};
 const FEWEST_TELLING: f64 = 10.0;
 
 /// The subject, with the facts that several checks need.
-struct Case<'s> {
-    subject: Subject<'s>,
+pub(crate) struct Case<'s> {
+    pub subject: Subject<'s>,
     landmarks: Landmarks,
     producer: Producer,
     /// All of the file's, whatever was excluded.
     samples: u64,
     calls: u64,
-}
-
-impl Case<'_> {
-    fn has(&self, mark: Mark) -> bool {
-        self.landmarks.has(mark)
-    }
+    /// A sign of the wrong image that shows without `subject.precise`.
+    misfit: Option<Finding>,
 }
 
 impl<'s> Deref for Case<'s> {
@@ -68,22 +64,40 @@ impl<'s> Deref for Case<'s> {
     }
 }
 
-impl Subject<'_> {
-    /// The warnings, then the notes.
-    pub fn findings(self) -> Vec<Finding> {
-        let landmarks = Landmarks::of(self.image);
-        let case = Case {
-            subject: self,
-            producer: Producer::judge(self.image, &landmarks, self.profile),
+impl<'s> Case<'s> {
+    pub fn new(subject: Subject<'s>) -> Self {
+        let Subject { image, profile, .. } = subject;
+        let landmarks = Landmarks::of(image);
+        let mut case = Self {
+            subject,
+            producer: Producer::judge(image, &landmarks, profile),
             landmarks,
-            samples: self.profile.total_samples(),
-            calls: total_calls(&self.profile.arcs),
+            samples: profile.total_samples(),
+            calls: total_calls(&profile.arcs),
+            misfit: None,
         };
+        case.misfit = mismatch::by_landmarks(&case);
+        case
+    }
+
+    /// Whether the image is already shown to be another build, so its functions tell nothing more.
+    pub fn is_settled(&self) -> bool {
+        self.misfit.as_ref().is_some_and(Finding::refuses)
+    }
+
+    fn has(&self, mark: Mark) -> bool {
+        self.landmarks.has(mark)
+    }
+
+    /// The warnings, then the notes.
+    pub fn findings(&self) -> Vec<Finding> {
         // With the wrong image, whatever else could be said of a function would be wrong too.
-        let mut findings = match (file::astray(&case), case.precise) {
-            (Some(misfit), _) => vec![misfit],
-            (None, Some((functions, shares))) => with_functions(&case, functions, shares),
-            (None, None) => Vec::new(),
+        let mut findings = match (file::astray(self), self.precise) {
+            (Some(astray), _) => vec![astray],
+            (None, Some((functions, shares))) if !self.is_settled() => {
+                with_functions(self, functions, shares)
+            }
+            (None, _) => Vec::from_iter(self.misfit.clone()),
         };
         let of_the_files = [
             file::truncated,
@@ -98,7 +112,7 @@ impl Subject<'_> {
             rate::mixed,
             runs::forked,
         ];
-        findings.extend(of_the_files.iter().filter_map(|check| check(&case)));
+        findings.extend(of_the_files.iter().filter_map(|check| check(self)));
         findings.sort_by_key(|finding| Reverse(finding.severity));
         findings
     }
@@ -108,7 +122,12 @@ impl Subject<'_> {
 fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
     let placed = Placed::new(case, functions, shares);
     let sites = Sites::examine(&placed);
-    if let Some(mismatch) = mismatch::find(&placed, &sites) {
+    let mismatches = [case.misfit.clone(), mismatch::by_functions(&placed, &sites)];
+    if let Some(mismatch) = mismatches
+        .into_iter()
+        .flatten()
+        .min_by_key(|it| !it.refuses())
+    {
         // A mere suspicion leaves the report standing, so that must still be corrected.
         let misplaced = (!mismatch.refuses()).then(|| hidden::find(&placed));
         return [mismatch].into_iter().chain(misplaced.flatten()).collect();

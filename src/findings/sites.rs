@@ -92,7 +92,7 @@ impl<'s> Sites<'s> {
 }
 
 /// An even spread of the arcs that `mcount` recorded in this image, and the busiest of them.
-fn examined_arcs<'s>(case: &Case<'s>) -> Vec<&'s Arc> {
+pub(super) fn examined_arcs<'s>(case: &Case<'s>) -> Vec<&'s Arc> {
     let arcs = match case.producer {
         Producer::LdProfile => &[],
         _ => case.profile.arcs.as_slice(),

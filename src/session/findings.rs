@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::findings::{self, Asked, Finding, Severity, Subject};
+use crate::findings::{self, Asked, Case, Finding, Severity, Subject};
 use crate::gmon::Profile;
 use crate::precise::{self, Placement};
 use crate::program::Code;
@@ -55,7 +55,7 @@ fn of_profile(
         gnu: None,
         asked,
     };
-    subject.findings()
+    Case::new(subject).findings()
 }
 
 fn of_recording(

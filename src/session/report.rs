@@ -1,6 +1,6 @@
 //! The analysis behind gprof's reports: GNU's own, unless that is materially wrong.
 
-use crate::findings::{Asked, Finding, Response, Subject};
+use crate::findings::{Asked, Case, Finding, Response, Subject};
 use crate::gmon::Profile;
 use crate::precise::Placement;
 use crate::program::modules::Modules;
@@ -33,21 +33,26 @@ impl Analyzer {
         modules: &Modules,
         asked: Asked,
     ) -> Result<(Analysis<'a>, Vec<Finding>), Error> {
-        let (analysis, placement) = rayon::join(
-            || Analysis::new(image, profile, &self.first),
-            || Placement::of(image, profile),
-        );
-        let analysis = analysis?;
         let subject = Subject {
             image,
             profile,
-            precise: placement.as_ref().map(|it| (&it.functions, &it.shares[..])),
+            precise: None,
             rate: self.first.rate.filter(|&rate| rate > 0.0),
-            gnu: Some(&analysis),
+            gnu: None,
             modules: Some(modules),
             asked,
         };
-        let findings = subject.findings();
+        let examine = || {
+            let case = Case::new(subject);
+            let placement = (!case.is_settled()).then(|| Placement::of(image, profile));
+            (case, placement.flatten())
+        };
+        let (analysis, (mut case, placement)) =
+            rayon::join(|| Analysis::new(image, profile, &self.first), examine);
+        let analysis = analysis?;
+        case.subject.gnu = Some(&analysis);
+        case.subject.precise = placement.as_ref().map(|it| (&it.functions, &it.shares[..]));
+        let findings = case.findings();
         match findings
             .iter()
             .any(|it| it.response == Response::Reattribute)
