@@ -114,3 +114,24 @@ fn the_name_gprof_implies_gnu() {
         );
     }
 }
+
+#[test]
+fn gnu_keeps_its_reading_of_a_shift_a_rate_of_0_and_a_cut_arc() {
+    let mut shifted = Edited::of("cycles");
+    shifted.profile.shift(0x5555_5555_4000_u64.wrapping_neg());
+    assert_eq!(shifted.run("-b").out, stdout("cycles", "-b image"));
+    let as_gnu = shifted.run("-b -p --gnu").out;
+    assert!(as_gnu.starts_with("Flat profile") && flat_rows(&as_gnu).is_empty());
+
+    let mut without_rate = Edited::of("cycles");
+    without_rate.profile.rate = 0;
+    assert!(without_rate.run("-b").out.contains("as 1 samples"));
+    let as_gnu = without_rate.run("-b --gnu").out;
+    assert!(as_gnu.contains("as inf seconds") && !as_gnu.contains("/call"));
+
+    let case = Edited::of("firmware");
+    let whole = case.bytes(rgprof::gmon::Format::Bsd44);
+    let cut = &whole[..whole.len() - 5];
+    let statuses = ["-b", "-b --gnu"].map(|flags| case.run_on(&[cut], flags).status);
+    assert_eq!(statuses, [1, 0]);
+}

@@ -105,7 +105,12 @@ fn per_call_prefix(tables: &Tables<'_>) -> Prefix {
         .fold(0.0, f64::max)
         / tables.rate();
     let fits = |(_, scale): &Prefix| (1.0..1000.0).contains(&(scale * largest));
-    PREFIXES.into_iter().find(fits).unwrap_or(PREFIXES[0])
+    match PREFIXES.into_iter().find(fits) {
+        Some(prefix) => prefix,
+        // At a rate of 0, GNU reads the zeros after its table.
+        None if largest.is_infinite() => (0, 0.0),
+        None => PREFIXES[0],
+    }
 }
 
 fn write_heading(tables: &Tables<'_>, prefix: u8, page: &mut Page<'_>) {
