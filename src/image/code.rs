@@ -186,24 +186,38 @@ impl Image {
         if self.arch.code.is_none() || window.iter().all(|&byte| byte == 0) {
             return Before::Unreadable;
         }
-        // Only Thumb code can end in the middle of a word.
-        let is_thumb = self.arch.thumb.is_some() && !address.is_multiple_of(4);
-        let other = self.arch.code.iter().filter(|_| !is_thumb);
-        for set in self.arch.thumb.iter().chain(other) {
-            for &length in set.call_lengths() {
-                let Some(start) = window.len().checked_sub(length) else {
-                    continue;
-                };
-                let (earlier, bytes) = window.split_at(start);
-                let previous = &earlier[start.saturating_sub(4)..];
-                let is_whole = set.length(bytes) == Some(length);
-                match is_whole.then(|| set.flow(bytes, address - length as u64, previous)) {
-                    Some(Flow::Call(Some(target))) => return Before::Call(target),
-                    Some(Flow::Call(None)) => return Before::IndirectCall,
-                    _ => {}
-                }
-            }
-        }
-        Before::NoCall
+        let read_as = |set: Option<&dyn InstructionSet>| call_ending(set?, window, address);
+        let has_thumb = self.arch.thumb.is_some();
+        // Only Thumb code can end in the middle of a word, and one word of it in 16 reads as an ARM
+        // call to somewhere far away.
+        let is_real = |call: &Before| match *call {
+            _ if !has_thumb => true,
+            _ if !address.is_multiple_of(4) => false,
+            Before::Call(target) => self.is_code_at(target) || !self.has_thumb_before(address),
+            _ => true,
+        };
+        read_as(self.arch.thumb.as_deref())
+            .or_else(|| read_as(self.arch.code.as_deref()).filter(is_real))
+            .unwrap_or(Before::NoCall)
     }
+
+    fn has_thumb_before(&self, address: u64) -> bool {
+        let regions = self.regions.get_or_init(|| regions(self));
+        let next = regions.partition_point(|&(start, _)| start < address);
+        matches!(regions[..next].last(), Some((_, Content::Thumb)))
+    }
+}
+
+/// The call in the last bytes of `window`, which ends at `address`.
+fn call_ending(set: &dyn InstructionSet, window: &[u8], address: u64) -> Option<Before> {
+    set.call_lengths().iter().find_map(|&length| {
+        let (earlier, bytes) = window.split_at(window.len().checked_sub(length)?);
+        let previous = &earlier[earlier.len().saturating_sub(4)..];
+        let is_whole = set.length(bytes) == Some(length);
+        match is_whole.then(|| set.flow(bytes, address - length as u64, previous))? {
+            Flow::Call(Some(target)) => Some(Before::Call(target)),
+            Flow::Call(None) => Some(Before::IndirectCall),
+            _ => None,
+        }
+    })
 }

@@ -123,3 +123,15 @@ fn a_program_from_gcc_without_arcs_hears_nothing_of_clang() {
         "{check}"
     );
 }
+
+#[test]
+fn thumb_code_that_reads_as_an_arm_call_hides_no_false_arc() {
+    let mut case = Edited::of("android");
+    let stale = case.address("box_blur").next_multiple_of(16) + 32;
+    // Two Thumb instructions, or ARM's `blmi`.
+    let code = [0x00, 0xbf, 0x47, 0x4b].repeat(6);
+    case.code(stale - 8)[..code.len()].copy_from_slice(&code);
+    (case.profile.arcs.iter_mut()).for_each(|arc| arc.from = stale);
+    let evidence = "start where the code makes no such call";
+    assert_finds(&case.run("--check"), "warning: wrong-calls", evidence);
+}

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { amount, visible } from "../format.js";
 import { WHOLE } from "../narrowing.js";
-import { empty, findingBoxes } from "../parts.js";
+import { findingBoxes } from "../parts.js";
 import { matcherOf } from "../report.js";
 import { selecting } from "../state.js";
 import { Table } from "../table.js";
