@@ -201,15 +201,13 @@ test("the diff of two recordings names the path that grew", () => {
   });
 });
 
-test("the page has the warnings about the base", () => {
+test("the page says that --force went on with a base of another build", () => {
   copyFileSync(join(fixture("android"), "gmon.out"), join(scratch, "foreign.out"));
-  const words = `image gmon.out --diff ${join(scratch, "foreign.out")}`;
+  const words = `image gmon.out --diff ${join(scratch, "foreign.out")} --force`;
   return withPage("firmware", words, async (page) => {
     assert.match(await page.text(".findings"), /Warning about the base/);
     await page.visit("Diff");
-    assert.match(await page.text(".finding"), /Warning about the base/);
-    assert.match(await page.text(".empty"), /^Not judged/);
-    assert.doesNotMatch(await page.text(".toolbar"), /slower|faster/);
+    assert.match(await page.text(".finding"), /Warning about the base.*--force went on/s);
   });
 });
 

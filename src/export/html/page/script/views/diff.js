@@ -39,7 +39,7 @@ export function diffView(report, store) {
     "span",
     "named",
     h("span", {}, `The whole: ${time(whole.before)} → `, h("strong", {}, time(whole.after))),
-    h("span", "faint", `${ofBase(whole)} (noise ±${time(whole.noise)})`),
+    h("span", "faint", ofBase(whole) + (whole.noise ? ` (noise ±${time(whole.noise)})` : "")),
     verdict(whole),
   );
   const paths = diff.paths.map((path) =>
