@@ -31,8 +31,7 @@ pub(super) fn tell(
         for finding in findings {
             let line = format_args!("{}: {}", finding.code, finding.message);
             match finding.severity {
-                // Not even `--quiet` lets that pass for a sound result.
-                _ if finding.is_forced() => console.error(format_args!("warning: {line}")),
+                _ if finding.is_forced() => console.warn_of_force(line),
                 Severity::Warning => console.warn(line),
                 Severity::Note if finding.is_correction() => console.note(line),
                 Severity::Note => {}

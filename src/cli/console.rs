@@ -68,6 +68,11 @@ impl Console {
         self.program == "gprof" || self.program.ends_with("-gprof")
     }
 
+    /// Not even `--quiet` lets what `--force` overruled pass for a sound result.
+    pub fn warn_of_force(&self, message: impl Display) {
+        self.error(format_args!("warning: {message}"));
+    }
+
     pub fn error(&self, message: impl Display) {
         let message = format!("{}: {message}", self.program);
         let text: String = message.lines().map(|line| inert(line) + "\n").collect();

@@ -14,6 +14,8 @@ use crate::program::table::{FunctionId, Kind};
 use crate::{Image, ranges};
 
 pub(super) const CODE: &str = "wrong-calls";
+pub(super) const CLANG_PASSES_NO_CALLER: &str =
+    "Clang 14 does not pass mcount the caller on this machine; build with GCC";
 /// Of all calls, or of all samples.
 pub(super) const MATERIAL: f64 = 0.05;
 const TELLING_SHARE: f64 = 0.2;
@@ -114,7 +116,7 @@ pub(super) fn uncounted(placed: &Placed<'_>) -> Option<Finding> {
         Some((caller, *placed.names_called_by(caller).find_map(sought)?))
     })?;
     let cause = match may_lack_callers(case.image) {
-        true => "Clang 14 does not pass mcount the caller on this machine; build with GCC",
+        true => CLANG_PASSES_NO_CALLER,
         false => {
             "either a library made the call, which is not counted, or the program replaces mcount \
              or turns it off with moncontrol; record the stacks with perf"

@@ -105,7 +105,7 @@ pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
         (Producer::Unknown, true) => "no function calls mcount; compile with -pg, or use --record",
         (_, true) => "no function calls mcount; add -pg to the compile command, not only the link",
         (Producer::Glibc, false) if calls::may_lack_callers(case.image) => {
-            "Clang 14 does not pass mcount the caller on this machine; build with GCC"
+            calls::CLANG_PASSES_NO_CALLER
         }
         (Producer::Glibc, false) => {
             "only main ran, or only it was compiled with -pg; calls from shared libraries are not \

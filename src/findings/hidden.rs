@@ -7,7 +7,7 @@ use super::placed::Placed;
 use super::wording::{name, percent, plural};
 use super::{Case, FEWEST_TELLING, Finding, Response, Severity};
 use crate::demangle::clone_origin;
-use crate::gnu::attribution::units_per_bin;
+use crate::gnu::attribution::{has_narrow_bins, units_per_bin};
 use crate::precise::Share;
 use crate::precise::shift::overlaps;
 use crate::program::table::{Function, FunctionId, Kind, Table};
@@ -80,8 +80,7 @@ fn misread_listing(case: &Case<'_>) -> Option<String> {
 }
 
 fn narrow_bins(case: &Case<'_>) -> Option<String> {
-    // A range that ends at the start of its last bin makes each bin seem a little narrower.
-    let narrow = (case.profile.histograms.iter()).filter(|it| units_per_bin(it) <= 0.5);
+    let narrow = (case.profile.histograms.iter()).filter(|it| has_narrow_bins(it));
     let samples: f64 = narrow.map(|it| it.samples() as f64).sum();
     (samples >= FEWEST_TELLING.max(MATERIAL * case.samples as f64))
         .then(|| "gprof's rules count a bin of one byte twice or not at all".to_owned())

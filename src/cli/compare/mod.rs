@@ -126,7 +126,7 @@ impl<'p> Sides<'p> {
         for doubt in &review.doubts {
             let line = format_args!("{}: {}", doubt.subject, doubt.message);
             match doubt.is_forced {
-                true => console.error(format_args!("warning: {line}")),
+                true => console.warn_of_force(line),
                 false => console.warn(line),
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Credits, attribute_to, functions, reach_to_next, table, units_per_bin};
+use super::{Credits, attribute_to, functions, has_narrow_bins, reach_to_next, table};
 use crate::gmon::{Arc, Profile};
 use crate::gnu::{AnalysisOptions, Attributed};
 use crate::graph::Call;
@@ -35,8 +35,7 @@ pub(in crate::gnu) fn attribute<'a>(
 
     let mut table = table(image, profile, options, functions);
     table.names_take_clones = true;
-    // GNU counts a bin that is narrower than its unit twice, or not at all.
-    let are_narrow = profile.histograms.iter().any(|it| units_per_bin(it) <= 0.5);
+    let are_narrow = profile.histograms.iter().any(has_narrow_bins);
     let mut bins = bins.into_iter();
     Ok(attribute_to(
         table,

@@ -17,7 +17,7 @@ use crate::graph::Call;
 use crate::program::table::{Function, FunctionId, merge_aliases};
 use crate::{Error, Image};
 use samples::Credits;
-pub(crate) use samples::units_per_bin;
+pub(crate) use samples::{has_narrow_bins, units_per_bin};
 
 /// The profiler's own functions, which GNU leaves out unasked.
 pub(super) const ALWAYS_EXCLUDED: &[&str] = &[

@@ -17,6 +17,12 @@ pub(crate) fn units_per_bin(histogram: &Histogram) -> f64 {
     (histogram.high.wrapping_sub(histogram.low) / UNIT) as f64 / f64::from(histogram.bin_count)
 }
 
+/// GNU counts a bin of one byte twice, or not at all. A range that ends at the start of its last
+/// bin makes each bin seem a little narrower.
+pub(crate) fn has_narrow_bins(histogram: &Histogram) -> bool {
+    units_per_bin(histogram) <= 0.5
+}
+
 /// The rows that one bin is shared among, each with its samples.
 pub(super) type Credits = Vec<(FunctionId, f64)>;
 

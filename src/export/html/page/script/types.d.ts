@@ -160,7 +160,6 @@ export interface Comparison {
   title: string;
   base: string;
   doubts: Finding[];
-  /** Why nothing may be judged. */
   whole: Change;
   /** Those beyond noise first. */
   functions: Change[];
