@@ -40,37 +40,36 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 
+mod base;
 pub mod cli;
+mod console;
 pub mod demangle;
-mod error;
+mod estimate;
 mod export;
 mod findings;
 pub mod gmon;
 mod gnu;
-mod graph;
-mod ids;
 mod image;
 mod import;
-mod inert;
-mod input;
-mod lookup;
-mod output;
+mod model;
+mod modules;
 mod precise;
 mod program;
-mod ranges;
 mod record;
 mod recording;
-mod samples;
 mod session;
-mod target;
+mod stacks;
 mod unwind;
 mod view;
 
-pub use error::{Error, ErrorKind};
+pub use base::error::{Error, ErrorKind};
+pub use base::finding::{Finding, FindingCode, Severity};
+pub use base::target::{ByteOrder, Target, WordSize};
+pub use base::unit::Unit;
 pub use export::Export;
-pub use findings::{Finding, Severity};
-pub use gnu::{Analysis, AnalysisOptions, Attribution, Scope, Symspec, report};
+pub use gnu::{Analysis, AnalysisOptions, Scope, Symspec, report};
 pub use image::{Image, SourceSearch};
-pub use samples::{Pattern, Rate, ViewOptions};
-pub use session::{CallPath, Function, OpenOptions, Overview, Session};
-pub use target::{ByteOrder, Target, WordSize};
+pub use model::Rate;
+pub use precise::Attribution;
+pub use session::{CallPath, FunctionSummary, OpenOptions, Overview, Session};
+pub use stacks::options::{Pattern, ViewOptions};

@@ -46,7 +46,7 @@ fn paths_add_up_and_findings_come_with_them() {
     assert!((own - overview.total_samples()).abs() < 1e-9);
     assert_eq!(
         (overview.rate(), overview.is_measured()),
-        (Some((100.0, "seconds")), false)
+        (Some((100.0, &rgprof::Unit::Seconds)), false)
     );
     let hottest = overview
         .paths()
@@ -64,7 +64,7 @@ fn paths_add_up_and_findings_come_with_them() {
     let first = &overview.findings()[0];
     assert_eq!(
         (first.code, first.severity),
-        ("image-mismatch", Severity::Warning)
+        (rgprof::FindingCode::ImageMismatch, Severity::Warning)
     );
 }
 

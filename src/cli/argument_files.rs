@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
 use crate::image::path_from_bytes;
-use crate::input::Input;
-use crate::{Error, ErrorKind};
 
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 16 << 20;

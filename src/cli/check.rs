@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 
 use super::console::Console;
-use super::facts::Facts;
 use super::{Status, unless_closed};
+use crate::base::error::Error;
+use crate::base::finding::{Finding, Severity};
+use crate::base::sanitize::sanitize;
 use crate::demangle::Style;
-use crate::findings::{Finding, Severity};
-use crate::inert::inert;
-use crate::program::modules::Modules;
+use crate::image::Image;
+use crate::modules::Modules;
+use crate::session::summary::Facts;
 use crate::view::terminal::wrap;
-use crate::{Error, Image};
 
 const LINE_WIDTH: usize = 80;
 const INDENT: &str = "  ";
@@ -56,7 +57,7 @@ pub(super) fn tell_of_style(modules: &Modules, style: Style, console: &Console) 
 
 fn write(facts: Facts, findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
     for (label, fact) in facts {
-        writeln!(out, "{label:<10}{}", inert(&fact))?;
+        writeln!(out, "{label:<10}{}", sanitize(&fact))?;
     }
     if findings.is_empty() {
         writeln!(out, "\nNo findings.")?;
@@ -67,7 +68,7 @@ fn write(facts: Facts, findings: &[Finding], out: &mut impl Write) -> io::Result
             Severity::Note => "note",
         };
         writeln!(out, "\n{severity}: {}", finding.code)?;
-        for line in wrap(&inert(&finding.message), LINE_WIDTH - INDENT.len()) {
+        for line in wrap(&sanitize(&finding.message), LINE_WIDTH - INDENT.len()) {
             writeln!(out, "{INDENT}{line}")?;
         }
     }

@@ -9,8 +9,8 @@ use same_file::Handle;
 
 use super::Status;
 use super::progress::Progress;
-use crate::Error;
-use crate::inert::inert;
+use crate::base::error::Error;
+use crate::base::sanitize::sanitize;
 use crate::session::Host;
 
 pub(super) struct Console {
@@ -75,7 +75,7 @@ impl Console {
 
     pub fn error(&self, message: impl Display) {
         let message = format!("{}: {message}", self.program);
-        let text: String = message.lines().map(|line| inert(line) + "\n").collect();
+        let text: String = message.lines().map(|line| sanitize(line) + "\n").collect();
         // With standard error gone there is nobody to tell.
         let print = || drop(io::stderr().write_all(text.as_bytes()));
         match &self.progress {

@@ -6,10 +6,10 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::plan::Exporting;
-use crate::export::Contents;
-use crate::output::{Guard, Replaceable, mark};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::output::{Guard, Replaceable, mark};
+use crate::export::{Contents, Export};
 use crate::program::places::PlaceId;
-use crate::{Error, ErrorKind, Export};
 
 /// Before any work is done.
 pub(super) fn check(export: &Exporting, guard: &Guard) -> Result<(), Error> {

@@ -5,14 +5,14 @@ use std::io::{self, BufWriter, Write};
 use super::compare::{self, Sides};
 use super::console::Console;
 use super::plan::{Explore, Exporting, Input};
-use super::{Status, check, destination, facts, record, unless_closed, views};
-use crate::export::Contents;
-use crate::findings::plural;
-use crate::output::Guard;
-use crate::samples::{Data, Observed};
-use crate::session::idle_modules::{self, Usage};
-use crate::session::{Loader, unchanged};
-use crate::{Error, Export, Overview, Session, output};
+use super::{Status, check, destination, record, unless_closed, views};
+use crate::base::error::Error;
+use crate::base::output::{self, Guard};
+use crate::base::wording::plural;
+use crate::export::{Contents, Export};
+use crate::model::{Data, Observed};
+use crate::session::unused_modules::{self, Usage};
+use crate::session::{Loader, Overview, Session, summary, unchanged};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -54,7 +54,7 @@ pub(super) fn run(input: &Input, plan: &Explore, console: &Console) -> Result<St
     let session = Session::new(modules, observed, &input.options)?;
     let usage = Usage::new(&session.modules).by(&session.observed);
     let of_bases = sides.iter().map(|it| it.usage(&session.modules));
-    idle_modules::tell(
+    unused_modules::tell(
         &Vec::from_iter([usage].into_iter().chain(of_bases)),
         console,
     );
@@ -118,9 +118,11 @@ fn tell_findings(
     let facts = input
         .is_checked
         .then(|| match (&session.observed.data, modules.main_image()) {
-            (Data::Measured(recording), _) => facts::of_recording(modules, recording, rate, given),
+            (Data::Measured(recording), _) => {
+                summary::of_recording(modules, recording, rate, given)
+            }
             (Data::Counted(dumps), Some(image)) => {
-                facts::of_profile(image, &dumps.sum, rate, given)
+                summary::of_profile(image, &dumps.sum, rate, given)
             }
             (Data::Counted(_), None) => Vec::new(),
         });

@@ -7,7 +7,7 @@ use clap_complete::Shell;
 
 use super::args::{Args, Generated};
 use super::{Status, manual};
-use crate::Error;
+use crate::base::error::Error;
 
 pub(super) fn run(what: Generated, program: &str) -> Result<Status, Error> {
     // Gathered first, since the generators panic on a closed pipe.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 /// An abbreviation that fits any of these is settled among them, as it is in GNU gprof.
 const GNU_LONG_FLAGS: [&str; 36] = [

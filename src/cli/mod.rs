@@ -8,7 +8,6 @@ mod compare;
 mod console;
 mod destination;
 mod explore;
-mod facts;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod generate;
@@ -29,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::Error;
+use crate::base::error::Error;
 use args::Args;
 use console::Console;
 use plan::{Plan, Work};
@@ -46,7 +45,7 @@ enum Status {
 
 /// Runs the `rgprof` command with the process's arguments.
 pub fn main() -> ExitCode {
-    crate::input::end_run_if_a_map_shrinks();
+    crate::base::input::end_run_if_a_map_shrinks();
     let mut arguments = env::args_os();
     let mut console = Console::new(arguments.next());
     match run(arguments.collect(), &mut console) {

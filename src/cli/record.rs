@@ -9,15 +9,15 @@ use std::time::Duration;
 use super::console::Console;
 use super::plan::Explore;
 use super::signals::Signals;
-use crate::findings::wording::plural;
-use crate::inert::inert;
-use crate::output::is_stream;
-use crate::program::modules::Modules;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::output::is_stream;
+use crate::base::sanitize::sanitize;
+use crate::base::wording::plural;
+use crate::modules::Modules;
 use crate::record::{self, Progress, Settings};
 use crate::recording::journal::{Journal, Saved};
 use crate::recording::store::Store;
 use crate::recording::{self, Recording};
-use crate::{Error, ErrorKind};
 
 #[derive(Debug, Clone)]
 pub(super) struct Request {
@@ -104,7 +104,7 @@ fn summary(progress: &Progress, console: &Console) -> String {
     let room = usize::saturating_sub(columns, console.program().len() + ": ... 1000.0 s ".len());
     let mut line = plural(progress.samples, "sample");
     for (name, share) in &progress.hottest {
-        let more = format!(", {:.0}% {}", 100.0 * share, inert(name));
+        let more = format!(", {:.0}% {}", 100.0 * share, sanitize(name));
         if line.len() + more.len() > room {
             break;
         }

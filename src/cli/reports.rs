@@ -4,17 +4,21 @@ use std::io;
 
 use super::console::Console;
 use super::plan::{Input, Reports};
-use super::{Status, check, facts, record, unless_closed};
-use crate::findings::{Asked, Finding, refuse_unless};
+use super::{Status, check, record, unless_closed};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::finding::{Finding, FindingCode, refuse_unless};
+use crate::base::output::{self, Replaceable};
+use crate::base::unit::Unit;
+use crate::findings::Asked;
 use crate::gmon::{self, Profile};
-use crate::gnu::static_calls;
-use crate::output::Replaceable;
-use crate::program::modules::Modules;
+use crate::gnu::{Analysis, report, static_calls};
+use crate::image::Image;
+use crate::modules::Modules;
+use crate::precise::Attribution;
 use crate::recording::Recording;
-use crate::session::idle_modules::{self, Usage};
 use crate::session::report::Analyzer;
-use crate::session::{Loader, Sum, histogram, unchanged};
-use crate::{Analysis, Attribution, Error, ErrorKind, Image, output, report};
+use crate::session::unused_modules::{self, Usage};
+use crate::session::{Loader, Sum, histogram, summary, unchanged};
 
 const SUM_FILE: &str = "gmon.sum";
 const EARLIER_SUM: Replaceable<'static> = Replaceable {
@@ -62,7 +66,7 @@ fn of_profile(
     plan: &mut Reports,
     console: &Console,
 ) -> Result<Status, Error> {
-    idle_modules::tell(&[Usage::new(modules).by_profile(profile)], console);
+    unused_modules::tell(&[Usage::new(modules).by_profile(profile)], console);
     let as_gnu = plan.analysis.attribution == Attribution::Gnu;
     let given = (input.options.rate).and_then(|rate| rate.hertz(profile.total_samples()));
     // GNU divides by a rate of 0.
@@ -102,7 +106,7 @@ fn of_profile(
         (analysis.known_rate().filter(|&rate| rate > 0.0)).map(|rate| (rate, analysis.unit()));
     let facts = input
         .is_checked
-        .then(|| facts::of_profile(image, profile, rate, input.options.rate));
+        .then(|| summary::of_profile(image, profile, rate, input.options.rate));
     check::tell(modules, facts, &findings, console)
 }
 
@@ -133,9 +137,9 @@ fn of_recording(
     }
     let rate = recording.rate(input.options.rate);
     plan.analysis.rate = rate
-        .filter(|&(_, unit)| unit == "seconds")
+        .filter(|&(_, unit)| *unit == Unit::Seconds)
         .map(|(hertz, _)| hertz);
-    idle_modules::tell(&[Usage::new(modules).by_recording(recording)], console);
+    unused_modules::tell(&[Usage::new(modules).by_recording(recording)], console);
     let mut findings = recording.findings.clone();
     let is_wanted = plan.writes_sum || plan.report.names_a_report() || !input.is_checked;
     if may_write(&mut findings, input)? && is_wanted {
@@ -154,13 +158,13 @@ fn of_recording(
         findings.extend(
             of_histogram
                 .into_iter()
-                .filter(|it| it.code == "hidden-functions"),
+                .filter(|it| it.code == FindingCode::HiddenFunctions),
         );
         findings.extend(histogram::left_out(recording, &profile));
     }
     let facts = input
         .is_checked
-        .then(|| facts::of_recording(modules, recording, rate, input.options.rate));
+        .then(|| summary::of_recording(modules, recording, rate, input.options.rate));
     check::tell(modules, facts, &findings, console)
 }
 

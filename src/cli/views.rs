@@ -7,14 +7,14 @@ use clap::ColorChoice;
 
 use super::console::Console;
 use super::plan::Views;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::sanitize::sanitize;
 use crate::export::Contents;
-use crate::inert::inert;
-use crate::samples::tree::Start;
-use crate::samples::{RowId, Samples};
-use crate::view::code::{Caveat, Code};
+use crate::model::tree::Start;
+use crate::model::{RowId, Samples};
+use crate::view::code::{AnnotatedCode, Caveat};
 use crate::view::terminal::{Page, Screen};
 use crate::view::top::Top;
-use crate::{Error, ErrorKind};
 
 /// Wide enough for nearly all names, and for a pager.
 const PIPE_WIDTH: usize = 160;
@@ -55,12 +55,12 @@ pub(super) fn render(
                 )
             })?,
         };
-        for code in Code::of(model, &[row], Some(&views.sources)) {
+        for code in AnnotatedCode::of(model, &[row], Some(&views.sources)) {
             page.code(&code);
             for caveat in &code.caveats {
                 match caveat {
                     Caveat::ObjdumpFailed(error) => return Err(error.clone()),
-                    Caveat::SourceIsNewer(_) => console.warn(inert(&caveat.to_string())),
+                    Caveat::SourceIsNewer(_) => console.warn(sanitize(&caveat.to_string())),
                     _ => {}
                 }
             }
@@ -83,7 +83,7 @@ fn find(model: &Samples<'_>, name: &str, console: &Console) -> Result<RowId, Err
     if found.len() > 1 {
         let others = found.iter().skip(1).take(MOST_NAMESAKES);
         let others: Vec<_> = others
-            .map(|&id| inert(&model.rows[id].label()).into_owned())
+            .map(|&id| sanitize(&model.rows[id].label()).into_owned())
             .collect();
         console.note(format_args!(
             "{name} names {} functions, and this is the hottest; next come {}",

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::rounding::Rounding;
-use super::text::{self, inert};
+use super::text::{self, sanitize};
 use crate::image::dwarf::Line;
-use crate::samples::{Edge, Row, RowId, Samples, Table};
+use crate::model::{Edge, Row, RowId, Samples, Table};
 use crate::view::lines::sampled_lines;
 
 /// Valgrind's own spelling.
@@ -189,7 +189,7 @@ impl<'m> Writer<'_, 'm, '_> {
         match *numbers.entry(name.to_owned()).or_insert(next) {
             number if number < next => writeln!(self.out, "{key}=({number})"),
             number if name.trim().is_empty() => writeln!(self.out, "{key}=({number}) {UNKNOWN}"),
-            number => writeln!(self.out, "{key}=({number}) {}", inert(name)),
+            number => writeln!(self.out, "{key}=({number}) {}", sanitize(name)),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::text::{inert, rounded};
-use crate::samples::Samples;
+use super::text::{rounded, sanitize};
+use crate::model::Samples;
 
 pub(super) const COLUMNS: [&str; 15] = [
     "name",
@@ -46,7 +46,7 @@ fn write_rows(model: &Samples<'_>, table: &mut csv::Writer<&mut dyn Write>) -> c
             samples.map(|samples| rounded(model.percent(samples), 2).to_string()),
             samples.map(|samples| samples.to_string()),
             samples.map(|samples| rounded(samples / model.rate(), 9).to_string()),
-            cell(model.unit()),
+            cell(model.unit().name()),
             function.calls,
             path.as_deref().map(cell),
             line,
@@ -66,7 +66,7 @@ fn cell(text: &str) -> Cow<'_, str> {
         let bare = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
         bare.starts_with(['=', '+', '-', '@'])
     };
-    let text = inert(text);
+    let text = sanitize(text);
     if !text.split(';').any(is_formula) {
         return text;
     }

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::mem;
 
-use super::text::{self, inert, shortened};
-use crate::findings::plural;
-use crate::samples::{Edge, Row, RowId, Samples, Table};
+use super::text::{self, sanitize, shortened};
+use crate::base::wording::plural;
+use crate::model::{Edge, Row, RowId, Samples, Table};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
 /// Beyond these, layout takes long and nobody can read the result.
@@ -141,7 +141,7 @@ fn heat(percent: f64, cold: [u8; 3], hot: [u8; 3]) -> String {
 /// Graphviz expands both backslash escapes and HTML entities within a quoted string.
 fn quoted(lines: &[impl AsRef<str>]) -> String {
     let escaped = lines.iter().map(|line| {
-        inert(line.as_ref())
+        sanitize(line.as_ref())
             .replace('\\', "\\\\")
             .replace('"', "\\\"")
             .replace('&', "&amp;")

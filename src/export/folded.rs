@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::frames::{Kind, frames};
 use super::rounding::Rounding;
-use super::text::inert;
-use crate::samples::Samples;
+use super::text::sanitize;
+use crate::model::Samples;
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut rounding = Rounding::default();
@@ -29,7 +29,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 /// The format has no escapes. A semicolon would start a frame, and a last word that is a number
 /// would be read as the first count of a differential profile.
 fn spelling(name: &str) -> String {
-    let name = inert(name.trim()).replace(';', ",");
+    let name = sanitize(name.trim()).replace(';', ",");
     match name.rsplit_once(' ') {
         Some((start, last)) if last.parse::<f64>().is_ok() => format!("{start}_{last}"),
         _ => name,

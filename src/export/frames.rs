@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::text;
-use crate::samples::tree::{Limits, Start, Step, Tree};
-use crate::samples::{Samples, Unit, remainder_name};
+use crate::model::tree::{Label, Limits, Start, Tree};
+use crate::model::{Samples, Vertex, pruned_name};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.01;
 const MOST_NODES: usize = 5000;
@@ -50,8 +50,8 @@ pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<Frame
     let tree = Tree::new(model, Start::Roots, limits);
     let mut frames = Vec::new();
     for node in tree.nodes.iter().filter(|node| node.depth < most_levels) {
-        let (name, kind) = match node.step {
-            Step::Unit(Unit::Function(id)) => {
+        let (name, kind) = match node.label {
+            Label::Vertex(Vertex::Function(id)) => {
                 let row = &model.rows[id];
                 (
                     row.name.as_str().into(),
@@ -62,10 +62,10 @@ pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<Frame
                     },
                 )
             }
-            Step::Unit(Unit::Cycle(index)) | Step::Repeat(index) => {
+            Label::Vertex(Vertex::Cycle(index)) | Label::Repeat(index) => {
                 (text::cycle_name(index).into(), Kind::Cycle)
             }
-            Step::Remainder(count) => (remainder_name(count).into(), Kind::Remainder),
+            Label::Pruned(count) => (pruned_name(count).into(), Kind::Remainder),
         };
         let (depth, samples, self_samples) = (node.depth, node.samples, node.self_samples);
         frames.push(Frame {

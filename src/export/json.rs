@@ -6,14 +6,14 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::text;
-use crate::findings::{self, Severity};
+use crate::base::finding::{self, Severity};
 use crate::image::dwarf::Line;
-use crate::samples::{RowId, Samples};
+use crate::model::{RowId, Samples};
 
 const SCHEMA: u32 = 1;
 
 #[derive(Serialize)]
-struct Function<'m> {
+struct FunctionRecord<'m> {
     name: &'m str,
     symbol: &'m str,
     full_name: &'m str,
@@ -75,12 +75,12 @@ impl Serialize for Number {
 
 pub(crate) fn write(
     model: &Samples<'_>,
-    findings: &[findings::Finding],
+    findings: &[finding::Finding],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "{{\n  \"schema\": {SCHEMA},")?;
     writeln!(out, "  \"rate\": {},", encode(Number(model.rate()))?)?;
-    writeln!(out, "  \"unit\": {},", encode(model.unit())?)?;
+    writeln!(out, "  \"unit\": {},", encode(model.unit().name())?)?;
     let total = encode(Number(model.total_samples))?;
     writeln!(out, "  \"total_samples\": {total},")?;
     let stacks = if model.has_true_paths() {
@@ -92,7 +92,7 @@ pub(crate) fn write(
 
     let (symbols, least) = (model.by_symbol(), model.min_samples(0.0));
     let (table, _) = symbols.folded(least, usize::MAX);
-    let functions = table.rows.iter().map(|function| Function {
+    let functions = table.rows.iter().map(|function| FunctionRecord {
         name: &function.name,
         symbol: &function.names().symbol,
         full_name: &function.names().full,
@@ -134,19 +134,16 @@ pub(crate) fn write(
     });
     write_list("inlined", inlined, out)?;
 
-    let strands = model.is_measured().then(|| model.sampled_strands());
-    let threads = strands
-        .into_iter()
-        .flatten()
-        .map(|(strand, samples)| Thread {
-            name: strand.label,
-            process: strand.process,
-            samples: Number(samples),
-        });
+    let tracks = model.is_measured().then(|| model.sampled_strands());
+    let threads = tracks.into_iter().flatten().map(|(track, samples)| Thread {
+        name: track.label,
+        process: track.process,
+        samples: Number(samples),
+    });
     write_list("threads", threads, out)?;
 
     let findings = findings.iter().map(|finding| Finding {
-        code: finding.code,
+        code: finding.code.into(),
         severity: match finding.severity {
             Severity::Note => "note",
             Severity::Warning => "warning",
@@ -179,10 +176,10 @@ fn write_list(
 /// Also escapes the characters that JSON allows in a string but a terminal would obey.
 fn encode(value: impl Serialize) -> io::Result<String> {
     let json = serde_json::to_string(&value)?;
-    if text::is_plain(&json) {
+    if text::is_printable(&json) {
         return Ok(json);
     }
-    let escape = |character| match text::is_active(character) {
+    let escape = |character| match text::is_unprintable(character) {
         true => format!("\\u{:04x}", u32::from(character)),
         false => character.into(),
     };

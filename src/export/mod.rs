@@ -14,10 +14,11 @@ mod text;
 
 use std::io::{self, Write};
 
-use crate::findings::Finding;
-use crate::samples::Samples;
-use crate::view::diff::Diff;
-use crate::{SourceSearch, import};
+use crate::base::finding::Finding;
+use crate::image::SourceSearch;
+use crate::import;
+use crate::model::Samples;
+use crate::model::diff::Diff;
 
 /// The formats of `docs/exports.md`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

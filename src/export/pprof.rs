@@ -8,15 +8,16 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::rounding::Rounding;
-use super::text::{self, inert};
+use super::text::{self, sanitize};
+use crate::base::unit::Unit;
 use crate::image::dwarf::Line;
-use crate::program::modules::ModuleId;
+use crate::model::paths::Paths;
+use crate::model::{Row, Samples, Table, Vertex};
+use crate::modules::ModuleId;
 use crate::program::places::PlaceId;
 use crate::recording::builder::Builder;
 use crate::recording::{Measure, file, proto};
-use crate::samples::paths::Paths;
-use crate::samples::stacks::{Hit, NodeId};
-use crate::samples::{Row, Samples, Table, Unit};
+use crate::stacks::{Hit, NodeId};
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
@@ -26,7 +27,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
         builder: Builder::new(),
         functions: FxHashMap::default(),
         of_places: vec![None; model.places().len()],
-        of_units: FxHashMap::default(),
+        of_vertices: FxHashMap::default(),
     };
     let columns = tables.add_header();
     let mut gzip = GzEncoder::new(out, Compression::fast());
@@ -64,11 +65,11 @@ struct Tables<'m, 'a> {
     table: &'m Table,
     builder: Builder,
     /// By row and file: a function's lines may come from several.
-    functions: FxHashMap<(Unit, Option<&'m [u8]>), u64>,
+    functions: FxHashMap<(Vertex, Option<&'m [u8]>), u64>,
     /// The location of each place.
     of_places: Vec<Option<u64>>,
     /// The location of each function's entry, and of each mark and cycle.
-    of_units: FxHashMap<Unit, u64>,
+    of_vertices: FxHashMap<Vertex, u64>,
 }
 
 impl<'m> Tables<'m, '_> {
@@ -84,7 +85,7 @@ impl<'m> Tables<'m, '_> {
         let period = self.amount().map_or(1, |(_, each)| each.round() as i64);
         let builder = &mut self.builder;
         for (kind, unit) in types.into_iter().flatten() {
-            builder.add_sample_type((&inert(kind), unit));
+            builder.add_sample_type((&sanitize(kind), unit));
         }
         if model.counts_samples() {
             builder.profile.period_type = builder.profile.sample_type.last().copied();
@@ -97,11 +98,11 @@ impl<'m> Tables<'m, '_> {
             model.forced.as_deref(),
         ];
         for comment in comments.into_iter().flatten() {
-            let comment = builder.string(&inert(comment));
+            let comment = builder.string(&sanitize(comment));
             builder.profile.comment.push(comment);
         }
         for (_, module) in model.program.modules.iter() {
-            builder.add_mapping(&inert(module.name()), &[], true);
+            builder.add_mapping(&sanitize(module.name()), &[], true);
         }
         (0..types.len()).filter(|&at| types[at].is_some()).collect()
     }
@@ -115,11 +116,11 @@ impl<'m> Tables<'m, '_> {
             .recording()
             .map(|it| it.measure.pprof_name());
         match self.model.unit() {
-            "seconds" => {
+            Unit::Seconds => {
                 let kind = kind.filter(|_| self.model.observed.given_rate.is_none());
                 Some(((kind.unwrap_or("cpu"), "nanoseconds"), 1e9 / rate))
             }
-            "bytes" => Some(((kind?, "bytes"), 1.0 / rate)),
+            Unit::Bytes => Some(((kind?, "bytes"), 1.0 / rate)),
             _ => Some(((kind?, "count"), 1.0 / rate)),
         }
     }
@@ -130,9 +131,9 @@ impl<'m> Tables<'m, '_> {
     ) -> io::Result<()> {
         let (model, each) = (self.model, self.amount().map_or(0.0, |(_, each)| each));
         let (leaves, threads): (Vec<_>, Vec<_>) = leaves(model).into_iter().unzip();
-        let strands = model.is_measured().then(|| model.strands());
-        let labels: Vec<_> = (strands.iter().flatten())
-            .map(|it| self.builder.text_label(file::THREAD, &inert(&it.label)))
+        let tracks = model.is_measured().then(|| model.tracks());
+        let labels: Vec<_> = (tracks.iter().flatten())
+            .map(|it| self.builder.text_label(file::THREAD, &sanitize(&it.label)))
             .collect();
         let paths = Paths::new(model, &leaves);
         let (mut count, mut amount) = (Rounding::default(), Rounding::default());
@@ -166,9 +167,9 @@ impl<'m> Tables<'m, '_> {
             };
             let caller = match edge.site {
                 Some(site) => Some(self.of_place(site)),
-                None => edge.caller.map(|row| self.of_unit(Unit::Function(row))),
+                None => edge.caller.map(|row| self.of_vertex(Vertex::Function(row))),
             };
-            let stack = [self.of_unit(Unit::Function(edge.callee))]
+            let stack = [self.of_vertex(Vertex::Function(edge.callee))]
                 .into_iter()
                 .chain(caller);
             take(stack.collect(), [calls, 0, 0], None)?;
@@ -183,7 +184,12 @@ impl<'m> Tables<'m, '_> {
         }
         let node = &self.model.stacks.nodes[node];
         let row = node.function.and_then(|it| self.table.row_of(it.routine));
-        Some(self.of_unit(row.map(Unit::Function).or(node.cycle.map(Unit::Cycle))?))
+        Some(
+            self.of_vertex(
+                row.map(Vertex::Function)
+                    .or(node.cycle.map(Vertex::Cycle))?,
+            ),
+        )
     }
 
     fn of_place(&mut self, place: PlaceId) -> u64 {
@@ -192,7 +198,7 @@ impl<'m> Tables<'m, '_> {
             let frames = model.frames(place).rev();
             let frames = frames.filter_map(|frame| {
                 Some((
-                    Unit::Function(table.row_of(frame.routine)?),
+                    Vertex::Function(table.row_of(frame.routine)?),
                     frame.line.as_ref(),
                 ))
             });
@@ -202,13 +208,13 @@ impl<'m> Tables<'m, '_> {
         })
     }
 
-    fn of_unit(&mut self, unit: Unit) -> u64 {
-        self.of_units.get(&unit).copied().unwrap_or_else(|| {
-            let routine = self.row(unit).map(|row| &*row.routine);
+    fn of_vertex(&mut self, vertex: Vertex) -> u64 {
+        self.of_vertices.get(&vertex).copied().unwrap_or_else(|| {
+            let routine = self.row(vertex).map(|row| &*row.routine);
             let address = routine.map_or(0, |it| it.addresses.start);
-            let frame = (unit, routine.and_then(|it| it.start.as_ref()));
+            let frame = (vertex, routine.and_then(|it| it.start.as_ref()));
             let id = self.add_location(routine.and_then(|it| it.module), address, [frame]);
-            self.of_units.insert(unit, id);
+            self.of_vertices.insert(vertex, id);
             id
         })
     }
@@ -218,10 +224,10 @@ impl<'m> Tables<'m, '_> {
         &mut self,
         module: Option<ModuleId>,
         address: u64,
-        frames: impl IntoIterator<Item = (Unit, Option<&'m Line>)>,
+        frames: impl IntoIterator<Item = (Vertex, Option<&'m Line>)>,
     ) -> u64 {
-        let lines = frames.into_iter().map(|(unit, line)| proto::Line {
-            function_id: self.function(unit, line),
+        let lines = frames.into_iter().map(|(vertex, line)| proto::Line {
+            function_id: self.function(vertex, line),
             line: line.map_or(0, |line| line.number.into()),
         });
         let lines = lines.collect();
@@ -229,31 +235,35 @@ impl<'m> Tables<'m, '_> {
             .add_location(module.map_or(0, mapping_of), address, lines)
     }
 
-    fn function(&mut self, unit: Unit, line: Option<&'m Line>) -> u64 {
-        let row = self.row(unit);
+    fn function(&mut self, vertex: Vertex, line: Option<&'m Line>) -> u64 {
+        let row = self.row(vertex);
         let start = row.and_then(Row::start);
         let line = line
             .or(start)
             .filter(|_| row.is_some_and(|row| row.id.is_some()));
-        let key = (unit, line.map(|line| &*line.path));
+        let key = (vertex, line.map(|line| &*line.path));
         *self.functions.entry(key).or_insert_with(|| {
-            let name = match unit {
-                Unit::Function(id) => self.table.rows[id].name.clone(),
-                Unit::Cycle(index) => text::cycle_name(index),
+            let name = match vertex {
+                Vertex::Function(id) => self.table.rows[id].name.clone(),
+                Vertex::Cycle(index) => text::cycle_name(index),
             };
             let symbol = row.map_or("", |row| &row.names().symbol);
             let path = line.map(Line::path_text).unwrap_or_default();
             let start = start.filter(|start| line.is_some_and(|line| line.path == start.path));
             let start_line = start.map_or(0, |start| start.number);
-            self.builder
-                .add_function(&inert(&name), &inert(symbol), &inert(&path), start_line)
+            self.builder.add_function(
+                &sanitize(&name),
+                &sanitize(symbol),
+                &sanitize(&path),
+                start_line,
+            )
         })
     }
 
-    fn row(&self, unit: Unit) -> Option<&'m Row> {
-        match unit {
-            Unit::Function(id) => Some(&self.table.rows[id]),
-            Unit::Cycle(_) => None,
+    fn row(&self, vertex: Vertex) -> Option<&'m Row> {
+        match vertex {
+            Vertex::Function(id) => Some(&self.table.rows[id]),
+            Vertex::Cycle(_) => None,
         }
     }
 }
@@ -282,7 +292,7 @@ fn leaves(model: &Samples<'_>) -> Vec<(Hit, usize)> {
     };
     let hits = &model.stacks.hits;
     match model.is_measured() {
-        true => model.for_each_occurrence(|it| add(&hits[it.hit], it.strand, it.samples)),
+        true => model.for_each_occurrence(|it| add(&hits[it.hit], it.track, it.samples)),
         false => hits.iter().for_each(|hit| add(hit, 0, hit.samples)),
     }
     leaves.sort_by_key(|(hit, _)| (model.row_at(hit.node), hit.node));

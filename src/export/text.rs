@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-pub(super) use crate::inert::{inert, is_active, is_plain};
+pub(super) use crate::base::sanitize::{is_printable, is_unprintable, sanitize};
+use crate::model::Samples;
+pub(super) use crate::model::cycle_name;
 use crate::recording::file::{ESTIMATED, MEASURED};
-use crate::samples::Samples;
-pub(super) use crate::samples::cycle_name;
 
 /// What call paths and totals rest on.
 pub(super) fn basis(model: &Samples<'_>) -> &'static str {
@@ -32,14 +32,14 @@ pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
 /// The name of the image's file.
 pub(super) fn image_name(model: &Samples<'_>) -> String {
     let main = model.program.modules.main();
-    inert(main.map_or("", |main| main.name())).into_owned()
+    sanitize(main.map_or("", |main| main.name())).into_owned()
 }
 
 /// How much was measured, as in `534 samples, 5.34 seconds`.
 pub(super) fn extent(model: &Samples<'_>) -> String {
     let samples = format!("{} samples", rounded(model.total_samples, 1));
     let time = rounded(model.total_samples / model.rate(), 3);
-    let time = format!("{time} {}", inert(model.unit()));
+    let time = format!("{time} {}", sanitize(model.unit().name()));
     let mut text = match (model.counts_samples(), model.known_rate()) {
         (_, None) => samples,
         (true, _) => format!("{samples}, {time}"),

@@ -5,8 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use super::runs::without_pid;
-use crate::precise::landmarks::{Landmarks, Mark};
-use crate::{Error, ErrorKind, Image, WordSize, gmon};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::target::WordSize;
+use crate::gmon;
+use crate::image::Image;
+use crate::precise::known_symbols::{Feature, KnownSymbols};
 
 /// The error for a profile that does not exist.
 pub(crate) fn missing_profile(image: &Image, path: &Path) -> Error {
@@ -59,14 +62,14 @@ fn is_profile(path: &Path) -> bool {
 }
 
 fn by_the_image(image: &Image) -> &'static str {
-    let landmarks = Landmarks::of(image);
-    let has = |mark| landmarks.has(mark);
+    let known_symbols = KnownSymbols::of(image);
+    let has = |mark| known_symbols.has(mark);
     let is_dynamic = image.has_section(".interp");
-    let is_library = image.has_section(".dynamic") && !is_dynamic && !has(Mark::Libc);
+    let is_library = image.has_section(".dynamic") && !is_dynamic && !has(Feature::Libc);
     let is_android = image.has_section(".note.android.ident");
-    let has_runtime = has(Mark::Runtime) || has(Mark::GlibcRuntime);
-    let is_hosted = has(Mark::Libc) || is_dynamic || image.target().windows;
-    if has(Mark::AndroidNdk) {
+    let has_runtime = has(Feature::Runtime) || has(Feature::GlibcRuntime);
+    let is_hosted = has(Feature::Libc) || is_dynamic || image.target().windows;
+    if has(Feature::AndroidNdk) {
         "call moncleanup() on the device, then fetch the file: adb pull /sdcard/gmon.out"
     } else if (is_library || is_android) && image.target().word == WordSize::Bits64 {
         "a shared library writes no gmon.out, and 64-bit Android has no runtime for -pg: record \
@@ -74,30 +77,30 @@ fn by_the_image(image: &Image) -> &'static str {
     } else if is_library || is_android {
         "a shared library writes no gmon.out by itself: on 32-bit ARM Android link \
          android-ndk-profiler into it, or else record with simpleperf or perf and name its file"
-    } else if has(Mark::NuttX) && !has(Mark::Libc) && has_runtime {
+    } else if has(Feature::NuttX) && !has(Feature::Libc) && has_runtime {
         "run `gprof start`, the work and `gprof dump /tmp/gmon.out` on the board, then copy that \
          file, or name a console log with its hexdump"
-    } else if has(Mark::NuttX) && !has(Mark::Libc) {
+    } else if has(Feature::NuttX) && !has(Feature::Libc) {
         "this NuttX has no profiler: set CONFIG_PROFILE_MINI and CONFIG_SYSTEM_GPROF, or use \
          --record, which needs neither"
-    } else if !is_hosted && (has_runtime || has(Mark::Mcount) || has(Mark::EspIdf)) {
+    } else if !is_hosted && (has_runtime || has(Feature::Mcount) || has(Feature::EspIdf)) {
         "let the firmware write its profile, then copy that file, or name a console log with its \
          hex dump"
     } else if !is_hosted {
         "the image has no profiler: sample the target through a GDB server with --record, or link \
          a profiler in and build with -pg"
-    } else if !has_runtime && has(Mark::Mcount) {
+    } else if !has_runtime && has(Feature::Mcount) {
         "the image calls mcount but has no __monstartup, so it writes none: add -pg to the link \
          command too"
     } else if !has_runtime {
         "the image has no profiler: compile and link it with -pg, then run it"
-    } else if has(Mark::GlibcRuntime) && is_dynamic && !has(Mark::LibcAtexit) {
+    } else if has(Feature::GlibcRuntime) && is_dynamic && !has(Feature::LibcAtexit) {
         "the image is built with -pg, but overrides atexit or __cxa_atexit, by which the profile \
          is written: call _mcleanup() before it exits"
-    } else if has(Mark::ChangesFolder) {
+    } else if has(Feature::ChangesFolder) {
         "the image is linked with -pg and calls chdir: run it until it exits, and look in its last \
          working directory, or set GMON_OUT_PREFIX to a full path"
-    } else if has(Mark::AbruptExit) {
+    } else if has(Feature::AbruptExit) {
         "the image is linked with -pg, but _exit and signals leave no profile: run it until it \
          calls exit or returns from main, or call _mcleanup() first"
     } else {

@@ -1,19 +1,22 @@
 //! Counted calls that the code contradicts.
 
-use super::placed::Placed;
+use super::Case;
+use super::by_function::ByFunction;
 use super::sites::{Landing, Refuted, Sites};
-use super::wording::{name, percent, plural};
-use super::{Case, Finding, Response, Severity};
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
+use crate::base::ranges;
+use crate::base::wording::{percent, plural};
 use crate::gmon::{Histogram, total_calls};
+use crate::image::Image;
 use crate::image::arch::Family;
 use crate::image::code::Code;
 use crate::precise::inlined_landings;
-use crate::precise::landmarks::stem;
+use crate::precise::known_symbols::stem;
 use crate::precise::producer::Producer;
+use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind};
-use crate::{Image, ranges};
 
-pub(super) const CODE: &str = "wrong-calls";
+pub(super) const CODE: FindingCode = FindingCode::WrongCalls;
 pub(super) const CLANG_PASSES_NO_CALLER: &str =
     "Clang 14 does not pass mcount the caller on this machine; build with GCC";
 /// Of all calls, or of all samples.
@@ -23,7 +26,7 @@ const TELLING_SHARE: f64 = 0.2;
 const WIDE_BUCKET: u64 = 32;
 
 /// Clang's LTO inlines a function together with its call of `mcount`. Only GNU's rules count those.
-pub(super) fn of_inlined_code(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn of_inlined_code(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let landings = inlined_landings(functions, case.profile);
     let arcs = case.profile.arcs.iter().zip(&placed.callees);
@@ -45,7 +48,7 @@ pub(super) fn of_inlined_code(placed: &Placed<'_>) -> Option<Finding> {
     })
 }
 
-pub(super) fn refuted(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
+pub(super) fn refuted(placed: &ByFunction<'_>, sites: &Sites<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     // A wrong place in the right caller changes no number.
     let misleads = |it: &&Refuted<'_>| {
@@ -97,7 +100,7 @@ pub(super) fn may_lack_callers(image: &Image) -> bool {
 }
 
 /// For a profile without arcs: a function ran that would have counted the call which led to it.
-pub(super) fn uncounted(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn uncounted(placed: &ByFunction<'_>) -> Option<Finding> {
     const MOST_SOUGHT: usize = 16;
     let functions = placed.functions;
     // Narrower bins than glibc's come from a sampler that counts no calls.
@@ -130,7 +133,7 @@ pub(super) fn uncounted(placed: &Placed<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-pub(super) fn rounded_callers(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn rounded_callers(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, bucket) = (placed.case, placed.bucket);
     if bucket < WIDE_BUCKET {
         return None;

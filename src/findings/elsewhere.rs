@@ -1,19 +1,21 @@
 //! Code that ran where the profile does not reach, or that no image names.
 
-use super::placed::Placed;
+use super::by_function::ByFunction;
 use super::sampling::FEWEST_RELIABLE;
-use super::wording::{name, percent, plural, span};
-use super::{Case, FEWEST_TELLING, Finding, Severity, stuck};
+use super::{Case, FEWEST_TELLING, stuck};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::{percent, plural, span};
 use crate::gmon::total_calls;
-use crate::image::Place;
+use crate::image::SymbolSection;
 use crate::precise::Share;
-use crate::precise::landmarks::Mark;
+use crate::precise::known_symbols::Feature;
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
 use crate::precise::shift::sampled_span;
+use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind};
 
-const CODE: &str = "time-elsewhere";
+const CODE: FindingCode = FindingCode::TimeElsewhere;
 /// Of the samples.
 const MANY_UNNAMED: f64 = 0.1;
 const SOME_UNNAMED: f64 = 0.02;
@@ -46,7 +48,7 @@ const RUNTIME_LIBRARIES: [&str; 20] = [
     "libandroid",
 ];
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let found = [
         calls_out_of_range(placed),
         unnamed(placed),
@@ -61,7 +63,7 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
 }
 
 /// A library's time leaves no trace but few samples in the image, or samples in the PLT stubs.
-fn in_libraries(placed: &Placed<'_>) -> Option<Finding> {
+fn in_libraries(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let is_stub = |id: FunctionId| functions[id].kind == Kind::Stub;
     let leads_out = |id: FunctionId| is_stub(id) && !is_profiler(&functions[id].name);
@@ -113,7 +115,7 @@ pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
         own.splice(MOST_NAMED.., [more.into()]);
     }
     own.extend(
-        case.has(Mark::Dlopen)
+        case.has(Feature::Dlopen)
             .then_some("what it opens with dlopen".into()),
     );
     (!own.is_empty()).then(|| {
@@ -131,7 +133,7 @@ pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
 }
 
 /// `mcount` counts a call for any callee, so long as the caller is in the range.
-fn calls_out_of_range(placed: &Placed<'_>) -> Option<Finding> {
+fn calls_out_of_range(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let range = sampled_span(case.profile)?;
     let arcs = case.profile.arcs.iter().zip(&placed.callees);
@@ -157,7 +159,7 @@ fn calls_out_of_range(placed: &Placed<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-fn unnamed(placed: &Placed<'_>) -> Option<Finding> {
+fn unnamed(placed: &ByFunction<'_>) -> Option<Finding> {
     let case = placed.case;
     let is_unnamed = |share: &Share| {
         let row = &placed.functions[share.function];
@@ -185,12 +187,12 @@ fn unnamed(placed: &Placed<'_>) -> Option<Finding> {
 }
 
 /// A linker script gives the addresses of a ROM's functions, but not their sizes.
-fn in_rom(placed: &Placed<'_>) -> Option<Finding> {
+fn in_rom(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let sampled = placed.ids().filter(|&id| placed.samples[id] > 0.0);
     let in_rom = sampled.filter(|&id| {
         let address = functions[id].address;
-        case.image.place_of(address) == Place::Absolute && !case.is_in_a_module(address)
+        case.image.place_of(address) == SymbolSection::Absolute && !case.is_in_a_module(address)
     });
     let count = in_rom.clone().map(|id| placed.samples[id]).sum();
     let hottest = in_rom.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;

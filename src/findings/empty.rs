@@ -1,15 +1,17 @@
 //! Why a profile has no samples or no calls, judged by what it does have and by the image.
 
-use super::placed::Placed;
+use super::by_function::ByFunction;
 use super::runs::{CALLS_OF_A_BUSY_CHILD, RESTART, forks_without_timer, outrun_the_timer};
 use super::stuck::NUTTX_VECTORS;
-use super::wording::{name, plural};
-use super::{Case, Finding, Severity, calls, elsewhere, unsampled};
+use super::{Case, calls, elsewhere, unsampled};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::plural;
 use crate::image::arch::Family;
-use crate::precise::landmarks::Mark;
+use crate::precise::known_symbols::Feature;
 use crate::precise::producer::Producer;
+use crate::program::names::name;
 
-pub(super) fn no_samples(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn no_samples(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, profile) = (placed.case, placed.case.profile);
     if case.samples > 0 {
         return None;
@@ -40,7 +42,7 @@ pub(super) fn no_samples(placed: &Placed<'_>) -> Option<Finding> {
         _ => why_no_cpu_time(placed),
     };
     let message = format!("no samples were taken, so every time is zero; {causes}");
-    Some(Severity::Warning.of("no-samples", message))
+    Some(Severity::Warning.of(FindingCode::NoSamples, message))
 }
 
 /// android-ndk-profiler covers a library's first mapping, where LLD puts no code.
@@ -49,7 +51,7 @@ pub(super) fn missed_androids_code(case: &Case<'_>) -> bool {
 }
 
 /// The surest evidence comes first.
-fn why_no_cpu_time(placed: &Placed<'_>) -> String {
+fn why_no_cpu_time(placed: &ByFunction<'_>) -> String {
     let case = placed.case;
     let calls = plural(case.calls, "call");
     if forks_without_timer(case) && case.calls >= CALLS_OF_A_BUSY_CHILD {
@@ -77,7 +79,7 @@ fn why_no_cpu_time(placed: &Placed<'_>) -> String {
     }
 }
 
-pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn no_arcs(placed: &ByFunction<'_>) -> Option<Finding> {
     let case = placed.case;
     if !case.profile.arcs.is_empty() || missed_androids_code(case) {
         return None;
@@ -87,7 +89,7 @@ pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
         return Some(uncounted);
     }
     // A listing has no imports.
-    let lacks_mcount = !case.has(Mark::Mcount) && !case.image.has_listing();
+    let lacks_mcount = !case.has(Feature::Mcount) && !case.image.has_listing();
     let cure = match (case.producer, lacks_mcount) {
         _ if is_cut => "they come last in the file, so copy the whole of it",
         (Producer::OpenOcd, _) => "OpenOCD only samples; for call paths, use --record",
@@ -116,5 +118,5 @@ pub(super) fn no_arcs(placed: &Placed<'_>) -> Option<Finding> {
     let message = format!("no calls were recorded, so there are no counts or call graph; {cure}");
     // Firmware is often sampled without -pg on purpose. On Linux it is a slip in the makefile.
     let is_slip = case.producer == Producer::Glibc && lacks_mcount && case.asked.gnu_report;
-    Some(Severity::warning_if(case.asked.calls || is_slip).of("no-arcs", message))
+    Some(Severity::warning_if(case.asked.calls || is_slip).of(FindingCode::NoArcs, message))
 }

@@ -1,7 +1,9 @@
 //! Findings about the files as a whole: their damage and their addresses.
 
-use super::wording::{first_of, plural, span};
-use super::{Case, Finding, Severity, empty, stuck};
+use super::wording::first_of;
+use super::{Case, empty, stuck};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::{plural, span};
 use crate::gmon::Histogram;
 use crate::precise::producer::Producer;
 use crate::precise::shift::{BiasFinder, code_span, overlaps, undoing};
@@ -19,7 +21,7 @@ pub(super) fn truncated(case: &Case<'_>) -> Option<Finding> {
          copy it again for the full numbers",
         salvage.length
     );
-    Some(Severity::Warning.of("truncated", message))
+    Some(Severity::Warning.of(FindingCode::Truncated, message))
 }
 
 pub(super) fn skipped_dumps(case: &Case<'_>) -> Option<Finding> {
@@ -35,7 +37,7 @@ pub(super) fn skipped_dumps(case: &Case<'_>) -> Option<Finding> {
         plural(source.skipped_dumps.len() as u64, "damaged dump"),
         source.skipped_dumps.first()?,
     );
-    Some(Severity::Warning.of("truncated", message))
+    Some(Severity::Warning.of(FindingCode::Truncated, message))
 }
 
 pub(super) fn unverified(case: &Case<'_>) -> Option<Finding> {
@@ -44,7 +46,7 @@ pub(super) fn unverified(case: &Case<'_>) -> Option<Finding> {
         "{subject} holds a dump without a checksum or a second copy of its bytes, so a wrong digit \
          would not show; on a noisy line, gzip the file before it is printed"
     );
-    Some(Severity::Note.of("unverified", message))
+    Some(Severity::Note.of(FindingCode::Unverified, message))
 }
 
 pub(super) fn text_mode_damage(case: &Case<'_>) -> Option<Finding> {
@@ -53,7 +55,7 @@ pub(super) fn text_mode_damage(case: &Case<'_>) -> Option<Finding> {
         "{subject} had each byte 0a turned into 0d 0a, which was undone; write and copy it \
          in binary mode (adb pull, not adb shell cat), for other tools will misread it"
     );
-    Some(Severity::Warning.of("text-mode-damage", message))
+    Some(Severity::Warning.of(FindingCode::TextModeDamage, message))
 }
 
 pub(super) fn shifted(case: &Case<'_>) -> Option<Finding> {
@@ -62,7 +64,7 @@ pub(super) fn shifted(case: &Case<'_>) -> Option<Finding> {
         "{subject} holds run-time addresses; {}; --load-bias sets another value",
         undoing(source.load_bias)
     );
-    Some(Severity::Note.of("shifted", message))
+    Some(Severity::Note.of(FindingCode::Shifted, message))
 }
 
 /// A run whose addresses miss the image's code altogether.
@@ -108,5 +110,5 @@ pub(super) fn astray(case: &Case<'_>) -> Option<Finding> {
     let is_in_a_module = [range.start, range.start.midpoint(range.end)]
         .iter()
         .any(|&address| case.is_in_a_module(address));
-    (!is_in_a_module).then(|| Finding::refusal_if(is_proven, "shifted", message))
+    (!is_in_a_module).then(|| Finding::refusal_if(is_proven, FindingCode::Shifted, message))
 }

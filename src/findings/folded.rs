@@ -2,17 +2,18 @@
 
 use rustc_hash::FxHashMap;
 
+use super::by_function::ByFunction;
 use super::calls::{CODE, MATERIAL};
-use super::placed::Placed;
-use super::wording::{name, plural, spelled};
-use super::{Finding, Severity};
+use crate::base::finding::{Finding, Severity};
+use crate::base::wording::plural;
 use crate::demangle::clone_origin;
 use crate::image::dwarf::defines_both;
 use crate::image::{Binding, SymbolKind};
-use crate::precise::landmarks::stem;
+use crate::precise::known_symbols::stem;
+use crate::program::names::{name, spelled};
 use crate::program::table::FunctionId;
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     // A function without calls was not compiled with -pg, and libraries abound in aliases.
     let matters = |&id: &FunctionId| {

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::placed::Placed;
-use super::wording::{name, plural};
-use super::{Finding, Severity};
+use super::by_function::ByFunction;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::plural;
 use crate::precise::producer::Producer;
+use crate::program::names::name;
 use crate::program::table::FunctionId;
 
 /// It calls every handler, through a table.
@@ -16,7 +17,7 @@ const MOST_NAMED: usize = 3;
 /// The tick's own handler runs once a sample, or twice in NuttX 12.8 to 12.10.
 const MOST_TICKS_A_SAMPLE: f64 = 2.1;
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     if case.producer != Producer::NuttX || case.samples == 0 {
         return None;
@@ -40,11 +41,11 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
     );
     let busiest = placed.calls[*handlers.first()?] as f64;
     let is_material = busiest > MOST_TICKS_A_SAMPLE * case.samples as f64;
-    Some(Severity::warning_if(is_material).of("unsampled", message))
+    Some(Severity::warning_if(is_material).of(FindingCode::Unsampled, message))
 }
 
 /// Those that have calls and no samples, the busiest first.
-fn unsampled_handlers(placed: &Placed<'_>) -> Option<Vec<FunctionId>> {
+fn unsampled_handlers(placed: &ByFunction<'_>) -> Option<Vec<FunctionId>> {
     let functions = placed.functions;
     let dispatcher = placed
         .ids()

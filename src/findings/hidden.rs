@@ -3,17 +3,20 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::placed::Placed;
-use super::wording::{name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding, Response, Severity};
+use super::by_function::ByFunction;
+use super::{Case, FEWEST_TELLING};
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
+use crate::base::ranges;
+use crate::base::wording::{percent, plural};
 use crate::demangle::clone_origin;
+use crate::gnu::Analysis;
 use crate::gnu::attribution::{has_narrow_bins, units_per_bin};
 use crate::precise::Share;
 use crate::precise::shift::overlaps;
+use crate::program::names::name;
 use crate::program::table::{Function, FunctionId, Kind, Table};
-use crate::{Analysis, ranges};
 
-const CODE: &str = "hidden-functions";
+const CODE: FindingCode = FindingCode::HiddenFunctions;
 const MATERIAL: f64 = 0.05;
 
 /// What belongs to one function, GNU gives to another or to none.
@@ -56,7 +59,7 @@ impl Harm {
     }
 }
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let case = placed.case;
     let analysis = case.gnu.filter(|_| case.follows_gnu())?;
     // With -R a row is meant to hold many functions.
@@ -86,7 +89,7 @@ fn narrow_bins(case: &Case<'_>) -> Option<String> {
         .then(|| "gprof's rules count a bin of one byte twice or not at all".to_owned())
 }
 
-fn misplaced(placed: &Placed<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
+fn misplaced(placed: &ByFunction<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
     let (case, functions, shares) = (placed.case, placed.functions, placed.shares);
     let harms = [
         in_time(analysis, functions, shares),

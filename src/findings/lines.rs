@@ -1,18 +1,19 @@
 //! Source lines or inlined functions that the image cannot give.
 
-use super::placed::Placed;
-use super::wording::plural;
-use super::{Asked, Finding, Severity};
-use crate::Image;
+use super::Asked;
+use super::by_function::ByFunction;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::plural;
+use crate::image::Image;
 use crate::image::dwarf::DebugInfo;
+use crate::modules::Modules;
 use crate::precise::profiler::is_profiler;
-use crate::program::modules::Modules;
 
-const CODE: &str = "no-lines";
+const CODE: FindingCode = FindingCode::NoLines;
 const MOST_FUNCTIONS_EXAMINED: usize = 16;
 
 /// Only the busiest functions count, since a C library may bring debug information of its own.
-pub(super) fn missing(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn missing(placed: &ByFunction<'_>) -> Option<Finding> {
     let (image, functions, asked) = (placed.case.image, placed.functions, placed.case.asked);
     if asked.warnings_only && !asked.lines {
         return None;

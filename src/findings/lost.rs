@@ -1,14 +1,17 @@
 //! Calls that were made, and that the profiler dropped.
 
-use super::placed::Placed;
-use super::wording::{first_of, name, plural};
-use super::{Case, Finding, Severity};
-use crate::graph::Groups;
-use crate::precise::landmarks::{Mark, stem};
+use super::Case;
+use super::by_function::ByFunction;
+use super::wording::first_of;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::graph::Groups;
+use crate::base::wording::plural;
+use crate::precise::known_symbols::{Feature, stem};
 use crate::precise::producer::Producer;
+use crate::program::names::name;
 use crate::program::table::FunctionId;
 
-const CODE: &str = "lost-calls";
+const CODE: FindingCode = FindingCode::LostCalls;
 /// A call keeps `mcount` busy for some 10 ns, so at this pace one in a hundred meets another.
 const RACING_CALLS_A_SECOND: f64 = 1e6;
 const FEWEST_RACING_CALLS: f64 = 1e5;
@@ -19,7 +22,7 @@ const THREAD_STARTERS: [&[u8]; 3] = [
     b"execute_native_thread_routine",
 ];
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     full_table(placed.case).or_else(|| threads(placed))
 }
 
@@ -51,11 +54,11 @@ fn full_table(case: &Case<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-fn threads(placed: &Placed<'_>) -> Option<Finding> {
+fn threads(placed: &ByFunction<'_>) -> Option<Finding> {
     const CURE: &str = "for exact counts, run with one thread";
     let case = placed.case;
     let can_race = matches!(case.producer, Producer::Glibc | Producer::AndroidNdk);
-    if !can_race || !case.has(Mark::Threads) || case.calls == 0 {
+    if !can_race || !case.has(Feature::Threads) || case.calls == 0 {
         return None;
     }
     let seconds = case.samples as f64 / case.rate.unwrap_or(case.profile.rate.max(1).into());
@@ -85,7 +88,7 @@ fn threads(placed: &Placed<'_>) -> Option<Finding> {
 }
 
 /// The busiest of the functions that threads began in, and the calls that can be reached from all.
-fn calls_in_threads(placed: &Placed<'_>) -> Option<(FunctionId, u64)> {
+fn calls_in_threads(placed: &ByFunction<'_>) -> Option<(FunctionId, u64)> {
     let (functions, arcs) = (placed.functions, &placed.case.profile.arcs);
     let callers = placed.callers().iter().map(|caller| caller.index());
     let by_caller = Groups::<usize>::new(functions.len(), callers.zip(0..));

@@ -2,16 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use super::placed::Placed;
+use super::by_function::ByFunction;
 use super::sites::{Landing, Refuted, Sites, examined_arcs};
-use super::wording::{name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding};
+use super::{Case, FEWEST_TELLING};
+use crate::base::finding::{Finding, FindingCode};
+use crate::base::unit::Unit;
+use crate::base::wording::{percent, plural};
 use crate::gmon::{Histogram, Layout};
 use crate::image::code::Before;
 use crate::precise::Share;
-use crate::precise::landmarks::{Mark, ends_at};
+use crate::precise::known_symbols::{Feature, ends_at};
 use crate::precise::producer::Producer;
 use crate::precise::shift::code_span;
+use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind, Table};
 
 /// The shares of arcs or samples that must be out of place.
@@ -25,20 +28,20 @@ const WIDEST_ALIGNMENT: u64 = 16;
 const LEAST_GROWTH: u64 = 4096;
 
 /// A sign of another build.
-struct Evidence {
+struct Sign {
     text: String,
     /// No healthy profile shows it. Otherwise it is only a suspicion.
     is_proof: bool,
 }
 
 /// What shows without knowing which function each address is in.
-pub(super) fn by_landmarks(case: &Case<'_>) -> Option<Finding> {
+pub(super) fn by_known_symbols(case: &Case<'_>) -> Option<Finding> {
     let histograms = &case.profile.histograms;
     let wrong_end = (histograms.iter()).find_map(|histogram| wrong_end(case, histogram));
     judge(case, [wrong_end, missing_mcount(case)])
 }
 
-pub(super) fn by_functions(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Finding> {
+pub(super) fn by_functions(placed: &ByFunction<'_>, sites: &Sites<'_>) -> Option<Finding> {
     let signs = [
         wrong_landings(placed.case, sites),
         swapped_functions(placed.functions, sites),
@@ -48,19 +51,23 @@ pub(super) fn by_functions(placed: &Placed<'_>, sites: &Sites<'_>) -> Option<Fin
 }
 
 /// By the first proof, or else the first suspicion.
-fn judge(case: &Case<'_>, signs: impl IntoIterator<Item = Option<Evidence>>) -> Option<Finding> {
-    let Evidence { text, is_proof } = signs.into_iter().flatten().min_by_key(|it| !it.is_proof)?;
+fn judge(case: &Case<'_>, signs: impl IntoIterator<Item = Option<Sign>>) -> Option<Finding> {
+    let Sign { text, is_proof } = signs.into_iter().flatten().min_by_key(|it| !it.is_proof)?;
     let image = case.image.path().display();
     let message = match is_proof {
         true => format!("{image} is not the build that ran, so names and numbers are wrong"),
         false => format!("{image} may not be the build that ran, and then names are wrong"),
     };
     let message = format!("{message}: {text}; name that build, or run this one again");
-    Some(Finding::refusal_if(is_proof, "image-mismatch", message))
+    Some(Finding::refusal_if(
+        is_proof,
+        FindingCode::ImageMismatch,
+        message,
+    ))
 }
 
-fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Evidence> {
-    let (image, landmarks, high) = (case.image, &case.landmarks, histogram.high);
+fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Sign> {
+    let (image, known_symbols, high) = (case.image, &case.known_symbols, histogram.high);
     let may_run_past = match case.producer {
         Producer::Glibc | Producer::Windows | Producer::NuttX => false,
         Producer::BareMetal | Producer::EspIdf => true,
@@ -76,8 +83,8 @@ fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Evidence> {
     }
     let bin = (high.saturating_sub(histogram.low)).div_ceil(histogram.bin_count.max(1).into());
     let fits = |&end: &u64| ends_at(high, end, bin) || may_run_past && high > end;
-    let end = match landmarks.etexts.first() {
-        Some(&etext) => (!landmarks.etexts.iter().any(fits)).then_some(etext)?,
+    let end = match known_symbols.etexts.first() {
+        Some(&etext) => (!known_symbols.etexts.iter().any(fits)).then_some(etext)?,
         // The symbol was stripped or never needed, but it would have been at the end of a section.
         None if case.producer == Producer::Glibc => {
             let sections = image.sections().iter().filter(|section| section.is_loaded);
@@ -87,7 +94,7 @@ fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Evidence> {
         }
         None => return None,
     };
-    Some(Evidence {
+    Some(Sign {
         text: format!("the profile ends at {high:#x} and the image's code at {end:#x}"),
         is_proof: must_end_with_code(case, histogram),
     })
@@ -100,7 +107,7 @@ fn must_end_with_code(case: &Case<'_>, histogram: &Histogram) -> bool {
     let has_usual_bins = (4 * u64::from(histogram.bin_count)).abs_diff(span) < 16;
     let is_bsd = (case.profile.sources.iter()).any(|it| it.layout == Layout::Bsd44);
     match case.producer {
-        Producer::Glibc | Producer::Windows => has_usual_bins && !case.has(Mark::Restart),
+        Producer::Glibc | Producer::Windows => has_usual_bins && !case.has(Feature::Restart),
         Producer::NuttX => is_bsd || has_usual_bins && !case.profile.arcs.is_empty(),
         _ => false,
     }
@@ -109,13 +116,13 @@ fn must_end_with_code(case: &Case<'_>, histogram: &Histogram) -> bool {
 /// Whether `mcount` made the arcs. Those of a converter from stacks or traces may land anywhere.
 fn are_counted(case: &Case<'_>) -> bool {
     let has_byte_bins = |it: &Histogram| it.high.saturating_sub(it.low) <= it.bin_count.into();
-    case.profile.unit == "seconds" && !case.profile.histograms.iter().any(has_byte_bins)
+    case.profile.unit == Unit::Seconds && !case.profile.histograms.iter().any(has_byte_bins)
 }
 
-fn missing_mcount(case: &Case<'_>) -> Option<Evidence> {
+fn missing_mcount(case: &Case<'_>) -> Option<Sign> {
     // A listing has no imports, and `strip -x` removes a local `mcount`.
     let image = case.image;
-    if case.has(Mark::Mcount) || image.has_listing() {
+    if case.has(Feature::Mcount) || image.has_listing() {
         return None;
     }
     let code = |address| image.arch().code_address(address);
@@ -130,13 +137,13 @@ fn missing_mcount(case: &Case<'_>) -> Option<Evidence> {
         strays.remove(&code(symbol.address));
     }
     let arcs = plural(case.profile.arcs.len() as u64, "arc");
-    Some(Evidence {
+    Some(Sign {
         text: format!("the profile has {arcs}, but the image was built without -pg"),
         is_proof: are_counted(case) && strays.values().any(|&it| it == Before::NoCall),
     })
 }
 
-fn wrong_landings(case: &Case<'_>, sites: &Sites<'_>) -> Option<Evidence> {
+fn wrong_landings(case: &Case<'_>, sites: &Sites<'_>) -> Option<Sign> {
     let all = sites.landings.len();
     let wrong = sites.count(Landing::Wrong);
     let misfits = wrong + sites.count(Landing::FarFromEntry);
@@ -145,7 +152,7 @@ fn wrong_landings(case: &Case<'_>, sites: &Sites<'_>) -> Option<Evidence> {
     let is_telling = is_share(wrong, all, TELLING_ARCS);
     // A noisy serial line can garble an arc or two.
     let is_beyond_noise = is_telling && wrong > 2 || is_share(wrong, all, MANY_ARCS);
-    (is_telling || is_share(misfits, all, MANY_ARCS)).then(|| Evidence {
+    (is_telling || is_share(misfits, all, MANY_ARCS)).then(|| Sign {
         text: format!(
             "{misfits} of {all} arcs examined do not land after a call of mcount, such as the one \
              to {:#x}",
@@ -161,7 +168,7 @@ fn is_share(part: usize, whole: usize, least: f64) -> bool {
 
 /// Functions of one size that changed places still have their `mcount` calls where the arcs land.
 /// But their callers now call other addresses than the profile says.
-fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Evidence> {
+fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Sign> {
     let size = |id: FunctionId| functions[id].end.saturating_sub(functions[id].address);
     // A function that took another's place has left its own, so the arcs to it are wrong too.
     let has_moved = |id: FunctionId| sites.refuted.iter().any(|it| it.callee == id);
@@ -177,7 +184,7 @@ fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Evidenc
         });
     let (callee, called) = swapped.next()?;
     let (count, all) = (1 + swapped.count(), sites.count(Landing::AfterMcount));
-    (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| Evidence {
+    (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| Sign {
         text: format!(
             "{count} of {all} arcs examined start at a call of another function, such as the one \
              to {} at a call of {}",
@@ -190,7 +197,7 @@ fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Evidenc
 }
 
 /// The only test left for a profile without arcs whose range proves nothing.
-fn samples_outside_code(placed: &Placed<'_>) -> Option<Evidence> {
+fn samples_outside_code(placed: &ByFunction<'_>) -> Option<Sign> {
     let (case, functions) = (placed.case, placed.functions);
     if !case.profile.arcs.is_empty() {
         return None;
@@ -226,7 +233,7 @@ fn samples_outside_code(placed: &Placed<'_>) -> Option<Evidence> {
         let all = case.samples as f64;
         (count >= FEWEST_TELLING && count >= least * all).then(|| {
             let (share, example) = (percent(count, all), hottest.addresses.start);
-            Evidence {
+            Sign {
                 text: format!("{share} of the samples are in {place}, such as at {example:#x}"),
                 is_proof: false,
             }

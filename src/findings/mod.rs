@@ -4,11 +4,11 @@
 //! `docs/troubleshooting.md` explains each finding.
 
 pub(crate) mod advice;
+mod by_function;
 mod calls;
 mod elsewhere;
 mod empty;
 mod file;
-mod finding;
 mod folded;
 mod handlers;
 mod hidden;
@@ -16,7 +16,6 @@ pub(crate) mod lines;
 mod lost;
 mod mismatch;
 pub(crate) mod paths;
-mod placed;
 mod rate;
 mod runs;
 mod sampling;
@@ -29,17 +28,15 @@ pub(crate) mod wording;
 use std::cmp::Reverse;
 use std::ops::Deref;
 
+use crate::base::finding::Finding;
 use crate::gmon::total_calls;
 use crate::precise::Share;
-use crate::precise::landmarks::{Landmarks, Mark};
+use crate::precise::known_symbols::{Feature, KnownSymbols};
 use crate::precise::producer::Producer;
 use crate::program::table::Table;
-pub use finding::{Finding, Severity};
-pub(crate) use finding::{Response, refuse_unless};
-use placed::Placed;
+use by_function::ByFunction;
 use sites::Sites;
 pub(crate) use subject::{Asked, Subject};
-pub(crate) use wording::{plural, span};
 
 /// Fewer samples than this prove nothing about where they fall.
 const FEWEST_TELLING: f64 = 10.0;
@@ -47,7 +44,7 @@ const FEWEST_TELLING: f64 = 10.0;
 /// The subject, with the facts that several checks need.
 pub(crate) struct Case<'s> {
     pub subject: Subject<'s>,
-    landmarks: Landmarks,
+    known_symbols: KnownSymbols,
     producer: Producer,
     /// All of the file's, whatever was excluded.
     samples: u64,
@@ -67,16 +64,16 @@ impl<'s> Deref for Case<'s> {
 impl<'s> Case<'s> {
     pub fn new(subject: Subject<'s>) -> Self {
         let Subject { image, profile, .. } = subject;
-        let landmarks = Landmarks::of(image);
+        let known_symbols = KnownSymbols::of(image);
         let mut case = Self {
             subject,
-            producer: Producer::judge(image, &landmarks, profile),
-            landmarks,
+            producer: Producer::judge(image, &known_symbols, profile),
+            known_symbols,
             samples: profile.total_samples(),
             calls: total_calls(&profile.arcs),
             misfit: None,
         };
-        case.misfit = mismatch::by_landmarks(&case);
+        case.misfit = mismatch::by_known_symbols(&case);
         case
     }
 
@@ -85,8 +82,8 @@ impl<'s> Case<'s> {
         self.misfit.as_ref().is_some_and(Finding::refuses)
     }
 
-    fn has(&self, mark: Mark) -> bool {
-        self.landmarks.has(mark)
+    fn has(&self, mark: Feature) -> bool {
+        self.known_symbols.has(mark)
     }
 
     /// The warnings, then the notes.
@@ -120,7 +117,7 @@ impl<'s> Case<'s> {
 
 /// The findings that need to know which function each address is in.
 fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
-    let placed = Placed::new(case, functions, shares);
+    let placed = ByFunction::new(case, functions, shares);
     let sites = Sites::examine(&placed);
     let mismatches = [case.misfit.clone(), mismatch::by_functions(&placed, &sites)];
     if let Some(mismatch) = mismatches

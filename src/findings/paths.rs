@@ -1,9 +1,9 @@
 //! `doubtful-paths`: the profile leaves open who is owed much of the time.
 
-use super::{Finding, Severity};
-use crate::samples::{Row, Samples, Unit, cycle_name};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::model::{Row, Samples, Vertex, cycle_name};
 
-const CODE: &str = "doubtful-paths";
+const CODE: FindingCode = FindingCode::DoubtfulPaths;
 const LEAST_OPEN_PERCENT: f64 = 20.0;
 
 /// For when paths or totals were asked for.
@@ -26,8 +26,8 @@ pub(crate) fn doubtful(model: &Samples<'_>) -> Option<Finding> {
         return None;
     }
     let name = match shared {
-        Unit::Function(id) => model.rows[id].name.clone(),
-        Unit::Cycle(index) => {
+        Vertex::Function(id) => model.rows[id].name.clone(),
+        Vertex::Cycle(index) => {
             let members = &model.cycles[index as usize].members;
             format!(
                 "the cycle of {} and {} more",

@@ -1,10 +1,11 @@
 //! Findings about the rate, by which samples become seconds.
 
-use super::{Case, Finding, Response, Severity};
+use super::Case;
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::gmon::{KnownRate, are_near};
 use crate::precise::producer::Producer;
 
-const CODE: &str = "bad-rate";
+const CODE: FindingCode = FindingCode::BadRate;
 /// The rates at which Linux kernels tick.
 const KERNEL_TICKS: [f64; 4] = [100.0, 250.0, 300.0, 1000.0];
 
@@ -80,7 +81,7 @@ fn from_the_build(case: &Case<'_>, known: &KnownRate, reading: &str) -> Option<F
 }
 
 pub(super) fn mixed(case: &Case<'_>) -> Option<Finding> {
-    const CODE: &str = "mixed-rates";
+    const CODE: FindingCode = FindingCode::MixedRates;
     // A rate that the user gives is that of every file.
     if case.rate.is_some() {
         return None;

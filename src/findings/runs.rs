@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::wording::{first_of, plural};
-use super::{Case, Finding, Severity};
+use super::Case;
+use super::wording::first_of;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::plural;
 use crate::gmon::Source;
-use crate::precise::landmarks::Mark;
+use crate::precise::known_symbols::Feature;
 use crate::precise::producer::Producer;
 
 pub(super) const RESTART: &str =
@@ -27,7 +29,7 @@ pub(super) fn without_pid(name: &str) -> Option<&str> {
 }
 
 pub(super) fn forks_without_timer(case: &Case<'_>) -> bool {
-    case.has(Mark::Fork) && !case.has(Mark::Restart) && !case.has(Mark::SetsTimer)
+    case.has(Feature::Fork) && !case.has(Feature::Restart) && !case.has(Feature::SetsTimer)
 }
 
 pub(super) fn forked(case: &Case<'_>) -> Option<Finding> {
@@ -38,7 +40,7 @@ pub(super) fn forked(case: &Case<'_>) -> Option<Finding> {
         (Some(evidence), _) | (_, Some(evidence)) => (true, format!("{evidence}; {RESTART}")),
         _ => (false, merely_forks(case)?),
     };
-    Some(Severity::warning_if(is_shown).of("forked", message))
+    Some(Severity::warning_if(is_shown).of(FindingCode::Forked, message))
 }
 
 /// With no sample in any file, that is `no-samples`.
@@ -78,7 +80,7 @@ fn repeated(case: &Case<'_>) -> Option<String> {
     let mut seen = FxHashMap::default();
     let (first, second) = sources.iter().find_map(|source| {
         let family = without_pid(&source.name).filter(|_| source.calls > 0)?;
-        let proof = case.has(Mark::Exec).then_some(source.arc_digest);
+        let proof = case.has(Feature::Exec).then_some(source.arc_digest);
         let earlier: &Source = seen.insert((family, proof), source)?;
         (earlier.name != source.name).then_some((earlier, source))
     })?;
@@ -90,11 +92,11 @@ fn repeated(case: &Case<'_>) -> Option<String> {
 }
 
 fn merely_forks(case: &Case<'_>) -> Option<String> {
-    if !case.has(Mark::Fork) {
+    if !case.has(Feature::Fork) {
         return None;
     }
     let sources = &case.profile.sources;
-    let restart = (!case.has(Mark::Restart)).then_some(RESTART);
+    let restart = (!case.has(Feature::Restart)).then_some(RESTART);
     let (state, cure) = match (
         sources.first().and_then(|s| without_pid(&s.name)),
         &sources[..],

@@ -1,10 +1,13 @@
 //! Findings about the samples: their number, their bins, and the profiler's own part of them.
 
-use super::placed::{Placed, total};
-use super::wording::{first_of, name, percent, plural};
-use super::{Case, FEWEST_TELLING, Finding, Response, Severity, stuck};
+use super::by_function::{ByFunction, total};
+use super::wording::first_of;
+use super::{Case, FEWEST_TELLING, stuck};
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
+use crate::base::wording::{percent, plural};
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
+use crate::program::names::name;
 
 pub(super) const FEWEST_RELIABLE: u64 = 100;
 const MOST_IN_SHARED_BINS: f64 = 0.2;
@@ -19,7 +22,7 @@ pub(super) fn too_few(case: &Case<'_>) -> Option<Finding> {
             plural(case.samples, "sample"),
             percent((2.0 / case.samples as f64).sqrt().min(1.0), 1.0),
         );
-        Severity::Note.of("few-samples", message)
+        Severity::Note.of(FindingCode::FewSamples, message)
     })
 }
 
@@ -43,7 +46,7 @@ pub(super) fn saturated(case: &Case<'_>) -> Option<Finding> {
     let message = format!(
         "{subject} has a counter at {largest}, {state}; take several shorter runs and name them all"
     );
-    Some(severity.of("saturated-bins", message))
+    Some(severity.of(FindingCode::SaturatedBins, message))
 }
 
 /// GNU's rules take every counter for 16 bits in the target's byte order.
@@ -60,10 +63,10 @@ pub(super) fn misread_counters(case: &Case<'_>) -> Option<Finding> {
         },
         recount.as_gnu,
     );
-    Some(case.gnu_mistake("saturated-bins", &mistake, Response::Correct))
+    Some(case.gnu_mistake(FindingCode::SaturatedBins, &mistake, Response::Correct))
 }
 
-pub(super) fn coarse_bins(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn coarse_bins(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let shared = placed
         .bins()
@@ -91,10 +94,10 @@ pub(super) fn coarse_bins(placed: &Placed<'_>) -> Option<Finding> {
         name(&functions[first.function]),
         name(&functions[last.function]),
     );
-    Some(Severity::Warning.of("coarse-bins", message))
+    Some(Severity::Warning.of(FindingCode::CoarseBins, message))
 }
 
-pub(super) fn overhead(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn overhead(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     if case.asked.hide_profiler {
         return None;
@@ -117,5 +120,5 @@ pub(super) fn overhead(placed: &Placed<'_>) -> Option<Finding> {
         percent(taken, all),
     );
     (taken >= NOTABLE_OVERHEAD * all)
-        .then(|| Severity::warning_if(is_most).of("profiler-overhead", message))
+        .then(|| Severity::warning_if(is_most).of(FindingCode::ProfilerOverhead, message))
 }

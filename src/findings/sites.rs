@@ -5,16 +5,16 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::Case;
-use super::placed::Placed;
+use super::by_function::ByFunction;
+use crate::base::ranges;
 use crate::gmon::Arc;
 use crate::image::arch::Flow;
 use crate::image::code::{Before, Code};
-use crate::precise::landmarks::behind_veneer;
+use crate::precise::known_symbols::behind_veneer;
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_counter;
 use crate::precise::shift::sampled_span;
 use crate::program::table::{FunctionId, Kind, Table};
-use crate::ranges;
 
 /// Each arc that is examined may cost a page fault in the image.
 const MOST_ARCS_EXAMINED: usize = 256;
@@ -54,7 +54,7 @@ pub(super) struct Sites<'s> {
 }
 
 impl<'s> Sites<'s> {
-    pub fn examine(placed: &Placed<'s>) -> Self {
+    pub fn examine(placed: &ByFunction<'s>) -> Self {
         let (functions, image) = (placed.functions, placed.case.image);
         let arcs = examined_arcs(placed.case);
         // A port may call its counter anything, but it is one function.
@@ -165,20 +165,20 @@ fn landing(functions: &Table<'_>, arc: &Arc, follows_counter: bool) -> Landing {
 }
 
 /// The addresses that an arc's rounded caller stands for.
-fn bucket_of(placed: &Placed<'_>, arc: &Arc) -> Range<u64> {
+fn bucket_of(placed: &ByFunction<'_>, arc: &Arc) -> Range<u64> {
     let start = placed.case.image.arch().code_address(arc.from);
     start..start.saturating_add(placed.bucket)
 }
 
 /// What ends at each of those addresses.
-fn calls_at<'p>(placed: &'p Placed<'_>, arc: &Arc) -> impl Iterator<Item = Before> + 'p {
+fn calls_at<'p>(placed: &'p ByFunction<'_>, arc: &Arc) -> impl Iterator<Item = Before> + 'p {
     let image = placed.case.image;
     let addresses = bucket_of(placed, arc).step_by(image.arch().alignment() as usize);
     addresses.map(|address| image.call_before(address))
 }
 
 /// The arc, if all the calls in its bucket are known and none is of its own callee.
-fn suspect<'s>(placed: &Placed<'_>, arc: &'s Arc) -> Option<Refuted<'s>> {
+fn suspect<'s>(placed: &ByFunction<'_>, arc: &'s Arc) -> Option<Refuted<'s>> {
     let (functions, bucket) = (placed.functions, bucket_of(placed, arc));
     let callee = functions.owner(arc.to)?;
     let mut called = Vec::new();

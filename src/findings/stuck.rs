@@ -1,10 +1,12 @@
 //! A program counter that never moves.
 
-use super::placed::{Placed, total};
-use super::wording::{name, plural};
-use super::{Case, FEWEST_TELLING, Finding, Severity};
+use super::by_function::{ByFunction, total};
+use super::{Case, FEWEST_TELLING};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::plural;
 use crate::precise::Share;
 use crate::precise::producer::Producer;
+use crate::program::names::name;
 use crate::program::table::{Function, FunctionId};
 
 /// Sending the tick alone there ends in a HardFault.
@@ -36,7 +38,7 @@ pub(super) fn has_one_pc(case: &Case<'_>) -> bool {
     can_stick(case) && only.bins.len() == 1 && width <= ONE_INSTRUCTION
 }
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let (case, functions) = (placed.case, placed.functions);
     let samples = case.samples as f64;
     let is_hot = |bin: &&[Share]| total(bin) >= NEARLY_ALL * samples;
@@ -76,12 +78,12 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
         share.addresses.start,
         name(function),
     );
-    Some(Severity::Warning.of("stuck-sampler", message))
+    Some(Severity::Warning.of(FindingCode::StuckSampler, message))
 }
 
 /// The most called function outside `bin`, if the calls out there must have taken far more time
 /// than was sampled there.
-fn busy_elsewhere(placed: &Placed<'_>, bin: &[Share]) -> Option<FunctionId> {
+fn busy_elsewhere(placed: &ByFunction<'_>, bin: &[Share]) -> Option<FunctionId> {
     let case = placed.case;
     let outside = (placed.ids()).filter(|&id| bin.iter().all(|share| share.function != id));
     let calls: f64 = outside.clone().map(|id| placed.calls[id] as f64).sum();

@@ -1,11 +1,12 @@
 //! What findings are about: a profile, its image, and what the user wants of them.
 
-use super::{Finding, Response, Severity};
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::gmon::Profile;
+use crate::gnu::Analysis;
+use crate::image::Image;
+use crate::modules::Modules;
 use crate::precise::Share;
-use crate::program::modules::Modules;
 use crate::program::table::Table;
-use crate::{Analysis, Image};
 
 /// What the user asked to see, which decides how much some findings matter.
 #[derive(Debug, Clone, Copy, Default)]
@@ -53,7 +54,7 @@ impl Subject<'_> {
     }
 
     /// A mistake of GNU's rules that matters. It is corrected, unless the user asked for `--gnu`.
-    pub(super) fn gnu_mistake(&self, code: &'static str, mistake: &str, by: Response) -> Finding {
+    pub(super) fn gnu_mistake(&self, code: FindingCode, mistake: &str, by: Response) -> Finding {
         if self.asked.as_gnu {
             let message = format!("{mistake}; rgprof corrects that when it runs without --gnu");
             return Severity::Warning.of(code, message);

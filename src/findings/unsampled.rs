@@ -1,16 +1,18 @@
 //! Code that runs where the sampler cannot see it.
 
-use super::placed::{Placed, total};
+use super::FEWEST_TELLING;
+use super::by_function::{ByFunction, total};
 use super::stuck::ONE_INSTRUCTION;
-use super::wording::{name, percent, plural};
-use super::{FEWEST_TELLING, Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::{percent, plural};
 use crate::precise::Share;
-use crate::precise::landmarks::stem;
+use crate::precise::known_symbols::stem;
 use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
+use crate::program::names::name;
 use crate::program::table::{Function, FunctionId};
 
-const CODE: &str = "unsampled";
+const CODE: FindingCode = FindingCode::Unsampled;
 /// Of the samples, at the end of one masked stretch.
 const SOME_MASKED: f64 = 0.05;
 const MUCH_MASKED: f64 = 0.25;
@@ -59,7 +61,7 @@ const WAITS: [&str; 19] = [
     "pthread_cond_timedwait",
 ];
 
-pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
+pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     use Producer::{AndroidNdk, BareMetal, EspIdf, Glibc, NuttX};
     let case = placed.case;
     let note = |message: Option<String>| Some(Severity::Note.of(CODE, message?));
@@ -87,11 +89,11 @@ pub(super) fn find(placed: &Placed<'_>) -> Option<Finding> {
 }
 
 /// A function that ran, has next to no samples, and calls one that waits.
-pub(super) fn waiter(placed: &Placed<'_>) -> Option<(FunctionId, &'static str)> {
+pub(super) fn waiter(placed: &ByFunction<'_>) -> Option<(FunctionId, &'static str)> {
     first_to_call(placed, &[&SLEEPS[..], &WAITS].concat(), 1)
 }
 
-fn woken_by_the_tick(placed: &Placed<'_>) -> Option<String> {
+fn woken_by_the_tick(placed: &ByFunction<'_>) -> Option<String> {
     let (id, sleep) = first_to_call(placed, &SLEEPS, MANY_CALLS)?;
     Some(format!(
         "{} calls {sleep}, so the tick wakes it just after each sample, and what it does before \
@@ -102,7 +104,7 @@ fn woken_by_the_tick(placed: &Placed<'_>) -> Option<String> {
 
 /// Of the seldom sampled functions that took or made `fewest` calls from one place.
 fn first_to_call(
-    placed: &Placed<'_>,
+    placed: &ByFunction<'_>,
     waits: &[&'static str],
     fewest: u64,
 ) -> Option<(FunctionId, &'static str)> {
@@ -124,7 +126,7 @@ fn first_to_call(
 }
 
 /// What the sampler's own interrupt runs cannot be interrupted by it.
-fn once_a_tick(placed: &Placed<'_>) -> Option<String> {
+fn once_a_tick(placed: &ByFunction<'_>) -> Option<String> {
     let (functions, samples) = (placed.functions, placed.case.samples);
     let is_in_step = |&id: &FunctionId| {
         placed.samples[id] == 0.0 && placed.calls[id].abs_diff(samples) <= samples / 100
@@ -142,7 +144,7 @@ fn once_a_tick(placed: &Placed<'_>) -> Option<String> {
 }
 
 /// A tick that falls due while interrupts are masked is taken as soon as they are unmasked.
-fn masked(placed: &Placed<'_>) -> Option<Finding> {
+fn masked(placed: &ByFunction<'_>) -> Option<Finding> {
     let (image, all) = (placed.case.image, placed.case.samples as f64);
     let follows_unmasking = |share: &Share| {
         let (function, start) = (&placed.functions[share.function], share.addresses.start);

@@ -8,7 +8,7 @@ use super::cursor::Cursor;
 use super::fault::Fault;
 use super::profile::{Counter, Shape};
 use super::{Bin, Histogram};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 /// The most bins in one histogram: enough for 1 GiB of code at 4 bytes a bin.
 pub(super) const MAX_BINS: u32 = 1 << 28;

@@ -1,11 +1,11 @@
 //! The BSD layouts: a header, one histogram, then arcs to the end.
 
 use super::cursor::Cursor;
-use super::draft::Draft;
+use super::draft::PartialProfile;
 use super::fault::Fault;
 use super::profile::Shape;
 use super::{Arc, Layout};
-use crate::{Target, WordSize};
+use crate::base::target::{Target, WordSize};
 
 /// The word that marks a 4.4BSD header.
 pub(super) const MAGIC: u32 = 0x0005_1879;
@@ -13,7 +13,7 @@ pub(super) const MAGIC: u32 = 0x0005_1879;
 /// GNU gprof takes its host's clock rate for a file that states none, and that is 100 on Linux.
 pub(super) const DEFAULT_RATE: u32 = 100;
 
-pub(super) fn header_size(layout: Layout, word: WordSize) -> u32 {
+pub(crate) fn header_size(layout: Layout, word: WordSize) -> u32 {
     let range = 2 * word.bytes() as u32;
     range + if layout == Layout::Bsd44 { 24 } else { 4 }
 }
@@ -62,7 +62,7 @@ pub(super) fn old_likeness(bytes: &[u8], target: Target) -> Likeness {
 
 /// Whether a 4.4BSD file's last bins read as two arcs. They do when bytes were lost before them,
 /// and the lengths do not show that if the loss is the size of some whole arcs.
-pub(super) fn bins_end_in_arcs(bytes: &[u8], target: Target) -> bool {
+pub(crate) fn bins_end_in_arcs(bytes: &[u8], target: Target) -> bool {
     /// Where the range starts at 0, small counts of samples would pass for addresses.
     const MARGIN: u64 = 256;
     let mut cursor = Cursor::new(bytes, target);
@@ -94,7 +94,7 @@ fn shape(cursor: &mut Cursor<'_>, layout: Layout) -> Result<Shape, Fault> {
     Ok((low, high, bin_bytes / 2))
 }
 
-pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fault> {
+pub(super) fn parse(cursor: &mut Cursor<'_>, draft: &mut PartialProfile) -> Result<(), Fault> {
     let shape = shape(cursor, draft.source.layout)?;
     let mut rate = 0;
     if draft.source.layout == Layout::Bsd44 {

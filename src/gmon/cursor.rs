@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::fault::Fault;
-use crate::{ByteOrder, Target, WordSize};
+use crate::base::target::{ByteOrder, Target, WordSize};
 
 /// Reads a target's integers from the front of a profile's bytes.
 #[derive(Clone)]

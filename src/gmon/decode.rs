@@ -2,14 +2,15 @@
 
 use super::bsd::{self, Likeness};
 use super::cursor::Cursor;
-use super::draft::Draft;
+use super::draft::PartialProfile;
 use super::fault::{COPY_AS_BINARY, Fault};
 use super::tagged::{self, BlockSizes};
 use super::{Format, Layout, Profile, ReadOptions, Salvage, Source, text_mode};
-use crate::{ByteOrder, Error, ErrorKind, Target, WordSize};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::target::{ByteOrder, Target, WordSize};
 
 /// Every combination of word size and byte order.
-pub(super) const TARGETS: [Target; 4] = [
+pub(crate) const TARGETS: [Target; 4] = [
     Target::new(WordSize::Bits32, ByteOrder::Little),
     Target::new(WordSize::Bits64, ByteOrder::Little),
     Target::new(WordSize::Bits32, ByteOrder::Big),
@@ -23,10 +24,10 @@ pub(crate) fn looks_like_profile(bytes: &[u8]) -> bool {
 }
 
 /// Whether the bytes are a profile of some target, with nothing lost or added.
-pub(super) fn is_sound(bytes: &[u8]) -> bool {
+pub(crate) fn is_sound(bytes: &[u8]) -> bool {
     let mut readings = TARGETS
         .iter()
-        .filter_map(|&target| Reading::of(bytes, target, Format::Auto));
+        .filter_map(|&target| Attempt::of(bytes, target, Format::Auto));
     readings.any(|reading| {
         reading.is_whole()
             && reading.source.padding == 0
@@ -35,19 +36,19 @@ pub(super) fn is_sound(bytes: &[u8]) -> bool {
 }
 
 /// Whether the bytes start like a profile of some target, with or without a magic number.
-pub(super) fn has_header(bytes: &[u8]) -> bool {
+pub(crate) fn has_header(bytes: &[u8]) -> bool {
     let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == Likeness::Strong;
     looks_like_profile(bytes) || TARGETS.iter().any(is_old_bsd)
 }
 
 /// One way to read the bytes, and how far it got.
-struct Reading {
+struct Attempt {
     profile: Profile,
     source: Source,
     fault: Option<Fault>,
 }
 
-impl Reading {
+impl Attempt {
     /// `None` if the bytes start like no profile of this target.
     fn of(bytes: &[u8], target: Target, format: Format) -> Option<Self> {
         let parse = |layout, sizes| Self::parse(bytes, target, layout, sizes);
@@ -77,7 +78,7 @@ impl Reading {
 
     fn parse(bytes: &[u8], target: Target, layout: Layout, sizes: BlockSizes) -> Self {
         let mut cursor = Cursor::new(bytes, target);
-        let mut draft = Draft::new(Source::new(layout, target.word));
+        let mut draft = PartialProfile::new(Source::new(layout, target.word));
         let outcome = match layout {
             Layout::Tagged | Layout::LdProfile => tagged::parse(&mut cursor, sizes, &mut draft),
             Layout::Bsd44 | Layout::OldBsd => bsd::parse(&mut cursor, &mut draft),
@@ -118,7 +119,7 @@ impl Reading {
 }
 
 /// Decodes the bytes of one profile. `None` if they do not start like one.
-pub(super) fn decode(
+pub(crate) fn decode(
     subject: &str,
     bytes: &[u8],
     target: Target,
@@ -129,7 +130,7 @@ pub(super) fn decode(
     };
     check_format(subject, reading.source.layout, options.format)?;
     let out_of_step = !reading.is_whole() && reading.ends_out_of_step();
-    let Reading {
+    let Attempt {
         profile,
         mut source,
         fault,
@@ -171,16 +172,16 @@ fn best_reading(
     bytes: &[u8],
     target: Target,
     format: Format,
-) -> Result<Option<Reading>, Error> {
-    let plain = Reading::of(bytes, target, format);
-    let is_final = |r: &Reading| r.is_beyond_doubt() || r.fault == Some(Fault::OutOfMemory);
+) -> Result<Option<Attempt>, Error> {
+    let plain = Attempt::of(bytes, target, format);
+    let is_final = |r: &Attempt| r.is_beyond_doubt() || r.fault == Some(Fault::OutOfMemory);
     if plain.as_ref().is_some_and(is_final) {
         return Ok(plain);
     }
 
     let undone = text_mode::without_added_returns(bytes);
-    let mended = undone.and_then(|undone| Reading::of(&undone, target, Format::Auto));
-    if let Some(mut mended) = mended.filter(Reading::is_whole) {
+    let mended = undone.and_then(|undone| Attempt::of(&undone, target, Format::Auto));
+    if let Some(mut mended) = mended.filter(Attempt::is_whole) {
         let strays = mended.profile.stray_arcs();
         let is_better = plain.as_ref().is_none_or(|plain| {
             let before = plain.profile.stray_arcs();
@@ -202,14 +203,14 @@ fn best_reading(
         }
     }
 
-    if !plain.as_ref().is_some_and(Reading::is_whole) {
+    if !plain.as_ref().is_some_and(Attempt::is_whole) {
         for other in TARGETS {
             if (other.word, other.order) == (target.word, target.order) {
                 continue;
             }
             // A BSD magic number settles the target even if the file is cut off as well.
-            let fits = |r: &Reading| r.is_whole() || r.source.layout == Layout::Bsd44;
-            match Reading::of(bytes, other, Format::Auto).filter(fits) {
+            let fits = |r: &Attempt| r.is_whole() || r.source.layout == Layout::Bsd44;
+            match Attempt::of(bytes, other, Format::Auto).filter(fits) {
                 Some(r) if other.order == target.order && r.may_be_openocd() => return Ok(Some(r)),
                 Some(r) => return Err(wrong_target(subject, r.source.layout, other, target)),
                 None => {}

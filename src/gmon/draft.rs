@@ -9,15 +9,15 @@ use super::cursor::Cursor;
 use super::fault::Fault;
 use super::profile::Shape;
 use super::{Arc, Histogram, Profile, Source, total_calls};
-use crate::WordSize;
+use crate::base::target::WordSize;
 
-pub(super) struct Draft {
+pub(super) struct PartialProfile {
     pub(super) profile: Profile,
     pub(super) source: Source,
     histograms: HistogramSum,
 }
 
-impl Draft {
+impl PartialProfile {
     pub(super) fn new(source: Source) -> Self {
         Self {
             profile: Profile::default(),

@@ -4,14 +4,14 @@ use std::collections::TryReserveError;
 use std::fmt::Display;
 
 use super::bins::MAX_BINS;
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 /// The cure for bytes that changed on their way to the host.
 pub(super) const COPY_AS_BINARY: &str =
     "copy it again in binary mode (adb pull, scp), or print it with hexdump or base64";
 
 /// The cure for a file that ends early.
-pub(super) const COPY_OR_SALVAGE: &str = "copy it again, or pass --salvage to use what is whole";
+pub(crate) const COPY_OR_SALVAGE: &str = "copy it again, or pass --salvage to use what is whole";
 
 /// Why a layout's parser stopped. Offsets count from the start of the profile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

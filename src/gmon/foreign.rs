@@ -1,10 +1,10 @@
 //! Says what a file is, when it is no profile.
 
-use super::console::LARGEST_LOG;
 use super::fault::COPY_AS_BINARY;
 use super::tagged;
 use super::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::console::LARGEST_LOG;
 
 const SWAPPED: &str = "name the image first and the profile after it";
 const UNPACK: &str = "unpack it and name the gmon.out inside";
@@ -37,7 +37,7 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
 ];
 
 /// What a file of a well-known other kind is, and the cure.
-pub(super) fn kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
+pub(crate) fn kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
     let is_tar = bytes.get(257..262) == Some(b"ustar");
     (SIGNATURES.iter())
         .find(|(magic, ..)| bytes.starts_with(magic))

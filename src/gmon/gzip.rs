@@ -6,18 +6,18 @@ use flate2::bufread::{GzDecoder, MultiGzDecoder};
 
 use super::cursor::padding_length;
 use super::fault::{COPY_AS_BINARY, COPY_OR_SALVAGE};
-use crate::input::{STREAM_LIMIT, read_bounded};
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::{STREAM_LIMIT, read_bounded};
 
 pub(crate) const MAGIC: &[u8] = b"\x1f\x8b\x08";
 
 /// Appends the contents to `bytes`, which keeps what came before an error.
-pub(super) fn inflate(packed: &[u8], bytes: &mut Vec<u8>) -> io::Result<()> {
+pub(crate) fn inflate(packed: &[u8], bytes: &mut Vec<u8>) -> io::Result<()> {
     read_bounded(Members(GzDecoder::new(packed)), bytes)
 }
 
 /// Whether the bytes are a whole gzip file, and nothing more.
-pub(super) fn is_sound(packed: &[u8]) -> bool {
+pub(crate) fn is_sound(packed: &[u8]) -> bool {
     read_bounded(MultiGzDecoder::new(packed), &mut Vec::new()).is_ok()
 }
 

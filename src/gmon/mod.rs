@@ -4,15 +4,13 @@
 //! dumps of a console log apart. `docs/formats.md` describes what is read.
 
 mod bins;
-mod bsd;
-mod console;
+pub(crate) mod bsd;
 mod cursor;
-mod decode;
+pub(crate) mod decode;
 mod draft;
-mod fault;
-mod foreign;
+pub(crate) mod fault;
+pub(crate) mod foreign;
 pub(crate) mod gzip;
-mod log;
 mod profile;
 mod rates;
 mod reader;
@@ -22,7 +20,7 @@ mod tagged;
 #[cfg(test)]
 mod tests;
 mod text_mode;
-mod unpack;
+pub(crate) mod unpack;
 mod write;
 
 pub(crate) use decode::looks_like_profile;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Source;
 use super::source::hertz_of;
+use crate::base::unit::Unit;
 
 /// The samples and counts of one run, or the sum of several.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub struct Profile {
     /// The true time between samples, where that is known better than by `rate`.
     pub(crate) period: Option<Duration>,
     /// What the samples measure, nearly always `seconds`.
-    pub unit: String,
+    pub unit: Unit,
     /// The unit's abbreviation.
     pub unit_letter: u8,
     /// There was a histogram record, even if an empty one.
@@ -87,7 +88,7 @@ impl Default for Profile {
             blocks: Vec::new(),
             rate: 0,
             period: None,
-            unit: "seconds".to_owned(),
+            unit: Unit::Seconds,
             unit_letter: b's',
             has_histogram: false,
             has_arcs: false,
@@ -155,7 +156,7 @@ impl Profile {
     }
 
     /// Whether an arc neither starts nor ends in sampled code. Profilers record no such call.
-    pub(super) fn has_impossible_arc(&self) -> bool {
+    pub fn has_impossible_arc(&self) -> bool {
         let is_stray = self.is_stray();
         let backwards = |arc: &Arc| Arc {
             to: arc.from,

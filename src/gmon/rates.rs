@@ -1,7 +1,8 @@
 //! Adds up profiles of different rates, so that each sample keeps the time that it stands for.
 
 use super::{Profile, ReadOptions, Reader};
-use crate::{Error, Target};
+use crate::base::error::Error;
+use crate::base::target::Target;
 
 /// Rates this close are as good as equal. OpenOCD measures its own, which varies by as much.
 const TOLERANCE: f64 = 0.05;

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use super::bins::HistogramSum;
 use super::profile::Counter;
 use super::{Arc, Block, Layout, Profile};
-use crate::input::Input;
-use crate::{Error, ErrorKind, Target};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
+use crate::base::target::Target;
 
 /// The layouts that GNU gprof's `-O` chooses between.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -51,8 +52,8 @@ pub struct Reader {
     /// The sum, but for the records below.
     sum: Profile,
     histograms: HistogramSum,
-    arcs: Tally<Arc>,
-    blocks: Tally<Block>,
+    arcs: Counters<Arc>,
+    blocks: Counters<Block>,
 }
 
 impl Reader {
@@ -63,8 +64,8 @@ impl Reader {
             options,
             sum: Profile::default(),
             histograms: HistogramSum::default(),
-            arcs: Tally::new(),
-            blocks: Tally::new(),
+            arcs: Counters::new(),
+            blocks: Counters::new(),
         }
     }
 
@@ -141,7 +142,7 @@ impl Reader {
         let Some(source) = next.sources.first() else {
             return Ok(());
         };
-        let unit = |p: &Profile| format!("{:?} ({:?})", p.unit, char::from(p.unit_letter));
+        let unit = |p: &Profile| format!("{:?} ({:?})", p.unit.name(), char::from(p.unit_letter));
         let rates_clash = sum.rate != 0 && next.rate != sum.rate && !self.options.mixed_rates;
         let cause = match source.layout {
             Layout::Bsd44 if rates_clash => format!(
@@ -179,13 +180,13 @@ fn unreadable(path: &Path, error: &io::Error) -> Error {
 
 /// Records in order of first appearance. One file's are taken as they are, without hashing.
 #[derive(Debug)]
-struct Tally<T: Counter> {
+struct Counters<T: Counter> {
     records: Vec<T>,
     /// Where each key's record is. Empty until a second file brings records.
     places: FxHashMap<T::Key, usize>,
 }
 
-impl<T: Counter> Tally<T> {
+impl<T: Counter> Counters<T> {
     fn new() -> Self {
         Self {
             records: Vec::new(),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::WordSize;
+use crate::base::target::WordSize;
 
 /// One file, or one dump in a console log.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub struct Source {
     /// It is a dump in a form without redundancy, where a wrong digit would not show.
     pub unverified: bool,
     /// The bytes of padding after its last record.
-    pub(super) padding: usize,
+    pub(crate) padding: usize,
     /// The first spare word of a 4.4BSD header, in which FreeBSD states its counters' bits.
     pub(crate) counter_type: i32,
     /// Its sampler credits the function that was entered last, as on the PSP, PS2 and Vita.

@@ -1,10 +1,11 @@
 //! The two layouts that start with `gmon`: GNU's tagged records, and `LD_PROFILE`.
 
 use super::cursor::Cursor;
-use super::draft::Draft;
+use super::draft::PartialProfile;
 use super::fault::Fault;
 use super::{Arc, Block, Layout};
-use crate::{ByteOrder, Target, WordSize};
+use crate::base::target::{ByteOrder, Target, WordSize};
+use crate::base::unit::Unit;
 
 pub(super) const MAGIC: &[u8] = b"gmon";
 pub(super) const VERSION: u32 = 1;
@@ -32,7 +33,7 @@ pub(super) enum BlockSizes {
 pub(super) fn parse(
     cursor: &mut Cursor<'_>,
     sizes: BlockSizes,
-    draft: &mut Draft,
+    draft: &mut PartialProfile,
 ) -> Result<(), Fault> {
     cursor.begin("the header", 0, HEADER_SIZE as u64)?;
     cursor.up_to(MAGIC.len());
@@ -45,7 +46,11 @@ pub(super) fn parse(
     }
 }
 
-fn records(cursor: &mut Cursor<'_>, sizes: BlockSizes, draft: &mut Draft) -> Result<(), Fault> {
+fn records(
+    cursor: &mut Cursor<'_>,
+    sizes: BlockSizes,
+    draft: &mut PartialProfile,
+) -> Result<(), Fault> {
     // Zeros right after the header are the start of a histogram, unless there are enough for all
     // of its range.
     let ends_here = |cursor: &Cursor<'_>| {
@@ -74,7 +79,7 @@ fn bad_tag(offset: usize) -> Fault {
 }
 
 /// Reads a histogram, and gives its first address.
-fn histogram(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<u64, Fault> {
+fn histogram(cursor: &mut Cursor<'_>, draft: &mut PartialProfile) -> Result<u64, Fault> {
     let offset = cursor.offset();
     cursor.begin("a histogram's header", 2, 24)?;
     let shape = (cursor.word()?, cursor.word()?, cursor.u32()?);
@@ -83,10 +88,11 @@ fn histogram(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<u64, Fault> {
     let [letter] = cursor.array()?;
     // Android leaves stray bytes after the NUL.
     let unit = String::from_utf8_lossy(name.split(|&byte| byte == 0).next().unwrap_or(&name));
+    let unit = Unit::named(&unit);
 
     let profile = &mut draft.profile;
     if !profile.has_histogram {
-        (profile.unit, profile.unit_letter) = (unit.into_owned(), letter);
+        (profile.unit, profile.unit_letter) = (unit, letter);
     } else if profile.unit != unit || profile.unit_letter != letter {
         let found = "a histogram whose unit is not that of the first";
         return Err(Fault::Damaged { offset, found });
@@ -110,7 +116,11 @@ fn arc(cursor: &mut Cursor<'_>) -> Result<Arc, Fault> {
     })
 }
 
-fn blocks(cursor: &mut Cursor<'_>, sizes: BlockSizes, draft: &mut Draft) -> Result<(), Fault> {
+fn blocks(
+    cursor: &mut Cursor<'_>,
+    sizes: BlockSizes,
+    draft: &mut PartialProfile,
+) -> Result<(), Fault> {
     cursor.begin("a basic-block record", 0, 4)?;
     let has_names = draft.source.version == 0;
     let block_count = match sizes {
@@ -150,7 +160,7 @@ fn named_block(cursor: &mut Cursor<'_>, sizes: BlockSizes) -> Result<Block, Faul
 }
 
 /// One histogram, then a table of arcs whose addresses count from the histogram's start.
-fn ld_profile(cursor: &mut Cursor<'_>, draft: &mut Draft) -> Result<(), Fault> {
+fn ld_profile(cursor: &mut Cursor<'_>, draft: &mut PartialProfile) -> Result<(), Fault> {
     draft.source.layout = Layout::LdProfile;
     wide_tag(cursor, HISTOGRAM_TAG)?;
     let low = histogram(cursor, draft)?;

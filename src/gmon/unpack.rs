@@ -3,8 +3,10 @@
 use std::io;
 
 use super::decode::{TARGETS, decode, has_header};
-use super::{Container, Profile, ReadOptions, Salvage, Source, foreign, gzip, log};
-use crate::{Error, Target};
+use super::{Container, Profile, ReadOptions, Salvage, Source, foreign, gzip};
+use crate::base::error::Error;
+use crate::base::target::Target;
+use crate::console::profiles;
 
 impl Profile {
     /// The profiles in a file's bytes: one, or for a console log one for each distinct dump.
@@ -40,7 +42,7 @@ pub(crate) fn holds_profile(bytes: &[u8]) -> bool {
     } else {
         bytes
     };
-    is_profile(bytes) || log::holds_dump(bytes)
+    is_profile(bytes) || profiles::holds_dump(bytes)
 }
 
 /// Whether the bytes are a `gmon.out` of any target, whole or not.
@@ -54,22 +56,17 @@ pub(crate) fn is_profile(bytes: &[u8]) -> bool {
     has_header(bytes) || TARGETS.iter().any(is_read)
 }
 
-pub(super) type Found = Result<Vec<(Profile, Source)>, Error>;
+pub(crate) type Found = Result<Vec<(Profile, Source)>, Error>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Unpacker {
-    pub(super) target: Target,
-    pub(super) options: ReadOptions,
+pub(crate) struct Unpacker {
+    pub target: Target,
+    pub options: ReadOptions,
 }
 
 impl Unpacker {
     /// Hands `read` the bytes, or their contents if they are gzip's.
-    pub(super) fn inflated(
-        self,
-        subject: &str,
-        packed: &[u8],
-        read: impl Fn(&[u8]) -> Found,
-    ) -> Found {
+    pub fn inflated(self, subject: &str, packed: &[u8], read: impl Fn(&[u8]) -> Found) -> Found {
         if !packed.starts_with(gzip::MAGIC) {
             return read(packed);
         }
@@ -98,7 +95,7 @@ impl Unpacker {
             if let Some(error) = foreign::known(name, bytes) {
                 return Err(error);
             }
-            let dumps = log::read(self, name, bytes)?;
+            let dumps = profiles::read(self, name, bytes)?;
             if !dumps.is_empty() {
                 return Ok(dumps);
             }
@@ -111,7 +108,7 @@ impl Unpacker {
 }
 
 /// Records a cut that may have fallen between two records, where the profile cannot show it.
-pub(super) fn mark_cut(found: &mut [(Profile, Source)], length: usize) {
+pub(crate) fn mark_cut(found: &mut [(Profile, Source)], length: usize) {
     if let Some((_, source)) = found.last_mut() {
         let length = length as u64;
         source

@@ -3,7 +3,8 @@
 use std::io::{self, BufWriter, Read, Write};
 
 use super::{Arc, Format, Histogram, Layout, Profile, bsd, rebin, tagged};
-use crate::{ByteOrder, Target, WordSize};
+use crate::base::target::{ByteOrder, Target, WordSize};
+use crate::base::unit::Unit;
 
 const LARGEST_BIN: u64 = u16::MAX as u64;
 
@@ -36,7 +37,7 @@ impl Profile {
 
     /// The BSD layout that `format` asks for, if it can state all but the histograms.
     fn bsd_layout(&self, format: Format) -> Option<Layout> {
-        if self.rate == 0 || self.unit != "seconds" || !self.blocks.is_empty() {
+        if self.rate == 0 || self.unit != Unit::Seconds || !self.blocks.is_empty() {
             return None;
         }
         match format {
@@ -149,7 +150,7 @@ impl<W: Write> Encoder<W> {
         self.u32(tagged::VERSION)?;
         self.zeros(12)?;
 
-        let mut unit = profile.unit.clone().into_bytes();
+        let mut unit = Vec::from(profile.unit.name());
         unit.resize(tagged::UNIT_SIZE, 0);
         unit.push(profile.unit_letter);
         for histogram in histograms {

@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use crate::graph::{Call, Groups};
-use crate::program::table::FunctionId;
+use crate::base::graph::Groups;
+use crate::program::table::{Call, FunctionId};
 
 /// Each function's calls are listed latest first, as GNU lists them: that order breaks its ties
 /// and orders its sums.

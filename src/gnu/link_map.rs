@@ -3,15 +3,15 @@
 use std::cmp::Ordering;
 use std::path::Path;
 
-use crate::input::Input;
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
 
 /// Sorted by function name.
 #[derive(Debug, Clone)]
-pub(crate) struct LinkMap(Vec<Mapping>);
+pub(crate) struct LinkMap(Vec<ObjectOf>);
 
 #[derive(Debug, Clone)]
-pub(crate) struct Mapping {
+pub(crate) struct ObjectOf {
     function: Vec<u8>,
     pub file: Vec<u8>,
     /// The function opens its file, and so stands for it.
@@ -22,7 +22,7 @@ impl LinkMap {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let cure = "make it with `nm --extern-only --defined-only -v --print-file-name *.o`";
         let text = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
-        let mut mappings: Vec<Mapping> = Vec::new();
+        let mut mappings: Vec<ObjectOf> = Vec::new();
         for (line, number) in text.split(|&byte| byte == b'\n').zip(1u64..) {
             let line = line.trim_ascii();
             if line.is_empty() || line.starts_with(b"No symbols in ") {
@@ -36,7 +36,7 @@ impl LinkMap {
             };
             let (file, function) = (line[..colon].to_vec(), line[space + 1..].to_vec());
             let is_first = mappings.last().is_none_or(|last| last.file != file);
-            mappings.push(Mapping {
+            mappings.push(ObjectOf {
                 function,
                 file,
                 is_first,
@@ -47,7 +47,7 @@ impl LinkMap {
     }
 
     /// Where several files define a name, GNU takes the one that plain bisection meets first.
-    pub fn find(&self, function: &[u8]) -> Option<&Mapping> {
+    pub fn find(&self, function: &[u8]) -> Option<&ObjectOf> {
         let mut candidates = self.0.as_slice();
         loop {
             let (before, from_middle) = candidates.split_at(candidates.len() / 2);

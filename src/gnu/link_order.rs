@@ -6,8 +6,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use crate::graph::Call;
-use crate::program::table::FunctionId;
+use crate::program::table::{Call, FunctionId};
 
 /// Call sites count towards making a hub only while they are within this share of all calls.
 const BUSY_SHARE: f64 = 0.9;
@@ -24,7 +23,7 @@ pub(super) fn functions(analysis: &Analysis<'_>) -> Vec<FunctionId> {
         .table
         .ids()
         .partition(|&id| analysis.costs.functions[id].calls != 0);
-    let mut layout = Layout::new(analysis.table.len());
+    let mut layout = Placer::new(analysis.table.len());
     uncalled.iter().for_each(|&id| layout.is_placed[id] = true);
     let mut calls = calls_between_rows(analysis);
     calls.sort_by_key(|call| Reverse(call.count));
@@ -47,7 +46,7 @@ pub(super) fn functions(analysis: &Analysis<'_>) -> Vec<FunctionId> {
 /// Chains of frequent calls, then the image's other object files, then those that it lacks.
 pub(super) fn object_files<'r>(analysis: &'r Analysis<'_>) -> Vec<&'r [u8]> {
     let table = &analysis.table;
-    let mut layout = Layout::new(table.len());
+    let mut layout = Placer::new(table.len());
     let calls = calls_between_rows(analysis);
     let joins_files =
         |call: &&Call| table[call.caller].is_object_file && table[call.callee].is_object_file;
@@ -105,7 +104,7 @@ fn hubs(analysis: &Analysis<'_>, called: &[FunctionId], calls: &[Call]) -> Vec<F
         .collect()
 }
 
-struct Layout {
+struct Placer {
     order: Vec<FunctionId>,
     is_placed: Vec<bool>,
     /// Calls that have had their say.
@@ -121,7 +120,7 @@ struct Chain {
     prepended: isize,
 }
 
-impl Layout {
+impl Placer {
     fn new(rows: usize) -> Self {
         Self {
             order: Vec::with_capacity(rows),

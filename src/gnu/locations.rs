@@ -6,13 +6,13 @@ use crate::image::dwarf::Line;
 #[derive(Default)]
 pub(crate) struct Locations {
     pub files: Files,
-    pub of: Vec<Option<Location>>,
+    pub of: Vec<Option<SourceLocation>>,
 }
 
 impl Locations {
     /// Numbers the file of a line that was read precisely.
-    pub fn number(&mut self, line: &Line) -> Option<Location> {
-        Some(Location {
+    pub fn number(&mut self, line: &Line) -> Option<SourceLocation> {
+        Some(SourceLocation {
             line: line.number.try_into().ok()?,
             file: self.files.intern(&line.path),
         })
@@ -21,7 +21,7 @@ impl Locations {
 
 /// A line of one of the [`Files`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Location {
+pub(crate) struct SourceLocation {
     pub file: u32,
     pub line: std::num::NonZero<u32>,
 }

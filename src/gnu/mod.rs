@@ -18,12 +18,14 @@ mod tests;
 
 use std::borrow::Cow;
 
+use crate::base::error::Error;
+use crate::base::unit::Unit;
 use crate::gmon::Profile;
-use crate::graph::Call;
-use crate::program::table::{Function, FunctionId};
-use crate::{Error, Image};
+use crate::image::Image;
+use crate::precise::Attribution;
+use crate::program::table::{Call, Function, FunctionId};
 use graph::Graph;
-pub use options::{AnalysisOptions, Attribution};
+pub use options::AnalysisOptions;
 use propagate::{Costs, Weights};
 use symspec::Selection;
 pub use symspec::{Scope, Symspec};
@@ -121,11 +123,11 @@ impl<'a> Analysis<'a> {
         self.known_rate().unwrap_or(1.0)
     }
 
-    pub(crate) fn unit(&self) -> &str {
+    pub(crate) fn unit(&self) -> &Unit {
         match self.known_rate() {
-            None => "samples",
+            None => &Unit::Samples,
             Some(_) if self.profile.has_histogram => &self.profile.unit,
-            Some(_) => "seconds",
+            Some(_) => &Unit::Seconds,
         }
     }
 
@@ -138,13 +140,13 @@ impl<'a> Analysis<'a> {
 struct Attributed<'a> {
     table: Table<'a>,
     selection: Selection,
-    samples: Samples,
+    samples: SelfSamples,
     calls: Vec<Call>,
     weights: Weights,
 }
 
 /// Self samples, as either policy hands them on.
-struct Samples {
+struct SelfSamples {
     by_function: Vec<f64>,
     total: f64,
 }

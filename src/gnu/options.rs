@@ -2,19 +2,7 @@
 
 use super::Symspec;
 use super::link_map::LinkMap;
-
-/// How samples and calls are given to functions.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Attribution {
-    /// As GNU gprof does it, mistakes included.
-    #[default]
-    Gnu,
-    /// As GNU gprof does it, but what its rules misplace goes to the right row.
-    Corrected,
-    /// Every function has a row and covers its own size, and no sample is lost.
-    Precise,
-}
+use crate::precise::Attribution;
 
 /// The defaults give GNU gprof's default analysis.
 #[derive(Debug, Clone, Default)]

@@ -5,10 +5,9 @@ use std::num::NonZero;
 
 use super::graph::Graph;
 use super::symspec::Selection;
+use crate::base::graph::cycles::components;
 use crate::gnu::table::Table;
-use crate::graph::Call;
-use crate::graph::cycles::components;
-use crate::program::table::FunctionId;
+use crate::program::table::{Call, FunctionId};
 
 /// The cost of a function or of a whole cycle. Times are in samples.
 #[derive(Debug, Clone, Copy, Default)]

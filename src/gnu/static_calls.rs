@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use crate::base::ranges;
 use crate::gmon::Profile;
 use crate::gnu::table::Table;
-use crate::graph::Call;
+use crate::image::Image;
 use crate::image::arch::{Family, Flow};
 use crate::image::code::Code;
-use crate::program::table::FunctionId;
-use crate::{Image, ranges};
+use crate::program::table::{Call, FunctionId};
 
 /// Whether calls can be found in this machine's code.
 pub(crate) fn is_supported(image: &Image) -> bool {

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::table::Table;
 use super::{AnalysisOptions, precise};
-use crate::graph::Call;
-use crate::precise::landmarks::behind_veneer;
+use crate::base::error::Error;
+use crate::image::Image;
+use crate::precise::known_symbols::behind_veneer;
 use crate::precise::profiler::is_profiler;
-use crate::program::table::{FunctionId, Kind};
-use crate::{Error, Image};
+use crate::program::table::{Call, FunctionId, Kind};
 
 /// What a [`Symspec`] selects for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,13 +57,13 @@ impl Symspec {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-struct Pattern<'s> {
+struct Selector<'s> {
     file: Option<&'s str>,
     line: Option<u32>,
     name: Option<&'s str>,
 }
 
-impl<'s> Pattern<'s> {
+impl<'s> Selector<'s> {
     fn parse(text: &'s str) -> Self {
         let (file, rest) = match text.rsplit_once(':') {
             Some(parts) => parts,
@@ -140,10 +140,10 @@ impl Matches {
     /// `texts` are symspecs, and `names` functions, whatever characters they hold.
     fn new(table: &Table<'_>, texts: &[&str], names: &[&str]) -> Self {
         let parsed = texts.iter().map(|text| match text.split_once('/') {
-            Some((from, to)) => (Pattern::parse(from), Some(Pattern::parse(to))),
-            None => (Pattern::parse(text), None),
+            Some((from, to)) => (Selector::parse(from), Some(Selector::parse(to))),
+            None => (Selector::parse(text), None),
         });
-        let named = names.iter().map(|name| (Pattern::named(name), None));
+        let named = names.iter().map(|name| (Selector::named(name), None));
         let mut matches = Self::default();
         for (index, (from, to)) in parsed.chain(named).rev().enumerate() {
             let runs = from.runs(table).into_iter();
@@ -181,12 +181,12 @@ impl Matches {
 
 /// The inclusions and exclusions of one scope. Inclusions win, if they match anything.
 #[derive(Default)]
-pub(crate) struct Filter {
+pub(crate) struct ScopeFilter {
     included: Matches,
     excluded: Matches,
 }
 
-impl Filter {
+impl ScopeFilter {
     fn new(table: &Table<'_>, symspecs: &[Symspec], scope: Scope, also_excluded: &[&str]) -> Self {
         let texts = |includes| {
             let own = symspecs
@@ -227,12 +227,12 @@ impl Filter {
 }
 
 pub(crate) struct Selection {
-    pub flat: Filter,
-    pub graph: Filter,
-    pub time: Filter,
-    pub source: Filter,
-    pub counts: Filter,
-    pub calls: Filter,
+    pub flat: ScopeFilter,
+    pub graph: ScopeFilter,
+    pub time: ScopeFilter,
+    pub source: ScopeFilter,
+    pub counts: ScopeFilter,
+    pub calls: ScopeFilter,
 }
 
 impl Selection {
@@ -246,7 +246,7 @@ impl Selection {
             hidden = names(table, is_profiler);
         }
         hidden.extend(&untimed);
-        let filter = |scope, also| Filter::new(table, &options.symspecs, scope, also);
+        let filter = |scope, also| ScopeFilter::new(table, &options.symspecs, scope, also);
         Self {
             flat: filter(Scope::Flat, &hidden),
             graph: filter(Scope::Graph, &hidden),
@@ -284,7 +284,7 @@ pub(crate) fn call_filter<'a>(
     let mut filter = None;
     if symspecs.iter().any(|it| it.scope == Scope::Calls) {
         let table = precise::table(image, &options)?;
-        filter = Some((Filter::new(&table, symspecs, Scope::Calls, &[]), table));
+        filter = Some((ScopeFilter::new(&table, symspecs, Scope::Calls, &[]), table));
     }
     Ok(move |call: &Call| {
         (filter.as_ref()).is_none_or(|(filter, table)| filter.admits_call(table, call))
@@ -308,7 +308,7 @@ mod tests {
     #[test]
     fn a_dot_makes_a_file_and_a_digit_makes_a_line() {
         let parts = |text| {
-            let Pattern { file, line, name } = Pattern::parse(text);
+            let Selector { file, line, name } = Selector::parse(text);
             (file, line, name)
         };
         assert_eq!(parts("main"), (None, None, Some("main")));

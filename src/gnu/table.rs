@@ -6,8 +6,7 @@ use std::sync::OnceLock;
 use super::dwarf::DebugInfo;
 use super::locations::{Files, Locations};
 use super::symspec::belongs_to;
-use crate::Image;
-use crate::image::dwarf;
+use crate::image::{Image, dwarf};
 use crate::program::table::{self, FunctionId, Kind};
 
 /// Finds the source lines of the functions at some addresses.

@@ -16,10 +16,10 @@ pub(crate) struct Code<'a> {
 }
 
 /// Where a kind of content begins.
-pub(super) type Region = (u64, Content);
+pub(super) type Region = (u64, ByteKind);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum ByteKind {
     Code,
     Thumb,
     Data,
@@ -36,7 +36,7 @@ pub(crate) struct Branch {
 
 /// An instruction, or up to a word of data.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct Item<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
     pub flow: Flow,
@@ -95,7 +95,7 @@ impl<'a> Code<'a> {
     }
 
     /// Visits every byte of `addresses` once, up to the end of their section.
-    pub(super) fn walk(&self, addresses: Range<u64>, mut visit: impl FnMut(Step<'a>)) {
+    pub(super) fn walk(&self, addresses: Range<u64>, mut visit: impl FnMut(Item<'a>)) {
         let (mut address, mut rest) = (addresses.start, self.image.bytes_at(addresses));
         while !rest.is_empty() {
             let (set, room) = self.region_at(address);
@@ -108,7 +108,7 @@ impl<'a> Code<'a> {
                     Some((set, bytes)) => (bytes, set.flow(bytes, address, previous)),
                     None => (self.data(piece, address), Flow::Data),
                 };
-                visit(Step {
+                visit(Item {
                     address,
                     bytes,
                     flow,
@@ -125,9 +125,9 @@ impl<'a> Code<'a> {
         let arch = &self.image.arch;
         let next = self.regions.partition_point(|&(start, _)| start <= address);
         let set = match self.regions[..next].last() {
-            Some((_, Content::Data)) => None,
-            Some((_, Content::Thumb)) => arch.thumb.as_deref().or(arch.code.as_deref()),
-            Some((_, Content::Code)) | None => arch.code.as_deref(),
+            Some((_, ByteKind::Data)) => None,
+            Some((_, ByteKind::Thumb)) => arch.thumb.as_deref().or(arch.code.as_deref()),
+            Some((_, ByteKind::Code)) | None => arch.code.as_deref(),
         };
         let room = self.regions.get(next).map(|(start, _)| start - address);
         (set, room.unwrap_or(u64::MAX))
@@ -151,11 +151,11 @@ fn regions(image: &Image) -> Vec<Region> {
     let symbols = image.symbols_from(image.symbol_source);
     let marks = symbols.filter_map(|symbol| {
         let content = match symbol.mapping() {
-            Some(b't') => Content::Thumb,
-            Some(b'd') => Content::Data,
-            Some(_) => Content::Code,
-            None if symbol.is_thumb => Content::Thumb,
-            None if symbol.kind == SymbolKind::Function => Content::Code,
+            Some(b't') => ByteKind::Thumb,
+            Some(b'd') => ByteKind::Data,
+            Some(_) => ByteKind::Code,
+            None if symbol.is_thumb => ByteKind::Thumb,
+            None if symbol.kind == SymbolKind::Function => ByteKind::Code,
             None => return None,
         };
         image.section_of(&symbol).filter(|it| it.is_loaded)?;
@@ -204,7 +204,7 @@ impl Image {
     fn has_thumb_before(&self, address: u64) -> bool {
         let regions = self.regions.get_or_init(|| regions(self));
         let next = regions.partition_point(|&(start, _)| start < address);
-        matches!(regions[..next].last(), Some((_, Content::Thumb)))
+        matches!(regions[..next].last(), Some((_, ByteKind::Thumb)))
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use object::Object;
 
 use super::{Image, Section, SymbolKind, SymbolSource, dwarf, path_from_bytes};
-use crate::input::Input;
-use crate::{ByteOrder, Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
+use crate::base::target::ByteOrder;
 
 /// How a file compares with the image that it is to describe.
 #[derive(Debug, Clone, PartialEq, Eq)]

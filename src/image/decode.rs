@@ -7,8 +7,8 @@ use capstone::Capstone;
 use super::Image;
 pub(crate) use super::arch::Flow;
 use super::arch::InstructionSet;
-use super::code::{Code, Step};
-use crate::ByteOrder;
+use super::code::{Code, Item};
+use crate::base::target::ByteOrder;
 
 pub(crate) struct Decoder<'a> {
     image: &'a Image,
@@ -65,7 +65,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// All of `group` or nothing, since an instruction that has lost its condition is another one.
-    fn spell(&self, group: &[Step<'a>]) -> Option<Vec<Instruction<'a>>> {
+    fn spell(&self, group: &[Item<'a>]) -> Option<Vec<Instruction<'a>>> {
         let (address, set) = (group.first()?.address, group.first()?.set?);
         if group.iter().any(|step| set.is_misread(step.bytes)) {
             return None;
@@ -90,7 +90,7 @@ impl<'a> Decoder<'a> {
         Some(spelled.collect())
     }
 
-    fn raw(&self, step: &Step<'a>) -> Instruction<'a> {
+    fn raw(&self, step: &Item<'a>) -> Instruction<'a> {
         let (mnemonic, mut operands) = match step.set {
             Some(set) => set.raw(step.bytes),
             None => data(step.bytes, self.image.target().order),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::arch::Arch;
 use super::plt::Import;
-use super::{Binding, Image, Place, Symbol, SymbolKind};
+use super::{Binding, Image, Symbol, SymbolKind, SymbolSection};
 
 pub(super) fn code_and_loaded(flags: elf::SectionFlags) -> (bool, bool) {
     let is_loaded = flags.contains(elf::SHF_ALLOC) && !flags.contains(elf::SHF_TLS);
@@ -49,9 +49,11 @@ pub(super) fn symbols<'a, Elf: FileHeader>(
             address: value - u64::from(is_thumb),
             size: symbol.st_size(endian).into(),
             place: match table.symbol_section(endian, symbol, index) {
-                Ok(Some(section)) => Place::Section(section.0 as u32),
-                _ if symbol.is_undefined(endian) || symbol.is_common(endian) => Place::Undefined,
-                _ => Place::Absolute,
+                Ok(Some(section)) => SymbolSection::Section(section.0 as u32),
+                _ if symbol.is_undefined(endian) || symbol.is_common(endian) => {
+                    SymbolSection::Undefined
+                }
+                _ => SymbolSection::Absolute,
             },
             kind,
             binding: match symbol.st_bind() {

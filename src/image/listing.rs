@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Binding, Image, Place, Symbol, SymbolKind};
-use crate::input::{self, Input};
-use crate::{Error, ErrorKind};
+use super::{Binding, Image, Symbol, SymbolKind, SymbolSection};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::{self, Input};
 
 /// The lines `ADDRESS [SIZE] TYPE NAME` that name code. All others are passed over.
 pub(crate) struct Listing {
@@ -49,7 +49,10 @@ impl Listing {
     }
 
     /// With weak symbols, sizes and whole names.
-    pub fn symbols(&self, place_of: impl Fn(u64) -> Place) -> impl Iterator<Item = Symbol<'_>> {
+    pub fn symbols(
+        &self,
+        place_of: impl Fn(u64) -> SymbolSection,
+    ) -> impl Iterator<Item = Symbol<'_>> {
         self.lines().map(move |line| line.symbol(&place_of))
     }
 
@@ -64,7 +67,10 @@ impl Listing {
     }
 
     /// The symbols of GNU's reports.
-    pub fn gnu_symbols(&self, place_of: impl Fn(u64) -> Place) -> impl Iterator<Item = Symbol<'_>> {
+    pub fn gnu_symbols(
+        &self,
+        place_of: impl Fn(u64) -> SymbolSection,
+    ) -> impl Iterator<Item = Symbol<'_>> {
         let read = self.lines().filter_map(|line| self.for_gnu(line));
         read.map(move |line| line.symbol(&place_of))
     }
@@ -126,7 +132,7 @@ impl<'a> Line<'a> {
         (self.size.is_none() && self.binding != Binding::Weak).then_some(Self { name, ..self })
     }
 
-    fn symbol(self, place_of: impl Fn(u64) -> Place) -> Symbol<'a> {
+    fn symbol(self, place_of: impl Fn(u64) -> SymbolSection) -> Symbol<'a> {
         Symbol {
             strings: self.name,
             address: self.address,
@@ -165,8 +171,8 @@ mod tests {
         symbols.map(row).collect()
     }
 
-    fn nowhere(_: u64) -> Place {
-        Place::Absolute
+    fn nowhere(_: u64) -> SymbolSection {
+        SymbolSection::Absolute
     }
 
     #[test]

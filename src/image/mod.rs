@@ -27,8 +27,10 @@ use std::sync::OnceLock;
 
 use object::{Architecture, Object, ObjectKind};
 
-use crate::input::Input;
-use crate::{ByteOrder, Error, ErrorKind, Target, WordSize, ranges};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
+use crate::base::ranges;
+use crate::base::target::{ByteOrder, Target, WordSize};
 use arch::Arch;
 use listing::Listing;
 use refusal::refusal;
@@ -36,7 +38,7 @@ pub(crate) use sections::Section;
 use sections::SectionMap;
 pub use sources::SourceSearch;
 pub(crate) use sources::path_from_bytes;
-pub(crate) use symbol::{Binding, Place, Symbol, SymbolKind};
+pub(crate) use symbol::{Binding, Symbol, SymbolKind, SymbolSection};
 use symbol_tables::{SymbolSource, Symbols};
 
 /// An ELF, PE or DJGPP executable or shared library.
@@ -57,7 +59,7 @@ pub struct Image {
     debug_file: Option<Box<Image>>,
     /// Replaces the symbol table (`-S`).
     listing: Option<Listing>,
-    objdump: Option<objdump::Program>,
+    objdump: Option<objdump::Objdump>,
     dwarf: OnceLock<dwarf::Sections>,
     supplement: OnceLock<Option<Box<Image>>>,
     companions: dwarf::Companions,
@@ -197,7 +199,7 @@ impl Image {
             .unwrap_or(name)
     }
 
-    /// The sections that [`Place::Section`] refers to.
+    /// The sections that [`SymbolSection::Section`] refers to.
     pub(crate) fn sections(&self) -> &[Section] {
         &self.symbol_file().sections
     }
@@ -208,9 +210,11 @@ impl Image {
     }
 
     /// The loaded section that holds `address`.
-    pub(crate) fn place_of(&self, address: u64) -> Place {
+    pub(crate) fn place_of(&self, address: u64) -> SymbolSection {
         let number = ranges::holding(self.section_map(), address);
-        number.map_or(Place::Absolute, |&number| Place::Section(number))
+        number.map_or(SymbolSection::Absolute, |&number| {
+            SymbolSection::Section(number)
+        })
     }
 
     pub(crate) fn is_code_at(&self, address: u64) -> bool {
@@ -245,8 +249,8 @@ impl Image {
 
     pub(crate) fn section_of(&self, symbol: &Symbol<'_>) -> Option<&Section> {
         match symbol.place {
-            Place::Section(index) => self.sections().get(index as usize),
-            Place::Absolute | Place::Undefined => None,
+            SymbolSection::Section(index) => self.sections().get(index as usize),
+            SymbolSection::Absolute | SymbolSection::Undefined => None,
         }
     }
 

@@ -3,7 +3,7 @@
 use object::pe;
 use object::read::coff::{CoffHeader, Symbol as _};
 
-use super::{Binding, Place, Section, Symbol, SymbolKind};
+use super::{Binding, Section, Symbol, SymbolKind, SymbolSection};
 
 pub(super) fn code_and_loaded(flags: pe::SectionFlags) -> (bool, bool) {
     let is_code =
@@ -59,11 +59,11 @@ pub(super) fn symbols<'a>(
         };
         let (place, base) = match row.section() {
             Some(index) => (
-                Place::Section(index.0 as u32),
+                SymbolSection::Section(index.0 as u32),
                 sections.map_or(Some(0), |all| Some(all.get(index.0)?.addresses.start))?,
             ),
-            None if row.section_number() == pe::IMAGE_SYM_ABSOLUTE => (Place::Absolute, 0),
-            None => (Place::Undefined, 0),
+            None if row.section_number() == pe::IMAGE_SYM_ABSOLUTE => (SymbolSection::Absolute, 0),
+            None => (SymbolSection::Undefined, 0),
         };
         // Binutils sees the type of external symbols alone, so a static function is a label.
         let kind =

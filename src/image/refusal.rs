@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::{Error, ErrorKind, gmon};
+use crate::base::error::{Error, ErrorKind};
+use crate::gmon;
 
 pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error {
     let name_the_image = "name the linked ELF or PE file that wrote the profile";

@@ -5,7 +5,7 @@ use std::ops::Range;
 use object::{Object, ObjectSection, ObjectSegment, SectionFlags};
 
 use super::{elf, pe};
-use crate::ranges;
+use crate::base::ranges;
 
 /// Keeps a damaged table, whose every name is the whole file, from filling the memory.
 const LONGEST_NAME: usize = 1024;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::input::Input;
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
 
 /// Where to look for a source file that is not where it was compiled.
 #[derive(Debug, Clone, Default)]

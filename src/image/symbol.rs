@@ -9,7 +9,7 @@ pub(crate) struct Symbol<'a> {
     pub address: u64,
     /// Zero where unknown.
     pub size: u64,
-    pub place: Place,
+    pub place: SymbolSection,
     pub kind: SymbolKind,
     pub binding: Binding,
     pub is_hidden: bool,
@@ -17,7 +17,7 @@ pub(crate) struct Symbol<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum SymbolSection {
     /// An index into [`super::Image::sections`].
     Section(u32),
     Absolute,

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use object::File;
 
-use super::{Image, Place, Symbol, SymbolKind, elf, pe};
-use crate::{Error, ErrorKind};
+use super::{Image, Symbol, SymbolKind, SymbolSection, elf, pe};
+use crate::base::error::{Error, ErrorKind};
 
 pub(super) type Symbols<'a> = Box<dyn Iterator<Item = Symbol<'a>> + 'a>;
 
@@ -42,7 +42,7 @@ impl Image {
         let is_there = |symbol: Symbol<'_>| {
             symbol.address == 0
                 && symbol.kind == SymbolKind::Function
-                && matches!(symbol.place, Place::Section(_))
+                && matches!(symbol.place, SymbolSection::Section(_))
         };
         self.sections()
             .iter()
@@ -71,7 +71,7 @@ impl Image {
         }
         // The two files number their sections differently.
         let exported = self.own_symbols(true).map(|symbol| match symbol.place {
-            Place::Section(_) => Symbol {
+            SymbolSection::Section(_) => Symbol {
                 place: self.place_of(symbol.address),
                 ..symbol
             },

@@ -121,7 +121,7 @@ fn any_bytes_are_covered_once_and_never_panic() {
         let (whole, mut bytes) = (open(&format!("{name}/image")), Vec::new());
         bytes.extend_from_slice(whole.bytes());
         random.fill(&mut bytes[whole.own_section(".text").unwrap().file_range.clone()]);
-        let input = crate::input::Input::read(&*bytes).unwrap();
+        let input = crate::base::input::Input::read(&*bytes).unwrap();
         let image = Image::parse(name.as_ref(), input).unwrap();
         let mut next = image.text().start;
         for instruction in Decoder::new(&image).unwrap().decode(image.text()) {
@@ -144,7 +144,7 @@ fn only_the_instruction_that_unmasks_interrupts_is_taken_for_one() {
 #[cfg(unix)]
 mod objdump {
     use super::*;
-    use crate::ErrorKind;
+    use crate::base::error::ErrorKind;
 
     const REPLAY: &str = "testdata/machines/replay";
 

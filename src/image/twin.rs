@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::debug_file::{Likeness, SYSTEM_DEBUG_FOLDER, build_id_path};
 use super::{Image, SymbolSource};
-use crate::Error;
+use crate::base::error::Error;
 
 /// Gradle's stripped copy lies nine folders below its project.
 const MOST_LEVELS_UP: usize = 12;
@@ -39,11 +39,11 @@ impl Image {
     /// lines alone. Returns the file's path, relative to `working_folder` if it lies below it.
     pub(crate) fn use_twin(&mut self, reach: Reach, working_folder: &Path) -> Result<&Path, Miss> {
         let needs_symbols = self.is_stripped();
-        let mut search = Search {
+        let mut search = TwinSearch {
             image: Some(self),
             needs_symbols,
             tried: self.path.canonicalize().into_iter().collect(),
-            ..Search::new(self.build_id(), working_folder)
+            ..TwinSearch::new(self.build_id(), working_folder)
         };
         let (twin, source) = match search.run(&self.path, reach).or(search.without_lines) {
             Some(twin) => (Some(twin), SymbolSource::DebugFile),
@@ -79,7 +79,7 @@ impl Image {
 /// An image with symbols, of which only the file's name and the build id are known. Recorders
 /// pad the id with zeros.
 pub(crate) fn by_build_id(name: &OsStr, id: &[u8], working_folder: &Path) -> Option<Image> {
-    let mut search = Search::new(Some(without_padding(id)), working_folder);
+    let mut search = TwinSearch::new(Some(without_padding(id)), working_folder);
     let folders = [search.working_folder.clone()];
     let linked = search.by_build_id(&folders[0]);
     let found = linked.or_else(|| search.by_name(&folders, &[name]));
@@ -101,7 +101,7 @@ impl Miss {
     }
 }
 
-struct Search<'a> {
+struct TwinSearch<'a> {
     /// Without it, the build id alone decides.
     image: Option<&'a Image>,
     build_id: Option<&'a [u8]>,
@@ -115,7 +115,7 @@ struct Search<'a> {
     miss: Miss,
 }
 
-impl<'a> Search<'a> {
+impl<'a> TwinSearch<'a> {
     fn new(build_id: Option<&'a [u8]>, working_folder: &Path) -> Self {
         Self {
             image: None,

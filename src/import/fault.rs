@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io;
 
-use crate::findings::{Finding, Severity};
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::finding::{Finding, FindingCode, Severity};
 
 #[derive(Debug)]
 pub(super) enum Fault {
@@ -50,7 +50,7 @@ impl Fault {
     pub fn salvaged(self, salvage: bool) -> Result<Finding, Self> {
         match self {
             Self::Broken(cause) if salvage => Ok(Severity::Warning.of(
-                "truncated",
+                FindingCode::Truncated,
                 format!("the file {cause}, so the samples after that are missing. Copy it again, or record it again"),
             )),
             fault => Err(fault),

@@ -13,11 +13,11 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::Error;
-use crate::findings::Severity;
+use crate::base::error::Error;
+use crate::base::finding::{FindingCode, Severity};
+use crate::base::input::{Input, STREAM_LIMIT, read_bounded};
 use crate::gmon::gzip;
-use crate::input::{Input, STREAM_LIMIT, read_bounded};
-use crate::program::modules::{Modules, Wanted};
+use crate::modules::{Identity, Modules};
 use crate::recording::Recording;
 use fault::Fault;
 
@@ -60,13 +60,18 @@ pub(crate) fn read(
         recording.findings.extend(recording.unnamed_time(modules));
     }
     if modules.is_empty() {
-        modules.locate(&Wanted::nowhere());
+        modules.locate(&Identity::nowhere());
     }
-    if recording.samples.is_empty() && recording.findings.iter().all(|it| it.code != "no-samples") {
+    if recording.samples.is_empty()
+        && recording
+            .findings
+            .iter()
+            .all(|it| it.code != FindingCode::NoSamples)
+    {
         let message = format!("{name} has no samples. Record for longer, or at a higher rate");
         recording
             .findings
-            .push(Severity::Warning.of("no-samples", message));
+            .push(Severity::Warning.of(FindingCode::NoSamples, message));
     }
     recording.name = name.to_owned();
     Ok(Some(recording))

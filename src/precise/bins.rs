@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::geometry::counted;
 use super::is_named;
+use crate::base::ranges;
 use crate::gmon::Profile;
 use crate::program::table::{FunctionId, Table};
-use crate::ranges;
 
 type Extent = (Range<u64>, FunctionId);
 

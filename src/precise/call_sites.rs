@@ -6,18 +6,17 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::landmarks::behind_veneer;
+use super::known_symbols::{behind_veneer, is_mcount, stem};
+use crate::base::ranges;
 use crate::gmon::Profile;
 use crate::image::arch::Flow;
 use crate::image::code::{Branch, Code};
 use crate::image::plt::{Import, Plt};
-use crate::precise::landmarks::{is_mcount, stem};
 use crate::program::table::{FunctionId, Table};
-use crate::ranges;
 
 /// How well a call instruction explains an arc, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Evidence {
+pub(super) enum Fit {
     None,
     /// It calls a library, which could have jumped back.
     CallsOutside,
@@ -28,23 +27,23 @@ pub(super) enum Evidence {
 }
 
 #[derive(Clone, Copy)]
-enum Target {
+enum Callee {
     Row(FunctionId),
     Outside,
     Indirect,
 }
 
-struct Site {
+struct DecodedCall {
     returns_to: u64,
-    target: Target,
+    target: Callee,
 }
 
 /// Reads nothing until it is asked, and then each extent once.
 pub(super) struct CallSites<'t, 'a> {
     table: &'t Table<'a>,
     profile: &'t Profile,
-    reader: OnceCell<Option<Reader<'t, 'a>>>,
-    by_extent: FxHashMap<u64, Vec<Site>>,
+    reader: OnceCell<Option<CallDecoder<'t, 'a>>>,
+    by_extent: FxHashMap<u64, Vec<DecodedCall>>,
 }
 
 impl<'t, 'a> CallSites<'t, 'a> {
@@ -63,9 +62,9 @@ impl<'t, 'a> CallSites<'t, 'a> {
         extent: &Range<u64>,
         bucket: &Range<u64>,
         callee: FunctionId,
-    ) -> Evidence {
+    ) -> Fit {
         let best = self.best(extent, bucket, callee);
-        best.map_or(Evidence::None, |(evidence, _)| evidence)
+        best.map_or(Fit::None, |(evidence, _)| evidence)
     }
 
     /// Where the call that offers [`Self::evidence`] returns to.
@@ -85,21 +84,23 @@ impl<'t, 'a> CallSites<'t, 'a> {
         extent: &Range<u64>,
         bucket: &Range<u64>,
         callee: FunctionId,
-    ) -> Option<(Evidence, Reverse<u64>)> {
+    ) -> Option<(Fit, Reverse<u64>)> {
         let table = self.table;
-        let reader = self.reader.get_or_init(|| Reader::new(table, self.profile));
+        let reader = self
+            .reader
+            .get_or_init(|| CallDecoder::new(table, self.profile));
         let reader = reader.as_ref()?;
         let sites = (self.by_extent.entry(extent.start)).or_insert_with(|| reader.sites(extent));
         let from_bucket = &sites[sites.partition_point(|site| site.returns_to < bucket.start)..];
         let in_bucket = (from_bucket.iter()).take_while(|site| site.returns_to < bucket.end);
-        let evidence = |site: &Site| match site.target {
-            Target::Row(row) if row == callee => Evidence::CallsCallee,
-            Target::Row(row) if behind_veneer(&table[row].name) == Some(&table[callee].name) => {
-                Evidence::CallsCallee
+        let evidence = |site: &DecodedCall| match site.target {
+            Callee::Row(row) if row == callee => Fit::CallsCallee,
+            Callee::Row(row) if behind_veneer(&table[row].name) == Some(&table[callee].name) => {
+                Fit::CallsCallee
             }
-            Target::Row(_) => Evidence::CallsOther,
-            Target::Outside => Evidence::CallsOutside,
-            Target::Indirect => Evidence::CallsIndirectly,
+            Callee::Row(_) => Fit::CallsOther,
+            Callee::Outside => Fit::CallsOutside,
+            Callee::Indirect => Fit::CallsIndirectly,
         };
         in_bucket
             .map(|site| (evidence(site), Reverse(site.returns_to)))
@@ -107,7 +108,7 @@ impl<'t, 'a> CallSites<'t, 'a> {
     }
 }
 
-struct Reader<'t, 'a> {
+struct CallDecoder<'t, 'a> {
     table: &'t Table<'a>,
     code: Code<'a>,
     plt: Plt<'a>,
@@ -115,7 +116,7 @@ struct Reader<'t, 'a> {
     after_mcount: FxHashSet<u64>,
 }
 
-impl<'t, 'a> Reader<'t, 'a> {
+impl<'t, 'a> CallDecoder<'t, 'a> {
     fn new(table: &'t Table<'a>, profile: &Profile) -> Option<Self> {
         let image = table.image;
         let callees = (profile.arcs.iter()).map(|arc| image.arch().code_address(arc.to));
@@ -127,13 +128,13 @@ impl<'t, 'a> Reader<'t, 'a> {
         })
     }
 
-    fn sites(&self, extent: &Range<u64>) -> Vec<Site> {
+    fn sites(&self, extent: &Range<u64>) -> Vec<DecodedCall> {
         let branches = self.code.branches(extent.clone());
         branches.iter().filter_map(|it| self.site(it)).collect()
     }
 
     /// `None` for what is no call, and for the profiler's own.
-    fn site(&self, branch: &Branch) -> Option<Site> {
+    fn site(&self, branch: &Branch) -> Option<DecodedCall> {
         let Flow::Call(address) = branch.flow else {
             return None;
         };
@@ -153,10 +154,10 @@ impl<'t, 'a> Reader<'t, 'a> {
             return None;
         }
         let target = match (row, name) {
-            (Some(row), _) => Target::Row(row),
-            (None, Some(_)) => Target::Outside,
-            (None, None) => Target::Indirect,
+            (Some(row), _) => Callee::Row(row),
+            (None, Some(_)) => Callee::Outside,
+            (None, None) => Callee::Indirect,
         };
-        Some(Site { returns_to, target })
+        Some(DecodedCall { returns_to, target })
     }
 }

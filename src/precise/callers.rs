@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::call_sites::CallSites;
 use super::{inlined_landings, is_named};
+use crate::base::{lookup, ranges};
 use crate::gmon::{Arc, Profile};
-use crate::graph::Call;
 use crate::precise::producer::{Producer, is_rewritten_by_gnu};
-use crate::program::table::{FunctionId, Kind, Table};
-use crate::{lookup, ranges};
+use crate::program::table::{Call, FunctionId, Kind, Table};
 
 /// A shorter gap between functions is padding. A longer one may be code that has lost its name.
 const SHORTEST_NAMELESS_CODE: u64 = 16;
@@ -40,12 +39,12 @@ pub(crate) fn calls_with_sites(
 fn each_arc<T>(
     table: &Table<'_>,
     profile: &Profile,
-    find: impl Fn(&mut Ends<'_, '_>, &Arc, Call) -> T,
+    find: impl Fn(&mut Resolver<'_, '_>, &Arc, Call) -> T,
 ) -> Vec<Option<T>> {
     if profile.arcs.is_empty() {
         return Vec::new();
     }
-    let mut ends = Ends {
+    let mut ends = Resolver {
         table,
         callees: table.callees(),
         bucket: Producer::of(table.image, profile).caller_bucket(table, profile),
@@ -63,14 +62,14 @@ fn each_arc<T>(
     found.collect()
 }
 
-struct Ends<'t, 'a> {
+struct Resolver<'t, 'a> {
     table: &'t Table<'a>,
     callees: Vec<Option<FunctionId>>,
     bucket: u64,
     sites: CallSites<'t, 'a>,
 }
 
-impl Ends<'_, '_> {
+impl Resolver<'_, '_> {
     fn call(&mut self, arc: &Arc, callee: FunctionId) -> Call {
         let caller = match arc.from {
             0 => self.unknown(),

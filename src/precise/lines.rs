@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::Share;
+use crate::base::ranges;
 use crate::image::code::Code;
 use crate::image::dwarf::Line;
 use crate::program::table::Table;
-use crate::ranges;
 
 /// The most bytes in an instruction, on any machine.
 const LONGEST_INSTRUCTION: u64 = 16;

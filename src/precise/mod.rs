@@ -5,7 +5,7 @@ mod call_sites;
 mod callers;
 mod geometry;
 mod inlined_calls;
-pub(crate) mod landmarks;
+pub(crate) mod known_symbols;
 mod lines;
 mod placement;
 pub(crate) mod producer;
@@ -24,4 +24,17 @@ use crate::program::table::{Function, Kind};
 /// The row is a function, a line or a stub, not what is left between them.
 fn is_named(row: &Function<'_>) -> bool {
     !matches!(row.kind, Kind::Section | Kind::Unknown)
+}
+
+/// How samples and calls are given to functions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Attribution {
+    /// As GNU gprof does it, mistakes included.
+    #[default]
+    Gnu,
+    /// As GNU gprof does it, but what its rules misplace goes to the right row.
+    Corrected,
+    /// Every function has a row and covers its own size, and no sample is lost.
+    Precise,
 }

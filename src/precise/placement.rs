@@ -1,8 +1,8 @@
 //! A profile's samples, shared out among an image's functions.
 
 use super::{Share, shares};
-use crate::Image;
 use crate::gmon::Profile;
+use crate::image::Image;
 use crate::program::table::{Function, Kind, Table};
 use crate::program::{rows, symbols};
 

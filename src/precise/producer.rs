@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::landmarks::{Landmarks, Mark};
-use crate::Image;
+use super::known_symbols::{Feature, KnownSymbols};
 use crate::gmon::{Arc, Histogram, Layout, Profile};
+use crate::image::Image;
 use crate::image::code::Before;
 use crate::program::table::Table;
 
@@ -32,31 +32,31 @@ pub(crate) enum Producer {
 impl Producer {
     /// The likeliest one. The image counts for more than the layout, which `-s` changes.
     pub fn of(image: &Image, profile: &Profile) -> Self {
-        Self::judge(image, &Landmarks::of(image), profile)
+        Self::judge(image, &KnownSymbols::of(image), profile)
     }
 
-    /// [`Self::of`], for a caller that has the landmarks.
-    pub fn judge(image: &Image, landmarks: &Landmarks, profile: &Profile) -> Self {
+    /// [`Self::of`], for a caller that has the known symbols.
+    pub fn judge(image: &Image, known_symbols: &KnownSymbols, profile: &Profile) -> Self {
         let has_layout = |layout| profile.sources.iter().any(|s| s.layout == layout);
-        let has = |mark| landmarks.has(mark);
+        let has = |mark| known_symbols.has(mark);
         let is_bsd = has_layout(Layout::Bsd44) || has_layout(Layout::OldBsd);
         let is_dynamic = image.has_section(".dynamic");
         if has_layout(Layout::LdProfile) {
             Self::LdProfile
         } else if image.target().windows {
             Self::Windows
-        } else if has(Mark::AndroidNdk) && !is_bsd {
+        } else if has(Feature::AndroidNdk) && !is_bsd {
             Self::AndroidNdk
         } else if !is_bsd && !is_dynamic && is_shaped_by_openocd(profile) {
             Self::OpenOcd
-        } else if (has(Mark::GlibcRuntime) || has(Mark::Libc)) && !is_bsd {
+        } else if (has(Feature::GlibcRuntime) || has(Feature::Libc)) && !is_bsd {
             // NuttX's simulator is among these.
             Self::Glibc
-        } else if has(Mark::NuttX) {
+        } else if has(Feature::NuttX) {
             Self::NuttX
-        } else if has(Mark::EspIdf) || !is_bsd && image.has_section(".flash.text") {
+        } else if has(Feature::EspIdf) || !is_bsd && image.has_section(".flash.text") {
             Self::EspIdf
-        } else if !is_dynamic && (is_bsd || has(Mark::Mcount) || has(Mark::Runtime)) {
+        } else if !is_dynamic && (is_bsd || has(Feature::Mcount) || has(Feature::Runtime)) {
             Self::BareMetal
         } else {
             Self::Unknown

@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::landmarks::{Landmarks, ends_at};
-use crate::Image;
+use super::known_symbols::{KnownSymbols, ends_at};
 use crate::gmon::Profile;
+use crate::image::Image;
 
 /// Loaders move a program by whole pages.
 const PAGE: u64 = 1 << 12;
@@ -17,7 +17,7 @@ const WINDOWS_GRANULE: u64 = 1 << 16;
 pub(crate) struct BiasFinder<'a> {
     image: &'a Image,
     code: Range<u64>,
-    landmarks: OnceCell<Landmarks>,
+    known_symbols: OnceCell<KnownSymbols>,
 }
 
 impl<'a> BiasFinder<'a> {
@@ -25,7 +25,7 @@ impl<'a> BiasFinder<'a> {
         Self {
             image,
             code: code_span(image),
-            landmarks: OnceCell::new(),
+            known_symbols: OnceCell::new(),
         }
     }
 
@@ -52,8 +52,10 @@ impl<'a> BiasFinder<'a> {
         } else {
             PAGE
         };
-        let landmarks = self.landmarks.get_or_init(|| Landmarks::of(self.image));
-        let mut ends = landmarks.etexts.iter().chain([&self.code.end]);
+        let known_symbols = self
+            .known_symbols
+            .get_or_init(|| KnownSymbols::of(self.image));
+        let mut ends = known_symbols.etexts.iter().chain([&self.code.end]);
         ends.find_map(|&end| {
             let bias = range.end.wrapping_sub(end) & !(step - 1);
             let starts = self.loaded().start..self.code.end;
@@ -117,7 +119,7 @@ fn span_of<'r>(ranges: impl Iterator<Item = &'r Range<u64>>) -> Range<u64> {
 }
 
 pub(crate) fn overlaps(a: &Range<u64>, b: &Range<u64>) -> bool {
-    !crate::ranges::intersection(a, b).is_empty()
+    !crate::base::ranges::intersection(a, b).is_empty()
 }
 
 /// Says what taking off `bias` did. Windows also loads programs below their link address.

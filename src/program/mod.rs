@@ -1,6 +1,5 @@
 //! The code of one run: its modules, and the functions and source lines at each address.
 
-pub(crate) mod modules;
 pub(crate) mod names;
 pub(crate) mod places;
 pub(crate) mod rows;
@@ -11,10 +10,10 @@ pub(crate) mod table;
 
 use std::sync::OnceLock;
 
-use crate::Error;
+use crate::base::error::Error;
 use crate::demangle::Style;
 use crate::image::dwarf::{DebugInfo, Frames, Line};
-use modules::{Address, ModuleId, Modules};
+use crate::modules::{Address, ModuleId, Modules};
 use names::Names;
 use sites::Site;
 use stated::Stated;
@@ -25,17 +24,17 @@ pub(crate) struct Program<'a> {
     pub modules: &'a Modules,
     /// Static functions count for their sections (`-a`).
     pub lacks_statics: bool,
-    parts: Vec<Part<'a>>,
+    parts: Vec<ModuleKind<'a>>,
 }
 
 /// What is known of one module.
-enum Part<'a> {
-    Image(Box<Code<'a>>),
+enum ModuleKind<'a> {
+    Image(Box<ModuleCode<'a>>),
     Stated(Stated<'a>),
 }
 
 /// An image's functions and source lines.
-pub(crate) struct Code<'a> {
+pub(crate) struct ModuleCode<'a> {
     pub table: Table<'a>,
     pub debug: DebugInfo<'a>,
     sites: OnceLock<Vec<Site>>,
@@ -48,7 +47,7 @@ pub(crate) struct Symbol {
     pub function: FunctionId,
 }
 
-impl Code<'_> {
+impl ModuleCode<'_> {
     /// The first call reads all the code.
     pub fn sites(&self) -> &[Site] {
         self.sites.get_or_init(|| sites::scan(&self.table))
@@ -59,14 +58,14 @@ impl<'a> Program<'a> {
     pub fn new(modules: &'a Modules, no_static: bool) -> Result<Self, Error> {
         let parts = modules.iter().map(|(id, module)| {
             let Some(image) = &module.image else {
-                return Ok(Part::Stated(Stated::new(module)));
+                return Ok(ModuleKind::Stated(Stated::new(module)));
             };
             let mut functions = symbols::functions(image);
             functions.retain(|function| !(no_static && function.is_static));
             if functions.is_empty() && !(id == ModuleId::MAIN && no_static) {
-                return Ok(Part::Stated(Stated::new(module)));
+                return Ok(ModuleKind::Stated(Stated::new(module)));
             }
-            Ok(Part::Image(Box::new(Code {
+            Ok(ModuleKind::Image(Box::new(ModuleCode {
                 table: rows::table(image, functions)?,
                 debug: DebugInfo::new(image),
                 sites: OnceLock::new(),
@@ -81,18 +80,18 @@ impl<'a> Program<'a> {
     }
 
     /// `None` if the module's image is missing, or has no symbols.
-    pub fn code(&self, module: ModuleId) -> Option<&Code<'a>> {
+    pub fn code(&self, module: ModuleId) -> Option<&ModuleCode<'a>> {
         match self.parts.get(module.index())? {
-            Part::Image(code) => Some(code),
-            Part::Stated(_) => None,
+            ModuleKind::Image(code) => Some(code),
+            ModuleKind::Stated(_) => None,
         }
     }
 
     /// Every address has one, if only `<unknown>`.
     pub fn symbol_at(&self, Address { module, offset }: Address) -> Symbol {
         let function = match self.part(module) {
-            Part::Image(code) => code.table.owner(offset),
-            Part::Stated(stated) => stated.owner(offset),
+            ModuleKind::Image(code) => code.table.owner(offset),
+            ModuleKind::Stated(stated) => stated.owner(offset),
         };
         let last = FunctionId::at(self.functions(module).len() - 1);
         Symbol {
@@ -108,8 +107,8 @@ impl<'a> Program<'a> {
     /// The last stands for all the code that no other holds.
     pub fn functions(&self, module: ModuleId) -> &[Function<'a>] {
         match self.part(module) {
-            Part::Image(code) => &code.table.functions,
-            Part::Stated(stated) => &stated.functions,
+            ModuleKind::Image(code) => &code.table.functions,
+            ModuleKind::Stated(stated) => &stated.functions,
         }
     }
 
@@ -128,19 +127,19 @@ impl<'a> Program<'a> {
 
     pub fn frames(&self, module: ModuleId, offsets: &[u64]) -> Vec<Frames<'a>> {
         match self.part(module) {
-            Part::Image(code) => code.debug.frames(offsets),
-            Part::Stated(stated) => offsets.iter().map(|&at| stated.frames(at)).collect(),
+            ModuleKind::Image(code) => code.debug.frames(offsets),
+            ModuleKind::Stated(stated) => offsets.iter().map(|&at| stated.frames(at)).collect(),
         }
     }
 
     fn opening_lines(&self, module: ModuleId, entries: &[u64]) -> Vec<Option<Line>> {
         match self.part(module) {
-            Part::Image(code) => code.debug.opening_lines(entries),
-            Part::Stated(_) => vec![None; entries.len()],
+            ModuleKind::Image(code) => code.debug.opening_lines(entries),
+            ModuleKind::Stated(_) => vec![None; entries.len()],
         }
     }
 
-    fn part(&self, module: ModuleId) -> &Part<'a> {
+    fn part(&self, module: ModuleId) -> &ModuleKind<'a> {
         &self.parts[module]
     }
 }

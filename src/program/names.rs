@@ -1,10 +1,8 @@
 //! The spellings of a function's name.
 
-use std::collections::hash_map::Entry;
-
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use super::table::Function;
 use crate::demangle::{Demangler, Style, clone_origin};
 
 /// Fewer are spelt sooner than a thread starts.
@@ -70,22 +68,19 @@ pub(crate) fn origin(name: &str) -> &str {
         .unwrap_or(name)
 }
 
-/// The positions of the names that occur more than once, ascending.
-pub(crate) fn clashes<N: Eq + std::hash::Hash>(
-    names: impl ExactSizeIterator<Item = N>,
-) -> Vec<usize> {
-    let mut clashing = vec![false; names.len()];
-    let mut first_seen = FxHashMap::with_capacity_and_hasher(names.len(), Default::default());
-    for (position, name) in names.enumerate() {
-        match first_seen.entry(name) {
-            Entry::Occupied(first) => (clashing[*first.get()], clashing[position]) = (true, true),
-            Entry::Vacant(slot) => drop(slot.insert(position)),
-        }
+/// A symbol's name as a message gives it: demangled, without parameters, and not too long.
+pub(crate) fn spelled(symbol: &[u8]) -> String {
+    const LONGEST_NAME: usize = 80;
+    let mut short = Vec::new();
+    Demangler::new(Style::Auto).write_short(symbol, &mut short);
+    let short = String::from_utf8_lossy(&short);
+    match short.char_indices().nth(LONGEST_NAME) {
+        Some((cut, _)) => format!("{}...", &short[..cut]),
+        None => short.into_owned(),
     }
-    (0..clashing.len()).filter(|&at| clashing[at]).collect()
 }
 
-/// What follows the last slash of either kind, since the image may come from Windows.
-pub(crate) fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+/// [`spelled`], for a function of a table.
+pub(crate) fn name(function: &Function<'_>) -> String {
+    spelled(&function.name)
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::modules::{Address, ModuleId};
 use super::names::Names;
 use super::table::Kind;
 use super::{Program, Symbol};
+use crate::base::ids::index;
 use crate::demangle::Style;
-use crate::ids::index;
 use crate::image::dwarf::{Inlined, Line};
+use crate::modules::{Address, ModuleId};
 
 index! {
     /// An address among the [`Places`].
@@ -64,7 +64,7 @@ pub(crate) struct Places {
 
 /// How addresses become frames.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Reading {
+pub(crate) struct FrameOptions {
     pub style: Style,
     /// Otherwise the function that holds inlined code has its lines.
     pub shows_inlined: bool,
@@ -102,7 +102,7 @@ impl Routine {
 }
 
 impl Places {
-    pub fn new(program: &Program<'_>, mut addresses: Vec<Address>, reading: Reading) -> Self {
+    pub fn new(program: &Program<'_>, mut addresses: Vec<Address>, reading: FrameOptions) -> Self {
         addresses.sort_unstable();
         addresses.dedup();
         let holders: Vec<_> = addresses.iter().map(|&at| program.symbol_at(at)).collect();

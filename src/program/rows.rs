@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
+use crate::base::error::Error;
+use crate::base::ranges;
+use crate::image::Image;
 use crate::program::table::{Function, FunctionId, Kind, Table};
-use crate::{Error, Image, ranges};
 
 /// The least claim to an address wins: a function inside another takes it from that one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::modules::{Module, StatedFrame};
-use super::names::base_name;
 use super::table::{Function, FunctionId, Kind};
+use crate::base::names::base_name;
+use crate::base::ranges;
 use crate::image::dwarf::{Frames, Inlined, Line};
-use crate::ranges;
+use crate::modules::{Module, StatedFrame};
 
 /// The latest start wins, so a function inside another takes its addresses from that one.
 type Claim = Reverse<(u64, FunctionId)>;

@@ -7,9 +7,8 @@ mod unlisted;
 
 use rustc_hash::FxHashMap;
 
-use crate::Image;
 use crate::image::plt::{Import, Plt};
-use crate::image::{Binding, Place, Symbol, SymbolKind};
+use crate::image::{Binding, Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::table::{Function, Kind, merge_aliases_by};
 
 /// Functions and PLT stubs. Their addresses ascend strictly, and each has at least one byte.
@@ -26,7 +25,7 @@ fn gather<'a>(
     image: &'a Image,
     unlisted: fn(&'a Image, &[Function<'a>]) -> Vec<Function<'a>>,
 ) -> Vec<Function<'a>> {
-    let mut found = Found::default();
+    let mut found = Candidates::default();
     for (symbol, position) in image.all_symbols().zip(0..) {
         found.add(image, symbol, position);
     }
@@ -60,7 +59,7 @@ fn outranks(a: &Function<'_>, b: &Function<'_>) -> bool {
 }
 
 #[derive(Default)]
-struct Found<'a> {
+struct Candidates<'a> {
     rows: Vec<Function<'a>>,
     /// The addresses of variables and tables that lie among the code.
     data: Vec<u64>,
@@ -69,13 +68,13 @@ struct Found<'a> {
     resolvers: FxHashMap<u64, &'a [u8]>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> Candidates<'a> {
     fn add(&mut self, image: &'a Image, mut symbol: Symbol<'a>, symbol_position: u32) {
         // An `nm` that does not know ARM prints the Thumb bit.
         if image.has_listing() {
             symbol.address = image.arch().code_address(symbol.address);
         }
-        if symbol.place == Place::Absolute && symbol.kind != SymbolKind::Marker {
+        if symbol.place == SymbolSection::Absolute && symbol.kind != SymbolKind::Marker {
             return self.absolute.push(symbol);
         }
         let section = image.section_of(&symbol);
@@ -175,7 +174,7 @@ fn reach_to_next(image: &Image, rows: &mut [Function<'_>], data: &[u64]) {
         let address = rows[index].address;
         if rows[index].end == address {
             let section = match image.place_of(address) {
-                Place::Section(number) => image.sections().get(number as usize),
+                SymbolSection::Section(number) => image.sections().get(number as usize),
                 _ => None,
             };
             let stops = [

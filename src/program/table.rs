@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::{Index, Range};
 
-use crate::Image;
-use crate::ids::index;
-use crate::ranges::{self, Directory};
+use crate::base::ids::index;
+use crate::base::ranges::{self, Directory};
+use crate::image::Image;
 
 index! {
     /// A row of the [`Table`].
@@ -152,4 +152,12 @@ impl<'a> Index<FunctionId> for Table<'a> {
     fn index(&self, id: FunctionId) -> &Function<'a> {
         &self.functions[id]
     }
+}
+
+/// How often one function of a table called another.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Call {
+    pub caller: FunctionId,
+    pub callee: FunctionId,
+    pub count: u64,
 }

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use crate::findings::wording::{percent, plural};
-use crate::findings::{Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::{percent, plural};
 
 #[derive(Default)]
-pub(super) struct Cost {
+pub(super) struct HaltTime {
     running: Duration,
     halted: Duration,
     longest: Duration,
     halts: u64,
 }
 
-impl Cost {
+impl HaltTime {
     /// Gives the seconds that the target has run so far.
     pub fn ran(&mut self, length: Duration) -> f64 {
         self.running += length;
@@ -37,6 +37,6 @@ impl Cost {
             percent(halted, running + halted),
             running + halted,
         );
-        Severity::Note.of("halted", message)
+        Severity::Note.of(FindingCode::Halted, message)
     }
 }

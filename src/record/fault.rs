@@ -5,7 +5,7 @@ use std::io;
 use object::Architecture;
 
 use super::remote::PATIENCE;
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Fault {

@@ -1,4 +1,4 @@
-//! The ways in for the fuzzer, whose bytes stand for all that a server or a target can say.
+//! The way in for the fuzzer, whose bytes stand for all that a server can say.
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::AtomicBool;
@@ -6,10 +6,7 @@ use std::time::Duration;
 
 use super::remote::Wire;
 use super::{Settings, record_over};
-use crate::Image;
-use crate::input::Input;
-use crate::program::modules::{Module, Modules};
-use crate::unwind::{ShortStacks, Stopped, Unwinder};
+use crate::unwind::fuzzing::modules_of;
 
 /// A server that has its replies ready, one to a line, and hangs up after the last.
 struct Script {
@@ -48,13 +45,6 @@ fn frame(line: Vec<u8>) -> Vec<u8> {
     [b"$", &line[..], format!("#{sum:02x}").as_bytes()].concat()
 }
 
-fn modules_of(image: &[u8]) -> Option<Modules> {
-    let image = Image::parse("image".as_ref(), Input::read(image).ok()?).ok()?;
-    let mut modules = Modules::default();
-    modules.add(Module::of(image));
-    Some(modules)
-}
-
 /// Records `image` from a server that sends `replies`, one to a line, and counts the samples.
 pub fn client(image: &[u8], replies: &[u8]) -> usize {
     let settings = Settings {
@@ -80,53 +70,6 @@ pub fn client(image: &[u8], replies: &[u8]) -> usize {
         .ok()
     };
     (modules_of(image).and_then(record)).map_or(0, |(recording, _)| recording.samples.len())
-}
-
-/// Memory that repeats without end, and whose first words are also the registers.
-struct Repeating<'a>(&'a [u8], crate::Target);
-
-impl Stopped for Repeating<'_> {
-    fn register(&mut self, number: u16) -> Option<u64> {
-        let (word, order) = (self.1.word.bytes(), self.1.order);
-        let bytes = self.memory((usize::from(number) + 1) as u64 * word as u64, word)?;
-        Some(order.number(bytes))
-    }
-
-    fn memory(&mut self, address: u64, length: usize) -> Option<&[u8]> {
-        let start = address.checked_rem(self.0.len() as u64)? as usize;
-        self.0[start..].get(..length)
-    }
-
-    fn system_register(&mut self, name: &str) -> Option<u64> {
-        self.register(name.len() as u16)
-    }
-}
-
-/// Unwinds from each of the first words of `memory` as a program counter, and counts the steps.
-pub fn unwinder(image: &[u8], memory: &[u8]) -> usize {
-    let Some(modules) = modules_of(image) else {
-        return 0;
-    };
-    let Some(image) = modules.main_image() else {
-        return 0;
-    };
-    let target = image.target();
-    let mut unwinder = Unwinder::new(image.machine(), target.order);
-    let (mut short, mut steps, mut count) = (ShortStacks::default(), Vec::new(), 0);
-    for pc in memory.chunks_exact(target.word.bytes()).take(8) {
-        let (pc, locate) = (target.order.number(pc), |it| Some(modules.address_of(it)));
-        let end = unwinder.unwind(
-            pc,
-            &mut Repeating(memory, target),
-            &modules,
-            locate,
-            &mut steps,
-        );
-        short.count(end, &steps, 1.0);
-        count += steps.len();
-    }
-    short.finding(&modules);
-    count
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::fault::Fault;
 use super::remote::{Client, Description, Register, Stop};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 use crate::unwind::Stopped;
 
 /// Memory ends at a multiple of this, so reading up to one is safe. Reading further is not: where

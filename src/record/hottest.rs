@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::program::modules::{Address, ModuleId, Modules};
+use crate::modules::{Address, ModuleId, Modules};
 use crate::unwind::Functions;
 
 const SHOWN: usize = 3;

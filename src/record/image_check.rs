@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::fault::Fault;
 use super::map::Map;
 use super::remote::Client;
-use crate::findings::Finding;
+use crate::base::finding::{Finding, FindingCode};
 use crate::image::Section;
-use crate::program::modules::{ModuleId, Modules};
-use crate::recording::Step;
+use crate::modules::{ModuleId, Modules};
+use crate::recording::StackEntry;
 use crate::unwind::Functions;
 
 const PIECE: u64 = 128;
@@ -31,7 +31,7 @@ pub(super) struct ImageCheck {
 impl ImageCheck {
     pub fn look_at(
         &mut self,
-        steps: &[Step],
+        steps: &[StackEntry],
         client: &mut Client,
         map: &Map,
         modules: &Modules,
@@ -43,7 +43,7 @@ impl ImageCheck {
             return Ok(());
         };
         let mut pieces = steps.iter().filter_map(|step| match step {
-            Step::Code(at) if at.module == ModuleId::MAIN => {
+            StackEntry::Code(at) if at.module == ModuleId::MAIN => {
                 let holds = |it: &&Section| it.is_code && it.addresses.contains(&at.offset);
                 let section = image.sections().iter().find(holds)?;
                 let start = (at.offset - at.offset % PIECE).max(section.addresses.start);
@@ -155,7 +155,11 @@ impl ImageCheck {
              this build or name the one that is loaded, and record again",
             main.path
         );
-        Some(Finding::refusal_if(is_proof, "image-mismatch", message))
+        Some(Finding::refusal_if(
+            is_proof,
+            FindingCode::ImageMismatch,
+            message,
+        ))
     }
 
     /// A breakpoint, a patch or a checksum that the flasher adds changes only a few bytes.

@@ -4,17 +4,16 @@ use std::ops::Range;
 
 use gimli::{DW_AT_data_member_location, DW_AT_declaration, DW_AT_name, DW_TAG_structure_type};
 
-use crate::Image;
-use crate::image::{Place, SymbolKind};
+use crate::image::{Image, SymbolKind, SymbolSection};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Family {
+pub(super) enum Rtos {
     Nuttx,
     FreeRtos,
 }
 
 pub(super) struct Kernel {
-    pub family: Family,
+    pub family: Rtos,
     /// For each core, a pointer to the control block of its task.
     pub running: Range<u64>,
     /// Offsets into a control block.
@@ -33,7 +32,7 @@ impl Kernel {
         if let Some(running) = variable(&["pxCurrentTCBs", "pxCurrentTCB"]) {
             let [name] = members(image, "tskTaskControlBlock", ["pcTaskName"]);
             return Some(Self {
-                family: Family::FreeRtos,
+                family: Rtos::FreeRtos,
                 // In the default configuration, it follows thirteen words.
                 name: name.or((running.end - running.start == word).then_some(13 * word)),
                 running,
@@ -50,7 +49,7 @@ impl Kernel {
             found => found,
         };
         Some(Self {
-            family: Family::Nuttx,
+            family: Rtos::Nuttx,
             running,
             name,
             id,
@@ -66,7 +65,7 @@ fn variable(image: &Image, name: &str, word: u64) -> Option<Range<u64>> {
         let rest = symbol.strings.strip_prefix(name.as_bytes());
         matches!(rest, Some([] | [0 | b'.', ..]))
             && symbol.kind == SymbolKind::Object
-            && symbol.place != Place::Undefined
+            && symbol.place != SymbolSection::Undefined
     })?;
     Some(
         symbol.address

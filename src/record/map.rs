@@ -10,9 +10,10 @@ use rustc_hash::FxHashSet;
 use super::fault::Fault;
 use super::loaded::{HEAD, Loaded};
 use super::remote::Client;
-use crate::input::Input;
-use crate::program::modules::{Address, Module, ModuleId, Modules, Wanted};
-use crate::{Image, Target};
+use crate::base::input::Input;
+use crate::base::target::Target;
+use crate::image::Image;
+use crate::modules::{Address, Identity, Module, ModuleId, Modules};
 
 const AT_PHDR: u64 = 3;
 const AT_BASE: u64 = 7;
@@ -181,10 +182,10 @@ impl Map {
             let bytes = client.memory(file.header, loaded.length.min(LARGEST_VDSO) as usize)?;
             modules.add(vdso(&bytes))
         } else {
-            modules.locate(&Wanted {
+            modules.locate(&Identity {
                 path: file.path.clone(),
                 build_id: loaded.build_id,
-                ..Wanted::default()
+                ..Identity::default()
             })
         };
         self.mappings

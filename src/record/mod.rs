@@ -21,11 +21,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::program::modules::Modules;
+use crate::base::error::{Error, ErrorKind};
+use crate::modules::Modules;
 use crate::recording::Recording;
 use crate::recording::save::Part;
-use crate::{Error, ErrorKind};
-use cost::Cost;
+use cost::HaltTime;
 use fault::Fault;
 use hottest::Hottest;
 use remote::{Client, Control, PATIENCE, Wire};
@@ -88,11 +88,11 @@ fn record_over(
         Error::new(ErrorKind::Usage, "--record", "there is no image", cure)
     })?;
     let mut client = Client::greet(connect()?).map_err(|it| it.into_error(address))?;
-    let mut session = Session {
+    let mut session = Attachment {
         control: Control::new(&client),
         client: &mut client,
         settings,
-        cost: Cost::default(),
+        cost: HaltTime::default(),
     };
     let (sampler, outcome) = match session.attach(prepared, modules) {
         Ok(mut sampler) => {
@@ -142,14 +142,14 @@ fn connect(address: &str) -> Result<TcpStream, Error> {
     })
 }
 
-struct Session<'a> {
+struct Attachment<'a> {
     client: &'a mut Client,
     control: Control,
     settings: &'a Settings<'a>,
-    cost: Cost,
+    cost: HaltTime,
 }
 
-impl Session<'_> {
+impl Attachment<'_> {
     fn attach(&mut self, prepared: Prepared, modules: &Modules) -> Result<Sampler, Fault> {
         self.control.attach(self.client)?;
         Sampler::new(prepared, self.client, self.control.has_threads(), modules)

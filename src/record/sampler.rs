@@ -12,10 +12,11 @@ use super::map::Map;
 use super::remote::{Client, Description, Stop};
 use super::tasks::Tasks;
 use super::threads::Threads;
-use crate::Target;
-use crate::program::modules::{Address, ModuleId, Modules};
+use crate::base::target::Target;
+use crate::base::unit::Unit;
+use crate::modules::{Address, ModuleId, Modules};
 use crate::recording::save::Part;
-use crate::recording::{Measure, Recording, Sample, Step, file};
+use crate::recording::{Measure, Recording, Sample, StackEntry, file};
 use crate::unwind::{End, ShortStacks, Unwinder};
 
 /// The libraries that one stack may be the first to pass through.
@@ -90,7 +91,7 @@ impl Sampler {
             recording: Recording {
                 origin: file::RECORDER.to_owned(),
                 measure: Measure::TargetTime,
-                unit: "seconds".to_owned(),
+                unit: Unit::Seconds,
                 ..Recording::default()
             },
             unsaved: Vec::new(),
@@ -134,7 +135,7 @@ impl Sampler {
                 None => self.threads.of_board(core, None),
             };
             self.short_stacks.count(end, &steps, weight);
-            if let Some(&Step::Code(pc)) = steps.first() {
+            if let Some(&StackEntry::Code(pc)) = steps.first() {
                 *self.own_times.entry(pc).or_default() += weight;
             }
             if let Some(stack) = self.recording.stacks.add(steps.iter().rev().copied()) {
@@ -163,7 +164,7 @@ impl Sampler {
         &mut self,
         core: usize,
         weight: f64,
-        steps: &[Step],
+        steps: &[StackEntry],
         modules: &Modules,
     ) -> Option<f64> {
         let weights = self.put_off.entry(core).or_default();
@@ -178,7 +179,7 @@ impl Sampler {
         client: &mut Client,
         stop: &Stop,
         modules: &mut Modules,
-        steps: &mut Vec<Step>,
+        steps: &mut Vec<StackEntry>,
     ) -> Result<Option<End>, Fault> {
         let mut attempts = 1..=MOST_NEW_MODULES;
         loop {
@@ -203,8 +204,8 @@ impl Sampler {
             if attempts.next().is_some() && self.map.learn(&unknown, client, modules)? {
                 continue;
             }
-            if steps[..] == [Step::Unfinished] {
-                steps.insert(0, Step::Code(modules.address_of(pc)));
+            if steps[..] == [StackEntry::Unfinished] {
+                steps.insert(0, StackEntry::Code(modules.address_of(pc)));
             }
             return Ok(Some(end));
         }

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::fault::Fault;
-use super::kernel::{Family, Kernel};
+use super::kernel::{Kernel, Rtos};
 use super::remote::Client;
-use crate::recording::{Step, Thread};
-use crate::{Image, Target};
+use crate::base::target::Target;
+use crate::image::Image;
+use crate::recording::{StackEntry, Thread};
 
 const LONGEST_NAME: usize = 32;
 /// How long a name is trusted, and how often the kernel's clock is looked at.
@@ -22,7 +23,7 @@ pub(super) struct Tasks {
     target: Target,
     /// By control block and outermost steps: a new task often gets the block of one that has just
     /// ended, but seldom its function too.
-    known: FxHashMap<(u64, Vec<Step>), Thread>,
+    known: FxHashMap<(u64, Vec<StackEntry>), Thread>,
     refreshed: Instant,
     ticks: Option<u64>,
 }
@@ -43,7 +44,7 @@ impl Tasks {
         &mut self,
         client: &mut Client,
         core: usize,
-        steps: &[Step],
+        steps: &[StackEntry],
     ) -> Result<Option<Thread>, Fault> {
         if self.refreshed.elapsed() > FRESH {
             self.check_clock(client)?;
@@ -77,8 +78,8 @@ impl Tasks {
         };
         let is_idle = match kernel.family {
             // Each core's idle task has the number of that core.
-            Family::Nuttx => id == Some(core as u64),
-            Family::FreeRtos => {
+            Rtos::Nuttx => id == Some(core as u64),
+            Rtos::FreeRtos => {
                 name.as_ref().is_some_and(|name| name.starts_with("IDLE"))
                     || self.pointer(client, kernel.idle.as_ref(), core)? == Some(block)
             }

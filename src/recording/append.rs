@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Measure, Recording, Sample};
-use crate::{Error, ErrorKind, Finding};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::finding::Finding;
 
 impl Recording {
     /// Puts `next` after the end of this one.

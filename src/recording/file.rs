@@ -7,7 +7,7 @@ use flate2::bufread::GzDecoder;
 use prost::Message;
 
 use super::Thread;
-use crate::findings::{Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
 
 /// Rises only when an older reader would get wrong numbers.
 pub(crate) const VERSION: u32 = 1;
@@ -111,22 +111,6 @@ pub(crate) struct StoredFinding {
     refuses: bool,
 }
 
-/// The findings that a recording's maker gives. Any other is read back under the last code.
-const CODES: [&str; 12] = [
-    "doubtful-paths",
-    "few-samples",
-    "halted",
-    "image-mismatch",
-    "lost-samples",
-    "no-arcs",
-    "no-samples",
-    "short-stacks",
-    "time-elsewhere",
-    "truncated",
-    "unsampled",
-    "recorded",
-];
-
 /// Whether these are the first bytes of a file that [`super::save`] wrote, and of no pprof export.
 pub(crate) fn is_recording(bytes: &[u8]) -> bool {
     let mut start = [0; MAGIC.len()];
@@ -161,7 +145,7 @@ impl From<StoredThread> for Thread {
 impl From<&Finding> for StoredFinding {
     fn from(finding: &Finding) -> Self {
         Self {
-            code: finding.code.to_owned(),
+            code: finding.code.to_string(),
             is_warning: finding.severity == Severity::Warning,
             message: finding.message.clone(),
             refuses: finding.refuses(),
@@ -171,9 +155,7 @@ impl From<&Finding> for StoredFinding {
 
 impl From<StoredFinding> for Finding {
     fn from(stored: StoredFinding) -> Self {
-        let [.., other] = CODES;
-        let code = CODES.into_iter().find(|&code| code == stored.code);
-        let code = code.unwrap_or(other);
+        let code = stored.code.parse().unwrap_or(FindingCode::Recorded);
         match stored.is_warning {
             true => Self::refusal_if(stored.refuses, code, stored.message),
             false => Severity::Note.of(code, stored.message),

@@ -8,17 +8,18 @@ use std::thread::{self, JoinHandle};
 use rustc_hash::FxHashMap;
 
 use super::Recording;
-use super::save::names::Symbols;
+use super::save::names::ModuleSymbols;
 use super::save::{Part, Writer};
-use super::store::{Claim, Store};
-use crate::program::modules::{ModuleId, Modules};
-use crate::{Error, output};
+use super::store::{LockedFile, Store};
+use crate::base::error::Error;
+use crate::base::output;
+use crate::modules::{ModuleId, Modules};
 
 pub(crate) struct Journal {
     store: Store,
     writer: Writer,
     /// Lines take too long to look up between two samples, so a journal has only symbols.
-    symbols: FxHashMap<ModuleId, Symbols>,
+    symbols: FxHashMap<ModuleId, ModuleSymbols>,
     /// `None` for a pipe or a device.
     disk: Option<DiskThread>,
 }
@@ -26,7 +27,7 @@ pub(crate) struct Journal {
 /// Waits for the disk, so that sampling does not.
 struct DiskThread {
     sender: Sender<Vec<u8>>,
-    thread: JoinHandle<Option<Claim>>,
+    thread: JoinHandle<Option<LockedFile>>,
 }
 
 /// Where a finished recording is.
@@ -48,7 +49,9 @@ impl Journal {
             Some(claim)
         };
         let thread = (!output::is_stream(&store.path)).then(|| thread::Builder::new().spawn(write));
-        let main = modules.main().map(|it| (ModuleId::MAIN, Symbols::of(it)));
+        let main = modules
+            .main()
+            .map(|it| (ModuleId::MAIN, ModuleSymbols::of(it)));
         Self {
             store,
             writer: Writer::new(true),
@@ -67,7 +70,7 @@ impl Journal {
             let symbols = self
                 .symbols
                 .entry(id)
-                .or_insert_with(|| Symbols::of(&modules[id]));
+                .or_insert_with(|| ModuleSymbols::of(&modules[id]));
             symbols.names(&modules[id], offsets)
         };
         let mut bytes = Vec::new();
@@ -93,7 +96,7 @@ impl Journal {
                 earlier: None,
             });
         }
-        if let Some(claim) = claim.filter(Claim::is_in_place) {
+        if let Some(claim) = claim.filter(LockedFile::is_in_place) {
             let saved = Saved::at(&claim);
             return claim.replace(&bytes).map(|()| saved);
         }
@@ -105,7 +108,7 @@ impl Journal {
 }
 
 impl Saved {
-    fn at(claim: &Claim) -> Self {
+    fn at(claim: &LockedFile) -> Self {
         Self {
             path: claim.path.clone(),
             earlier: claim.earlier.clone(),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Finding;
+use crate::base::finding::{Finding, FindingCode};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum Measure {
@@ -40,7 +40,7 @@ impl Measure {
                 "{a} measures {of_a} and {b} measures {of_b}, so they can be neither added nor \
                  compared; name profiles of one kind"
             );
-            Finding::refusal_if(true, "unlike-inputs", message)
+            Finding::refusal_if(true, FindingCode::UnlikeInputs, message)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 mod append;
 pub(crate) mod builder;
-mod doubts;
+mod by_module;
 pub(crate) mod file;
 pub(crate) mod journal;
 mod measure;
@@ -15,9 +15,10 @@ use std::iter;
 
 use rustc_hash::FxHashMap;
 
-use crate::findings::Finding;
-use crate::ids::index;
-use crate::program::modules::{Address, ModuleId, Modules};
+use crate::base::finding::Finding;
+use crate::base::ids::index;
+use crate::base::unit::Unit;
+use crate::modules::{Address, ModuleId, Modules};
 pub(crate) use file::is_recording;
 pub(crate) use measure::Measure;
 pub(crate) use save::save;
@@ -35,8 +36,8 @@ pub(crate) struct Recording {
     /// Its file is our export of a `gmon.out`, whose stacks were never seen.
     pub is_estimate: bool,
     pub measure: Measure,
-    /// Of the weights: `seconds`, `samples`, or an event such as `cycles`.
-    pub unit: String,
+    /// What the samples' weights are in.
+    pub unit: Unit,
     /// For a file that counts no samples: how many of its least amounts make one `unit`. Each of
     /// those then stands for a sample.
     pub resolution: Option<f64>,
@@ -73,7 +74,7 @@ pub(crate) struct Sample {
 
 /// One level of a stack.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Step {
+pub(crate) enum StackEntry {
     /// The program counter, or a byte of the call instruction: a return address less one.
     Code(Address),
     /// Stands between interrupted code and its handler.
@@ -83,16 +84,16 @@ pub(crate) enum Step {
 }
 
 index! {
-    /// A stack, by its innermost step.
+    /// A stack, by its innermost entry.
     StackId
 }
 
-/// Stacks that share their outer steps.
+/// Stacks that share their outer entries.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct StackTree {
-    /// Each step with its caller, which comes before it.
-    nodes: Vec<(Option<StackId>, Step)>,
-    known: FxHashMap<(Option<StackId>, Step), StackId>,
+    /// Each entry with its caller, which comes before it.
+    nodes: Vec<(Option<StackId>, StackEntry)>,
+    known: FxHashMap<(Option<StackId>, StackEntry), StackId>,
 }
 
 impl Recording {
@@ -108,8 +109,8 @@ impl Recording {
     pub fn make_main(&mut self, main: ModuleId, modules: &mut Modules) {
         modules.make_main(main);
         let StackTree { nodes, known } = &mut self.stacks;
-        for (_, step) in nodes.iter_mut() {
-            if let Step::Code(at) = step {
+        for (_, entry) in nodes.iter_mut() {
+            if let StackEntry::Code(at) = entry {
                 at.module = at.module.with_main(main);
             }
         }
@@ -119,26 +120,29 @@ impl Recording {
 }
 
 impl StackTree {
-    /// `None` if there are no steps.
-    pub fn add(&mut self, outermost_first: impl IntoIterator<Item = Step>) -> Option<StackId> {
-        let steps = outermost_first.into_iter();
-        steps.fold(None, |caller, step| Some(self.extend(caller, step)))
+    /// `None` if there are no entries.
+    pub fn add(
+        &mut self,
+        outermost_first: impl IntoIterator<Item = StackEntry>,
+    ) -> Option<StackId> {
+        let entries = outermost_first.into_iter();
+        entries.fold(None, |caller, entry| Some(self.extend(caller, entry)))
     }
 
-    fn extend(&mut self, caller: Option<StackId>, step: Step) -> StackId {
-        *self.known.entry((caller, step)).or_insert_with(|| {
-            self.nodes.push((caller, step));
+    fn extend(&mut self, caller: Option<StackId>, entry: StackEntry) -> StackId {
+        *self.known.entry((caller, entry)).or_insert_with(|| {
+            self.nodes.push((caller, entry));
             StackId::at(self.nodes.len() - 1)
         })
     }
 
-    /// By [`StackId`]: each step with its caller, which comes before it.
-    pub fn nodes(&self) -> &[(Option<StackId>, Step)] {
+    /// By [`StackId`]: each entry with its caller, which comes before it.
+    pub fn nodes(&self) -> &[(Option<StackId>, StackEntry)] {
         &self.nodes
     }
 
     /// Innermost first.
-    pub fn steps(&self, stack: StackId) -> impl Iterator<Item = Step> {
+    pub fn entries(&self, stack: StackId) -> impl Iterator<Item = StackEntry> {
         let node = |id: StackId| self.nodes[id];
         iter::successors(Some(node(stack)), move |&(caller, _)| caller.map(node)).map(|it| it.1)
     }

@@ -8,8 +8,8 @@ use same_file::{Handle, is_same_file};
 use tempfile::TempPath;
 
 use super::is_recording;
-use crate::output::{self, folder_of};
-use crate::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::output::{self, folder_of};
 
 /// Enough of a file to tell a recording by, and enough room for a short one.
 const BLOCK: usize = 4096;
@@ -23,7 +23,7 @@ pub(crate) struct Store {
 }
 
 /// A recording's file. It is locked, which tells other recorders to leave it alone.
-pub(crate) struct Claim {
+pub(crate) struct LockedFile {
     pub path: PathBuf,
     file: File,
     /// Where the recording went that had this name.
@@ -56,21 +56,21 @@ impl Store {
 
     /// Makes a file that starts with `bytes`. It gets the store's own name, unless another recorder
     /// is writing there. Nothing is moved until `bytes` are on the disk.
-    pub fn claim(&self, bytes: &[u8]) -> io::Result<Claim> {
+    pub fn claim(&self, bytes: &[u8]) -> io::Result<LockedFile> {
         let path = output::behind_links(&self.path).ok_or(io::ErrorKind::NotSeekable)?;
         let (mut file, draft) = (tempfile::Builder::new().prefix(".rgprof"))
             .make_in(folder_of(&path), |name| File::create_new(name))?
             .into_parts();
         file.write_all(bytes)?;
         file.sync_all()?;
-        // Some file systems have no locks. There `Claim::is_in_place` finds out what has happened.
+        // Some file systems have no locks. There `LockedFile::is_in_place` finds out what has happened.
         let _ = file.try_lock();
         let earlier = self.move_aside(&path)?;
         let own = [path.clone()].into_iter();
         let path = rename_to_first_free(&draft, own.chain(numbered(&path)))?;
         // A new name survives a loss of power only once its folder is on the disk too.
         let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
-        Ok(Claim {
+        Ok(LockedFile {
             path,
             file,
             earlier,
@@ -104,7 +104,7 @@ impl Store {
     }
 }
 
-impl Claim {
+impl LockedFile {
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all(bytes)?;
         self.file.sync_data()

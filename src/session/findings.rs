@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use crate::findings::{self, Asked, Case, Finding, Severity, Subject};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::findings::{self, Asked, Case, Subject};
 use crate::gmon::Profile;
+use crate::model::{Data, Samples};
+use crate::modules::ModuleId;
 use crate::precise::{self, Placement};
-use crate::program::Code;
-use crate::program::modules::ModuleId;
+use crate::program::ModuleCode;
 use crate::recording::Recording;
-use crate::samples::{Data, Samples};
 
 /// So many of the busiest addresses tell whether an image has lines.
 const ADDRESSES_TRIED: usize = 64;
@@ -34,7 +35,7 @@ pub(super) fn of(model: &Samples<'_>, asked: Asked) -> Vec<Finding> {
 fn of_profile(
     model: &Samples<'_>,
     profile: &Profile,
-    main: &Code<'_>,
+    main: &ModuleCode<'_>,
     asked: Asked,
 ) -> Vec<Finding> {
     let shares = precise::shares(&main.table, profile);
@@ -61,13 +62,13 @@ fn of_profile(
 fn of_recording(
     model: &Samples<'_>,
     recording: &Recording,
-    main: Option<&Code<'_>>,
+    main: Option<&ModuleCode<'_>>,
     asked: Asked,
 ) -> Vec<Finding> {
     let mut found = recording.findings.clone();
     for finding in found
         .iter_mut()
-        .filter(|it| it.code == "no-arcs" && asked.calls)
+        .filter(|it| it.code == FindingCode::NoArcs && asked.calls)
     {
         finding.severity = Severity::Warning;
     }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::numbers::percent;
 use crate::gmon::{Bin, Histogram, Profile};
-use crate::program::modules::{Address, ModuleId};
-use crate::recording::{Recording, Step};
-use crate::samples::{percent, samples_per_weight};
-use crate::{Finding, Image, Severity};
+use crate::image::Image;
+use crate::model::samples_per_weight;
+use crate::modules::{Address, ModuleId};
+use crate::recording::{Recording, StackEntry};
 
 /// GNU gprof's unit, and so the narrowest bin that it reads rightly.
 const BIN_BYTES: u64 = 2;
@@ -20,10 +22,10 @@ pub(crate) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Pr
     let scale = samples_per_weight(recording);
     let mut counts = BTreeMap::new();
     for sample in &recording.samples {
-        if let Some(Step::Code(Address {
+        if let Some(StackEntry::Code(Address {
             module: ModuleId::MAIN,
             offset,
-        })) = recording.stacks.steps(sample.stack).next()
+        })) = recording.stacks.entries(sample.stack).next()
         {
             *counts.entry(offset / BIN_BYTES * BIN_BYTES).or_insert(0.0) +=
                 scale.map_or(sample.count.into(), |it| it * sample.weight);
@@ -66,7 +68,8 @@ pub(crate) fn left_out(recording: &Recording, profile: &Profile) -> Option<Findi
         "gprof's reports cover the main image alone, and {share:.0}% of the samples fell \
          elsewhere; use --top"
     );
-    (share >= LEAST_PERCENT_LEFT_OUT).then(|| Severity::Warning.of("time-elsewhere", message))
+    (share >= LEAST_PERCENT_LEFT_OUT)
+        .then(|| Severity::Warning.of(FindingCode::TimeElsewhere, message))
 }
 
 fn code_ranges(image: &Image) -> Vec<Range<u64>> {

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::Loader;
+use crate::base::error::Error;
+use crate::image::Image;
 use crate::image::twin::Reach;
-use crate::program::modules::{Module, Modules};
-use crate::{Attribution, Error, Image};
+use crate::modules::{Module, Modules};
+use crate::precise::Attribution;
 
 impl Loader<'_> {
     /// The main image, if there is one, and those of `--module`.

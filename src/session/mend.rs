@@ -6,11 +6,11 @@ use std::path::Path;
 use super::Loader;
 use super::nuttx::Build;
 use crate::gmon::Profile;
-use crate::precise::counters;
-use crate::precise::landmarks::Landmarks;
+use crate::image::Image;
+use crate::precise::known_symbols::KnownSymbols;
 use crate::precise::producer::Producer;
 use crate::precise::shift::{BiasFinder, undoing};
-use crate::{Attribution, Image};
+use crate::precise::{Attribution, counters};
 
 /// A dump with fewer counters than this is included in a longer run by chance.
 const FEWEST_TELLING_COUNTERS: usize = 3;
@@ -18,7 +18,7 @@ const FEWEST_TELLING_COUNTERS: usize = 3;
 /// Mends the files of one image, one after another.
 #[derive(Default)]
 pub(super) struct Mender {
-    landmarks: OnceCell<Landmarks>,
+    known_symbols: OnceCell<KnownSymbols>,
     build: OnceCell<Option<Build>>,
     first_rate: Option<u32>,
     /// The first file that was shifted with its bias, and how many were.
@@ -104,7 +104,7 @@ impl Mender {
     fn producer(&self, image: &Image, dump: &Profile) -> Producer {
         Producer::judge(
             image,
-            self.landmarks.get_or_init(|| Landmarks::of(image)),
+            self.known_symbols.get_or_init(|| KnownSymbols::of(image)),
             dump,
         )
     }

@@ -2,7 +2,6 @@
 
 mod findings;
 pub(crate) mod histogram;
-pub(crate) mod idle_modules;
 mod images;
 mod mend;
 pub(crate) mod nuttx;
@@ -10,6 +9,8 @@ mod order;
 mod overview;
 mod profiles;
 pub(crate) mod report;
+pub(crate) mod summary;
+pub(crate) mod unused_modules;
 
 use std::cell::RefCell;
 use std::ffi::OsString;
@@ -17,15 +18,20 @@ use std::fmt::Display;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use overview::{CallPath, Function, Overview};
+pub use overview::{CallPath, FunctionSummary, Overview};
 pub(crate) use profiles::{ReadAhead, Sum};
 
+use crate::base::error::Error;
 use crate::findings::Asked;
 use crate::gmon::ReadOptions;
-use crate::program::modules::{ModuleId, Modules};
-use crate::samples::{Observed, Rate, ViewOptions};
-use crate::{Attribution, Error, SourceSearch, Symspec, import};
-use idle_modules::Usage;
+use crate::gnu::Symspec;
+use crate::image::SourceSearch;
+use crate::import;
+use crate::model::{Observed, Rate};
+use crate::modules::{ModuleId, Modules};
+use crate::precise::Attribution;
+use crate::stacks::options::ViewOptions;
+use unused_modules::Usage;
 
 /// How an image and its profiles are read. Each field is named after its flag.
 #[derive(Debug, Clone, Default)]
@@ -82,7 +88,7 @@ impl Session {
         let operands = Operands::new(image.as_ref(), profiles);
         let mut modules = loader.modules(operands.image.as_deref())?;
         let observed = loader.observe(&operands.profiles, &mut modules)?;
-        idle_modules::tell(&[Usage::new(&modules).by(&observed)], &notes);
+        unused_modules::tell(&[Usage::new(&modules).by(&observed)], &notes);
         let session = Self::new(modules, observed, options)?;
         Ok(Self {
             notes: notes.0.into_inner(),
@@ -208,5 +214,7 @@ impl<'l> Loader<'l> {
 
 /// Fails if an image was overwritten since it was opened, as by a rebuild.
 pub(crate) fn unchanged(modules: &Modules) -> Result<(), Error> {
-    modules.images().try_for_each(crate::Image::unchanged)
+    modules
+        .images()
+        .try_for_each(crate::image::Image::unchanged)
 }

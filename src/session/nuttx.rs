@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::base::input::{self, Input};
 use crate::gmon::KnownRate;
-use crate::input::{self, Input};
 
 const CONFIG: &str = ".config";
 /// Make writes the first, and both Make and CMake the second.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
-use crate::program::names::{base_name, clashes};
+use crate::base::names::{base_name, clashes};
 
 /// Undoes a shell's sorting: files whose names differ only in numbers go by those numbers, so
 /// `gmon.2` comes before `gmon.10`. Any other order is the user's own, and stays.

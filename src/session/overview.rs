@@ -5,13 +5,17 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::{OpenOptions, Session, findings, unchanged};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::finding::{Finding, refuse_unless};
+use crate::base::unit::Unit;
 use crate::export::{Contents, Export};
-use crate::findings::{Asked, Finding, refuse_unless};
+use crate::findings::Asked;
 use crate::gnu::symspec::call_filter;
+use crate::image::SourceSearch;
+use crate::model::tree::{Label, Limits, Start, Tree};
+use crate::model::{Observed, Row, Samples, Vertex, cycle_name, pruned_name};
 use crate::program::Program;
-use crate::samples::tree::{Limits, Start, Step, Tree};
-use crate::samples::{Observed, Row, Samples, Unit, ViewOptions, cycle_name, remainder_name};
-use crate::{Error, ErrorKind, SourceSearch};
+use crate::stacks::options::ViewOptions;
 
 /// Keeps a list of estimated paths, of which there can be exponentially many, in proportion.
 const MOST_PATHS: usize = 100_000;
@@ -26,7 +30,7 @@ pub struct Overview<'s> {
 /// A function that has samples or calls. Its times are in samples.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Function {
+pub struct FunctionSummary {
     /// The shortest that tells it from the others.
     pub name: String,
     /// With parameters and template arguments.
@@ -117,8 +121,8 @@ impl<'s> Overview<'s> {
     }
 
     /// Hottest first.
-    pub fn functions(&self) -> impl Iterator<Item = Function> {
-        self.model.rows.iter().map(Function::of)
+    pub fn functions(&self) -> impl Iterator<Item = FunctionSummary> {
+        self.model.rows.iter().map(FunctionSummary::of)
     }
 
     /// The hottest function of this raw, demangled or short name.
@@ -126,8 +130,10 @@ impl<'s> Overview<'s> {
     /// # Errors
     ///
     /// Of the kind [`ErrorKind::NoSuchFunction`], with the nearest names.
-    pub fn function(&self, name: &str) -> Result<Function, Error> {
-        Ok(Function::of(&self.model.rows[self.model.find(name)?[0]]))
+    pub fn function(&self, name: &str) -> Result<FunctionSummary, Error> {
+        Ok(FunctionSummary::of(
+            &self.model.rows[self.model.find(name)?[0]],
+        ))
     }
 
     /// Each path is followed by those that continue it, heaviest first. Beyond the heaviest
@@ -145,10 +151,10 @@ impl<'s> Overview<'s> {
             .into_iter()
             .map(move |node| {
                 names.truncate(node.depth);
-                names.push(match node.step {
-                    Step::Unit(Unit::Function(id)) => model.rows[id].name.clone(),
-                    Step::Unit(Unit::Cycle(index)) | Step::Repeat(index) => cycle_name(index),
-                    Step::Remainder(count) => remainder_name(count),
+                names.push(match node.label {
+                    Label::Vertex(Vertex::Function(id)) => model.rows[id].name.clone(),
+                    Label::Vertex(Vertex::Cycle(index)) | Label::Repeat(index) => cycle_name(index),
+                    Label::Pruned(count) => pruned_name(count),
                 });
                 CallPath {
                     names: names.clone(),
@@ -168,8 +174,8 @@ impl<'s> Overview<'s> {
         self.model.total_samples
     }
 
-    /// Samples for each unit, and that unit, which is nearly always `seconds`. `None` if unknown.
-    pub fn rate(&self) -> Option<(f64, &str)> {
+    /// Samples for each unit, and that unit, which is nearly always seconds. `None` if unknown.
+    pub fn rate(&self) -> Option<(f64, &Unit)> {
         Some((self.model.known_rate()?, self.model.unit()))
     }
 
@@ -198,7 +204,7 @@ impl<'s> Overview<'s> {
     }
 }
 
-impl Function {
+impl FunctionSummary {
     fn of(row: &Row) -> Self {
         Self {
             name: row.name.clone(),

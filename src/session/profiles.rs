@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use super::mend::Mender;
 use super::{Host, Loader, order};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::input::Input;
+use crate::estimate::dumps::Collector;
 use crate::findings::advice::missing_profile;
 use crate::gmon::{self, Profile, RateSum, Rates};
-use crate::input::Input;
-use crate::program::modules::Modules;
+use crate::image::Image;
+use crate::import;
+use crate::model::{Data, Observed};
+use crate::modules::Modules;
+use crate::precise::Attribution;
 use crate::recording::Recording;
-use crate::samples::dumps::Collector;
-use crate::samples::{Data, Observed};
-use crate::{Attribution, Error, ErrorKind, Image, import};
 
 /// What gprof's reports start from.
 pub(crate) enum Sum {

@@ -1,10 +1,13 @@
 //! The analysis behind gprof's reports: GNU's own, unless that is materially wrong.
 
-use crate::findings::{Asked, Case, Finding, Response, Subject};
+use crate::base::error::Error;
+use crate::base::finding::{Finding, Response};
+use crate::findings::{Asked, Case, Subject};
 use crate::gmon::Profile;
-use crate::precise::Placement;
-use crate::program::modules::Modules;
-use crate::{Analysis, AnalysisOptions, Attribution, Error, Image};
+use crate::gnu::{Analysis, AnalysisOptions};
+use crate::image::Image;
+use crate::modules::Modules;
+use crate::precise::{Attribution, Placement};
 
 /// The options of an analysis, and those that take their place if GNU's rules misplace too much.
 pub(crate) struct Analyzer {

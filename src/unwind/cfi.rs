@@ -8,18 +8,18 @@ use gimli::{
 };
 
 use super::machine::Machine;
-use super::rule::{Entered, Exit, Rule, Source};
-use crate::Image;
+use super::rule::{Entered, Exit, Origin, Rule};
+use crate::image::Image;
 use crate::image::dwarf::Slice;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum Section {
     Debug,
     Exceptions,
 }
 
 pub(super) struct Cfi {
-    kind: Kind,
+    kind: Section,
     bytes: Vec<u8>,
     bases: BaseAddresses,
     endian: RunTimeEndian,
@@ -31,14 +31,14 @@ pub(super) struct Cfi {
 impl Cfi {
     /// `is_live` tells the ranges of real functions from those of functions that the linker dropped.
     pub fn new(
-        kind: Kind,
+        kind: Section,
         image: &Image,
         machine: &'static Machine,
         is_live: impl Fn(&Range<u64>) -> bool,
     ) -> Option<Self> {
         let (address, bytes) = image.unwind_section(match kind {
-            Kind::Debug => ".debug_frame",
-            Kind::Exceptions => ".eh_frame",
+            Section::Debug => ".debug_frame",
+            Section::Exceptions => ".eh_frame",
         })?;
         let mut cfi = Self {
             kind,
@@ -49,8 +49,8 @@ impl Cfi {
             index: Vec::new(),
         };
         cfi.index = match kind {
-            Kind::Debug => cfi.list(&cfi.debug_frame()),
-            Kind::Exceptions => cfi.list(&cfi.eh_frame()),
+            Section::Debug => cfi.list(&cfi.debug_frame()),
+            Section::Exceptions => cfi.list(&cfi.eh_frame()),
         };
         (cfi.index).retain(|(range, _)| !range.is_empty() && is_live(range));
         (cfi.index).sort_unstable_by_key(|(range, offset)| (range.start, *offset));
@@ -63,8 +63,8 @@ impl Cfi {
         let (range, offset) = self.index[..after].last()?;
         let rule = match self.kind {
             _ if !range.contains(&address) => None,
-            Kind::Debug => self.read(&self.debug_frame(), *offset, address),
-            Kind::Exceptions => self.read(&self.eh_frame(), *offset, address),
+            Section::Debug => self.read(&self.debug_frame(), *offset, address),
+            Section::Exceptions => self.read(&self.eh_frame(), *offset, address),
         };
         Some((rule?, range.clone()))
     }
@@ -124,16 +124,16 @@ impl Cfi {
         let code = |it: &UnwindExpression<usize>| Some(it.get(section).ok()?.0.slice().into());
         let source = |number: u16| match row.register(gimli::Register(number))? {
             RegisterRule::SameValue => None,
-            RegisterRule::Offset(offset) => Some(Source::Saved(offset)),
-            RegisterRule::ValOffset(offset) => Some(Source::Base(offset)),
-            RegisterRule::Register(other) => Some(Source::Register(other.0, 0)),
-            RegisterRule::Expression(it) => Some(code(&it).map_or(Source::Lost, Source::SavedAt)),
+            RegisterRule::Offset(offset) => Some(Origin::Saved(offset)),
+            RegisterRule::ValOffset(offset) => Some(Origin::Base(offset)),
+            RegisterRule::Register(other) => Some(Origin::Register(other.0, 0)),
+            RegisterRule::Expression(it) => Some(code(&it).map_or(Origin::Lost, Origin::SavedAt)),
             RegisterRule::ValExpression(it) => {
-                Some(code(&it).map_or(Source::Lost, Source::Computed))
+                Some(code(&it).map_or(Origin::Lost, Origin::Computed))
             }
-            _ => Some(Source::Lost),
+            _ => Some(Origin::Lost),
         };
-        let in_column = source(column).unwrap_or(Source::Register(column, 0));
+        let in_column = source(column).unwrap_or(Origin::Register(column, 0));
         let exit = match (machine.link, source(machine.pc)) {
             // Only the code that saves an interrupted context has both.
             (Some(link), Some(pc)) if machine.has_pc_column && source(link).is_some() => {
@@ -146,9 +146,9 @@ impl Cfi {
         Some(Rule {
             base: match row.cfa() {
                 CfaRule::RegisterAndOffset { register, offset } => {
-                    Source::Register(register.0, *offset)
+                    Origin::Register(register.0, *offset)
                 }
-                CfaRule::Expression(it) => Source::Computed(code(it)?),
+                CfaRule::Expression(it) => Origin::Computed(code(it)?),
             },
             saved: saved.collect(),
             exit,

@@ -2,8 +2,8 @@
 //! neither its prologue nor its epilogue.
 
 use super::machine::arm::{LR, PC, SP};
-use super::rule::{Entered, Exit, Rule, Source};
-use crate::Image;
+use super::rule::{Entered, Exit, Origin, Rule};
+use crate::image::Image;
 
 const CANNOT_UNWIND: u32 = 1;
 const COMPACT: u32 = 1 << 31;
@@ -127,11 +127,11 @@ impl Popping {
     }
 
     pub fn rule(self) -> Rule {
-        let saved = |&(number, at): &(u16, i64)| (number, Source::Saved(at - self.offset));
+        let saved = |&(number, at): &(u16, i64)| (number, Origin::Saved(at - self.offset));
         let mut rule = Rule {
-            base: Source::Register(self.from.unwrap_or(SP), self.offset),
+            base: Origin::Register(self.from.unwrap_or(SP), self.offset),
             saved: self.popped.iter().map(saved).collect(),
-            exit: Exit::To(Source::Register(LR, 0), Entered::Called),
+            exit: Exit::To(Origin::Register(LR, 0), Entered::Called),
         };
         match (rule.source(PC).cloned(), rule.source(LR).cloned()) {
             (Some(pc), Some(_)) => rule.exit = Exit::To(pc, Entered::Interrupted),

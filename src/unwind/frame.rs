@@ -3,9 +3,9 @@
 use gimli::{EndianSlice, EvaluationResult, Value};
 
 use super::machine::{Machine, aarch64, cortex_m};
-use super::rule::{Entered, Exit, Rule, Source, Trap};
+use super::rule::{Entered, Exit, Origin, Rule, Trap};
 use super::{End, Stopped};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 const MOST_REGISTERS: usize = 32;
 const MOST_OPERATIONS: u32 = 200;
@@ -23,23 +23,23 @@ pub(super) enum Slot {
     Is(u64),
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct MemoryReader<'a> {
     stopped: &'a mut dyn Stopped,
     machine: &'static Machine,
     order: ByteOrder,
 }
 
-pub(super) struct Frame<'a> {
+pub(super) struct Activation<'a> {
     pub pc: u64,
     pub entered: Entered,
     slots: [Slot; MOST_REGISTERS],
-    reader: Reader<'a>,
+    reader: MemoryReader<'a>,
     descents: u32,
     /// The registers of a trap describe only the latest one.
     has_left_trap: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> MemoryReader<'a> {
     pub fn new(stopped: &'a mut dyn Stopped, machine: &'static Machine, order: ByteOrder) -> Self {
         Self {
             stopped,
@@ -63,8 +63,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl<'a> Frame<'a> {
-    pub fn new(pc: u64, reader: Reader<'a>) -> Self {
+impl<'a> Activation<'a> {
+    pub fn new(pc: u64, reader: MemoryReader<'a>) -> Self {
         Self {
             pc,
             entered: Entered::Interrupted,
@@ -82,7 +82,7 @@ impl<'a> Frame<'a> {
     /// Becomes the frame of the caller, or of the code that was interrupted.
     pub fn leave(&mut self, rule: &Rule) -> Result<(), End> {
         let machine = self.machine();
-        if matches!(rule.exit, Exit::To(Source::Lost, _)) {
+        if matches!(rule.exit, Exit::To(Origin::Lost, _)) {
             return Err(End::Root);
         }
         let before = (self.pc, self.register(machine.sp)?);
@@ -94,7 +94,7 @@ impl<'a> Frame<'a> {
             let found = self.find(source, base).unwrap_or(Slot::Lost);
             // In an x86's epilogue, the rules go on naming the places of what has been popped.
             let is_popped = machine.link.is_none()
-                && matches!((source, found), (Source::Saved(_), Slot::At(at)) if at < before.1);
+                && matches!((source, found), (Origin::Saved(_), Slot::At(at)) if at < before.1);
             if let Some(slot) = slots.get_mut(usize::from(*number)).filter(|_| !is_popped) {
                 *slot = found;
             }
@@ -168,18 +168,18 @@ impl<'a> Frame<'a> {
         address & u64::MAX >> (64 - 8 * self.machine().word)
     }
 
-    fn find(&mut self, source: &Source, base: u64) -> Result<Slot, End> {
+    fn find(&mut self, source: &Origin, base: u64) -> Result<Slot, End> {
         Ok(match *source {
-            Source::Lost => Slot::Lost,
-            Source::Register(number, 0) => self.slot(number),
-            Source::Register(number, offset) => {
+            Origin::Lost => Slot::Lost,
+            Origin::Register(number, 0) => self.slot(number),
+            Origin::Register(number, offset) => {
                 let value = self.register(number)?;
                 Slot::Is(self.wrap(value.wrapping_add_signed(offset)))
             }
-            Source::Base(offset) => Slot::Is(self.wrap(base.wrapping_add_signed(offset))),
-            Source::Saved(offset) => Slot::At(self.wrap(base.wrapping_add_signed(offset))),
-            Source::Computed(ref code) => Slot::Is(self.evaluate(code, base)?),
-            Source::SavedAt(ref code) => Slot::At(self.evaluate(code, base)?),
+            Origin::Base(offset) => Slot::Is(self.wrap(base.wrapping_add_signed(offset))),
+            Origin::Saved(offset) => Slot::At(self.wrap(base.wrapping_add_signed(offset))),
+            Origin::Computed(ref code) => Slot::Is(self.evaluate(code, base)?),
+            Origin::SavedAt(ref code) => Slot::At(self.evaluate(code, base)?),
         })
     }
 

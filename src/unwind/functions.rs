@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::findings::wording;
+use crate::base::ranges;
+use crate::image::Image;
+use crate::program::names;
 use crate::program::symbols;
 use crate::program::table::Function;
-use crate::{Image, ranges};
 
 /// Where a program, a thread or a task begins, besides an image's entry point.
 const ROOTS: [&str; 16] = [
@@ -58,7 +59,7 @@ impl Functions {
 
     /// Short, and fit for a message.
     pub fn name(&self, address: u64) -> Option<String> {
-        ranges::holding(&self.list, address).map(wording::name)
+        ranges::holding(&self.list, address).map(names::name)
     }
 
     pub(super) fn are_one(&self, a: u64, b: u64) -> bool {

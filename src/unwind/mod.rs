@@ -7,6 +7,8 @@ mod cfi;
 mod exidx;
 mod frame;
 mod functions;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod fuzzing;
 mod machine;
 mod rule;
 mod short_stacks;
@@ -17,16 +19,17 @@ mod tests;
 use object::Architecture;
 use rustc_hash::FxHashMap;
 
+use crate::base::target::ByteOrder;
+use crate::image::Image;
 use crate::image::code::Before;
-use crate::program::modules::{Address, ModuleId, Modules};
-use crate::recording::Step;
-use crate::{ByteOrder, Image};
-use frame::{Frame, Reader};
+use crate::modules::{Address, ModuleId, Modules};
+use crate::recording::StackEntry;
+use frame::{Activation, MemoryReader};
 pub(crate) use functions::Functions;
 use machine::Machine;
 use rule::Entered;
 pub(crate) use short_stacks::ShortStacks;
-use tables::{Site, Tables};
+use tables::{UnwindTables, Unwinding};
 
 const MOST_STEPS: usize = 4096;
 
@@ -71,9 +74,9 @@ pub(crate) enum End {
 pub(crate) struct Unwinder {
     machine: Option<&'static Machine>,
     order: ByteOrder,
-    tables: FxHashMap<ModuleId, Tables>,
+    tables: FxHashMap<ModuleId, UnwindTables>,
     /// By address, and whether that is a return address.
-    sites: FxHashMap<(Address, bool), Site>,
+    sites: FxHashMap<(Address, bool), Unwinding>,
 }
 
 impl Unwinder {
@@ -89,15 +92,20 @@ impl Unwinder {
     /// Reads a module's tables now, and not when a stack first needs them.
     pub fn prepare(&mut self, module: ModuleId, image: &Image) {
         if let Some(machine) = self.machine {
-            let tables = Tables::new(image, machine);
+            let tables = UnwindTables::new(image, machine);
             tables.functions(image);
             self.tables.insert(module, tables);
         }
     }
 
     /// Whether the stack is of a thread that has just taken an exception, and run none of its handler.
-    pub fn is_at_vector(&self, steps: &[Step], modules: &Modules) -> bool {
-        let [Step::Code(at), Step::Exception | Step::Unfinished, ..] = *steps else {
+    pub fn is_at_vector(&self, steps: &[StackEntry], modules: &Modules) -> bool {
+        let [
+            StackEntry::Code(at),
+            StackEntry::Exception | StackEntry::Unfinished,
+            ..,
+        ] = *steps
+        else {
             return false;
         };
         let known = (self.tables.get(&at.module)).zip(modules[at.module].image.as_ref());
@@ -108,23 +116,23 @@ impl Unwinder {
     }
 
     /// Replaces `steps` by the stack, innermost first. Unless it ends at [`End::Root`], its last
-    /// step is [`Step::Unfinished`], which is the only one if `locate` does not know `pc`.
+    /// step is [`StackEntry::Unfinished`], which is the only one if `locate` does not know `pc`.
     pub fn unwind(
         &mut self,
         pc: u64,
         stopped: &mut impl Stopped,
         modules: &Modules,
         locate: impl Fn(u64) -> Option<Address>,
-        steps: &mut Vec<Step>,
+        steps: &mut Vec<StackEntry>,
     ) -> End {
         steps.clear();
         let mut end = match self.machine {
             Some(machine) => {
-                let reader = Reader::new(stopped, machine, self.order);
-                self.walk(Frame::new(pc, reader), modules, &locate, steps)
+                let reader = MemoryReader::new(stopped, machine, self.order);
+                self.walk(Activation::new(pc, reader), modules, &locate, steps)
             }
             None => {
-                steps.extend(locate(pc).map(Step::Code));
+                steps.extend(locate(pc).map(StackEntry::Code));
                 End::UnknownMachine
             }
         };
@@ -132,17 +140,17 @@ impl Unwinder {
             end = End::Root;
         }
         if end != End::Root {
-            steps.push(Step::Unfinished);
+            steps.push(StackEntry::Unfinished);
         }
         end
     }
 
     fn walk(
         &mut self,
-        mut frame: Frame<'_>,
+        mut frame: Activation<'_>,
         modules: &Modules,
         locate: &dyn Fn(u64) -> Option<Address>,
-        steps: &mut Vec<Step>,
+        steps: &mut Vec<StackEntry>,
     ) -> End {
         let machine = frame.machine();
         let mut unproven_callee = None;
@@ -152,7 +160,7 @@ impl Unwinder {
                 return End::Outside;
             };
             let offset = at.offset & machine.address_mask;
-            let step = Step::Code(Address {
+            let step = StackEntry::Code(Address {
                 offset: offset.wrapping_sub(is_return.into()),
                 ..at
             });
@@ -168,29 +176,31 @@ impl Unwinder {
             let site =
                 (self.sites.entry((Address { offset, ..at }, is_return))).or_insert_with(|| {
                     let tables = self.tables.entry(at.module);
-                    let tables = tables.or_insert_with(|| Tables::new(image, machine));
+                    let tables = tables.or_insert_with(|| UnwindTables::new(image, machine));
                     tables.site(image, offset, is_return)
                 });
             let rule = match site {
-                Site::NoCode => return End::Outside,
+                Unwinding::NoCode => return End::Outside,
                 // The kernel chose this return address, so it stands for no call.
-                Site::Trampoline(rule) if is_return => Some(&*rule),
-                Site::Planted if frame.entered == Entered::Called => return End::Root,
-                Site::AfterNoCall(_) if frame.entered == Entered::Called => return End::Astray,
-                Site::Planted => {
+                Unwinding::Trampoline(rule) if is_return => Some(&*rule),
+                Unwinding::Planted if frame.entered == Entered::Called => return End::Root,
+                Unwinding::AfterNoCall(_) if frame.entered == Entered::Called => {
+                    return End::Astray;
+                }
+                Unwinding::Planted => {
                     steps.push(step);
                     None
                 }
-                Site::Leaf(rule, start) => {
+                Unwinding::Leaf(rule, start) => {
                     unproven_callee = Some(*start);
                     steps.push(step);
                     Some(&*rule)
                 }
-                Site::Trampoline(rule) => {
+                Unwinding::Trampoline(rule) => {
                     steps.push(step);
                     Some(&*rule)
                 }
-                Site::Plain(rule) | Site::AfterNoCall(rule) => {
+                Unwinding::Plain(rule) | Unwinding::AfterNoCall(rule) => {
                     steps.push(step);
                     rule.as_ref()
                 }
@@ -199,15 +209,15 @@ impl Unwinder {
                 return end;
             }
             if frame.entered == Entered::Interrupted {
-                steps.push(Step::Exception);
+                steps.push(StackEntry::Exception);
             }
         }
         End::TooDeep
     }
 
     /// Whether a walk that failed did so in the function where its thread began.
-    fn reaches_root(&mut self, end: End, modules: &Modules, steps: &mut Vec<Step>) -> bool {
-        let Some(&Step::Code(last)) = steps.last() else {
+    fn reaches_root(&mut self, end: End, modules: &Modules, steps: &mut Vec<StackEntry>) -> bool {
+        let Some(&StackEntry::Code(last)) = steps.last() else {
             return false;
         };
         let (Some(image), Some(tables)) =
@@ -217,7 +227,7 @@ impl Unwinder {
         };
         let functions = tables.functions(image);
         // Where the return address is not kept, its register is left over from the last call made.
-        if let [.., Step::Code(inner), _] = steps[..]
+        if let [.., StackEntry::Code(inner), _] = steps[..]
             && matches!(end, End::NoReturn | End::NoRules)
             && inner.module == last.module
             && functions.are_one(inner.offset, last.offset)

@@ -2,7 +2,7 @@
 
 /// Where a value of the caller's is.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Origin {
     Lost,
     /// In a register of this frame, plus an offset.
     Register(u16, i64),
@@ -30,16 +30,16 @@ pub(super) enum Entered {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Rule {
     /// DWARF's canonical frame address: the caller's stack pointer, unless `saved` has another.
-    pub base: Source,
+    pub base: Origin,
     /// The registers that are not listed are as the caller left them.
-    pub saved: Vec<(u16, Source)>,
+    pub saved: Vec<(u16, Origin)>,
     pub exit: Exit,
 }
 
 /// Where control goes when a frame is done.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Exit {
-    To(Source, Entered),
+    To(Origin, Entered),
     /// To the address that the machine put in a system register when it took an exception.
     Trap(Trap),
 }
@@ -57,13 +57,13 @@ impl Rule {
     /// has `saved` registers and an interrupted `pc` at offsets from that base.
     pub fn of_signal(sp: u16, size: i64, saved: impl Iterator<Item = (u16, i64)>, pc: i64) -> Self {
         Self {
-            base: Source::Register(sp, size),
-            saved: (saved.map(|(number, at)| (number, Source::Saved(at)))).collect(),
-            exit: Exit::To(Source::Saved(pc), Entered::Interrupted),
+            base: Origin::Register(sp, size),
+            saved: (saved.map(|(number, at)| (number, Origin::Saved(at)))).collect(),
+            exit: Exit::To(Origin::Saved(pc), Entered::Interrupted),
         }
     }
 
-    pub fn source(&self, register: u16) -> Option<&Source> {
+    pub fn source(&self, register: u16) -> Option<&Origin> {
         let found = self.saved.iter().find(|(number, _)| *number == register);
         found.map(|(_, source)| source)
     }

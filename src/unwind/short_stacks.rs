@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{End, Functions, MOST_STEPS};
-use crate::findings::wording::percent;
-use crate::findings::{Finding, Severity};
-use crate::program::modules::{Address, ModuleId, Modules};
-use crate::recording::Step;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::wording::percent;
+use crate::modules::{Address, ModuleId, Modules};
+use crate::recording::StackEntry;
 
 const WORTH_A_NOTE: f64 = 0.01;
 const WORTH_A_WARNING: f64 = 0.10;
@@ -30,11 +30,11 @@ impl ShortStacks {
     }
 
     /// Takes every stack, whole or not. `steps` has the innermost first.
-    pub fn count(&mut self, end: End, steps: &[Step], weight: f64) {
+    pub fn count(&mut self, end: End, steps: &[StackEntry], weight: f64) {
         self.total += weight;
         if end != End::Root {
             let last = steps.iter().rev().find_map(|step| match step {
-                Step::Code(address) => Some(*address),
+                StackEntry::Code(address) => Some(*address),
                 _ => None,
             });
             *self.weights.entry((end, last)).or_default() += weight;
@@ -59,7 +59,8 @@ impl ShortStacks {
             self.reason(end),
         );
         Some(
-            Severity::warning_if(short >= WORTH_A_WARNING * self.total).of("short-stacks", message),
+            Severity::warning_if(short >= WORTH_A_WARNING * self.total)
+                .of(FindingCode::ShortStacks, message),
         )
     }
 

@@ -4,18 +4,18 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::Functions;
-use super::cfi::{Cfi, Kind};
+use super::cfi::{Cfi, Section};
 use super::exidx::Exidx;
 use super::machine::{Machine, arm_edges};
 use super::rule::{Entered, Exit, Rule};
-use crate::Image;
+use crate::image::Image;
 use crate::image::code::Before;
 
 /// A longer function is no handler of traps, and no leaf in assembly. This bounds what is scanned.
 const LONGEST_SCAN: u64 = 16 << 10;
 
 /// What an address in a stack is. Without a rule, the stack ends there.
-pub(super) enum Site {
+pub(super) enum Unwinding {
     NoCode,
     Plain(Option<Rule>),
     /// It asks the kernel to return from a signal.
@@ -29,7 +29,7 @@ pub(super) enum Site {
     Leaf(Rule, u64),
 }
 
-pub(super) struct Tables {
+pub(super) struct UnwindTables {
     machine: &'static Machine,
     /// The more exact first.
     cfi: Vec<Cfi>,
@@ -38,7 +38,7 @@ pub(super) struct Tables {
     functions: OnceCell<Functions>,
 }
 
-impl Tables {
+impl UnwindTables {
     pub fn new(image: &Image, machine: &'static Machine) -> Self {
         let mut tables = Self {
             machine,
@@ -52,7 +52,7 @@ impl Tables {
                 || image.has_function_at_zero()
                     && (tables.functions(image).extent(0)).is_some_and(|it| it == *range)
         };
-        let kinds = [Kind::Debug, Kind::Exceptions].into_iter();
+        let kinds = [Section::Debug, Section::Exceptions].into_iter();
         let cfi = kinds.filter_map(|kind| Cfi::new(kind, image, machine, is_live));
         tables.cfi = cfi.collect();
         tables
@@ -62,9 +62,9 @@ impl Tables {
         self.functions.get_or_init(|| Functions::new(image))
     }
 
-    pub fn site(&self, image: &Image, address: u64, is_return: bool) -> Site {
+    pub fn site(&self, image: &Image, address: u64, is_return: bool) -> Unwinding {
         if let Some(rule) = self.signal_frame(image, address, is_return) {
-            return Site::Trampoline(rule);
+            return Unwinding::Trampoline(rule);
         }
         let within = address.wrapping_sub(is_return.into());
         let is_after_call = !is_return || image.call_before(address) != Before::NoCall;
@@ -74,18 +74,18 @@ impl Tables {
         };
         if !image.is_code_at(within) {
             return match is_return && starts_function() {
-                true => Site::Planted,
-                false => Site::NoCode,
+                true => Unwinding::Planted,
+                false => Unwinding::NoCode,
             };
         }
         match self.rule(image, within, is_return) {
-            None if !is_return => self.leaf(image, address).unwrap_or(Site::Plain(None)),
-            rule if is_after_call => Site::Plain(rule),
+            None if !is_return => self.leaf(image, address).unwrap_or(Unwinding::Plain(None)),
+            rule if is_after_call => Unwinding::Plain(rule),
             Some(rule) if matches!(rule.exit, Exit::To(_, Entered::Interrupted)) => {
-                Site::Trampoline(rule)
+                Unwinding::Trampoline(rule)
             }
-            _ if starts_function() => Site::Planted,
-            rule => Site::AfterNoCall(rule),
+            _ if starts_function() => Unwinding::Planted,
+            rule => Unwinding::AfterNoCall(rule),
         }
     }
 
@@ -129,11 +129,11 @@ impl Tables {
     }
 
     /// A stub, a leaf in assembly, or any function at its first instruction.
-    fn leaf(&self, image: &Image, address: u64) -> Option<Site> {
+    fn leaf(&self, image: &Image, address: u64) -> Option<Unwinding> {
         let function = self.functions(image).extent(address)?;
         let code = code_of(image, &function);
         (function.start == address || !code.is_empty() && (self.machine.keeps_stack)(code))
-            .then(|| Site::Leaf(self.machine.at_entry(), function.start))
+            .then(|| Unwinding::Leaf(self.machine.at_entry(), function.start))
     }
 }
 

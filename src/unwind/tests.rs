@@ -5,9 +5,9 @@ use std::fs::File;
 
 use flate2::read::GzDecoder;
 
-use super::rule::{Exit, Source};
+use super::rule::{Exit, Origin};
 use super::*;
-use crate::program::modules::Module;
+use crate::modules::Module;
 
 #[derive(Clone, serde::Deserialize)]
 struct Stop {
@@ -74,7 +74,7 @@ impl Program {
         }
     }
 
-    fn unwind(&mut self, stop: &Stop, change: impl FnOnce(&mut Thread)) -> (End, Vec<Step>) {
+    fn unwind(&mut self, stop: &Stop, change: impl FnOnce(&mut Thread)) -> (End, Vec<StackEntry>) {
         let (mut thread, mut steps) = (self.thread(stop), Vec::new());
         change(&mut thread);
         let locate = |at: u64| (at >> 40 == 0).then(|| self.modules.address_of(at));
@@ -91,10 +91,10 @@ impl Program {
 }
 
 /// Whether `steps` are the first of the true stack.
-fn begins(stop: &Stop, steps: &[Step]) -> bool {
-    let same = |(index, step): (usize, &Step)| match (step, stop.stack.get(index)) {
-        (Step::Exception, Some(None)) => true,
-        (Step::Code(at), Some(&Some(truth))) => match stop.stack[..index].last() {
+fn begins(stop: &Stop, steps: &[StackEntry]) -> bool {
+    let same = |(index, step): (usize, &StackEntry)| match (step, stop.stack.get(index)) {
+        (StackEntry::Exception, Some(None)) => true,
+        (StackEntry::Code(at), Some(&Some(truth))) => match stop.stack[..index].last() {
             None => at.offset == truth,
             // RISC-V's handler moves the interrupted address past its `ecall`.
             Some(None) => at.offset == truth || at.offset == truth + 4,
@@ -132,7 +132,9 @@ fn arms_tables_give_most_stacks_and_no_false_frame() {
         let mut whole = 0;
         for stop in program.stops.clone() {
             let (end, steps) = program.unwind(&stop, |_| ());
-            let found = steps.strip_suffix(&[Step::Unfinished]).unwrap_or(&steps);
+            let found = steps
+                .strip_suffix(&[StackEntry::Unfinished])
+                .unwrap_or(&steps);
             assert!(begins(&stop, found), "{steps:x?} is not {:x?}", stop.stack);
             assert!(
                 end != End::Root || steps.len() == stop.stack.len(),
@@ -160,7 +162,7 @@ fn a_stack_that_cannot_be_finished_is_kept_and_explained() {
 
     let (end, steps) = program.unwind(&stop, |thread| _ = thread.registers.remove("psp"));
     assert_eq!((end, steps.len()), (End::NoRegister("psp"), 4));
-    assert!(begins(&stop, &steps[..3]) && steps[3] == Step::Unfinished);
+    assert!(begins(&stop, &steps[..3]) && steps[3] == StackEntry::Unfinished);
     short.count(end, &steps, 1.0);
     let message = short.finding(&program.modules).unwrap().message;
     assert!(message.starts_with("25% of the stacks"), "{message}");
@@ -210,7 +212,7 @@ fn any_memory_and_any_damage_to_the_tables_end_the_walk() {
                 .map(word)
                 .flat_map(|it| it[..size].to_vec())
                 .collect();
-            steps += crate::record::fuzzing::unwinder(&image, &memory);
+            steps += super::fuzzing::unwinder(&image, &memory);
         }
         assert!(steps > 800, "{platform}: {steps}");
     }
@@ -221,11 +223,11 @@ fn arms_operations_are_read_as_its_abi_lists_them() {
     // `vsp = r7; vsp += 8; pop {d8-d9}; pop {r4-r7, lr}; vsp += 0x204 + 4 * 129`
     let rule = exidx::interpret(&[0x97, 0x01, 0xd1, 0xab, 0xb2, 0x81, 0x01, 0xb0, 0xff]).unwrap();
     let beyond = 0x204 + 4 * 129;
-    assert_eq!(rule.base, Source::Register(7, 8 + 16 + 20 + beyond));
-    assert_eq!(rule.source(4), Some(&Source::Saved(-20 - beyond)));
+    assert_eq!(rule.base, Origin::Register(7, 8 + 16 + 20 + beyond));
+    assert_eq!(rule.source(4), Some(&Origin::Saved(-20 - beyond)));
     assert_eq!(
         rule.exit,
-        Exit::To(Source::Saved(-4 - beyond), Entered::Called)
+        Exit::To(Origin::Saved(-4 - beyond), Entered::Called)
     );
     for refused in [&[0x80, 0x00][..], &[0x80], &[0xb2, 0x80], &[0xff]] {
         assert_eq!(exidx::interpret(refused), None);

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::base::numbers::ranked_sums;
 use crate::image::dwarf::Line;
-use crate::samples::{RowId, Samples, Sharing, ranked_sums};
+use crate::model::{RowId, Samples};
+use crate::stacks::Sharing;
 
 /// The samples of one function at one source line.
 #[derive(Debug, Clone)]

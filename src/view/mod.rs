@@ -1,8 +1,7 @@
-//! What the views show, as data, each made from [`Samples`](crate::samples::Samples). The terminal
+//! What the views show, as data, each made from [`Samples`](crate::model::Samples). The terminal
 //! and the HTML page only render it.
 
 pub(crate) mod code;
-pub(crate) mod diff;
 pub(crate) mod lines;
 pub(crate) mod processes;
 mod sources;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::top::process_of;
-use crate::samples::{RowId, Samples};
+use crate::model::{RowId, Samples};
 
 /// An excess counts from this many standard errors of sampling, which allows for the luckiest of
 /// millions of pairs of process and function.
@@ -12,7 +12,7 @@ const SIGMAS: f64 = 6.0;
 const LEAST_EXCESS: f64 = 0.1;
 
 /// In samples.
-pub(crate) struct Spread {
+pub(crate) struct Distribution {
     pub processes: usize,
     pub least: f64,
     pub mean: f64,
@@ -28,11 +28,11 @@ pub(crate) struct Outlier {
     pub mean_of_others: f64,
 }
 
-impl Spread {
+impl Distribution {
     /// `None` for fewer than two processes.
     pub fn new(model: &Samples<'_>) -> Option<Self> {
-        let strands = model.strands();
-        let mut names: Vec<_> = strands
+        let tracks = model.tracks();
+        let mut names: Vec<_> = tracks
             .iter()
             .filter(|it| it.is_kept)
             .map(process_of)
@@ -40,7 +40,7 @@ impl Spread {
         names.sort_unstable();
         names.dedup();
         let processes = Some(names.len()).filter(|&count| count > 1)?;
-        let numbers: Vec<_> = strands
+        let numbers: Vec<_> = tracks
             .iter()
             .map(process_of)
             .map(|name| names.partition_point(|it| *it < name))
@@ -49,12 +49,12 @@ impl Spread {
         let mean = model.total_samples / processes as f64;
         let (mut totals, mut cells) = (vec![0.0; processes], FxHashMap::default());
         model.for_each_occurrence(|it| {
-            totals[numbers[it.strand]] += it.samples;
+            totals[numbers[it.track]] += it.samples;
             let row = model.row_at(model.stacks.hits[it.hit].node);
             if let Some(row) =
                 row.filter(|&row| model.rows[row].self_samples >= mean * LEAST_EXCESS)
             {
-                *cells.entry((numbers[it.strand], row)).or_insert(0.0) += it.samples;
+                *cells.entry((numbers[it.track], row)).or_insert(0.0) += it.samples;
             }
         });
         let outliers = cells

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::SourceSearch;
-use crate::input::Input;
+use crate::base::input::Input;
+use crate::image::SourceSearch;
 
 /// Generated files can have lines of megabytes.
 const LONGEST_LINE: usize = 400;

@@ -1,7 +1,7 @@
 //! Self samples along an axis: the seconds of a recording, or else one profile after another.
 
-use crate::samples::strands::Occurrence;
-use crate::samples::{RowId, Samples};
+use crate::model::tracks::Occurrence;
+use crate::model::{RowId, Samples};
 
 const MOST_SERIES: usize = 15;
 /// Fewer samples to a span of time would show chance.
@@ -39,10 +39,10 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn new(model: &Samples<'_>, most_spans: usize) -> Self {
         let axis = Axis::of(model, most_spans);
-        let strands = model.strands();
-        let mut by_thread = vec![0.0; strands.len()];
+        let tracks = model.tracks();
+        let mut by_thread = vec![0.0; tracks.len()];
         if model.is_measured() {
-            model.for_each_occurrence(|it| by_thread[it.strand] += it.samples);
+            model.for_each_occurrence(|it| by_thread[it.track] += it.samples);
         }
         let is_by_thread = by_thread.iter().filter(|&&samples| samples > 0.0).count() > 1;
         let mut ranked: Vec<(usize, f64)> = match is_by_thread {
@@ -68,7 +68,7 @@ impl Timeline {
         let empty = vec![0.0; axis.len()];
         let series = shown.iter().map(|&(key, _)| Series {
             name: match is_by_thread {
-                true => strands[key].label.clone(),
+                true => tracks[key].label.clone(),
                 false => model.rows[key].label(),
             },
             samples: empty.clone(),
@@ -77,7 +77,7 @@ impl Timeline {
             (series.collect::<Vec<_>>(), empty.clone(), empty.clone());
         model.for_each_occurrence(|it| {
             let key = match is_by_thread {
-                true => Some(it.strand),
+                true => Some(it.track),
                 false => model
                     .row_at(model.stacks.hits[it.hit].node)
                     .map(RowId::index),
@@ -103,9 +103,9 @@ impl Axis {
             return Self::seconds(model, most_spans);
         }
         let labels: Vec<_> = model
-            .strands()
+            .tracks()
             .into_iter()
-            .map(|strand| strand.label)
+            .map(|track| track.label)
             .collect();
         let is_process = |label: &String| {
             let (stem, pid) = label.rsplit_once('.').unwrap_or_default();
@@ -148,7 +148,7 @@ impl Axis {
             Self::Seconds { first, step, count } => {
                 ((occurrence.time / step - first) as usize).min(count - 1)
             }
-            _ => occurrence.strand,
+            _ => occurrence.track,
         }
     }
 }

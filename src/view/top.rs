@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::lines::sampled_lines;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::names::clashes;
 use crate::image::dwarf::Line;
-use crate::program::names::clashes;
-use crate::samples::strands::Strand;
-use crate::samples::{RowId, Samples, cycle_name};
-use crate::{Error, ErrorKind};
+use crate::model::tracks::Track;
+use crate::model::{RowId, Samples, cycle_name};
 
 /// All but functions have self time alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,8 +68,8 @@ impl<'m> Top<'m> {
             Ranking::Lines => lines(model),
             Ranking::Files => files(model),
             Ranking::Modules => modules(model),
-            Ranking::Threads => strands(model, |strand| strand.label.clone()),
-            Ranking::Processes => strands(model, process_of),
+            Ranking::Threads => tracks(model, |track| track.label.clone()),
+            Ranking::Processes => tracks(model, process_of),
         };
         let size = |entry: &Entry<'_>| entry.size(model, ranking);
         ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
@@ -108,8 +108,8 @@ impl Entry<'_> {
 }
 
 /// A board without processes is one.
-pub(super) fn process_of(strand: &Strand) -> String {
-    (strand.process.clone()).unwrap_or_else(|| "(the target)".to_owned())
+pub(super) fn process_of(track: &Track) -> String {
+    (track.process.clone()).unwrap_or_else(|| "(the target)".to_owned())
 }
 
 fn functions<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
@@ -173,12 +173,12 @@ fn modules<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
     }))
 }
 
-fn strands<'m>(model: &Samples<'_>, name: impl Fn(&Strand) -> String) -> Vec<Entry<'m>> {
+fn tracks<'m>(model: &Samples<'_>, name: impl Fn(&Track) -> String) -> Vec<Entry<'m>> {
     summed(
         model
             .sampled_strands()
             .iter()
-            .map(|(strand, samples)| (name(strand), *samples)),
+            .map(|(track, samples)| (name(track), *samples)),
     )
 }
 

@@ -1,11 +1,11 @@
 //! `--fail-above` and `--fail-on`.
 
+use crate::base::sanitize::sanitize;
 use crate::cli::Status;
 use crate::cli::args::FailOn;
 use crate::cli::console::Console;
 use crate::cli::plan::Comparison;
-use crate::inert::inert;
-use crate::view::diff::{Change, Diff};
+use crate::model::diff::{Change, Diff};
 
 const MOST_NAMED: usize = 5;
 
@@ -35,7 +35,10 @@ pub(in crate::cli) fn judge(plan: &Comparison, diff: &Diff, console: &Console) -
         return Status::Done;
     }
     for complaint in slower.iter().chain(&called) {
-        console.error(format_args!("--fail-above {limit}: {}", inert(complaint)));
+        console.error(format_args!(
+            "--fail-above {limit}: {}",
+            sanitize(complaint)
+        ));
     }
     if diff.whole.growth() < 0.0 {
         let gain = -diff.percent(&diff.whole);

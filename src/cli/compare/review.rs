@@ -1,13 +1,14 @@
 //! Sees that the runs of a comparison can be compared, and gathers the doubts about them.
 
+use crate::base::error::{Error, ErrorKind};
+use crate::base::finding::{Finding, FindingCode, Severity, refuse_unless};
 use crate::cli::args::FailOn;
 use crate::cli::plan::Comparison;
-use crate::findings::refuse_unless;
-use crate::program::modules::Module;
+use crate::model::Samples;
+use crate::model::diff::{Diff, Ledger, RunWarning};
+use crate::modules::Module;
 use crate::recording::Measure;
-use crate::samples::Samples;
-use crate::view::diff::{Diff, Doubt, Ledger};
-use crate::{Error, ErrorKind, Finding, Overview, Severity};
+use crate::session::Overview;
 
 /// From this share of a run's time on, a file of another build spoils the comparison.
 const MATERIAL_PERCENT: f64 = 1.0;
@@ -16,12 +17,12 @@ const MATERIAL_PERCENT: f64 = 1.0;
 pub(in crate::cli) struct Review<'p> {
     plan: &'p Comparison,
     ledger: Ledger,
-    pub(super) doubts: Vec<Doubt>,
+    pub(super) doubts: Vec<RunWarning>,
     force: bool,
     /// The name and the measure of the first run.
     first: Option<(String, Measure)>,
     /// The kinds of finding that have been told of, on this side.
-    told: Vec<&'static str>,
+    told: Vec<FindingCode>,
     /// Short runs add up, and their noise is in the table.
     has_spread: bool,
     /// The filters leave some run a sample.
@@ -57,7 +58,7 @@ impl<'p> Review<'p> {
         mut run: Overview<'_>,
         is_base: bool,
     ) -> Result<(), Error> {
-        let is_mismatch = |it: &Finding| it.refuses() && it.code != "unlike-inputs";
+        let is_mismatch = |it: &Finding| it.refuses() && it.code != FindingCode::UnlikeInputs;
         if !self.force && run.findings.iter().any(is_mismatch) {
             return Err(self.wrong_image(name, is_base));
         }
@@ -69,7 +70,7 @@ impl<'p> Review<'p> {
         };
         for finding in warnings(&run) {
             if !(self.told.contains(&finding.code)
-                || self.has_spread && finding.code == "few-samples")
+                || self.has_spread && finding.code == FindingCode::FewSamples)
             {
                 self.told.push(finding.code);
                 self.doubt(subject, finding);
@@ -94,7 +95,11 @@ impl<'p> Review<'p> {
                 return Err(self.wrong_image(name, is_base));
             }
             let message = format!("{name} has time in a file of another build, which has no names");
-            refusals.push(Finding::refusal_if(true, "image-mismatch", message));
+            refusals.push(Finding::refusal_if(
+                true,
+                FindingCode::ImageMismatch,
+                message,
+            ));
         }
         // Not even `--force` compares different units, so that is said first.
         self.ledger.add(model)?;
@@ -144,7 +149,7 @@ impl<'p> Review<'p> {
     }
 
     fn doubt(&mut self, subject: &str, finding: &Finding) {
-        self.doubts.push(Doubt {
+        self.doubts.push(RunWarning {
             subject: subject.to_owned(),
             code: Some(finding.code),
             message: finding.message.clone(),

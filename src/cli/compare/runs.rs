@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use crate::base::error::{Error, ErrorKind};
 use crate::cli::plan::Comparison;
-use crate::program::modules::Modules;
-use crate::samples::dumps::Collector;
-use crate::samples::{Data, Observed};
+use crate::estimate::dumps::Collector;
+use crate::model::diff::RunWarning;
+use crate::model::{Data, Observed, Rate};
+use crate::modules::Modules;
 use crate::session::Loader;
-use crate::view::diff::Doubt;
-use crate::{Error, ErrorKind, Rate};
 
 pub(super) struct Run {
     pub name: String,
@@ -61,7 +61,7 @@ pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result
 }
 
 /// Of files that will hardly be used as they were meant.
-pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<Doubt> {
+pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<RunWarning> {
     let Some((last, others)) = plan.bases.split_last() else {
         return Vec::new();
     };
@@ -87,7 +87,7 @@ pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<Doubt> {
             ));
         }
     }
-    let doubt = |message| Doubt {
+    let doubt = |message| RunWarning {
         subject: if plan.has_runs { "--runs" } else { "--diff" }.to_owned(),
         code: None,
         message,

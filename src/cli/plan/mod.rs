@@ -1,6 +1,6 @@
 //! Turns flags into a typed plan. Nothing after this folder sees them.
 
-mod idle;
+mod inapplicable;
 mod reports;
 mod views;
 
@@ -12,11 +12,13 @@ use clap::ArgMatches;
 use super::args::Args;
 use super::console::Console;
 use super::record::Request;
+use crate::base::error::Error;
+use crate::base::output::Guard;
 use crate::demangle::Style;
-use crate::output::Guard;
+use crate::gnu::Scope;
+use crate::model::Rate;
 use crate::recording::store::Store;
-use crate::session::{Operands, ReadAhead, nuttx};
-use crate::{Error, OpenOptions, Rate, Scope};
+use crate::session::{OpenOptions, Operands, ReadAhead, nuttx};
 pub(super) use reports::Reports;
 pub(super) use views::{Comparison, Explore, Exporting, Views};
 
@@ -75,7 +77,7 @@ impl Plan {
                         && is_recording()
                 }
             };
-        idle::refuse_idle_flags(args, explores)?;
+        inapplicable::refuse_inapplicable_flags(args, explores)?;
         let mut reports = Reports::new(args, matches, as_gnu)?;
         reports.report.guard = guard(args, &operands, argument_files);
         let input = Input {

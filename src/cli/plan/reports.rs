@@ -5,10 +5,13 @@ use std::env;
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 
+use crate::base::error::Error;
 use crate::cli::args::{Args, BARE, gprof_flags};
 use crate::gnu::link_map::LinkMap;
-use crate::report::ReportOptions;
-use crate::{AnalysisOptions, Attribution, Error, Scope, SourceSearch, Symspec};
+use crate::gnu::report::ReportOptions;
+use crate::gnu::{AnalysisOptions, Scope, Symspec};
+use crate::image::SourceSearch;
+use crate::precise::Attribution;
 
 /// A flag that takes a symspec, by its name in [`Args`]: whether it includes, what it selects for,
 /// and whether it also turns that report on or off.

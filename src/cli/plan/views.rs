@@ -7,9 +7,12 @@ use clap::ColorChoice;
 use super::Reports;
 use crate::cli::args::{self, Args, By, FailOn, Sort};
 use crate::demangle::Style;
+use crate::export::Export;
 use crate::findings::Asked;
+use crate::gnu::Scope;
+use crate::image::SourceSearch;
+use crate::stacks::options::{Pattern, ViewOptions};
 use crate::view::top::Ranking;
-use crate::{Export, Pattern, Scope, SourceSearch, ViewOptions};
 
 const DEFAULT_TOP: usize = 20;
 

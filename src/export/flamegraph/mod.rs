@@ -5,8 +5,8 @@
 use std::io::{self, Write};
 
 use super::frames::{Frame, Kind, frames};
-use super::text::{self, inert, rounded, shortened};
-use crate::samples::Samples;
+use super::text::{self, rounded, sanitize, shortened};
+use crate::model::Samples;
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("script.js");
@@ -135,7 +135,7 @@ fn colour(frame: &Frame<'_>) -> String {
 
 /// For the content of an element.
 fn escaped(text: &str) -> String {
-    inert(text)
+    sanitize(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::functions::{Paths, Place};
 use super::hex;
-use crate::SourceSearch;
-use crate::program::modules::ModuleId;
-use crate::samples::{RowId, Samples};
-use crate::view::code::{Caveat, Code, holders};
+use crate::image::SourceSearch;
+use crate::model::{RowId, Samples};
+use crate::modules::ModuleId;
+use crate::view::code::{AnnotatedCode, Caveat, holders};
 
 const MOST_FUNCTIONS: usize = 1000;
 /// Bytes of machine code.
@@ -80,7 +80,7 @@ impl Listings {
         let entries = with_code
             .map(|(id, it)| ((it.module, it.addresses.start), id))
             .collect();
-        let all = Code::of(model, &within_budget(model), sources);
+        let all = AnnotatedCode::of(model, &within_budget(model), sources);
         let edited = all
             .iter()
             .flat_map(|code| &code.caveats)
@@ -152,7 +152,12 @@ fn within_budget(model: &Samples<'_>) -> Vec<RowId> {
 }
 
 impl Listing {
-    fn new(code: Code, module: Option<ModuleId>, entries: &Entries, paths: &mut Paths) -> Self {
+    fn new(
+        code: AnnotatedCode,
+        module: Option<ModuleId>,
+        entries: &Entries,
+        paths: &mut Paths,
+    ) -> Self {
         let (mut lines, mut placed) = (Vec::new(), Vec::new());
         for line in code.lines {
             placed.extend(line.instructions.into_iter().map(|it| (it, lines.len())));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Remark;
-use crate::view::diff::{self, Diff};
+use crate::model::diff::{self, Diff};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

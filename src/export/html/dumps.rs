@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::functions::Functions;
 use super::scope::Scope;
-use crate::samples::{Samples, tidy};
+use crate::base::numbers::tidy;
+use crate::model::Samples;
 use crate::view::timeline::Axis;
 
 // These count over all profiles, and bound both the time taken and the page's size.
@@ -108,9 +109,9 @@ fn add_samples(
     };
     let mut sums = Sums::default();
     model.for_each_occurrence(|it| {
-        if it.strand != sums.dump {
+        if it.track != sums.dump {
             close(std::mem::take(&mut sums));
-            sums.dump = it.strand;
+            sums.dump = it.track;
         }
         let (row, place) = hits[it.hit];
         sums.samples += it.samples;

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::hex;
 use crate::image::dwarf::Line;
+use crate::model::{Row, RowId, Samples, Vertex};
 use crate::program::places::{Nature, RoutineId};
-use crate::samples::{Row, RowId, Samples, Unit};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Function {
+pub(super) struct FunctionEntry {
     name: String,
     /// Where it says more than `name`.
     full_name: Option<String>,
@@ -51,15 +51,15 @@ impl<'m, 's> Functions<'m, 's> {
         number as i64
     }
 
-    pub fn number_of_unit(&mut self, part: &Samples<'_>, unit: Unit) -> i64 {
-        match unit {
-            Unit::Function(row) => self.number(part, row),
-            Unit::Cycle(index) => cycle_number(index),
+    pub fn number_of_vertex(&mut self, part: &Samples<'_>, vertex: Vertex) -> i64 {
+        match vertex {
+            Vertex::Function(row) => self.number(part, row),
+            Vertex::Cycle(index) => cycle_number(index),
         }
     }
 
-    pub fn describe(&self, paths: &mut Paths) -> Vec<Function> {
-        let describe = |row: &Row| Function {
+    pub fn describe(&self, paths: &mut Paths) -> Vec<FunctionEntry> {
+        let describe = |row: &Row| FunctionEntry {
             name: row.name.clone(),
             full_name: Some(&row.names().full)
                 .filter(|full| **full != row.name)

@@ -13,14 +13,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Contents;
-use crate::findings::{Finding, Severity};
-use crate::program::names::base_name;
-use crate::samples::{Data, Samples};
-use crate::view::diff::Doubt;
+use crate::base::finding::{Finding, Severity};
+use crate::base::names::base_name;
+use crate::model::diff::RunWarning;
+use crate::model::{Data, Samples};
 use code::Listings;
 use comparison::Comparison;
 use dumps::Dumps;
-use functions::{Function, Functions, Paths};
+use functions::{FunctionEntry, Functions, Paths};
 use recording::Recording;
 use scope::Scope;
 
@@ -44,7 +44,7 @@ pub(crate) struct Report<'a> {
     recording: Option<Recording>,
     code: Listings,
     diff: Option<Comparison<'a>>,
-    functions: Vec<Function>,
+    functions: Vec<FunctionEntry>,
     paths: Vec<String>,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Report<'a> {
             profiles: profile_names(model),
             modules: modules.iter().map(|(_, module)| module.name()).collect(),
             rate: model.rate(),
-            unit: model.unit(),
+            unit: model.unit().name(),
             is_measured: model.is_measured(),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
@@ -102,16 +102,16 @@ impl<'a> Remark<'a> {
     fn new(finding: &'a Finding) -> Self {
         Self {
             subject: None,
-            code: Some(finding.code),
+            code: Some(finding.code.into()),
             is_warning: finding.severity == Severity::Warning,
             message: &finding.message,
         }
     }
 
-    fn of_doubt(doubt: &'a Doubt) -> Self {
+    fn of_doubt(doubt: &'a RunWarning) -> Self {
         Self {
             subject: Some(&doubt.subject),
-            code: doubt.code,
+            code: doubt.code.map(Into::into),
             is_warning: true,
             message: &doubt.message,
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::samples::Samples;
+use crate::model::Samples;
 
 #[derive(Serialize)]
 pub(super) struct Recording {
@@ -33,9 +33,9 @@ impl Recording {
     /// `None` for an estimate.
     pub fn new(model: &Samples<'_>) -> Option<Self> {
         model.observed.recording()?;
-        let threads = model.strands().into_iter().map(|strand| Thread {
-            name: strand.label,
-            kind: if strand.is_idle { "idle" } else { "thread" },
+        let threads = model.tracks().into_iter().map(|track| Thread {
+            name: track.label,
+            kind: if track.is_idle { "idle" } else { "thread" },
         });
         let handlers = model.in_handlers().into_iter().enumerate();
         let handlers: Vec<_> = handlers
@@ -62,7 +62,7 @@ impl Columns {
         for it in occurrences {
             let hit = &model.stacks.hits[it.hit];
             columns.time.push(it.time);
-            columns.thread.push(it.strand);
+            columns.thread.push(it.track);
             columns.node.push(hit.node.0);
             columns
                 .spot

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::functions::{Functions, cycle_number};
-use crate::samples::{RowId, Samples};
+use crate::model::{RowId, Samples};
 
 /// Function; self, total, least and most samples; calls; cycle.
 type Row = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
@@ -77,8 +77,8 @@ impl Graph {
     fn new(part: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Self {
         let mut graph = Self::default();
         for (id, node) in part.stacks.ids().zip(&part.stacks.nodes) {
-            let unit = part.unit_of(id);
-            (graph.ids).push(unit.map_or(0, |unit| functions.number_of_unit(part, unit)));
+            let vertex = part.vertex_of(id);
+            (graph.ids).push(vertex.map_or(0, |vertex| functions.number_of_vertex(part, vertex)));
             graph.own.push(node.own);
             graph.outermost.push(part.outermost[id]);
             if !part.is_measured() {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::WordSize;
+use crate::base::target::WordSize;
 use crate::gmon::{Block, Container, Layout};
 
 #[test]
@@ -17,7 +17,7 @@ fn every_layout_gives_the_same_profile_on_every_target() {
                 [(3, 10), (40, 7), (300, 10), (301, 0x6261), (599, 10)]
             );
             assert_eq!(profile.arcs[8], arc(0x1040, 0x1180, 28));
-            assert_eq!((profile.rate, &*profile.unit), (100, "seconds"));
+            assert_eq!((profile.rate, profile.unit.name()), (100, "seconds"));
             let source = &profile.sources[0];
             assert_eq!((source.layout, source.largest_counter), (layout, 0x6261));
             assert_eq!((source.histogram_records, source.arc_records), (1, 9));
@@ -74,7 +74,7 @@ fn androids_stray_bytes_are_noted_and_left_out() {
     (bytes[9], bytes[47]) = (0xaa, 0xbb);
     let profile = read(&bytes, LE32);
     assert_eq!(
-        (&*profile.unit, profile.sources[0].dirty_spare),
+        (profile.unit.name(), profile.sources[0].dirty_spare),
         ("seconds", true)
     );
 }

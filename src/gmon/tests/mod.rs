@@ -10,7 +10,8 @@ mod summing;
 
 use super::decode::TARGETS;
 use super::{Arc, Bin, Format, Histogram, Profile, ReadOptions, Reader};
-use crate::{ByteOrder, Error, Target};
+use crate::base::error::Error;
+use crate::base::target::{ByteOrder, Target};
 
 const LE32: Target = TARGETS[0];
 const LE64: Target = TARGETS[1];

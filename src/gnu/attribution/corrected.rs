@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Credits, attribute_to, functions, has_narrow_bins, reach_to_next, table};
+use crate::base::error::Error;
+use crate::base::ranges;
 use crate::gmon::{Arc, Profile};
 use crate::gnu::{AnalysisOptions, Attributed};
-use crate::graph::Call;
+use crate::image::Image;
+use crate::precise;
 use crate::precise::shift::overlaps;
-use crate::program::table::{Function, FunctionId, Kind, Table};
+use crate::program::table::{Call, Function, FunctionId, Kind, Table};
 use crate::program::{rows, symbols};
-use crate::{Error, Image, precise, ranges};
 
 pub(in crate::gnu) fn attribute<'a>(
     image: &'a Image,

@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::namer;
+use crate::base::ranges;
 use crate::gmon::Profile;
-use crate::gnu::locations::{Location, Locations};
+use crate::gnu::locations::{Locations, SourceLocation};
+use crate::image::Image;
 use crate::program::table::{Function, Kind};
-use crate::{Image, ranges};
 
 /// The rows of `functions` and of their lines, and their locations.
 pub(super) fn split<'a>(
@@ -87,8 +88,8 @@ fn scanned_ranges(image: &Image, profile: &Profile) -> Vec<Range<u64>> {
 /// Merges lines, which come in order of address, with the functions.
 struct Rows<'a> {
     rows: Vec<Function<'a>>,
-    locations: Vec<Option<Location>>,
-    functions: Vec<(Function<'a>, Option<Location>)>,
+    locations: Vec<Option<SourceLocation>>,
+    functions: Vec<(Function<'a>, Option<SourceLocation>)>,
     /// How many of `functions` have had their turn.
     placed: usize,
     last_line: Option<Line<'a>>,
@@ -98,12 +99,12 @@ struct Rows<'a> {
 #[derive(Clone, Copy)]
 struct Line<'a> {
     name: &'a [u8],
-    location: Location,
+    location: SourceLocation,
     is_static: bool,
 }
 
 impl<'a> Rows<'a> {
-    fn add_line(&mut self, address: u64, name: &'a [u8], location: Location) {
+    fn add_line(&mut self, address: u64, name: &'a [u8], location: SourceLocation) {
         let same_function = self
             .last_line
             .filter(|last| last.location.file == location.file && last.name == name);
@@ -141,7 +142,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn place(&mut self, row: Function<'a>, location: Option<Location>) {
+    fn place(&mut self, row: Function<'a>, location: Option<SourceLocation>) {
         match self.rows.last_mut() {
             Some(last) if last.address == row.address => {
                 if !row.outranks(last) {

@@ -10,12 +10,12 @@ mod symbols;
 use super::propagate::Weights;
 use super::symspec::Selection;
 use super::{AnalysisOptions, Attributed, static_calls};
+use crate::base::error::Error;
 use crate::gmon::{Arc, Profile};
 use crate::gnu::locations::Locations;
 use crate::gnu::table::Table;
-use crate::graph::Call;
-use crate::program::table::{Function, FunctionId, merge_aliases};
-use crate::{Error, Image};
+use crate::image::Image;
+use crate::program::table::{Call, Function, FunctionId, merge_aliases};
 use samples::Credits;
 pub(crate) use samples::{has_narrow_bins, units_per_bin};
 

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::symbol_names::SymbolNames;
+use crate::base::ranges;
 use crate::gnu::dwarf::{DebugInfo, Scope, Stretch, Stretches};
-use crate::gnu::locations::{Files, Location};
+use crate::gnu::locations::{Files, SourceLocation};
+use crate::image::Image;
 use crate::program::table::Function;
-use crate::{Image, ranges};
 
 /// The image's stretches, and what names them.
 pub(super) fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
@@ -40,7 +41,7 @@ impl<'a> Namer<'a> {
         &mut self,
         stretches: &[(Range<u64>, Stretch)],
         functions: &[Function<'_>],
-    ) -> Vec<Option<Location>> {
+    ) -> Vec<Option<SourceLocation>> {
         let found = functions.iter().enumerate().filter_map(|(index, row)| {
             Some((index, row, *ranges::holding(stretches, row.address)?))
         });
@@ -55,14 +56,14 @@ impl<'a> Namer<'a> {
         locations
     }
 
-    pub fn ask(&mut self, address: u64, stretch: &Stretch) -> Option<(&'a [u8], Location)> {
+    pub fn ask(&mut self, address: u64, stretch: &Stretch) -> Option<(&'a [u8], SourceLocation)> {
         let name = self.name(address, stretch.scope)?;
         let location = stretch.location?;
         let file = self.renumbered[location.file as usize]
             .get_or_insert_with(|| self.files.intern(self.all_files.path(location.file)));
         Some((
             name,
-            Location {
+            SourceLocation {
                 file: *file,
                 ..location
             },

@@ -1,8 +1,8 @@
 //! GNU's way of sharing out histogram bins. The order of the arithmetic shows in the last digit.
 
 use crate::gmon::{Histogram, Profile};
-use crate::gnu::Samples;
-use crate::gnu::symspec::Filter;
+use crate::gnu::SelfSamples;
+use crate::gnu::symspec::ScopeFilter;
 use crate::gnu::table::Table;
 use crate::program::table::FunctionId;
 
@@ -30,10 +30,10 @@ pub(super) type Credits = Vec<(FunctionId, f64)>;
 pub(super) fn samples(
     table: &Table<'_>,
     profile: &Profile,
-    shown: &Filter,
+    shown: &ScopeFilter,
     mut amend: impl FnMut(&Table<'_>, &mut Credits),
-) -> Samples {
-    let mut samples = Samples {
+) -> SelfSamples {
+    let mut samples = SelfSamples {
         by_function: vec![0.0; table.len()],
         total: 0.0,
     };

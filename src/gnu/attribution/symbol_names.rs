@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::Image;
 use crate::image::arch::Family;
-use crate::image::{Binding, Symbol, SymbolKind};
+use crate::image::{Binding, Image, Symbol, SymbolKind};
 
 /// The symbols of `.text` that could be functions, by address. Clones are among them.
 pub(super) struct SymbolNames<'a>(Vec<Symbol<'a>>);

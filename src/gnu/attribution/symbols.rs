@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::Image;
-use crate::gnu::link_map::Mapping;
-use crate::gnu::{AnalysisOptions, Attribution};
-use crate::image::{Binding, Place, Symbol, SymbolKind};
+use crate::gnu::AnalysisOptions;
+use crate::gnu::link_map::ObjectOf;
+use crate::image::{Binding, Image, Symbol, SymbolKind, SymbolSection};
+use crate::precise::Attribution;
 use crate::program::table::{Function, Kind};
 
 /// In symbol-table order, with aliases and without ends.
@@ -31,7 +31,7 @@ pub(super) fn kept<'a>(image: &'a Image, options: &AnalysisOptions) -> Vec<Funct
             ..Function::new(symbol.name(), symbol.address..symbol.address, kind)
         };
         match link_map.and_then(|map| map.find(&row.name)) {
-            Some(Mapping {
+            Some(ObjectOf {
                 is_first: false, ..
             }) => return None,
             Some(mapping) => {
@@ -53,7 +53,9 @@ fn is_kept(image: &Image, symbol: &Symbol<'_>, options: &AnalysisOptions) -> boo
     match (symbol.kind, symbol.binding) {
         (SymbolKind::Marker | SymbolKind::Resolver, _) | (_, Binding::Other) => false,
         // A weak symbol counts as code in any section, unless it is marked as data.
-        (kind, Binding::Weak) => kind != SymbolKind::Object && symbol.place != Place::Undefined,
+        (kind, Binding::Weak) => {
+            kind != SymbolKind::Object && symbol.place != SymbolSection::Undefined
+        }
         (_, Binding::Global) => in_code(),
         (kind, Binding::Local) => {
             !options.no_static

@@ -7,7 +7,7 @@ use gimli::{AttributeValue, RawRngListEntry};
 use super::lines::LineTable;
 use super::scopes::Scopes;
 use super::{DebugInfo, Unit, root_attribute};
-use crate::ranges;
+use crate::base::ranges;
 
 /// Binutils indexes ranges by blocks of this many bytes.
 const BLOCK: u64 = 256;

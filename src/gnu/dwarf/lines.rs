@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Files, Location, Unit, line_program};
+use super::{Files, SourceLocation, Unit, line_program};
 
 /// Reused from unit to unit, to keep its buffers.
 #[derive(Default)]
@@ -95,9 +95,9 @@ impl LineTable {
 
     /// The lines in `window`, ascending and cut to it.
     pub fn within(&self, window: Range<u64>) -> impl Iterator<Item = (Range<u64>, Line)> {
-        let sequences = crate::ranges::overlapping(&self.sequences, &window);
+        let sequences = crate::base::ranges::overlapping(&self.sequences, &window);
         sequences.iter().flat_map(move |(range, rows)| {
-            let Range { start, end } = crate::ranges::intersection(range, &window);
+            let Range { start, end } = crate::base::ranges::intersection(range, &window);
             let rows = &self.rows[rows.clone()];
             let rows = &rows[rows
                 .partition_point(|row| row.address <= start)
@@ -126,13 +126,13 @@ impl<'r, 'a> Paths<'r, 'a> {
         }
     }
 
-    pub fn locate(&mut self, line: Line) -> Option<Location> {
+    pub fn locate(&mut self, line: Line) -> Option<SourceLocation> {
         let number = NonZero::new(line.number)?;
         let file = self.known.entry(line.file).or_insert_with(|| {
             let path = path(self.unit, line.file);
             self.files.intern(path.as_deref().unwrap_or(b"<unknown>"))
         });
-        Some(Location {
+        Some(SourceLocation {
             file: *file,
             line: number,
         })

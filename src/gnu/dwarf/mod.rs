@@ -17,7 +17,7 @@ pub(crate) use scopes::Scope;
 pub(crate) use stretches::{Stretch, Stretches};
 pub(crate) use units::DebugInfo;
 
-use super::locations::{Files, Location};
+use super::locations::{Files, SourceLocation};
 use crate::image::dwarf::{Dwarf, Slice};
 
 type Unit<'r, 'a> = gimli::UnitRef<'r, Slice<'a>>;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::{Name, NameKind, Names};
 use super::{DebugInfo, Slice, Unit};
-use crate::ranges;
+use crate::base::ranges;
 
 /// Bounds the search for a range that a new one continues.
 const MOST_NEIGHBOURS: usize = 256;

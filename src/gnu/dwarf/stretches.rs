@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::lines::{Line, LineTable, Paths};
 use super::scopes::{Scope, Scopes};
-use super::{DebugInfo, Files, Location, Unit, coverage};
-use crate::ranges;
+use super::{DebugInfo, Files, SourceLocation, Unit, coverage};
+use crate::base::ranges;
 
 pub(crate) struct Stretches<'a> {
     /// Ascending and disjoint.
@@ -16,7 +16,7 @@ pub(crate) struct Stretches<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Stretch {
-    pub location: Option<Location>,
+    pub location: Option<SourceLocation>,
     /// An index into [`Stretches::scopes`].
     pub scope: Option<u32>,
 }
@@ -44,7 +44,7 @@ impl<'a> DebugInfo<'a> {
             all.list
                 .extend(ranges::overlapping(&parts[unit].list, &owned).iter().map(
                     |(range, stretch)| {
-                        let location = stretch.location.map(|at| Location {
+                        let location = stretch.location.map(|at| SourceLocation {
                             file: files[at.file as usize],
                             ..at
                         });

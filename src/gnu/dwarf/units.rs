@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::coverage::{self, Coverage};
 use super::lines::{LineTable, Paths};
-use super::{Dwarf, Files, Location, Slice, Unit};
+use super::{Dwarf, Files, Slice, SourceLocation, Unit};
+use crate::base::ranges;
 use crate::image::Image;
-use crate::ranges;
 
 pub(crate) struct DebugInfo<'a> {
     dwarf: Dwarf<'a>,
@@ -34,7 +34,7 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// The source line at each of `addresses`. Files are numbered in the order of `addresses`.
-    pub fn locate(&self, addresses: &[u64]) -> (Files, Vec<Option<Location>>) {
+    pub fn locate(&self, addresses: &[u64]) -> (Files, Vec<Option<SourceLocation>>) {
         let mut wanted = addresses.to_vec();
         wanted.sort_unstable();
         let within = |range: &Range<u64>| {
@@ -60,7 +60,7 @@ impl<'a> DebugInfo<'a> {
         let locations = addresses.iter().map(|&address| {
             let (files, lines) = &found[*ranges::holding(&owners, address)?];
             let (_, location) = lines[lines.binary_search_by_key(&address, |line| line.0).ok()?];
-            Some(Location {
+            Some(SourceLocation {
                 file: all_files.intern(files.path(location.file)),
                 ..location
             })

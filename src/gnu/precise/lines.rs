@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use crate::base::ranges;
 use crate::gmon::Profile;
 use crate::gnu::locations::Locations;
 use crate::gnu::table::Table;
 use crate::image::dwarf::{DebugInfo, Line};
 use crate::precise::{LineCutter, Share, shares};
 use crate::program::table::{self, Function, FunctionId, Kind};
-use crate::ranges;
 
 /// Each function keeps its first line, and is followed by a row for each later one, and for
 /// code that has none. The shares are

@@ -6,15 +6,15 @@ use std::borrow::Cow;
 
 use super::link_map::LinkMap;
 use super::propagate::Weights;
-use super::symspec::{Filter, Selection};
+use super::symspec::{ScopeFilter, Selection};
 use super::table::Table;
-use super::{AnalysisOptions, Attributed, Samples, static_calls};
+use super::{AnalysisOptions, Attributed, SelfSamples, static_calls};
+use crate::base::error::Error;
 use crate::gmon::Profile;
-use crate::image::Place;
+use crate::image::{Image, SymbolSection};
 use crate::precise::{Share, calls, shares};
 use crate::program::table::{Function, FunctionId, Kind};
 use crate::program::{rows, symbols};
-use crate::{Error, Image};
 
 /// No sample is lost unasked.
 pub(super) fn attribute<'a>(
@@ -79,8 +79,8 @@ fn join_object_files(rows: &mut Vec<Function<'_>>, map: &LinkMap) {
     *rows = joined;
 }
 
-fn samples(table: &Table<'_>, shares: &[Share], shown: &Filter) -> Samples {
-    let mut samples = Samples {
+fn samples(table: &Table<'_>, shares: &[Share], shown: &ScopeFilter) -> SelfSamples {
+    let mut samples = SelfSamples {
         by_function: vec![0.0; table.len()],
         total: 0.0,
     };
@@ -100,7 +100,7 @@ pub(super) fn is_code(table: &Table<'_>, id: FunctionId) -> bool {
     match row.kind {
         Kind::Section => image.is_code_at(row.address),
         // A ROM's functions are only absolute symbols.
-        Kind::Function => image.place_of(row.address) != Place::Absolute,
+        Kind::Function => image.place_of(row.address) != SymbolSection::Absolute,
         kind => kind != Kind::Unknown,
     }
 }

@@ -6,12 +6,12 @@ use std::io;
 
 use super::ReportOptions;
 use super::blocks::Blocks;
-use super::page::Page;
+use super::page::Printer;
+use crate::base::error::Error;
+use crate::base::output::{self, Replaceable};
 use crate::gnu::Analysis;
 use crate::image::path_from_bytes;
-use crate::output::Replaceable;
 use crate::program::table::FunctionId;
-use crate::{Error, output};
 
 const MARGIN: usize = 16;
 const LAST_WORDS: &str = "   Average executions per line";
@@ -38,7 +38,7 @@ type Lines = BTreeMap<u32, Line>;
 pub(super) fn write(
     analysis: &Analysis<'_>,
     options: &ReportOptions,
-    page: &mut Page<'_>,
+    page: &mut Printer<'_>,
 ) -> Result<Vec<Error>, Error> {
     let (table, locations) = (&analysis.table, analysis.table.locations());
     let mut files = vec![Lines::new(); locations.files.len() as usize];
@@ -86,7 +86,7 @@ pub(super) fn write(
             let name = path_from_bytes(&[locations.files.base_name(file), b"-ann"].concat());
             options.guard.check(&name, &LISTING)?;
             output::write_atomically(&name, |out| {
-                let mut page = Page::new(out);
+                let mut page = Printer::new(out);
                 annotator.write_file(&text, lines, &mut page)?;
                 page.finish()
             })?;
@@ -109,7 +109,7 @@ struct Annotator<'r> {
 }
 
 impl Annotator<'_> {
-    fn write_file(&mut self, text: &[u8], lines: &Lines, page: &mut Page<'_>) -> io::Result<()> {
+    fn write_file(&mut self, text: &[u8], lines: &Lines, page: &mut Printer<'_>) -> io::Result<()> {
         let (mut executable, mut executed) = (0, 0);
         for (source, number) in text.split_inclusive(|&byte| byte == b'\n').zip(1..) {
             let line = lines.get(&number);
@@ -147,7 +147,7 @@ impl Annotator<'_> {
         page.end_line()
     }
 
-    fn write_top_lines(&self, lines: &Lines, page: &mut Page<'_>) -> io::Result<()> {
+    fn write_top_lines(&self, lines: &Lines, page: &mut Printer<'_>) -> io::Result<()> {
         let length = self.options.table_length;
         if length > 0 {
             page.text(format!(

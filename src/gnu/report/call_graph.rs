@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::hint::black_box;
 use std::io;
 
-use super::page::Page;
+use super::page::Printer;
 use super::ranking::{Entry, most_first};
 use super::text::Text;
-use super::{ReportOptions, Tables};
+use super::{ReportOptions, Shared};
+use crate::base::unit::Unit;
 use crate::gnu::Analysis;
 use crate::gnu::propagate::Cost;
-use crate::graph::Call;
-use crate::program::table::FunctionId;
+use crate::program::table::{Call, FunctionId};
 
 const EXPLANATION: &str = include_str!("call_graph.txt");
 const TRADITIONAL_COLUMNS: &str = concat!(
@@ -26,7 +26,7 @@ const MARGIN: usize = 13;
 /// More would touch more pages than the processor keeps the addresses of.
 const ENTRIES_FETCHED_AT_ONCE: usize = 12;
 
-pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> {
+pub(super) fn write(tables: &Shared<'_>, page: &mut Printer<'_>) -> io::Result<()> {
     let options = tables.options;
     write_heading(tables, page);
     let shown = tables
@@ -64,7 +64,7 @@ pub(super) fn is_shown(analysis: &Analysis<'_>, options: &ReportOptions, entry: 
 
 /// Brings the rows that `entries` mention into the cache, in tight loops where the waits for
 /// memory overlap. Without this a million functions take two fifths longer.
-fn fetch(tables: &Tables<'_>, entries: &[(Entry, u32)]) {
+fn fetch(tables: &Shared<'_>, entries: &[(Entry, u32)]) {
     let Analysis { graph, costs, .. } = tables.analysis;
     let mut rows: Vec<_> = entries.iter().filter_map(|(it, _)| it.function()).collect();
     let calls = rows
@@ -83,8 +83,8 @@ fn fetch(tables: &Tables<'_>, entries: &[(Entry, u32)]) {
     }
 }
 
-fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
-    let Tables {
+fn write_heading(tables: &Shared<'_>, page: &mut Printer<'_>) {
+    let Shared {
         analysis, options, ..
     } = tables;
     if options.traditional && !options.brief {
@@ -100,7 +100,7 @@ fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
     if analysis.costs.weighted_total > 0.0 {
         // GNU says "seconds" here, whatever the profile's unit.
         let unit = if analysis.known_rate().is_some() {
-            "seconds"
+            &Unit::Seconds
         } else {
             analysis.unit()
         };
@@ -116,7 +116,7 @@ fn write_heading(tables: &Tables<'_>, page: &mut Page<'_>) {
 }
 
 /// The name, its cycle and its entry's number.
-pub(super) fn write_name(tables: &Tables<'_>, id: FunctionId, out: &mut Text) {
+pub(super) fn write_name(tables: &Shared<'_>, id: FunctionId, out: &mut Text) {
     let cost = &tables.analysis.costs.functions[id];
     out.text(tables.labels.of(id));
     if let Some(cycle) = cost.cycle {
@@ -132,7 +132,7 @@ pub(super) fn write_name(tables: &Tables<'_>, id: FunctionId, out: &mut Text) {
 /// The line of one caller or callee.
 struct CallLine {
     other: FunctionId,
-    reach: Reach,
+    reach: Relation,
     own: f64,
     children: f64,
     count: u64,
@@ -141,7 +141,7 @@ struct CallLine {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
+enum Relation {
     Itself,
     WithinCycle,
     Outward,
@@ -149,20 +149,20 @@ enum Reach {
 
 impl CallLine {
     /// The weightier a call, the nearer it stands to the function's own line.
-    fn weight(&self) -> (Reach, u64, u64) {
+    fn weight(&self) -> (Relation, u64, u64) {
         (self.reach, (self.own + self.children).to_bits(), self.count)
     }
 }
 
 struct EntryWriter<'r> {
-    tables: &'r Tables<'r>,
+    tables: &'r Shared<'r>,
     rate: f64,
     total: f64,
     children_width: usize,
 }
 
 impl<'r> EntryWriter<'r> {
-    fn new(tables: &'r Tables<'r>) -> Self {
+    fn new(tables: &'r Shared<'r>) -> Self {
         let total = tables.analysis.costs.weighted_total;
         Self {
             tables,
@@ -250,9 +250,9 @@ impl<'r> EntryWriter<'r> {
             CallLine {
                 other: other(call),
                 reach: match costs.is_recursive(call) {
-                    true if call.caller == call.callee => Reach::Itself,
-                    true => Reach::WithinCycle,
-                    false => Reach::Outward,
+                    true if call.caller == call.callee => Relation::Itself,
+                    true => Relation::WithinCycle,
+                    false => Relation::Outward,
                 },
                 own: own * weight,
                 children: children * weight,
@@ -265,7 +265,7 @@ impl<'r> EntryWriter<'r> {
 
     fn write_call_lines(&self, lines: &[CallLine], out: &mut Text) {
         for line in lines {
-            if line.reach == Reach::Outward {
+            if line.reach == Relation::Outward {
                 self.write_times(line.own, line.children, out.spaces(MARGIN));
                 out.text(" ")
                     .integer(line.count, 7)

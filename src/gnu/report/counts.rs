@@ -4,14 +4,14 @@ use std::io;
 
 use super::ReportOptions;
 use super::blocks::Blocks;
-use super::page::Page;
+use super::page::Printer;
 use crate::gnu::Analysis;
 use crate::program::table::FunctionId;
 
 pub(super) fn write(
     analysis: &Analysis<'_>,
     options: &ReportOptions,
-    page: &mut Page<'_>,
+    page: &mut Printer<'_>,
 ) -> io::Result<()> {
     let (table, blocks) = (&analysis.table, Blocks::new(analysis));
     let locations = table.locations();

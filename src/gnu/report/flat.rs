@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::io;
 
-use super::page::Page;
+use super::page::Printer;
 use super::ranking::most_first;
 use super::text::general;
-use super::{Tables, call_graph, lists};
+use super::{Shared, call_graph, lists};
 
 const EXPLANATION: &str = include_str!("flat.txt");
 
@@ -26,8 +26,8 @@ const PREFIXES: [Prefix; 11] = [
     (b'a', 1e18),
 ];
 
-pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> {
-    let Tables {
+pub(super) fn write(tables: &Shared<'_>, page: &mut Printer<'_>) -> io::Result<()> {
+    let Shared {
         analysis, options, ..
     } = tables;
     let costs = &analysis.costs.functions;
@@ -93,7 +93,7 @@ pub(super) fn write(tables: &Tables<'_>, page: &mut Page<'_>) -> io::Result<()> 
 }
 
 /// The prefix that brings the largest total per call, even of an excluded row, to between 1 and 1000.
-fn per_call_prefix(tables: &Tables<'_>) -> Prefix {
+fn per_call_prefix(tables: &Shared<'_>) -> Prefix {
     let called = tables
         .analysis
         .costs
@@ -113,8 +113,8 @@ fn per_call_prefix(tables: &Tables<'_>) -> Prefix {
     }
 }
 
-fn write_heading(tables: &Tables<'_>, prefix: u8, page: &mut Page<'_>) {
-    let Tables {
+fn write_heading(tables: &Shared<'_>, prefix: u8, page: &mut Printer<'_>) {
+    let Shared {
         analysis, options, ..
     } = tables;
     let (unit, total) = (analysis.unit(), analysis.total_samples);
@@ -149,9 +149,9 @@ fn write_heading(tables: &Tables<'_>, prefix: u8, page: &mut Page<'_>) {
     let per_call = per_call.split(|&byte| byte == 0).next().unwrap_or_default();
     page.text("  %   cumulative   self              self     total           \n");
     page.text(" time ")
-        .right(unit, 9)
+        .right(unit.name(), 9)
         .text("  ")
-        .right(unit, 8)
+        .right(unit.name(), 8)
         .text("    calls ");
     page.right(per_call, 8)
         .text(" ")

@@ -3,10 +3,10 @@
 use std::io;
 
 use super::labels::file_name;
-use super::page::Page;
+use super::page::Printer;
 use super::ranking::Entry;
 use super::text::{Text, digit_count};
-use super::{ReportOptions, Tables, lists};
+use super::{ReportOptions, Shared, lists};
 use crate::gnu::Analysis;
 use crate::gnu::locations::Locations;
 use crate::program::table::FunctionId;
@@ -30,7 +30,7 @@ impl StaticFiles {
         }))
     }
 
-    fn of<'r>(&'r self, tables: &'r Tables<'_>, id: FunctionId) -> Option<&'r [u8]> {
+    fn of<'r>(&'r self, tables: &'r Shared<'_>, id: FunctionId) -> Option<&'r [u8]> {
         let table = &tables.analysis.table;
         if tables.analysis.options.by_line || !table[id].is_static {
             return None;
@@ -45,11 +45,11 @@ impl StaticFiles {
 }
 
 pub(super) fn write(
-    tables: &Tables<'_>,
+    tables: &Shared<'_>,
     files: &StaticFiles,
-    page: &mut Page<'_>,
+    page: &mut Printer<'_>,
 ) -> io::Result<()> {
-    let Tables {
+    let Shared {
         analysis,
         options,
         ranking,
@@ -76,12 +76,12 @@ pub(super) fn write(
 }
 
 fn write_row(
-    tables: &Tables<'_>,
+    tables: &Shared<'_>,
     files: &StaticFiles,
     entries: impl Iterator<Item = Entry>,
     text: &mut Text,
 ) {
-    let Tables {
+    let Shared {
         analysis,
         options,
         ranking,

@@ -97,7 +97,8 @@ pub(super) fn file_name<'f>(files: &'f Files, file: u32, options: &ReportOptions
 mod tests {
     use super::*;
     use crate::gmon::{ReadOptions, Reader};
-    use crate::{AnalysisOptions, Image, Scope, Symspec};
+    use crate::gnu::{AnalysisOptions, Scope, Symspec};
+    use crate::image::Image;
 
     #[test]
     fn only_printed_names_are_demangled() {

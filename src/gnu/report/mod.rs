@@ -14,15 +14,16 @@ mod text;
 
 use std::io::Write;
 
-use crate::Error;
+use crate::base::error::Error;
+use crate::base::unit::Unit;
 use crate::gmon::{Layout, Profile};
 use crate::gnu::{Analysis, attribution, link_order};
 use crate::program::table::{FunctionId, Kind};
 use labels::Labels;
 use options::Chosen;
 pub use options::ReportOptions;
-use page::Page;
-use ranking::Ranking;
+use page::Printer;
+use ranking::Orders;
 
 /// Writes the reports that `options` ask for.
 ///
@@ -33,7 +34,7 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<Vec<Error>, Error> {
     let chosen = options.choose(analysis.profile);
-    let mut page = Page::new(out);
+    let mut page = Printer::new(out);
     if options.file_info {
         write_file_info(analysis.profile, &mut page)?;
         page.finish()?;
@@ -77,10 +78,10 @@ pub fn write(
 }
 
 /// What the flat profile, the call graph and its index share.
-struct Tables<'r> {
+struct Shared<'r> {
     analysis: &'r Analysis<'r>,
     options: &'r ReportOptions,
-    ranking: Ranking,
+    ranking: Orders,
     labels: Labels,
 }
 
@@ -88,7 +89,7 @@ fn write_tables(
     analysis: &Analysis<'_>,
     options: &ReportOptions,
     chosen: Chosen,
-    page: &mut Page<'_>,
+    page: &mut Printer<'_>,
 ) -> Result<(), Error> {
     let mut files = None;
     let tables = rayon::in_place_scope(|scope| {
@@ -96,10 +97,10 @@ fn write_tables(
         if chosen.graph {
             scope.spawn(|_| files = Some(index::StaticFiles::find(analysis, options)));
         }
-        let tables = Tables {
+        let tables = Shared {
             analysis,
             options,
-            ranking: Ranking::new(analysis),
+            ranking: Orders::new(analysis),
             labels: Labels::new(analysis, options, chosen),
         };
         if chosen.graph && options.traditional {
@@ -121,7 +122,7 @@ fn lists(analysis: &Analysis<'_>, options: &ReportOptions, id: FunctionId) -> bo
     options.show_unused || analysis.costs.functions[id].is_used()
 }
 
-impl Tables<'_> {
+impl Shared<'_> {
     /// Samples per second. With no histogram GNU divides by zero, and prints each time as `-nan`.
     fn rate(&self) -> f64 {
         let analysis = self.analysis;
@@ -132,7 +133,7 @@ impl Tables<'_> {
         }
     }
 
-    fn write_granularity(&self, page: &mut Page<'_>) {
+    fn write_granularity(&self, page: &mut Printer<'_>) {
         let units = self
             .analysis
             .profile
@@ -149,18 +150,18 @@ impl Tables<'_> {
             .text(" byte(s)");
     }
 
-    fn write_share_of_one_sample(&self, samples: f64, unit: &str, page: &mut Page<'_>) {
+    fn write_share_of_one_sample(&self, samples: f64, unit: &Unit, page: &mut Printer<'_>) {
         page.text(" for ")
             .fixed::<2>(100.0 / samples, 0)
             .text("% of ");
         page.fixed::<2>(samples / self.rate(), 0)
             .text(" ")
-            .text(unit)
+            .text(unit.name())
             .text("\n\n");
     }
 }
 
-fn write_file_info(profile: &Profile, page: &mut Page<'_>) -> Result<(), Error> {
+fn write_file_info(profile: &Profile, page: &mut Printer<'_>) -> Result<(), Error> {
     // A BSD file has no version, and GNU prints that of the last file that had one.
     let mut version = 0;
     for source in &profile.sources {

@@ -1,10 +1,10 @@
 //! Which reports to write, and how.
 
+use crate::base::error::{Error, ErrorKind};
+use crate::base::output::Guard;
 use crate::demangle::Style;
 use crate::gmon::Profile;
 use crate::image::SourceSearch;
-use crate::output::Guard;
-use crate::{Error, ErrorKind};
 
 /// The defaults give what GNU gprof prints with no flags.
 ///

@@ -11,13 +11,13 @@ const BUFFER_BYTES: usize = 64 << 10;
 const ITEMS_PER_BATCH: usize = 36;
 const ITEMS_PER_ROUND: usize = 16 * ITEMS_PER_BATCH;
 
-pub(super) struct Page<'w> {
+pub(super) struct Printer<'w> {
     buffer: Text,
     out: &'w mut dyn Write,
     holds_a_report: bool,
 }
 
-impl<'w> Page<'w> {
+impl<'w> Printer<'w> {
     pub fn new(out: &'w mut dyn Write) -> Self {
         Self {
             buffer: Text::default(),
@@ -88,7 +88,7 @@ impl<'w> Page<'w> {
     }
 }
 
-impl Deref for Page<'_> {
+impl Deref for Printer<'_> {
     type Target = Text;
 
     fn deref(&self) -> &Text {
@@ -96,7 +96,7 @@ impl Deref for Page<'_> {
     }
 }
 
-impl DerefMut for Page<'_> {
+impl DerefMut for Printer<'_> {
     fn deref_mut(&mut self) -> &mut Text {
         &mut self.buffer
     }

@@ -32,7 +32,7 @@ impl Entry {
     }
 }
 
-pub(super) struct Ranking {
+pub(super) struct Orders {
     /// Every row by raw name, then by address. The other orders break their ties by this one.
     pub by_name: Vec<FunctionId>,
     /// Entry number 1 comes first. Empty if there is no call graph.
@@ -42,7 +42,7 @@ pub(super) struct Ranking {
     pub cycle_numbers: Vec<u32>,
 }
 
-impl Ranking {
+impl Orders {
     pub fn new(analysis: &Analysis<'_>) -> Self {
         let (table, costs) = (&analysis.table, &analysis.costs);
         let by_name = by_name(analysis);

@@ -4,7 +4,7 @@ use capstone::{Capstone, Mode};
 use object::elf;
 
 use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0xd503_207f;
 

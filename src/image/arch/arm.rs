@@ -8,7 +8,7 @@ use super::thumb::{self, Thumb};
 use super::{
     Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, word_in, wrapped,
 };
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0xe320_f003;
 

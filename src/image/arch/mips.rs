@@ -1,7 +1,7 @@
 //! MIPS, whose instructions are left to `--objdump`.
 
 use super::Arch;
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 pub(super) fn arch(order: ByteOrder) -> Arch {
     Arch {

@@ -16,7 +16,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use capstone::Capstone;
 use object::{Architecture, Object, ObjectSection, elf};
 
-use crate::{ByteOrder, Image};
+use super::Image;
+use crate::base::target::ByteOrder;
 
 /// The machine that an image was built for.
 pub(crate) struct Arch {

@@ -1,7 +1,7 @@
 //! PowerPC. GNU ld gives its PLT stubs symbols, so they need no reading.
 
 use super::{Arch, Family, Flow, InstructionSet, bits, relative, word_in, wrapped};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 pub(super) fn arch(is_64: bool, order: ByteOrder) -> Arch {
     Arch {

@@ -4,7 +4,7 @@ use capstone::{Capstone, ExtraMode, Mode};
 use object::elf;
 
 use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0x1050_0073;
 

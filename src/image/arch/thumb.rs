@@ -3,7 +3,7 @@
 use capstone::{Capstone, ExtraMode, Mode};
 
 use super::{Flow, InstructionSet, bits, engine, relative, word, wrapped};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 pub(super) const WFI: u32 = 0xbf30;
 

@@ -5,7 +5,7 @@ use object::elf;
 
 use super::x86_lengths::{length, without_prefixes};
 use super::{Arch, Family, Flow, InstructionSet, StubForm, engine, relative, word, wrapped};
-use crate::ByteOrder;
+use crate::base::target::ByteOrder;
 
 pub(super) fn arch(is_64: bool) -> Arch {
     Arch {

@@ -2,7 +2,7 @@
 
 use gimli::{AttributeValue, Reader as _};
 
-use crate::Image;
+use crate::image::Image;
 
 /// Reading more would make a report wait.
 const MOST_ENTRIES_READ: usize = 200_000;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::unit::{Entries, Unit};
-use crate::ranges;
+use crate::base::ranges;
 
 pub(super) struct Lines {
     rows: Vec<Row>,

@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::Image;
-use crate::ranges;
+use crate::base::ranges;
 pub(super) use companions::Companions;
 pub(crate) use definitions::defines_both;
 pub(super) use sections::{Sections, inflated};

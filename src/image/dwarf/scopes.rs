@@ -10,7 +10,7 @@ use super::Slice;
 use super::lines::Position;
 use super::origin::Origin;
 use super::unit::{Unit, ranges_of};
-use crate::ranges;
+use crate::base::ranges;
 
 /// No compiler inlines this deep. Damaged data may, for every address.
 const DEEPEST: usize = 1024;

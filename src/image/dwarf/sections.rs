@@ -8,7 +8,7 @@ use gimli::{DwarfPackage, SectionId};
 use object::{CompressedData, Object, ObjectSection};
 
 use super::{Dwarf, Slice};
-use crate::Image;
+use crate::image::Image;
 
 /// Debug information shrinks to between a third and a tenth, but small tables can be all repeats.
 const LARGEST_RATIO: u64 = 100;

@@ -172,7 +172,7 @@ fn a_path_keeps_bytes_that_are_not_text() {
     for at in Vec::from_iter(memchr::memmem::find_iter(&bytes, b"bits.h")) {
         bytes[at + 1] = 0xef;
     }
-    let input = crate::input::Input::read(&*bytes).unwrap();
+    let input = crate::base::input::Input::read(&*bytes).unwrap();
     let image = Image::parse("image".as_ref(), input).unwrap();
     let frames = text_of(&DebugInfo::new(&image), &image);
     assert!(
@@ -204,7 +204,8 @@ fn damage_costs_only_answers() {
             for _ in 0..4 {
                 bytes[places[random.usize(..places.len())]] = random.u8(..);
             }
-            let image = Image::parse(&path, crate::input::Input::read(&*bytes).unwrap()).unwrap();
+            let image =
+                Image::parse(&path, crate::base::input::Input::read(&*bytes).unwrap()).unwrap();
             let (info, everywhere) = (DebugInfo::new(&image), 0..u64::MAX);
             let rows = info.rows(std::slice::from_ref(&everywhere));
             assert!(rows.iter().all(|(row, _)| !row.is_empty()), "{name}");

@@ -10,7 +10,7 @@ use super::companions::Split;
 use super::lines::{self, Lines, Position};
 use super::scopes::Scopes;
 use super::{DebugInfo, Dwarf, Frames, Inlined, Line, Slice};
-use crate::ranges;
+use crate::base::ranges;
 
 pub(super) type Entries<'r, 'a> = gimli::UnitRef<'r, Slice<'a>>;
 

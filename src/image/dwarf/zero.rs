@@ -1,8 +1,7 @@
 //! Linkers move the debug information of discarded code to address zero, where firmware may have
 //! a real function. The symbols tell the two apart.
 
-use crate::Image;
-use crate::image::{Symbol, SymbolKind};
+use crate::image::{Image, Symbol, SymbolKind};
 
 #[derive(Default)]
 pub(super) struct AtZero<'a> {

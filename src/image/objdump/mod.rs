@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 
 use super::decode::{Decoder, Instruction};
 use super::{Image, SymbolKind};
-use crate::{Error, ErrorKind, ranges};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::ranges;
 use text::{Row, parse, respelled, row};
 
 /// A start costs about as much as disassembling this many bytes, as it reads all the symbols.
@@ -18,7 +19,7 @@ const MOST_STARTS: usize = 8;
 
 const CURE: &str = "give --objdump the objdump of the toolchain that built the image";
 
-pub(crate) struct Program {
+pub(crate) struct Objdump {
     path: PathBuf,
     is_gnu: bool,
 }
@@ -26,8 +27,8 @@ pub(crate) struct Program {
 impl Image {
     /// Takes disassembly from `program`, which is GNU's or LLVM's objdump. It is tried at once.
     pub fn use_objdump(&mut self, program: impl AsRef<Path>) -> Result<(), Error> {
-        let program = Program::at(program.as_ref())?;
-        let objdump = Objdump::new(&program, self)?;
+        let program = Objdump::at(program.as_ref())?;
+        let objdump = Invocation::new(&program, self)?;
         let mut code = self.sections.iter().filter(|it| it.is_code);
         if let Some(section) = code.find(|it| !self.contents(it).is_empty()) {
             let start = section.addresses.start;
@@ -41,7 +42,7 @@ impl Image {
     }
 
     /// It serves for every other image of the same run too.
-    pub(crate) fn objdump(&self) -> Option<&Program> {
+    pub(crate) fn objdump(&self) -> Option<&Objdump> {
         self.objdump.as_ref()
     }
 
@@ -50,7 +51,7 @@ impl Image {
     pub(crate) fn disassemble(
         &self,
         ranges: &[Range<u64>],
-        objdump: Option<&Program>,
+        objdump: Option<&Objdump>,
     ) -> Result<Vec<Vec<Instruction<'_>>>, Error> {
         let Some(program) = objdump else {
             let decoder = Decoder::new(self);
@@ -60,7 +61,7 @@ impl Image {
                 .map(|it| decode(it).unwrap_or_default())
                 .collect());
         };
-        let rows = Objdump::new(program, self)?.rows(ranges)?;
+        let rows = Invocation::new(program, self)?.rows(ranges)?;
         let decoder = Decoder::for_bytes(self);
         let each = ranges.iter().map(|range| {
             let from = &rows[rows.partition_point(|row| row.0 < range.start)..];
@@ -79,7 +80,7 @@ impl Image {
     }
 }
 
-impl Program {
+impl Objdump {
     fn at(path: &Path) -> Result<Self, Error> {
         let mut program = Self {
             path: path.to_owned(),
@@ -109,14 +110,14 @@ impl Program {
 }
 
 /// The program, ready for one image.
-struct Objdump<'a> {
-    program: &'a Program,
+struct Invocation<'a> {
+    program: &'a Objdump,
     option: Option<&'static str>,
     file: PathBuf,
 }
 
-impl<'a> Objdump<'a> {
-    fn new(program: &'a Program, image: &Image) -> Result<Self, Error> {
+impl<'a> Invocation<'a> {
+    fn new(program: &'a Objdump, image: &Image) -> Result<Self, Error> {
         // An unstripped twin is better than the image, but a bare debug file has no code.
         let twin = image.symbol_file();
         let has_code = (twin.sections.iter()).any(|it| it.is_code && !it.file_range.is_empty());

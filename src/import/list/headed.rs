@@ -1,7 +1,7 @@
 //! A list with a heading, which says what each column holds.
 
 use super::cells::{Cells, Flaw, Line};
-use super::{Reading, Row, number};
+use super::{LineKind, Row, number};
 
 /// The first of these that a heading has parts its cells. Without any, spaces do.
 const DELIMITERS: [u8; 4] = *b"\t;,|";
@@ -100,7 +100,7 @@ impl Heading {
         }
     }
 
-    pub fn read(&self, line: usize, cells: &[&str]) -> Result<Reading, Flaw> {
+    pub fn read(&self, line: usize, cells: &[&str]) -> Result<LineKind, Flaw> {
         let flaw = |at: usize, cause: String, cure| Flaw {
             line,
             column: at + 1,
@@ -109,11 +109,11 @@ impl Heading {
         };
         let cell = |at: usize| cells.get(at).copied().unwrap_or_default();
         if cells.iter().eq(&self.names) {
-            return Ok(Reading::Heading);
+            return Ok(LineKind::Heading);
         }
         // A total, or a message among the samples.
         if !starts_row(cell(self.address)) && !cells.iter().any(|it| it.starts_with("0x")) {
-            return Ok(Reading::Text);
+            return Ok(LineKind::Text);
         }
         if let Some(at) = (self.roles.len()..cells.len()).find(|&at| !cell(at).is_empty()) {
             let cause = format!("`{}` has no heading", cell(at));
@@ -147,7 +147,7 @@ impl Heading {
                 _ => {}
             }
         }
-        Ok(Reading::Row(row))
+        Ok(LineKind::Row(row))
     }
 }
 

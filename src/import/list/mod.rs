@@ -10,15 +10,16 @@ mod samples;
 
 use super::fault::Fault;
 use super::{Source, check_size};
-use crate::findings::wording::plural;
-use crate::program::modules::Modules;
+use crate::base::input;
+use crate::base::wording::plural;
+use crate::gmon;
+use crate::modules::Modules;
 use crate::recording::Recording;
-use crate::{gmon, input};
 use cells::{Cells, Flaw, Line};
 use clock::Clock;
 use headed::Heading;
 use plain::Plain;
-use samples::Samples;
+use samples::RecordingBuilder;
 
 /// With fewer of its rows in code than this, a text is not taken for a list of this program.
 const LEAST_SHARE_IN_CODE: f64 = 0.2;
@@ -40,7 +41,7 @@ struct Row {
 }
 
 /// What a line turns out to be.
-enum Reading {
+enum LineKind {
     Row(Row),
     /// The heading once more, as where files were joined.
     Heading,
@@ -83,19 +84,19 @@ pub(super) fn read(
         return Ok(None);
     };
     let is_code = |address| modules.has_code_at(image.arch().code_address(address));
-    let (mut samples, mut clock) = (Samples::new(modules, image), Clock::default());
+    let (mut samples, mut clock) = (RecordingBuilder::new(modules, image), Clock::default());
     cells.for_each(|line, cells| {
         let reading = match &grammar {
             Grammar::Headed(heading) => heading.read(line, cells),
             Grammar::Plain(plain) => plain.read(line, cells, is_code),
         };
         match reading {
-            Ok(Reading::Row(row)) => {
+            Ok(LineKind::Row(row)) => {
                 clock.look_at(line, &row);
                 samples.add(&row);
             }
-            Ok(Reading::Heading) => {}
-            Ok(Reading::Text) => samples.skip_text(line),
+            Ok(LineKind::Heading) => {}
+            Ok(LineKind::Text) => samples.skip_text(line),
             Err(_) if salvage => samples.skip_row(line),
             Err(flaw) => return Err(flaw.into()),
         }

@@ -6,7 +6,7 @@
 use std::convert::Infallible;
 
 use super::cells::{self, Cells, Flaw, Line};
-use super::{MEND_THE_LINE, Reading, Row, number};
+use super::{LineKind, MEND_THE_LINE, Row, number};
 
 const SAY_WHICH: &str =
     "write each address with 0x, or start the list with a heading such as PC,Count";
@@ -206,7 +206,7 @@ impl Plain {
         line: usize,
         cells: &[&str],
         is_code: impl Fn(u64) -> bool,
-    ) -> Result<Reading, Flaw> {
+    ) -> Result<LineKind, Flaw> {
         let words = Words::of(cells, self.delimiter);
         let flaw = |at: usize, cause: &str, cure| Flaw {
             line,
@@ -226,7 +226,7 @@ impl Plain {
                     "is an address that does not start its line",
                     SAY_WHICH,
                 )),
-                None => Ok(Reading::Text),
+                None => Ok(LineKind::Text),
             };
         }
         let numbers = words.numbers();
@@ -284,7 +284,7 @@ impl Plain {
             row.callers.reverse();
         }
         row.address = row.callers.remove(0);
-        Ok(Reading::Row(row))
+        Ok(LineKind::Row(row))
     }
 
     /// Whether `word`, which is not its row's count, must be an address.

@@ -3,17 +3,18 @@
 use std::cell::OnceCell;
 
 use super::Row;
-use crate::Image;
-use crate::findings::wording::{percent, plural};
-use crate::findings::{Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::unit::Unit;
+use crate::base::wording::{percent, plural};
+use crate::image::Image;
 use crate::image::code::Before;
-use crate::program::modules::Modules;
-use crate::recording::{Measure, Recording, Sample, Step, Thread};
+use crate::modules::Modules;
+use crate::recording::{Measure, Recording, Sample, StackEntry, Thread};
 use crate::unwind::Functions;
 
 const MATERIAL_SHARE: f64 = 0.05;
 
-pub(super) struct Samples<'a> {
+pub(super) struct RecordingBuilder<'a> {
     pub recording: Recording,
     modules: &'a Modules,
     image: &'a Image,
@@ -28,12 +29,12 @@ pub(super) struct Samples<'a> {
     among_rows: usize,
 }
 
-impl<'a> Samples<'a> {
+impl<'a> RecordingBuilder<'a> {
     pub fn new(modules: &'a Modules, image: &'a Image) -> Self {
         Self {
             recording: Recording {
                 origin: "a list of addresses".into(),
-                unit: "samples".into(),
+                unit: Unit::Samples,
                 measure: Measure::Named("samples".into()),
                 threads: vec![Thread::default()],
                 ..Recording::default()
@@ -64,7 +65,8 @@ impl<'a> Samples<'a> {
             .into_iter()
             .chain(callers)
             .filter_map(|it| it.checked_sub(1));
-        let steps = (calls.rev().chain([pc])).map(|it| Step::Code(self.modules.address_of(it)));
+        let steps =
+            (calls.rev().chain([pc])).map(|it| StackEntry::Code(self.modules.address_of(it)));
         if let Some(stack) = (row.count > 0)
             .then(|| self.recording.stacks.add(steps))
             .flatten()
@@ -132,7 +134,7 @@ impl<'a> Samples<'a> {
             self.image.path().display()
         );
         let severity = Severity::warning_if(weight >= total * MATERIAL_SHARE);
-        (weight > 0.0).then(|| severity.of("time-elsewhere", message))
+        (weight > 0.0).then(|| severity.of(FindingCode::TimeElsewhere, message))
     }
 
     fn skipped(&self) -> Option<Finding> {
@@ -146,13 +148,14 @@ impl<'a> Samples<'a> {
         // A line with a count may have stood for any number of samples.
         let is_material =
             self.has_counts || skipped.len() as f64 >= self.rows as f64 * MATERIAL_SHARE;
-        Some(Severity::warning_if(is_material).of("lost-samples", message))
+        Some(Severity::warning_if(is_material).of(FindingCode::LostSamples, message))
     }
 
     fn no_stacks(&self) -> Option<Finding> {
         let message = "the list has no call stacks, so each total is the function's own time. \
                        Put the return addresses after each address, or use --record";
         let mut nodes = self.recording.stacks.nodes().iter();
-        (nodes.all(|(caller, _)| caller.is_none())).then(|| Severity::Note.of("no-arcs", message))
+        (nodes.all(|(caller, _)| caller.is_none()))
+            .then(|| Severity::Note.of(FindingCode::NoArcs, message))
     }
 }

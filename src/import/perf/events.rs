@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::records::Record;
+use crate::base::unit::Unit;
 
 pub(super) const MOST_IDS: usize = 1 << 22;
 
@@ -26,7 +27,7 @@ pub(super) struct Event {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum EventKind {
     Time,
     Cycles,
     Other,
@@ -52,16 +53,16 @@ impl Event {
             samples: 0,
         };
         event.name += match event.kind() {
-            Kind::Time => "cpu-clock",
-            Kind::Cycles => "cycles",
-            Kind::Other | Kind::Dummy => "events",
+            EventKind::Time => "cpu-clock",
+            EventKind::Cycles => "cycles",
+            EventKind::Other | EventKind::Dummy => "events",
         };
         event
     }
 
     /// `period` is the sample's own, if it has one.
     pub fn weight(&self, period: Option<u64>) -> f64 {
-        let is_time = self.kind() == Kind::Time;
+        let is_time = self.kind() == EventKind::Time;
         let count = match (period, self.attribute.sampling_policy) {
             (Some(period), _) => period as f64,
             (None, SamplingPolicy::Period(period)) => period.get() as f64,
@@ -71,26 +72,26 @@ impl Event {
         if is_time { count / 1e9 } else { count }
     }
 
-    pub fn unit(&self) -> &str {
+    pub fn unit(&self) -> Unit {
         match self.kind() {
-            Kind::Time => "seconds",
-            Kind::Cycles => "cycles",
-            Kind::Other | Kind::Dummy => &self.name,
+            EventKind::Time => Unit::Seconds,
+            EventKind::Cycles => Unit::named("cycles"),
+            EventKind::Other | EventKind::Dummy => Unit::named(&self.name),
         }
     }
 
-    fn kind(&self) -> Kind {
+    fn kind(&self) -> EventKind {
         use HardwareEventId::{CpuCycles, RefCpuCycles};
         use SoftwareCounterType::{CpuClock, Dummy, TaskClock};
         match self.attribute.type_ {
-            PerfEventType::Software(CpuClock | TaskClock) => Kind::Time,
-            PerfEventType::Software(Dummy) => Kind::Dummy,
-            PerfEventType::Hardware(CpuCycles | RefCpuCycles, _) => Kind::Cycles,
+            PerfEventType::Software(CpuClock | TaskClock) => EventKind::Time,
+            PerfEventType::Software(Dummy) => EventKind::Dummy,
+            PerfEventType::Hardware(CpuCycles | RefCpuCycles, _) => EventKind::Cycles,
             PerfEventType::DynamicPmu(..) => match self.plain_name().split(['/', ':']).next() {
-                Some("cycles" | "cpu-cycles" | "cpu_cycles") => Kind::Cycles,
-                _ => Kind::Other,
+                Some("cycles" | "cpu-cycles" | "cpu_cycles") => EventKind::Cycles,
+                _ => EventKind::Other,
             },
-            _ => Kind::Other,
+            _ => EventKind::Other,
         }
     }
 
@@ -116,8 +117,8 @@ pub(super) struct Events {
 impl Events {
     /// Chooses the first that counts time or cycles, or else the first.
     pub fn new(mut list: Vec<Event>) -> Self {
-        let first = |kinds: &[Kind]| list.iter().position(|it| kinds.contains(&it.kind()));
-        let chosen = first(&[Kind::Time, Kind::Cycles]).or(first(&[Kind::Other]));
+        let first = |kinds: &[EventKind]| list.iter().position(|it| kinds.contains(&it.kind()));
+        let chosen = first(&[EventKind::Time, EventKind::Cycles]).or(first(&[EventKind::Other]));
         let chosen = chosen.unwrap_or(0);
         let (name, plain_name) = (
             list[chosen].name.clone(),

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::host::Host;
 use super::tasks::{Mapping, Space};
-use crate::Image;
-use crate::program::modules::{Address, Machine, ModuleId, Modules, Wanted, address_in};
-use crate::program::names::base_name;
+use crate::base::names::base_name;
+use crate::image::Image;
+use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, address_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct FileId(usize);
@@ -35,7 +35,7 @@ struct File {
 
 /// A path with a build id, and the number and generation of an inode. A file that is rebuilt
 /// during a recording is two.
-type Identity = (String, Option<Vec<u8>>, Option<(u64, u64)>);
+type Key = (String, Option<Vec<u8>>, Option<(u64, u64)>);
 
 /// How an address at run time becomes one of the module.
 enum Placing {
@@ -51,9 +51,9 @@ enum Placing {
 #[derive(Default)]
 pub(super) struct Files {
     list: Vec<File>,
-    known: FxHashMap<Identity, FileId>,
+    known: FxHashMap<Key, FileId>,
     pub host: Host,
-    pub machine: Machine,
+    pub machine: MachineHint,
     /// By path, for mappings that bring none.
     pub build_ids: FxHashMap<String, Vec<u8>>,
     pub embedded: FxHashMap<String, SimpleperfFileRecord>,
@@ -73,7 +73,7 @@ impl Files {
             seen.is_jit |= embedded.is_some_and(|it| it.r#type == DSO_SYMBOL_MAP_FILE);
             self.list.push(File { seen, found: None });
             // An image that the user named must be matched or refused, even without a sample.
-            if modules.has_given_like(&self.wanted(id)) {
+            if modules.has_given_like(&self.identity(id)) {
                 self.find(id, modules);
             }
         }
@@ -82,7 +82,7 @@ impl Files {
 
     /// Whether it could be a program, rather than a library or data.
     pub fn may_be_program(&self, id: FileId) -> bool {
-        let wanted = self.wanted(id);
+        let wanted = self.identity(id);
         let is_library = |part| matches!(part, "so" | "oat" | "odex" | "apk" | "jar");
         wanted.path.starts_with('/') && !wanted.name().split('.').skip(1).any(is_library)
     }
@@ -119,7 +119,7 @@ impl Files {
         if let Some((module, _)) = self.list[id.0].found {
             return module;
         }
-        let mut wanted = self.wanted(id);
+        let mut wanted = self.identity(id);
         wanted.is_local_program = self.host.is_this_one && self.may_be_program(id);
         let file = &mut self.list[id.0];
         if let (None, Some((inode, _))) = (&wanted.build_id, &file.seen.inode) {
@@ -145,7 +145,7 @@ impl Files {
     pub fn without_build_id(&self) -> impl Iterator<Item = (ModuleId, &str, bool)> {
         (self.list.iter().zip(0..)).filter_map(|(file, id)| {
             let (module, _) = file.found.as_ref()?;
-            let is_unproven = self.wanted(FileId(id)).build_id.is_none();
+            let is_unproven = self.identity(FileId(id)).build_id.is_none();
             is_unproven.then_some((*module, &*file.seen.path, file.seen.inode.is_some()))
         })
     }
@@ -157,7 +157,7 @@ impl Files {
         }
     }
 
-    fn wanted(&self, id: FileId) -> Wanted {
+    fn identity(&self, id: FileId) -> Identity {
         let file = &self.list[id.0].seen;
         let path = file.path.strip_suffix(" (deleted)").unwrap_or(&file.path);
         let anonymous = [
@@ -182,8 +182,8 @@ impl Files {
             true => Some(true),
             false => (file.inode.is_some() && base_name(path).contains(".so")).then_some(false),
         };
-        Wanted {
-            machine: Machine {
+        Identity {
+            machine: MachineHint {
                 is_64: is_64.or(self.machine.is_64),
                 ..self.machine
             },
@@ -191,7 +191,7 @@ impl Files {
             path: path.to_owned(),
             build_id: build_id.filter(|id| id.iter().any(|&it| it != 0)).cloned(),
             has_names: embedded.is_some_and(|it| !it.symbol.is_empty()),
-            ..Wanted::default()
+            ..Identity::default()
         }
     }
 }

@@ -16,7 +16,7 @@ use super::cursor::Cursor;
 use super::events::{Event, MOST_IDS};
 use crate::image::arch::Family;
 use crate::import::fault::Fault;
-use crate::program::modules::Machine;
+use crate::modules::MachineHint;
 
 const PIPE_HEADER_SIZE: u64 = 16;
 /// The records with which a pipe's stream starts.
@@ -212,7 +212,7 @@ impl Header {
     }
 
     /// Of the kernel that recorded.
-    pub fn machine(&self) -> Machine {
+    pub fn machine(&self) -> MachineHint {
         let name = self.machine.as_deref().unwrap_or_default();
         let (family, is_64) = match name.as_bytes() {
             b"x86_64" | b"x86" | [b'i', _, b'8', b'6'] => (Some(Family::X86), None),
@@ -224,7 +224,7 @@ impl Header {
             _ if name.starts_with("ppc") => (Some(Family::PowerPc), None),
             _ => (None, None),
         };
-        Machine { family, is_64 }
+        MachineHint { family, is_64 }
     }
 
     fn add_build_ids(&mut self, mut records: Cursor<'_>) -> Option<()> {

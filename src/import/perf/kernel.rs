@@ -2,8 +2,8 @@
 
 use super::files::{self, Files};
 use super::kallsyms::Kallsyms;
-use crate::input::Input;
-use crate::program::modules::{Address, Modules, Wanted};
+use crate::base::input::Input;
+use crate::modules::{Address, Identity, Modules};
 
 const PERFS_NAME: &str = "[kernel.kallsyms]";
 const IN_NO_FUNCTION: u64 = u64::MAX - 1;
@@ -41,11 +41,11 @@ impl Kernel {
     }
 
     fn find(&mut self, files: &Files, modules: &mut Modules) -> (Address, bool) {
-        let wanted = Wanted {
+        let wanted = Identity {
             path: "[kernel]".to_owned(),
             build_id: (self.build_id.as_ref().or(files.build_ids.get(PERFS_NAME))).cloned(),
             has_names: true,
-            ..Wanted::default()
+            ..Identity::default()
         };
         let module = modules.locate(&wanted);
         let (landmark, running) = (self.landmark.0.as_bytes(), self.landmark.1);
@@ -66,7 +66,7 @@ impl Kernel {
 }
 
 /// The copy that `perf record` keeps.
-fn kept_symbols(kernel: &Wanted, landmark: &[u8]) -> Option<Kallsyms<Input>> {
+fn kept_symbols(kernel: &Identity, landmark: &[u8]) -> Option<Kallsyms<Input>> {
     let path = kernel.kept_by_perf()?.join("kallsyms");
     Kallsyms::new(path.is_file().then(|| Input::open(&path))?.ok()?, landmark)
 }

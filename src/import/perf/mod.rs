@@ -22,7 +22,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use super::Source;
 use super::fault::Fault;
-use crate::program::modules::Modules;
+use crate::modules::Modules;
 use crate::recording::Recording;
 use events::Events;
 use header::Header;

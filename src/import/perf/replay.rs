@@ -14,14 +14,15 @@ use super::files::{Files, Sighting};
 use super::header::{self, Header};
 use super::host::Host;
 use super::records::Record;
-use super::stacks::Stacks;
+use super::stacks::StackReader;
 use super::tasks::Tasks;
 use super::{guard, unproven};
-use crate::findings::wording::{percent, plural};
-use crate::findings::{Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::unit::Unit;
+use crate::base::wording::{percent, plural};
 use crate::import::check_size;
 use crate::import::fault::Fault;
-use crate::program::modules::{ModuleId, Modules};
+use crate::modules::{ModuleId, Modules};
 use crate::recording::{Measure, Recording, Sample};
 
 const BUILD_ID: u32 = 67;
@@ -39,7 +40,7 @@ pub(super) struct Replay<'m> {
     recording: Recording,
     events: Events,
     tasks: Tasks,
-    stacks: Stacks<'m>,
+    stacks: StackReader<'m>,
     order: Endianness,
     is_simpleperf: bool,
     /// No image was named, so the recording says which is the main one.
@@ -74,7 +75,7 @@ impl<'m> Replay<'m> {
             recording: Recording::default(),
             tasks: Tasks::default(),
             chooses_main: modules.is_empty(),
-            stacks: Stacks::new(&header, events.chosen(), files, modules),
+            stacks: StackReader::new(&header, events.chosen(), files, modules),
             events,
             order: header.order,
             is_simpleperf: header.is_simpleperf,
@@ -143,7 +144,7 @@ impl<'m> Replay<'m> {
     }
 
     fn map(&mut self, it: Mapped<'_>) {
-        let Stacks {
+        let StackReader {
             files,
             kernel,
             modules,
@@ -209,10 +210,10 @@ impl<'m> Replay<'m> {
         };
         self.recording.origin = format!("{tool}, {}", self.events.describe());
         self.recording.omits_events = self.events.omits_any();
-        self.recording.unit = self.events.chosen().unit().to_owned();
-        self.recording.measure = match &*self.recording.unit {
-            "seconds" => Measure::CpuTime,
-            event => Measure::Named(event.to_owned()),
+        self.recording.unit = self.events.chosen().unit();
+        self.recording.measure = match &self.recording.unit {
+            Unit::Seconds => Measure::CpuTime,
+            event => Measure::Named(event.to_string()),
         };
         self.recording.threads = self.tasks.threads();
         let findings = [self.lost(), self.stacks.finding(), self.no_stacks()];
@@ -237,7 +238,7 @@ impl<'m> Replay<'m> {
     /// The program of the busiest process. Every Android app has the same one, so there it is the
     /// busiest library that is at hand.
     fn main_module(&mut self) -> Option<ModuleId> {
-        let Stacks { files, modules, .. } = &mut self.stacks;
+        let StackReader { files, modules, .. } = &mut self.stacks;
         let processes = self.tasks.processes.iter();
         let programs = processes.filter_map(|it| Some((it.program?, it.weight)));
         let (program, _) = programs.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -263,7 +264,7 @@ impl<'m> Replay<'m> {
             if self.is_simpleperf { "-f" } else { "-F" },
         );
         let severity = Severity::warning_if(lost as f64 >= all * MATERIAL_LOSS);
-        (lost > 0).then(|| severity.of("lost-samples", message))
+        (lost > 0).then(|| severity.of(FindingCode::LostSamples, message))
     }
 
     fn no_stacks(&self) -> Option<Finding> {
@@ -271,7 +272,7 @@ impl<'m> Replay<'m> {
         let message = "the recording has no call stacks, so each total is the function's own \
                        time. Record with -g";
         (!format.intersects(SampleFormat::CALLCHAIN | SampleFormat::STACK_USER))
-            .then(|| Severity::Note.of("no-arcs", message))
+            .then(|| Severity::Note.of(FindingCode::NoArcs, message))
     }
 }
 

@@ -16,11 +16,11 @@ use super::files::Files;
 use super::header::Header;
 use super::kernel::Kernel;
 use super::tasks::Space;
-use crate::ByteOrder;
-use crate::findings::wording::percent;
-use crate::findings::{Finding, Severity};
-use crate::program::modules::{Address, Modules, Wanted};
-use crate::recording::Step;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::target::ByteOrder;
+use crate::base::wording::percent;
+use crate::modules::{Address, Identity, Modules};
+use crate::recording::StackEntry;
 use crate::unwind::{ShortStacks, Unwinder};
 
 /// `kernel.perf_event_max_stack`, unless the event says otherwise.
@@ -28,19 +28,19 @@ const USUAL_DEPTH_LIMIT: usize = 127;
 /// A library without frame pointers loses a few callers in any healthy profile.
 const MATERIAL_SHARE: f64 = 0.2;
 
-pub(super) struct Stacks<'m> {
+pub(super) struct StackReader<'m> {
     pub modules: &'m mut Modules,
     pub files: Files,
     pub kernel: Kernel,
     /// The latest stack, innermost first.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StackEntry>,
     /// simpleperf has moved return addresses into their calls, and unwinds on the device.
     is_simpleperf: bool,
     order: ByteOrder,
     numbering: Option<Numbering>,
     depth_limit: usize,
     unwinders: FxHashMap<Architecture, Unwinder>,
-    unwound: Vec<Step>,
+    unwound: Vec<StackEntry>,
     short: ShortStacks,
     /// The weights of the chains that have no caller, of those at the limit, and of all.
     lone: f64,
@@ -48,7 +48,7 @@ pub(super) struct Stacks<'m> {
     chained: f64,
 }
 
-impl<'m> Stacks<'m> {
+impl<'m> StackReader<'m> {
     pub fn new(header: &Header, event: &Event, files: Files, modules: &'m mut Modules) -> Self {
         let attribute = &event.attribute;
         Self {
@@ -132,15 +132,15 @@ impl<'m> Stacks<'m> {
             return false;
         };
         // A kernel without names is one frame, however deep it is.
-        let is_repeat = mode == CpuMode::Kernel && self.steps.last() == Some(&Step::Code(at));
+        let is_repeat = mode == CpuMode::Kernel && self.steps.last() == Some(&StackEntry::Code(at));
         if !is_repeat {
-            self.steps.push(Step::Code(at));
+            self.steps.push(StackEntry::Code(at));
         }
         true
     }
 
     fn unknown(&mut self) -> Address {
-        let module = self.modules.locate(&Wanted::nowhere());
+        let module = self.modules.locate(&Identity::nowhere());
         Address { module, offset: 0 }
     }
 
@@ -154,7 +154,7 @@ impl<'m> Stacks<'m> {
             _ if was_cut && self.steps.len() > self.depth_limit / 2 => self.too_deep += weight,
             _ => return,
         }
-        self.steps.push(Step::Unfinished);
+        self.steps.push(StackEntry::Unfinished);
     }
 
     fn unwind(&mut self, mut copied: Copied<'_>, numbering: Numbering, space: &Space, weight: f64) {
@@ -181,9 +181,9 @@ impl<'m> Stacks<'m> {
                 None => break end,
             };
         };
-        if !matches!(self.unwound.first(), Some(Step::Code(_))) {
+        if !matches!(self.unwound.first(), Some(StackEntry::Code(_))) {
             let at = first.unwrap_or_else(|| self.unknown());
-            self.unwound.insert(0, Step::Code(at));
+            self.unwound.insert(0, StackEntry::Code(at));
         }
         self.short.count(end, &self.unwound, weight);
         self.steps.extend(&self.unwound);
@@ -216,7 +216,7 @@ impl<'m> Stacks<'m> {
         let of_chains = (weight > self.chained * MATERIAL_SHARE / 10.0).then(|| {
             let message = format!("{} of the stacks {cause}", percent(weight, self.chained));
             Severity::warning_if(weight >= self.chained * MATERIAL_SHARE)
-                .of("short-stacks", message)
+                .of(FindingCode::ShortStacks, message)
         });
         self.short.finding(self.modules).or(of_chains)
     }

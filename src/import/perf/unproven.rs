@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::files::Files;
-use crate::Image;
-use crate::findings::{Finding, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::image::Image;
 use crate::image::code::Code;
-use crate::program::modules::{ModuleId, Modules, OtherBuild};
+use crate::modules::{ModuleId, Modules, OtherBuild};
 use crate::recording::Recording;
 use crate::unwind::Functions;
 
@@ -45,11 +45,11 @@ pub(super) fn check(
                 let message = format!(
                     "{path} is not the build that ran: {evidence}; name that build, or record again"
                 );
-                findings.push(Finding::refusal_if(true, "image-mismatch", message));
+                findings.push(Finding::refusal_if(true, FindingCode::ImageMismatch, message));
             }
             Some(evidence) => modules.disown(id, OtherBuild { path, evidence, is_expected: false }),
             None if has_changed => findings.push(Severity::Warning.of(
-                "image-mismatch",
+                FindingCode::ImageMismatch,
                 format!(
                     "{path} changed after the recording, which has no build id for it, so its names \
                      may be wrong. Record again with --buildid-mmap, or name the file that ran \

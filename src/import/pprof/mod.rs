@@ -9,10 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::fault::Fault;
 use super::{Source, check_size};
-use crate::findings::{Finding, Severity};
-use crate::program::modules::Modules;
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::unit::Unit;
+use crate::modules::Modules;
 use crate::recording::file::{self, Header};
-use crate::recording::{Measure, Recording, Sample, Step, Thread, proto};
+use crate::recording::{Measure, Recording, Sample, StackEntry, Thread, proto};
 use fields::Fields;
 use values::Columns;
 
@@ -90,9 +91,11 @@ pub(super) fn read(
         recording.threads = header.threads.into_iter().map(Into::into).collect();
         // Which files are missing may have changed since.
         let findings = header.findings.into_iter().map(Finding::from);
-        recording.findings = findings.filter(|it| it.code != "time-elsewhere").collect();
+        recording.findings = findings
+            .filter(|it| it.code != FindingCode::TimeElsewhere)
+            .collect();
     }
-    let mut reader = Samples {
+    let mut reader = SampleReader {
         tables,
         columns,
         steps,
@@ -103,7 +106,7 @@ pub(super) fn read(
     let finding = match reader.read(source) {
         // A journal may end anywhere.
         Ok(()) | Err(Fault::Broken(_)) if is_journal => Some(Severity::Warning.of(
-            "truncated",
+            FindingCode::Truncated,
             "the recorder has not finished this file, so its last second or so is missing",
         )),
         Ok(()) => None,
@@ -166,8 +169,8 @@ impl Tables {
             Measure::TargetTime
         } else if self.has_comment(file::ESTIMATED) {
             Measure::Histogram
-        } else if columns.unit == "samples" {
-            Measure::Named(columns.unit.clone())
+        } else if columns.unit == Unit::Samples {
+            Measure::Named(columns.unit.to_string())
         } else {
             Measure::from_pprof(&columns.name)
         }
@@ -177,22 +180,23 @@ impl Tables {
     fn estimate(&self) -> Option<Finding> {
         let message = "this is an export of a gmon.out, so its call paths and totals are \
                        estimates. Name the image and the gmon.out to see their bounds";
-        (self.has_comment(file::ESTIMATED)).then(|| Severity::Warning.of("doubtful-paths", message))
+        (self.has_comment(file::ESTIMATED))
+            .then(|| Severity::Warning.of(FindingCode::DoubtfulPaths, message))
     }
 }
 
-struct Samples {
+struct SampleReader {
     tables: Tables,
     columns: Columns,
     /// By the id of the location.
-    steps: FxHashMap<u64, Step>,
+    steps: FxHashMap<u64, StackEntry>,
     /// How many samples a recording of ours has.
     promised: Option<u64>,
     threads: FxHashMap<Thread, u32>,
     recording: Recording,
 }
 
-impl Samples {
+impl SampleReader {
     fn read(&mut self, source: Source<'_>) -> Result<(), Fault> {
         let mut fields = Fields::new(source.unpacked());
         let (mut sample, mut count) = (proto::Sample::default(), 0);
@@ -232,7 +236,12 @@ impl Samples {
         let time = self.promised.and(self.label(sample, &[file::TIME]));
         let time = time.map_or(0.0, |label| label.number.max(0) as f64 / 1e9);
         let steps = sample.location_id.iter().rev().map(|id| self.steps[id]);
-        let steps = steps.chain(sample.location_id.is_empty().then_some(Step::Unfinished));
+        let steps = steps.chain(
+            sample
+                .location_id
+                .is_empty()
+                .then_some(StackEntry::Unfinished),
+        );
         if let Some(stack) = self.recording.stacks.add(steps) {
             self.recording.add(Sample {
                 stack,

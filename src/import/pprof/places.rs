@@ -5,9 +5,9 @@ use std::collections::btree_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Tables;
-use crate::program::modules::{Address, Machine, ModuleId, Modules, StatedFrame, Wanted};
+use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, StatedFrame};
 use crate::recording::proto::{Function, Location, Mapping};
-use crate::recording::{Step, file};
+use crate::recording::{StackEntry, file};
 
 /// Inlining goes nowhere near so deep, and each frame costs a copy of its names.
 const MOST_INLINED: usize = 128;
@@ -16,9 +16,9 @@ const LONGEST_NAME: usize = 16 << 10;
 const MOST_BYTES_OF_NAMES: usize = 512 << 20;
 
 /// By the id of the location.
-pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, Step> {
+pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, StackEntry> {
     let profile = &tables.profile;
-    let mut places = Places {
+    let mut places = Locations {
         tables,
         functions: profile.function.iter().map(|it| (it.id, it)).collect(),
         mappings: FxHashMap::default(),
@@ -30,7 +30,7 @@ pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, St
     steps.collect()
 }
 
-struct Places<'a> {
+struct Locations<'a> {
     tables: &'a Tables,
     functions: FxHashMap<u64, &'a Function>,
     mappings: FxHashMap<u64, (&'a Mapping, ModuleId)>,
@@ -38,7 +38,7 @@ struct Places<'a> {
     modules: &'a mut Modules,
 }
 
-impl Places<'_> {
+impl Locations<'_> {
     /// The first, which is the program, and each that a location is in.
     fn add_mappings(&mut self) {
         let Tables { profile, header } = self.tables;
@@ -59,18 +59,18 @@ impl Places<'_> {
                 .mapping
                 .first()
                 .is_some_and(|it| it.filename == mapping.filename);
-            let id = self.modules.locate(&Wanted {
+            let id = self.modules.locate(&Identity {
                 path: if path.is_empty() { "[unknown]" } else { path }.to_owned(),
                 build_id: build_id.filter(|id| !id.is_empty()),
                 checksum: stored.and_then(|it| it.checksum),
                 // Only we keep a checksum by which a file of another name could be held to it.
                 is_main: is_first && header.is_some() || index == 0 && path.is_empty(),
                 has_names: has_names.get(&mapping.id) == Some(&true),
-                machine: Machine {
+                machine: MachineHint {
                     family: None,
                     is_64: (mapping.memory_start > u32::MAX.into()).then_some(true),
                 },
-                ..Wanted::default()
+                ..Identity::default()
             });
             self.mappings.insert(mapping.id, (mapping, id));
             let module = &mut self.modules[id];
@@ -81,7 +81,7 @@ impl Places<'_> {
         }
     }
 
-    fn step(&mut self, location: &Location) -> Step {
+    fn step(&mut self, location: &Location) -> StackEntry {
         let mapped = self.mappings.get(&location.mapping_id).copied();
         let is_ours = self.tables.header.is_some();
         // Other tools put 0 for a frame that is only a name.
@@ -94,23 +94,25 @@ impl Places<'_> {
             let elsewhere = is_stray
                 .then(|| self.modules.beside_main(at.offset))
                 .flatten();
-            return Step::Code(elsewhere.unwrap_or(at));
+            return StackEntry::Code(elsewhere.unwrap_or(at));
         }
         let frames = self.frames(location);
         match (address, &frames[..]) {
-            (Some(at), []) => Step::Code(at),
-            (Some(at), _) if self.state(at, &frames) => Step::Code(at),
-            (None, [only]) if is_ours && only.function == file::EXCEPTION => Step::Exception,
-            (None, [only]) if is_ours && only.function == file::UNFINISHED => Step::Unfinished,
+            (Some(at), []) => StackEntry::Code(at),
+            (Some(at), _) if self.state(at, &frames) => StackEntry::Code(at),
+            (None, [only]) if is_ours && only.function == file::EXCEPTION => StackEntry::Exception,
+            (None, [only]) if is_ours && only.function == file::UNFINISHED => {
+                StackEntry::Unfinished
+            }
             (None, []) if self.modules.main_image().is_some() => {
-                let main = Wanted {
+                let main = Identity {
                     is_main: true,
-                    ..Wanted::default()
+                    ..Identity::default()
                 };
                 self.modules.locate(&main);
-                Step::Code(self.modules.address_of(location.address))
+                StackEntry::Code(self.modules.address_of(location.address))
             }
-            _ => Step::Code(self.without_address(frames)),
+            _ => StackEntry::Code(self.without_address(frames)),
         }
     }
 
@@ -140,9 +142,9 @@ impl Places<'_> {
         } else {
             "[named]"
         };
-        let module = self.modules.locate(&Wanted {
+        let module = self.modules.locate(&Identity {
             path: path.to_owned(),
-            ..Wanted::default()
+            ..Identity::default()
         });
         let stated = &mut self.modules[module].frames;
         let offset = stated.len() as u64;

@@ -1,13 +1,14 @@
 //! Which of a sample's values are its count and its weight.
 
 use super::Tables;
+use crate::base::unit::Unit;
 use crate::import::fault::Fault;
 use crate::recording::proto::ValueType;
 
 pub(super) struct Columns {
     /// The type of the weight, as the file calls it.
     pub name: String,
-    pub unit: String,
+    pub unit: Unit,
     weight: usize,
     /// How many of the weight's values make one [`Self::unit`].
     divisor: f64,
@@ -52,14 +53,14 @@ impl Columns {
         let has_period = (profile.period_type).is_some_and(|it| it.unit == chosen.unit);
         let name = tables.text(chosen.kind);
         let unit = match tables.text(chosen.unit) {
-            _ if per_second(chosen).is_some() => "seconds",
-            unit @ ("samples" | "bytes") => unit,
-            _ if counts(chosen) => "samples",
-            _ => name,
+            _ if per_second(chosen).is_some() => Unit::Seconds,
+            unit @ ("samples" | "bytes") => Unit::named(unit),
+            _ if counts(chosen) => Unit::Samples,
+            _ => Unit::named(name),
         };
         Ok(Self {
             name: name.to_owned(),
-            unit: unit.to_owned(),
+            unit,
             weight,
             divisor: per_second(chosen).unwrap_or(1.0),
             count: match types.iter().position(counts) {

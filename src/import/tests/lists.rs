@@ -1,7 +1,7 @@
 use super::{address, gzip, modules, read, refusal, try_read};
-use crate::findings::Severity;
+use crate::base::finding::{FindingCode, Severity};
 use crate::image::code::Before;
-use crate::program::modules::Modules;
+use crate::modules::Modules;
 
 const IMAGE: &str = "testdata/cycles/image";
 
@@ -41,7 +41,7 @@ fn every_form_of_a_flat_list_gives_the_same_counts() {
         let found = read(&bytes, image());
         found.assert_stacks(&[("main", 3.0), ("_start", 1.0)]);
         let codes: Vec<_> = found.recording.findings.iter().map(|it| it.code).collect();
-        assert_eq!(codes, ["no-arcs"]);
+        assert_eq!(codes, [FindingCode::NoArcs]);
     }
 }
 
@@ -74,8 +74,16 @@ fn stray_lines_and_addresses_are_reported() {
         format!("{a:#x}\n{a:#x}\noverflow\n0x70000000\n{a:#x}\n").as_bytes(),
         image(),
     );
-    assert!(found.message("lost-samples").contains("from line 3"));
-    assert!(found.message("time-elsewhere").starts_with("25% "));
+    assert!(
+        found
+            .message(FindingCode::LostSamples)
+            .contains("from line 3")
+    );
+    assert!(
+        found
+            .message(FindingCode::TimeElsewhere)
+            .starts_with("25% ")
+    );
 }
 
 #[test]
@@ -89,7 +97,11 @@ fn a_damaged_count_is_an_error_even_on_the_first_line() {
         );
         let salvaged = try_read(text.as_bytes(), image(), true).unwrap().unwrap();
         salvaged.assert_stacks(&[("main", 60.0)]);
-        assert!(salvaged.message("lost-samples").contains("from line 1 "));
+        assert!(
+            salvaged
+                .message(FindingCode::LostSamples)
+                .contains("from line 1 ")
+        );
         assert_eq!(salvaged.recording.findings[0].severity, Severity::Warning);
     }
 }
@@ -124,7 +136,7 @@ fn a_heading_says_what_each_column_holds() {
 #[test]
 fn a_link_register_gives_the_caller_only_while_it_holds_that() {
     const FIRMWARE: &str = "testdata/firmware/image";
-    let image = crate::Image::open(FIRMWARE).unwrap();
+    let image = crate::image::Image::open(FIRMWARE).unwrap();
     let (callee, caller) = (
         address(FIRMWARE, "adc_read"),
         address(FIRMWARE, "sensor_poll"),

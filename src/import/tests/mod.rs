@@ -11,11 +11,12 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::Source;
-use crate::findings::refuse_unless;
-use crate::program::modules::{Address, Module, Modules};
+use crate::base::error::Error;
+use crate::base::finding::{FindingCode, refuse_unless};
+use crate::image::Image;
+use crate::modules::{Address, Module, Modules};
 use crate::recording::save::names;
-use crate::recording::{Recording, Step};
-use crate::{Error, Image};
+use crate::recording::{Recording, StackEntry};
 
 const MILL: &str = "testdata/perf/mill";
 const SQUASH: &str = "testdata/perf/libsquash.so";
@@ -74,21 +75,21 @@ impl Read {
         let mut names = BTreeMap::new();
         for (id, module) in self.modules.iter() {
             let offsets = stacks.nodes().iter().filter_map(|(_, step)| match step {
-                Step::Code(at) if at.module == id => Some(at.offset),
+                StackEntry::Code(at) if at.module == id => Some(at.offset),
                 _ => None,
             });
             let offsets: Vec<_> = offsets.collect();
             for (&offset, frames) in offsets.iter().zip(names::of(module, &offsets).frames) {
                 let functions: Vec<_> = frames.iter().map(|it| &*it.function).collect();
                 let name = Some(functions.join(";")).filter(|it| !it.is_empty());
-                let step = Step::Code(Address { module: id, offset });
+                let step = StackEntry::Code(Address { module: id, offset });
                 names.insert(step, name.unwrap_or(module.name().to_owned()));
             }
         }
         let mut folded = BTreeMap::new();
         for sample in samples {
             let name = |step| names.get(&step).cloned().unwrap_or(format!("{step:?}"));
-            let mut stack: Vec<_> = stacks.steps(sample.stack).map(name).collect();
+            let mut stack: Vec<_> = stacks.entries(sample.stack).map(name).collect();
             stack.reverse();
             *folded.entry(stack.join(";")).or_default() += sample.weight;
         }
@@ -102,7 +103,7 @@ impl Read {
     }
 
     #[track_caller]
-    fn message(&self, code: &str) -> &str {
+    fn message(&self, code: FindingCode) -> &str {
         let mut findings = self.recording.findings.iter();
         &findings.find(|it| it.code == code).unwrap().message
     }

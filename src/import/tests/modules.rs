@@ -1,6 +1,7 @@
 use super::builder::{Builder, CYCLES, USER};
 use super::{MILL, SQUASH, address, modules, read, refusal};
-use crate::program::modules::Modules;
+use crate::base::finding::FindingCode;
+use crate::modules::Modules;
 use crate::recording::save::names;
 
 /// The function and the line at a run-time address.
@@ -67,7 +68,11 @@ fn another_build_is_refused_if_named_and_passed_over_if_found() {
     }
     let found = read(&of_another_build(), modules("", &[]));
     found.assert_stacks(&[("libsquash.so;libsquash.so", 1.0)]);
-    assert!(found.message("time-elsewhere").contains("is another build"));
+    assert!(
+        found
+            .message(FindingCode::TimeElsewhere)
+            .contains("is another build")
+    );
 }
 
 #[test]
@@ -78,16 +83,16 @@ fn a_main_image_without_a_part_in_the_recording_is_refused() {
 #[cfg(unix)]
 #[test]
 fn only_regular_files_are_opened() {
-    use crate::program::modules::Wanted;
+    use crate::modules::Identity;
     let folder = tempfile::tempdir().unwrap();
     let pipe = folder.path().join("libpipe.so");
     let made = std::process::Command::new("mkfifo").arg(&pipe).status();
     assert!(made.unwrap().success());
     let mut modules = modules("", &[folder.path().to_str().unwrap()]);
     for path in [&pipe, folder.path()] {
-        let id = modules.locate(&Wanted {
+        let id = modules.locate(&Identity {
             path: path.display().to_string(),
-            ..Wanted::default()
+            ..Identity::default()
         });
         assert!(modules[id].image.is_none());
     }
@@ -147,7 +152,7 @@ fn a_file_that_is_found_by_name_must_be_of_the_recordings_machine() {
     let found = read(&builder.file(), modules("", &[only_arm.to_str().unwrap()]));
     assert!(
         found
-            .message("time-elsewhere")
+            .message(FindingCode::TimeElsewhere)
             .contains("not the recording's machine")
     );
 }

@@ -5,8 +5,9 @@ use proptest::test_runner::RngSeed;
 
 use super::builder::{Builder, CLOCK, CYCLES, FAULTS, KERNEL, USER, words};
 use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
-use crate::Image;
+use crate::base::finding::FindingCode;
 use crate::demangle::{Demangler, Style};
+use crate::image::Image;
 use crate::import::Source;
 
 const BASE: u64 = 0x5500_0000;
@@ -88,7 +89,7 @@ fn threads_have_their_last_names_and_the_program_comes_first() {
     );
     assert_eq!(found.modules.iter().next().unwrap().1.name(), "mill");
     assert_eq!(
-        (&*found.recording.unit, &*found.recording.origin),
+        (found.recording.unit.name(), &*found.recording.origin),
         ("seconds", "perf, cpu-clock:u")
     );
     assert!(found.recording.samples.iter().all(|it| it.weight == 0.001));
@@ -103,7 +104,7 @@ fn a_missing_library_keeps_its_name_and_gets_a_cure() {
             .keys()
             .any(|it| it.ends_with("_Z6packerPv;libsquash.so;libsquash.so"))
     );
-    let message = found.message("time-elsewhere");
+    let message = found.message(FindingCode::TimeElsewhere);
     assert!(message.contains("/tmp/mill/libsquash.so (build id") && message.contains("--module"));
 }
 
@@ -198,7 +199,7 @@ fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
             .unwrap()
             .findings
             .iter()
-            .any(|it| it.code == "image-mismatch")
+            .any(|it| it.code == FindingCode::ImageMismatch)
     };
     assert!(!is_doubted());
     file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
@@ -213,7 +214,11 @@ fn chains_through_code_without_frame_pointers_are_cut_and_reported() {
         modules("", &[]),
     );
     found.assert_stacks(&[(&format!("Unfinished;{MIX}"), 1.0)]);
-    assert!(found.message("short-stacks").contains("--call-graph dwarf"));
+    assert!(
+        found
+            .message(FindingCode::ShortStacks)
+            .contains("--call-graph dwarf")
+    );
 }
 
 #[test]
@@ -224,7 +229,11 @@ fn a_loss_that_perf_reports_twice_counts_once() {
         .other(2, 0, &[&words(&[0, 3])])
         .other(13, 0, &[&words(&[3])]);
     let found = read(&builder.file(), modules("", &[]));
-    assert!(found.message("lost-samples").starts_with("3 samples (75%)"));
+    assert!(
+        found
+            .message(FindingCode::LostSamples)
+            .starts_with("3 samples (75%)")
+    );
 }
 
 #[test]
@@ -244,7 +253,7 @@ fn a_cut_file_names_its_byte_and_salvage_keeps_what_is_whole() {
         assert!(error.contains(&format!("byte {};", cut.len())) && error.contains("--salvage"));
         let found = try_read(cut, modules("", &[]), true).unwrap().unwrap();
         found.assert_stacks(&[(&format!("{PACK};{MIX}"), 1.0)]);
-        assert!(found.message("truncated").contains("cut off"));
+        assert!(found.message(FindingCode::Truncated).contains("cut off"));
     }
 }
 

@@ -3,9 +3,10 @@ use std::io::Read as _;
 use prost::Message;
 
 use super::{MILL, Read, SQUASH, address, gzip, modules, read, refusal, try_read};
-use crate::findings::Severity;
-use crate::program::modules::{Address, ModuleId};
-use crate::recording::{Recording, Sample, Step, Thread, is_recording, proto, save};
+use crate::base::finding::{FindingCode, Severity};
+use crate::base::unit::Unit;
+use crate::modules::{Address, ModuleId};
+use crate::recording::{Recording, Sample, StackEntry, Thread, is_recording, proto, save};
 
 const FIRMWARE: &str = "testdata/inlined/image";
 
@@ -13,8 +14,8 @@ const FIRMWARE: &str = "testdata/inlined/image";
 fn firmware() -> Read {
     let mut recording = Recording {
         origin: "a GDB server".to_owned(),
-        unit: "seconds".to_owned(),
-        findings: vec![Severity::Note.of("halted", "for a moment")],
+        unit: Unit::Seconds,
+        findings: vec![Severity::Note.of(FindingCode::Halted, "for a moment")],
         ..Recording::default()
     };
     recording.threads.push(Thread::default());
@@ -26,16 +27,16 @@ fn firmware() -> Read {
     });
     let main = address(FIRMWARE, "main");
     let code = |offset| {
-        Step::Code(Address {
+        StackEntry::Code(Address {
             module: ModuleId::MAIN,
             offset,
         })
     };
     for index in 0..60 {
         let steps = [
-            Step::Unfinished,
+            StackEntry::Unfinished,
             code(main),
-            Step::Exception,
+            StackEntry::Exception,
             code(main + 2 * u64::from(index)),
         ];
         let stack = recording.stacks.add(steps).unwrap();
@@ -86,7 +87,7 @@ fn reading_back_loses_nothing_with_or_without_the_image() {
             (Vec::from_iter(extents), names.frames)
         };
         assert_eq!(sources(&again), sources(&first));
-        assert_eq!(again.recording.unit, "seconds");
+        assert_eq!(again.recording.unit.name(), "seconds");
     }
 }
 
@@ -105,7 +106,7 @@ fn a_recording_of_the_first_version_stays_readable() {
     assert_eq!(found.recording.samples, firmware().recording.samples);
     assert_eq!(found.recording.threads, firmware().recording.threads);
     assert_eq!(
-        (&*found.recording.origin, found.message("halted")),
+        (&*found.recording.origin, found.message(FindingCode::Halted)),
         ("a GDB server", "for a moment")
     );
     assert_eq!(found.folded().values().sum::<f64>(), 221.25);
@@ -219,7 +220,10 @@ fn another_tools_profile_gives_its_time_else_its_samples() {
             let found = read(&bytes, modules("", &[]));
             found.assert_stacks(&[("script.run;_ZN6squash3mixEjj", weight)]);
             assert_eq!(
-                (&*found.recording.unit, found.recording.samples[0].count),
+                (
+                    found.recording.unit.name(),
+                    found.recording.samples[0].count
+                ),
                 (unit, count)
             );
             assert_eq!(found.recording.threads[0].name, "worker");

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use super::builder::{Builder, CYCLES, USER};
 use super::{MILL, address, modules, read, refusal};
-use crate::Image;
+use crate::base::finding::FindingCode;
+use crate::image::Image;
 
 const BASE: u64 = 0x5500_0000_0000;
 
@@ -71,7 +72,8 @@ impl Program {
 
     fn is_named(&self, recording: &[u8]) -> bool {
         let found = read(recording, modules("", &[]));
-        let has_doubt = (found.recording.findings.iter()).any(|it| it.code == "image-mismatch");
+        let has_doubt =
+            (found.recording.findings.iter()).any(|it| it.code == FindingCode::ImageMismatch);
         !has_doubt && found.folded().keys().all(|it| it.contains("main"))
     }
 }
@@ -120,7 +122,7 @@ fn a_date_alone_is_a_warning() {
     let found = read(&program.recording([0]), modules("", &[]));
     assert!(
         found
-            .message("image-mismatch")
+            .message(FindingCode::ImageMismatch)
             .contains("changed after the recording")
     );
     assert!(!found.recording.findings.iter().any(|it| it.refuses()));

@@ -5,7 +5,7 @@ use linux_perf_data::{
 
 use super::builder::{Builder, CYCLES, FAULTS, KERNEL, USER, record, words};
 use super::{SQUASH, address, modules, read};
-use crate::Image;
+use crate::image::Image;
 
 const IN_APK: &str = "/data/app/demo/base.apk!/lib/x86_64/libsquash.so";
 const ELF: u32 = 2;

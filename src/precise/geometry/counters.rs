@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::base::target::{ByteOrder, WordSize};
 use crate::gmon::{Histogram, Layout, Profile, Recount, Source};
-use crate::image::SymbolKind;
+use crate::image::{Image, SymbolKind};
+use crate::precise::Attribution;
 use crate::precise::producer::is_shaped_by_openocd;
-use crate::{Attribution, ByteOrder, Image, WordSize};
 
 /// A function has called `mcount` within this many bytes.
 const PROLOGUE: u64 = 32;

@@ -6,9 +6,10 @@ mod overlaps;
 use std::cell::LazyCell;
 use std::ops::Range;
 
+use crate::base::target::WordSize;
 use crate::gmon::{Histogram, Profile};
+use crate::image::Image;
 use crate::precise::producer::Producer;
-use crate::{Image, WordSize};
 
 /// Addresses, and the samples that fell somewhere in them.
 pub(super) type Counted = (Range<u64>, f64);

@@ -1,7 +1,6 @@
 //! Functions in a chip's ROM, which the image knows only as absolute symbols.
 
-use crate::Image;
-use crate::image::{Binding, Place, Symbol, SymbolKind};
+use crate::image::{Binding, Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::table::{Function, Kind, merge_aliases};
 
 /// A linker script gives no sizes, and may list only the functions that the image calls. What lies
@@ -28,7 +27,7 @@ pub(super) fn functions<'a>(image: &'a Image, symbols: &[Symbol<'a>]) -> Vec<Fun
         .filter_map(|(symbol, symbol_position)| {
             let address = image.arch().code_address(symbol.address);
             let is_outside =
-                address >= LOWEST_ADDRESS && image.place_of(address) == Place::Absolute;
+                address >= LOWEST_ADDRESS && image.place_of(address) == SymbolSection::Absolute;
             let addresses = address..address.saturating_add(symbol.size);
             (is_outside && could_be_code(symbol)).then(|| Function {
                 symbol_position,

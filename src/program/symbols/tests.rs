@@ -26,7 +26,7 @@ fn a_static_function_beats_a_linkers_label() {
 fn absolute_symbols_name_a_rom_unless_they_are_constants() {
     let image = open("chip");
     let mut rows = functions(&image);
-    rows.retain(|row| image.place_of(row.address) == Place::Absolute);
+    rows.retain(|row| image.place_of(row.address) == SymbolSection::Absolute);
     let expected = [
         "10000100..10000140 rom_delay",
         "10000140..10000340 rom_copy",

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use crate::base::ranges;
+use crate::image::Image;
 use crate::image::dwarf::DebugInfo;
 use crate::program::table::{Function, Kind};
-use crate::{Image, ranges};
 
 /// `listed` ascends, and a row without a size is still empty.
 pub(super) fn functions<'a>(image: &'a Image, listed: &[Function<'a>]) -> Vec<Function<'a>> {

@@ -19,7 +19,7 @@ const LAST_CORE: u64 = 1024;
 /// How long the other threads wait for one that is slow to stop, as it is in a disk's driver.
 const STRAGGLING: Duration = Duration::from_millis(200);
 
-enum Kind {
+enum TargetKind {
     /// A probe or an emulator. With one core, the list is empty.
     Board { cores: Vec<ThreadId> },
     /// gdbserver. It would stop all threads by sending SIGINT to the whole process group, which
@@ -30,7 +30,7 @@ enum Kind {
 }
 
 pub(in crate::record) struct Control {
-    kind: Kind,
+    kind: TargetKind,
     is_running: bool,
     /// The signals that threads stopped with, and are to get when they go on.
     owed: Vec<(ThreadId, u8)>,
@@ -41,15 +41,15 @@ pub(in crate::record) struct Control {
 impl Control {
     pub fn new(client: &Client) -> Self {
         let kind = if !client.has_process() {
-            Kind::Board { cores: Vec::new() }
+            TargetKind::Board { cores: Vec::new() }
         } else if client.supports("QNonStop") && client.supports("QProgramSignals") {
-            Kind::NonStop
+            TargetKind::NonStop
         } else if client.supports("QListThreadsInStopReply") {
-            Kind::AllStop {
+            TargetKind::AllStop {
                 interrupt: LINUX_SIGSTOP,
             }
         } else {
-            Kind::AllStop { interrupt: SIGINT }
+            TargetKind::AllStop { interrupt: SIGINT }
         };
         Self {
             kind,
@@ -63,15 +63,15 @@ impl Control {
     pub fn attach(&mut self, client: &mut Client) -> Result<(), Fault> {
         self.process = (Stop::parse(&client.ask("?")?)?.thread).and_then(|it| it.process);
         match &mut self.kind {
-            Kind::Board { cores } => {
+            TargetKind::Board { cores } => {
                 *cores = list_threads(client)?;
                 if cores.len() == 1 || cores.iter().any(|core| core.number > LAST_CORE) {
                     cores.clear();
                 }
                 return Ok(());
             }
-            Kind::NonStop => expect_ok(client, "QNonStop:1")?,
-            Kind::AllStop { .. } => drop(client.ask("QListThreadsInStopReply")?),
+            TargetKind::NonStop => expect_ok(client, "QNonStop:1")?,
+            TargetKind::AllStop { .. } => drop(client.ask("QListThreadsInStopReply")?),
         }
         // The program gets these without waiting for us.
         let signals = (1..=LAST_SIGNAL).filter(|&signal| self.is_for_program(signal));
@@ -82,11 +82,11 @@ impl Control {
 
     /// Whether a thread must be selected before its registers are read.
     pub fn has_threads(&self) -> bool {
-        !matches!(&self.kind, Kind::Board { cores } if cores.is_empty())
+        !matches!(&self.kind, TargetKind::Board { cores } if cores.is_empty())
     }
 
     fn is_for_program(&self, signal: u8) -> bool {
-        let is_ours = matches!(self.kind, Kind::AllStop { interrupt } if interrupt == signal);
+        let is_ours = matches!(self.kind, TargetKind::AllStop { interrupt } if interrupt == signal);
         !is_ours && signal != 0 && signal != SIGTRAP
     }
 
@@ -98,9 +98,9 @@ impl Control {
         request += ";c";
         self.is_running = true;
         match self.kind {
-            Kind::Board { .. } => client.link.send("c"),
-            Kind::NonStop => expect_ok(client, &request),
-            Kind::AllStop { .. } => client.link.send(&request),
+            TargetKind::Board { .. } => client.link.send("c"),
+            TargetKind::NonStop => expect_ok(client, &request),
+            TargetKind::AllStop { .. } => client.link.send(&request),
         }
     }
 
@@ -110,20 +110,20 @@ impl Control {
         match self.kind {
             _ if client.link.saw_reset => Err(Fault::Reset),
             _ if stops.is_empty() => Ok(()),
-            Kind::Board { .. } => Err(Fault::StoppedByItself),
+            TargetKind::Board { .. } => Err(Fault::StoppedByItself),
             _ => self.resume(client),
         }
     }
 
     /// Stops every thread.
     pub fn halt(&mut self, client: &mut Client) -> Result<Vec<Stop>, Fault> {
-        if matches!(self.kind, Kind::NonStop) {
+        if matches!(self.kind, TargetKind::NonStop) {
             return self.halt_each(client);
         }
         client.link.interrupt()?;
         let mut stops = self.next_stops(client, Instant::now() + client.patience / 2)?;
         // pyOCD drops an interrupt that overtakes the request to resume.
-        if stops.is_empty() && matches!(self.kind, Kind::Board { .. }) {
+        if stops.is_empty() && matches!(self.kind, TargetKind::Board { .. }) {
             client.link.interrupt()?;
         }
         if stops.is_empty() {
@@ -131,8 +131,10 @@ impl Control {
         }
         let first = stops.pop().ok_or(Fault::WillNotStop)?;
         let threads = match &self.kind {
-            Kind::Board { cores } if cores.is_empty() => return Ok(vec![first]),
-            Kind::Board { cores } => return Ok(cores.iter().copied().map(Stop::of).collect()),
+            TargetKind::Board { cores } if cores.is_empty() => return Ok(vec![first]),
+            TargetKind::Board { cores } => {
+                return Ok(cores.iter().copied().map(Stop::of).collect());
+            }
             _ if first.others.is_empty() => list_threads(client)?,
             _ => first.others.clone(),
         };
@@ -174,7 +176,7 @@ impl Control {
         let mut stops = Vec::new();
         let event = client.link.event(deadline);
         // A board says little but that it has stopped, so that is the safe reading of nonsense.
-        if let (Err(Fault::Nonsense(_)), Kind::Board { .. }) = (&event, &self.kind) {
+        if let (Err(Fault::Nonsense(_)), TargetKind::Board { .. }) = (&event, &self.kind) {
             self.is_running = false;
             client.link.skip_until(Instant::now() + STRAGGLING)?;
         }
@@ -199,7 +201,7 @@ impl Control {
     fn note_signal(&mut self, stop: &Stop) -> Result<(), Fault> {
         match self.kind {
             // J-Link calls any stop a trap.
-            Kind::Board { .. } => {}
+            TargetKind::Board { .. } => {}
             _ if stop.signal == SIGTRAP => return Err(Fault::StoppedByItself),
             _ if !self.is_for_program(stop.signal) => {}
             _ => self.owed.extend(stop.thread.map(|it| (it, stop.signal))),

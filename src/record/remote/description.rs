@@ -6,9 +6,9 @@ use object::Architecture;
 use rustc_hash::FxHashMap;
 
 use super::{Client, parse_xml};
-use crate::image::SymbolKind;
+use crate::image::{Image, SymbolKind};
 use crate::record::fault::Fault;
-use crate::{Image, unwind};
+use crate::unwind;
 
 const MOST_FILES: usize = 64;
 
@@ -44,7 +44,7 @@ pub(in crate::record) struct Description {
 
 /// What the files of a description say.
 #[derive(Default)]
-struct Listing {
+struct Described {
     machine: Option<String>,
     /// Each one's number, name and size in bytes.
     registers: Vec<(u32, String, usize)>,
@@ -57,7 +57,7 @@ impl Description {
             target,
             image: image.machine(),
         };
-        let mut listing = Listing::default();
+        let mut listing = Described::default();
         listing.read(client, "target.xml")?;
         if let Some(theirs) = &listing.machine {
             let begins = |names: &[&str]| names.iter().any(|name| theirs.starts_with(name));
@@ -95,11 +95,11 @@ impl Description {
     }
 }
 
-impl Listing {
+impl Described {
     fn read(&mut self, client: &mut Client, file: &str) -> Result<(), Fault> {
         self.files += 1;
-        let is_plain = |it: char| it.is_ascii_alphanumeric() || "._-/".contains(it);
-        if self.files > MOST_FILES || !file.chars().all(is_plain) {
+        let is_printable = |it: char| it.is_ascii_alphanumeric() || "._-/".contains(it);
+        if self.files > MOST_FILES || !file.chars().all(is_printable) {
             return Err(Fault::Nonsense("a description that includes too much"));
         }
         let Some(text) = client.document("features", file)? else {

@@ -38,7 +38,7 @@ impl Wire for TcpStream {
     }
 }
 
-pub(in crate::record) struct Link {
+pub(in crate::record) struct Connection {
     wire: Box<dyn Wire>,
     acknowledges: bool,
     unread: Vec<u8>,
@@ -50,7 +50,7 @@ pub(in crate::record) struct Link {
     pub saw_reset: bool,
 }
 
-impl Link {
+impl Connection {
     pub fn open(mut wire: Box<dyn Wire>) -> Result<Self, Fault> {
         // OpenOCD waits for this, as GDB sends it.
         wire.write_all(b"+")?;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::fault::Fault;
 pub(super) use control::Control;
 pub(super) use description::{Description, Register};
-use link::Link;
+use link::Connection;
 pub(super) use link::{PATIENCE, Wire};
 pub(super) use stop::{Stop, ThreadId};
 
@@ -20,7 +20,7 @@ const LARGEST_READ: usize = 4096;
 const LARGEST_DOCUMENT: usize = 4 << 20;
 
 pub(super) struct Client {
-    link: Link,
+    link: Connection,
     /// The reply to `qSupported`.
     features: Vec<String>,
     /// The most bytes of memory that fit in a reply.
@@ -30,7 +30,7 @@ pub(super) struct Client {
 
 impl Client {
     pub fn greet(wire: Box<dyn Wire>) -> Result<Self, Fault> {
-        let mut link = Link::open(wire)?;
+        let mut link = Connection::open(wire)?;
         // Without `xmlRegisters`, gdbserver does not describe an x86.
         link.send("qSupported:xmlRegisters=i386")?;
         let deadline = Instant::now() + PATIENCE;

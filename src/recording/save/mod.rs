@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::file::{self, Extension, Header};
-use super::{Recording, Sample, StackId, Step, Thread, proto};
-use crate::Finding;
+use super::{Recording, Sample, StackEntry, StackId, Thread, proto};
+use crate::base::finding::Finding;
+use crate::base::unit::Unit;
 use crate::demangle::{Demangler, Style};
-use crate::program::modules::{Address, ModuleId, Modules, StatedFrame};
-use names::Names;
+use crate::modules::{Address, ModuleId, Modules, StatedFrame};
+use names::ModuleNames;
 
 pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) -> io::Result<()> {
     let mut writer = Writer::new(false);
@@ -51,7 +52,7 @@ pub(super) struct Writer {
     builder: Builder,
     /// By symbol and file.
     functions: FxHashMap<(i64, i64), u64>,
-    locations: FxHashMap<Step, u64>,
+    locations: FxHashMap<StackEntry, u64>,
     /// For each stack: its caller's, and its innermost location.
     stacks: Vec<(Option<StackId>, u64)>,
     /// For each thread.
@@ -81,7 +82,7 @@ impl Writer {
         &mut self,
         part: &Part<'_>,
         modules: &Modules,
-        names: impl FnMut(ModuleId, &[u64]) -> Names,
+        names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
         out: impl Write,
     ) -> io::Result<()> {
         let mut gzip = BufWriter::new(GzEncoder::new(out, Compression::new(3)));
@@ -93,7 +94,7 @@ impl Writer {
         let time = self.builder.number_label(file::TIME, 0, "nanoseconds");
         gzip.write_all(&Extension { header }.encode_to_vec())?;
         gzip.write_all(&std::mem::take(&mut self.builder.profile).encode_to_vec())?;
-        let scale = if part.recording.unit == "seconds" {
+        let scale = if part.recording.unit == Unit::Seconds {
             1e9
         } else {
             1.0
@@ -109,12 +110,12 @@ impl Writer {
         gzip.into_inner()?.finish()?.flush()
     }
 
-    fn add_sample_types(&mut self, unit: &str) {
+    fn add_sample_types(&mut self, unit: &Unit) {
         self.builder.add_sample_type(("samples", "count"));
         self.builder.add_sample_type(match unit {
-            "seconds" => ("cpu", "nanoseconds"),
-            "samples" => ("weight", "samples"),
-            event => (event, "count"),
+            Unit::Seconds => ("cpu", "nanoseconds"),
+            Unit::Samples => ("weight", "samples"),
+            event => (event.name(), "count"),
         });
     }
 
@@ -122,7 +123,7 @@ impl Writer {
         &mut self,
         part: &Part<'_>,
         modules: &Modules,
-        names: impl FnMut(ModuleId, &[u64]) -> Names,
+        names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
     ) -> Header {
         for finding in part.findings {
             let comment = (self.builder).string(&format!("{}: {}", finding.code, finding.message));
@@ -172,19 +173,19 @@ impl Writer {
     /// A mapping for each module that has one of `steps`. The first of all is the main module's.
     fn add_modules(
         &mut self,
-        steps: BTreeSet<Step>,
+        steps: BTreeSet<StackEntry>,
         modules: &Modules,
-        mut names: impl FnMut(ModuleId, &[u64]) -> Names,
+        mut names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
     ) -> Vec<file::StoredModule> {
         let mut offsets = vec![Vec::new(); modules.iter().count()];
         for step in steps {
             let function = match step {
-                Step::Code(at) => {
+                StackEntry::Code(at) => {
                     offsets[at.module].push(at.offset);
                     continue;
                 }
-                Step::Exception => file::EXCEPTION.to_owned(),
-                Step::Unfinished => file::UNFINISHED.to_owned(),
+                StackEntry::Exception => file::EXCEPTION.to_owned(),
+                StackEntry::Unfinished => file::UNFINISHED.to_owned(),
             };
             let line = None;
             self.add_location(step, 0, &[StatedFrame { function, line }]);
@@ -201,7 +202,7 @@ impl Writer {
                 .add_mapping(&module.path, build_id, module.has_names());
             let names = names(id, &offsets);
             for (&offset, frames) in offsets.iter().zip(&names.frames) {
-                let step = Step::Code(Address { module: id, offset });
+                let step = StackEntry::Code(Address { module: id, offset });
                 self.add_location(step, mapping, frames);
             }
             names.stored
@@ -209,15 +210,15 @@ impl Writer {
         stored.collect()
     }
 
-    fn add_location(&mut self, step: Step, mapping: u64, outermost_first: &[StatedFrame]) {
+    fn add_location(&mut self, step: StackEntry, mapping: u64, outermost_first: &[StatedFrame]) {
         let lines = outermost_first
             .iter()
             .rev()
             .map(|it| self.line(it))
             .collect();
         let address = match step {
-            Step::Code(at) => at.offset,
-            Step::Exception | Step::Unfinished => 0,
+            StackEntry::Code(at) => at.offset,
+            StackEntry::Exception | StackEntry::Unfinished => 0,
         };
         self.locations
             .insert(step, self.builder.add_location(mapping, address, lines));

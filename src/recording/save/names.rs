@@ -3,37 +3,37 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::Image;
+use crate::base::ranges;
+use crate::image::Image;
 use crate::image::dwarf::{DebugInfo, Line};
-use crate::program::modules::{Module, StatedFrame, code_checksum};
+use crate::modules::{Module, StatedFrame, code_checksum};
 use crate::program::table::Kind;
 use crate::program::{rows, symbols};
-use crate::ranges;
 use crate::recording::file::{StoredModule, StoredSymbol};
 
 /// What is known of some addresses of one module.
-pub(crate) struct Names {
+pub(crate) struct ModuleNames {
     pub stored: StoredModule,
     /// For each address, outermost first.
     pub frames: Vec<Vec<StatedFrame>>,
 }
 
-pub(crate) fn of(module: &Module, offsets: &[u64]) -> Names {
+pub(crate) fn of(module: &Module, offsets: &[u64]) -> ModuleNames {
     match &module.image {
         Some(image) => names(in_image(image, offsets), checksum(module)),
-        None => Symbols::of(module).names(module, offsets),
+        None => ModuleSymbols::of(module).names(module, offsets),
     }
 }
 
 /// A module's functions, which name addresses quickly, but without lines.
-pub(crate) struct Symbols {
+pub(crate) struct ModuleSymbols {
     list: Vec<(Range<u64>, Vec<u8>)>,
     /// Ascending and disjoint, each with its position in `list`.
     owners: Vec<(Range<u64>, usize)>,
     checksum: Option<u32>,
 }
 
-impl Symbols {
+impl ModuleSymbols {
     pub fn of(module: &Module) -> Self {
         let in_image = |image: &Image| {
             let functions = symbols::functions(image).into_iter();
@@ -53,7 +53,7 @@ impl Symbols {
         }
     }
 
-    pub fn names(&self, module: &Module, offsets: &[u64]) -> Names {
+    pub fn names(&self, module: &Module, offsets: &[u64]) -> ModuleNames {
         let mut used = BTreeMap::new();
         let frames = offsets.iter().map(|offset| {
             let symbol = ranges::holding(&self.owners, *offset).map(|&index| &self.list[index]);
@@ -74,14 +74,14 @@ fn checksum(module: &Module) -> Option<u32> {
     (module.image.as_ref().filter(|it| it.build_id().is_none())).map(code_checksum)
 }
 
-fn names((symbols, frames): Found, checksum: Option<u32>) -> Names {
+fn names((symbols, frames): Found, checksum: Option<u32>) -> ModuleNames {
     let symbols =
         (symbols.into_iter()).map(|(start, (end, name))| StoredSymbol { start, end, name });
     let stored = StoredModule {
         checksum,
         symbols: symbols.collect(),
     };
-    Names { stored, frames }
+    ModuleNames { stored, frames }
 }
 
 /// The end and the name of each function, by its start; and the frames of each address.

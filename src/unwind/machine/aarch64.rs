@@ -2,7 +2,7 @@
 
 use super::{Machine, Rule, Trap, words};
 use crate::unwind::End;
-use crate::unwind::frame::{Frame, Slot};
+use crate::unwind::frame::{Activation, Slot};
 
 const SP: u16 = 31;
 const ERET: u32 = 0xd69f_03e0;
@@ -52,7 +52,7 @@ fn may_move_stack(word: u32) -> bool {
 }
 
 /// Does what `eret` would.
-pub(in crate::unwind) fn leave_exception(frame: &mut Frame<'_>) -> Result<(), End> {
+pub(in crate::unwind) fn leave_exception(frame: &mut Activation<'_>) -> Result<(), End> {
     let (link, status) = match frame.system_register("cpsr")? >> 2 & 3 {
         3 => ("elr_el3", "spsr_el3"),
         2 => ("elr_el2", "spsr_el2"),

@@ -1,6 +1,6 @@
 //! ARM and Thumb.
 
-use super::{Machine, Rule, Source, halfwords};
+use super::{Machine, Origin, Rule, halfwords};
 
 pub(in crate::unwind) const SP: u16 = 13;
 pub(in crate::unwind) const LR: u16 = 14;
@@ -66,7 +66,7 @@ pub(super) fn keeps_stack(code: &[u8]) -> bool {
 /// it is in `r4`.
 fn mend_nuttx_exception(rule: &mut Rule, code: &[u8]) {
     const MOV_FP_R1: u16 = 0x468b;
-    if rule.base == Source::Register(4, 0) && halfwords(code).any(|half| half == MOV_FP_R1) {
-        rule.base = Source::Register(11, 0);
+    if rule.base == Origin::Register(4, 0) && halfwords(code).any(|half| half == MOV_FP_R1) {
+        rule.base = Origin::Register(11, 0);
     }
 }

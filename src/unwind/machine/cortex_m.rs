@@ -2,7 +2,7 @@
 
 use super::arm::{LR, SP};
 use crate::unwind::End;
-use crate::unwind::frame::{Frame, Slot};
+use crate::unwind::frame::{Activation, Slot};
 use crate::unwind::rule::Entered;
 
 // The bits of `EXC_RETURN`. Before ARMv8-M, those about security are always set.
@@ -22,7 +22,7 @@ pub(in crate::unwind) fn is_exception_return(address: u64) -> bool {
 }
 
 /// Does what a return to `frame.pc` would.
-pub(in crate::unwind) fn leave_exception(frame: &mut Frame<'_>) -> Result<(), End> {
+pub(in crate::unwind) fn leave_exception(frame: &mut Activation<'_>) -> Result<(), End> {
     let code = frame.pc;
     let has = |bit: u64| code & bit != 0;
     let crosses_states = has(STACK_IS_SECURE) != has(HANDLER_IS_SECURE);

@@ -9,7 +9,7 @@ mod x86_64;
 
 use object::Architecture;
 
-use super::rule::{Entered, Exit, Rule, Source, Trap};
+use super::rule::{Entered, Exit, Origin, Rule, Trap};
 
 /// Registers are numbered as in DWARF.
 pub(super) struct Machine {
@@ -61,11 +61,11 @@ impl Machine {
     pub fn at_entry(&self) -> Rule {
         let pushed = i64::from(self.word);
         let (size, source) = match self.link {
-            Some(link) => (0, Source::Register(link, 0)),
-            None => (pushed, Source::Saved(-pushed)),
+            Some(link) => (0, Origin::Register(link, 0)),
+            None => (pushed, Origin::Saved(-pushed)),
         };
         Rule {
-            base: Source::Register(self.sp, size),
+            base: Origin::Register(self.sp, size),
             saved: Vec::new(),
             exit: Exit::To(source, Entered::Called),
         }

@@ -5,13 +5,15 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Caveat;
+use crate::base::ranges;
+use crate::image::Image;
 use crate::image::decode::{self, Flow};
+use crate::model::Samples;
+use crate::modules::{Address, ModuleId};
 use crate::program::Symbol;
-use crate::program::modules::{Address, ModuleId};
 use crate::program::places::PlaceId;
 use crate::program::table::{Kind, Table};
-use crate::samples::{Samples, Sharing, Spot};
-use crate::{Image, ranges};
+use crate::stacks::{Sharing, Spot};
 
 /// More code than this is no function but a section without symbols. Only its samples are listed.
 const MOST_BYTES: u64 = 1 << 20;

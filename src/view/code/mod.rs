@@ -9,19 +9,21 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::sources::Sources;
+use crate::base::error::Error;
+use crate::base::numbers::tidy;
 use crate::image::decode::Decoder;
 use crate::image::dwarf::Line;
+use crate::image::{Image, SourceSearch};
+use crate::model::{RowId, Samples};
+use crate::modules::{Address, Module, ModuleId};
 use crate::program::Symbol;
-use crate::program::modules::{Address, Module, ModuleId};
-use crate::program::places::{Nature, Places, Reading};
-use crate::samples::{RowId, Samples, tidy};
-use crate::{Error, Image, SourceSearch};
+use crate::program::places::{FrameOptions, Nature, Places};
 pub(crate) use instructions::Instruction;
 use instructions::Sampled;
-use nest::{Step, nest};
+use nest::{Level, nest};
 
 /// For an inlined function, all its copies together.
-pub(crate) struct Code {
+pub(crate) struct AnnotatedCode {
     pub row: RowId,
     /// Its own, and those of what was inlined into it. The lines at depth 0 add up to them.
     pub samples: f64,
@@ -75,7 +77,7 @@ impl fmt::Display for Caveat {
     }
 }
 
-impl Code {
+impl AnnotatedCode {
     /// The code of each of `rows`. Without `search`, no source text is read.
     pub fn of(model: &Samples<'_>, rows: &[RowId], search: Option<&SourceSearch>) -> Vec<Self> {
         let holders = holders(model);
@@ -172,7 +174,7 @@ impl Listed {
                 instructions.insert(symbol, listed);
             }
         }
-        let reading = Reading {
+        let reading = FrameOptions {
             style: model.options.style,
             shows_inlined: true,
         };
@@ -201,7 +203,7 @@ impl Listed {
         model: &Samples<'_>,
         holder: Symbol,
         row: RowId,
-    ) -> impl Iterator<Item = (Vec<Step>, Instruction)> {
+    ) -> impl Iterator<Item = (Vec<Level>, Instruction)> {
         self.instructions[&holder]
             .iter()
             .filter_map(move |instruction| {
@@ -220,7 +222,7 @@ impl Listed {
                     let name = self.places.routines[frame.routine]
                         .names
                         .shown(model.options.full_names);
-                    Step {
+                    Level {
                         function: if depth == 0 {
                             Default::default()
                         } else {
@@ -233,7 +235,7 @@ impl Listed {
             })
     }
 
-    fn caveat(&self, module: &Module, id: ModuleId, code: &Code) -> Vec<Caveat> {
+    fn caveat(&self, module: &Module, id: ModuleId, code: &AnnotatedCode) -> Vec<Caveat> {
         let Some(image) = &module.image else {
             return vec![Caveat::NoImage(module.name().to_owned())];
         };

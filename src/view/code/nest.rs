@@ -2,21 +2,21 @@
 
 use super::{Instruction, SourceLine};
 use crate::image::dwarf::Line;
-use crate::samples::RowId;
+use crate::model::RowId;
 
 /// One level of the way to an instruction. The order is that in which they are shown.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Step {
+pub(super) struct Level {
     /// The name and row of the function that was inlined at the step before; nothing at the first.
     pub function: (String, Option<RowId>),
     pub location: Option<Line>,
 }
 
 /// Instructions are given by address. Code without a line comes last.
-pub(super) fn nest(mut placed: Vec<(Vec<Step>, Instruction)>) -> Vec<SourceLine> {
-    let path_of = |step: &Step| step.location.as_ref().map(|line| line.path.clone());
+pub(super) fn nest(mut placed: Vec<(Vec<Level>, Instruction)>) -> Vec<SourceLine> {
+    let path_of = |step: &Level| step.location.as_ref().map(|line| line.path.clone());
     let home = placed.first().and_then(|(way, _)| path_of(way.first()?));
-    let rank = |way: &[Step]| match way.first().and_then(|step| step.location.as_ref()) {
+    let rank = |way: &[Level]| match way.first().and_then(|step| step.location.as_ref()) {
         Some(line) => u8::from(Some(&line.path) != home.as_ref()),
         None => 2,
     };
@@ -24,7 +24,7 @@ pub(super) fn nest(mut placed: Vec<(Vec<Step>, Instruction)>) -> Vec<SourceLine>
 
     let mut lines: Vec<SourceLine> = Vec::new();
     // The way to the latest instruction, with the place of each step in `lines`.
-    let mut open: Vec<(Step, usize)> = Vec::new();
+    let mut open: Vec<(Level, usize)> = Vec::new();
     for (way, instruction) in placed {
         let common = open
             .iter()

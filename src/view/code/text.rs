@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Caveat, Code, SourceLine};
+use super::{AnnotatedCode, Caveat, SourceLine};
 use crate::image::dwarf::Line;
 use crate::view::sources::{SourceFile, Sources};
 
 /// Up to this many lines without code are shown between two that have some.
 const LONGEST_GAP: u32 = 12;
 
-impl Code {
+impl AnnotatedCode {
     /// Reads each line's text, and adds the lines without code between them.
     pub(super) fn add_text(&mut self, sources: &mut Sources<'_>) {
         // The latest line at each depth.

@@ -1,11 +1,11 @@
 //! `--code`.
 
 use super::Page;
-use super::table::Content::{Number, Source, Text};
+use super::table::ColumnKind::{Number, Source, Text};
 use super::table::{Cell, Tone};
 use super::text::{BAR_WIDTH, bar, counted, percent};
-use crate::samples::ratio;
-use crate::view::code::{Caveat, Code, Instruction, SourceLine};
+use crate::base::numbers::ratio;
+use crate::view::code::{AnnotatedCode, Caveat, Instruction, SourceLine};
 
 /// A listing up to this long is shown whole, unless `--min-percent` is given.
 const LONGEST_UNFOLDED: usize = 120;
@@ -18,7 +18,7 @@ const DEEPEST_INDENT: usize = 8;
 const MOST_MISSING_FILES: usize = 3;
 
 /// The rows of a listing, and what was folded since the last of them.
-struct Listing {
+struct CodeRows {
     whole: f64,
     address_digits: usize,
     rows: Vec<[Cell; 4]>,
@@ -29,7 +29,7 @@ struct Listing {
 }
 
 impl Page<'_, '_> {
-    pub fn code(&mut self, code: &Code) {
+    pub fn code(&mut self, code: &AnnotatedCode) {
         let row = &self.model.rows[code.row];
         let place = row.start().map(|at| format!(" at {}", self.place(at)));
         let mut title = format!("Code of {}{}: ", row.label(), place.unwrap_or_default());
@@ -59,7 +59,7 @@ impl Page<'_, '_> {
             .flat_map(|line| &line.instructions)
             .map(|it| it.address)
             .max();
-        let mut listing = Listing {
+        let mut listing = CodeRows {
             whole: code.samples,
             address_digits: format!(
                 "{:x}",
@@ -111,7 +111,7 @@ impl Page<'_, '_> {
         self.notes(&notes);
     }
 
-    fn list(&self, code: &Code, listing: &mut Listing) {
+    fn list(&self, code: &AnnotatedCode, listing: &mut CodeRows) {
         let least = self.least_shown(code, listing.whole);
         let is_hot = |samples: f64| samples >= least;
         let hot_lines: Vec<_> = code.lines.iter().map(|line| is_hot(line.samples)).collect();
@@ -177,7 +177,7 @@ impl Page<'_, '_> {
     }
 
     /// The fewest samples that keep a line or an instruction from being folded.
-    fn least_shown(&self, code: &Code, whole: f64) -> f64 {
+    fn least_shown(&self, code: &AnnotatedCode, whole: f64) -> f64 {
         if let Some(percent) = self.model.options.min_percent {
             return whole * percent / 100.0;
         }
@@ -193,7 +193,7 @@ impl Page<'_, '_> {
     }
 }
 
-impl Listing {
+impl CodeRows {
     fn line(&mut self, line: &SourceLine, text: Cell) {
         self.close_fold();
         let number = line.location.as_ref().map(|at| at.number.to_string());

@@ -2,16 +2,18 @@
 
 mod code;
 mod diff;
-mod doubts;
+mod footnotes;
 mod table;
 mod text;
 mod timeline;
 mod top;
 mod tree;
 
+use crate::base::names::base_name;
+use crate::base::unit::Unit;
 use crate::image::dwarf::Line;
-use crate::program::names::base_name;
-use crate::samples::{Bounds, Samples};
+use crate::model::Samples;
+use crate::stacks::bounds::Bounds;
 use table::Tone;
 pub(crate) use text::wrap;
 
@@ -81,9 +83,9 @@ impl<'m, 'a> Page<'m, 'a> {
         let mut whole = match (model.known_rate(), model.unit()) {
             _ if samples == 0.0 => "no samples".to_owned(),
             (None, _) => counted,
-            (_, "seconds") if !model.counts_samples() => self.time(samples),
+            (_, Unit::Seconds) if !model.counts_samples() => self.time(samples),
             (_, unit) if !model.counts_samples() => format!("{} {unit}", self.time(samples)),
-            (Some(rate), "seconds") => format!(
+            (Some(rate), Unit::Seconds) => format!(
                 "{} ({counted} at {} Hz)",
                 self.time(samples),
                 (rate * 100.0).round() / 100.0
@@ -122,8 +124,8 @@ impl<'m, 'a> Page<'m, 'a> {
     /// The heading for a column of [`Self::time`].
     fn time_heading(&self) -> &'static str {
         match self.model.unit() {
-            "seconds" => "Time",
-            "samples" => "Samples",
+            Unit::Seconds => "Time",
+            Unit::Samples => "Samples",
             _ => "Amount",
         }
     }

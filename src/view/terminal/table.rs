@@ -79,7 +79,7 @@ impl From<String> for Cell {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum ColumnKind {
     Number,
     Text,
     /// The main column, shortened unless `--full-names` is given.
@@ -89,12 +89,12 @@ pub(super) enum Content {
 }
 
 /// A heading, what is under it, and its turn to be dropped on a narrow screen: 1 first, 0 never.
-pub(super) type Column<'h> = (&'h str, Content, u8);
+pub(super) type Column<'h> = (&'h str, ColumnKind, u8);
 
 impl Page<'_, '_> {
     /// A column that has nothing in it is left out.
     pub(super) fn table<const N: usize>(&mut self, columns: [Column<'_>; N], rows: Vec<[Cell; N]>) {
-        let is_main = |at: usize| matches!(columns[at].1, Content::Name | Content::Source);
+        let is_main = |at: usize| matches!(columns[at].1, ColumnKind::Name | ColumnKind::Source);
         let widths: [usize; N] = std::array::from_fn(|at| {
             let widest = rows.iter().map(|row| row[at].width()).max().unwrap_or(0);
             if widest == 0 {
@@ -124,7 +124,7 @@ impl Page<'_, '_> {
         let room = room_for_main(&shown).max(NARROWEST);
         // Whole names come last and unpadded, so that a long one disturbs no other row.
         let uncut =
-            main.filter(|&at| columns[at].1 == Content::Name && self.model.options.full_names);
+            main.filter(|&at| columns[at].1 == ColumnKind::Name && self.model.options.full_names);
         shown.retain(|&at| Some(at) != uncut);
 
         let mut table = comfy_table::Table::new();
@@ -139,9 +139,9 @@ impl Page<'_, '_> {
                 let Cell { lead, text, tone } = &row[at];
                 let room = room.saturating_sub(lead.width()).max(NARROWEST);
                 let text = match columns[at].1 {
-                    Content::Name => cut_name(text, room),
-                    Content::Source => cut_end(text, room),
-                    Content::Number | Content::Text => cut_middle(text, WIDEST_SIDE_COLUMN),
+                    ColumnKind::Name => cut_name(text, room),
+                    ColumnKind::Source => cut_end(text, room),
+                    ColumnKind::Number | ColumnKind::Text => cut_middle(text, WIDEST_SIDE_COLUMN),
                 };
                 let tone = if text.is_empty() { Tone::Plain } else { *tone };
                 tone.apply(comfy_table::Cell::new_owned(format!("{lead}{text}")))
@@ -149,7 +149,7 @@ impl Page<'_, '_> {
         }
         for (column, &at) in table.column_iter_mut().zip(&shown) {
             column.set_padding((0, GAP as u16));
-            if columns[at].1 == Content::Number {
+            if columns[at].1 == ColumnKind::Number {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }

@@ -2,8 +2,10 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::inert::is_active;
-use crate::samples::{Bounds, ratio};
+use crate::base::numbers::ratio;
+use crate::base::sanitize::is_unprintable;
+use crate::base::unit::Unit;
+use crate::stacks::bounds::Bounds;
 
 const TAB_STOP: usize = 4;
 
@@ -13,7 +15,7 @@ pub(super) fn printable(text: &str) -> String {
     for c in text.chars() {
         match c {
             '\t' => shown += &" ".repeat(TAB_STOP - shown.len() % TAB_STOP),
-            _ if is_active(c) => shown.push('\u{fffd}'),
+            _ if is_unprintable(c) => shown.push('\u{fffd}'),
             _ => shown.push(c),
         }
     }
@@ -107,7 +109,7 @@ pub(crate) fn wrap(text: &str, room: usize) -> Vec<String> {
 
 /// Blank for no part at all.
 pub(super) fn percent(part: f64, whole: f64) -> String {
-    match crate::samples::percent(part, whole) {
+    match crate::base::numbers::percent(part, whole) {
         0.0 => String::new(),
         ..0.05 => "<0.1%".to_owned(),
         percent => format!("{percent:.1}%"),
@@ -116,7 +118,7 @@ pub(super) fn percent(part: f64, whole: f64) -> String {
 
 /// Bounds as shares of `whole`, rounded outward: `3.1–45.0%`.
 pub(super) fn range(bounds: Bounds, whole: f64) -> String {
-    let tenths = |samples| crate::samples::tidy(1000.0 * ratio(samples, whole).min(1.0));
+    let tenths = |samples| crate::base::numbers::tidy(1000.0 * ratio(samples, whole).min(1.0));
     if bounds.confirm(bounds.least, whole) {
         return format!("{:.1}%", tenths(bounds.least) / 10.0);
     }
@@ -141,11 +143,11 @@ pub(super) fn counted(number: u64, noun: &str) -> String {
 }
 
 /// To three digits, and with its unit if that is one of time.
-pub(super) fn amount(value: f64, unit: &str) -> String {
+pub(super) fn amount(value: f64, unit: &Unit) -> String {
     if value == 0.0 {
         return "0".to_owned();
     }
-    if unit != "seconds" {
+    if *unit != Unit::Seconds {
         let is_whole = (value - value.round()).abs() < 1e-6 && value > 0.5;
         return if is_whole {
             count(value.round() as u64)
@@ -187,8 +189,8 @@ mod tests {
         let expected = [
             "1,235 s", "10.0 s", "1.00 s", "41.2 ms", "3.50 µs", "0.20 ns",
         ];
-        assert_eq!(seconds.map(|value| amount(value, "seconds")), expected);
-        assert_eq!([7.0, 2.5].map(|n| amount(n, "samples")), ["7", "2.50"]);
+        assert_eq!(seconds.map(|value| amount(value, &Unit::Seconds)), expected);
+        assert_eq!([7.0, 2.5].map(|n| amount(n, &Unit::Samples)), ["7", "2.50"]);
     }
 
     #[test]

@@ -3,10 +3,11 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::Page;
-use super::table::Content::{Name, Number, Text};
+use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{amount, count, counted};
-use crate::samples::{ratio, tidy};
+use crate::base::numbers::{ratio, tidy};
+use crate::base::unit::Unit;
 use crate::view::timeline::{Axis, Timeline};
 
 /// Finer spans of time are no easier to read.
@@ -124,7 +125,7 @@ fn legend(timeline: &Timeline) -> String {
             };
             format!(
                 "A column is {}. --between FROM,TO keeps only those seconds{narrower}.",
-                amount(*step, "seconds")
+                amount(*step, &Unit::Seconds)
             )
         }
     }

@@ -1,12 +1,12 @@
 //! `--top`.
 
 use super::Page;
-use super::table::Content::{Name, Number, Text};
+use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{bar, count, cut_middle};
-use crate::program::modules::ModuleId;
-use crate::samples::Row;
-use crate::view::processes::Spread;
+use crate::model::Row;
+use crate::modules::ModuleId;
+use crate::view::processes::Distribution;
 use crate::view::top::{Entry, NO_FILE, Ranking, Top};
 
 const WIDEST_LOCATION: usize = 28;
@@ -127,7 +127,7 @@ impl Page<'_, '_> {
                 "~ A counter covers this line and another, whose instructions share its samples evenly."
             }
             Ranking::Processes => {
-                return Spread::new(model).map_or(Vec::new(), |it| self.spread_notes(&it));
+                return Distribution::new(model).map_or(Vec::new(), |it| self.spread_notes(&it));
             }
             Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls if !model.edges.is_empty() => {
                 let rows = || {
@@ -143,7 +143,7 @@ impl Page<'_, '_> {
         vec![note.to_owned()]
     }
 
-    fn spread_notes(&self, spread: &Spread) -> Vec<String> {
+    fn spread_notes(&self, spread: &Distribution) -> Vec<String> {
         let [least, mean, most] = [spread.least, spread.mean, spread.most].map(|it| self.time(it));
         let verdict = spread
             .outlier

@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Page;
-use super::table::Content::{Name, Number, Text};
+use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{bar, count, percent};
-use crate::samples::tree::{Limits, Node, Start, Step, Tree};
-use crate::samples::{RowId, Unit, cycle_name, sum_of_calls};
+use crate::model::tree::{Label, Limits, PathNode, Start, Tree};
+use crate::model::{RowId, Vertex, cycle_name, sum_of_calls};
 
 /// Of the time of the tree's start, unless `--min-percent` is given.
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
@@ -67,19 +67,19 @@ impl Page<'_, '_> {
         ];
         self.table(columns, self.tree_rows(&tree, samples, goes_up));
 
-        let any = |test: &dyn Fn(&Node) -> bool| tree.nodes.iter().any(test);
+        let any = |test: &dyn Fn(&PathNode) -> bool| tree.nodes.iter().any(test);
         let is_open = any(&|node| {
             node.bounds
                 .is_some_and(|it| !it.confirm(node.samples, model.total_samples))
         });
         let mut notes = self.doubts("Paths are", is_open);
-        if any(&|node| matches!(node.unit(), Some(Unit::Cycle(_)))) {
+        if any(&|node| matches!(node.vertex(), Some(Vertex::Cycle(_)))) {
             notes.push(match goes_up {
                 true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
                 false => "↻ marks the members of a cycle, which call each other. One stands under another only if all calls to it pass through that one.".to_owned(),
             });
         }
-        if any(&|node| matches!(node.step, Step::Remainder(_))) {
+        if any(&|node| matches!(node.label, Label::Pruned(_))) {
             notes.push("A lower --min-percent unfolds more.".to_owned());
         }
         self.notes(&notes);
@@ -90,11 +90,11 @@ impl Page<'_, '_> {
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
         // A remainder that rounding would lose says nothing.
-        let is_idle = |node: &Node| {
+        let is_idle = |node: &PathNode| {
             let parent = node
                 .parent
                 .map_or(whole, |parent| tree.nodes[parent].samples);
-            matches!(node.step, Step::Remainder(_)) && node.samples < parent * LOST_IN_ROUNDING
+            matches!(node.label, Label::Pruned(_)) && node.samples < parent * LOST_IN_ROUNDING
         };
         let shown = tree
             .nodes
@@ -107,7 +107,7 @@ impl Page<'_, '_> {
         for (at, node) in shown {
             continues.truncate(node.depth);
             continues.push(last_child.get(&node.parent) != Some(&at));
-            let tone = if matches!(node.step, Step::Unit(_)) {
+            let tone = if matches!(node.label, Label::Vertex(_)) {
                 Tone::Plain
             } else {
                 Tone::Faint
@@ -135,7 +135,7 @@ impl Page<'_, '_> {
                 tone.of(self.node_name(node, goes_up))
                     .after(self.branches(&continues, true)),
             ]);
-            if let Step::Unit(Unit::Function(id)) = node.step
+            if let Label::Vertex(Vertex::Function(id)) = node.label
                 && goes_up
                 && self.model.rows[id].cycle.is_some()
                 && explained.insert(id)
@@ -158,9 +158,9 @@ impl Page<'_, '_> {
         rows
     }
 
-    fn node_name(&self, node: &Node, goes_up: bool) -> String {
-        match node.step {
-            Step::Unit(Unit::Function(id)) => {
+    fn node_name(&self, node: &PathNode, goes_up: bool) -> String {
+        match node.label {
+            Label::Vertex(Vertex::Function(id)) => {
                 let row = &self.model.rows[id];
                 let member = if row.cycle.is_some() && !goes_up {
                     "↻ "
@@ -170,9 +170,9 @@ impl Page<'_, '_> {
                 let inferred = if node.is_inferred { " (inferred)" } else { "" };
                 format!("{member}{}{inferred}", row.label())
             }
-            Step::Unit(Unit::Cycle(index)) => cycle_name(index),
-            Step::Repeat(index) => cycle_name(index) + " (unfolded elsewhere)",
-            Step::Remainder(more) => format!("({} more)", count(more as u64)),
+            Label::Vertex(Vertex::Cycle(index)) => cycle_name(index),
+            Label::Repeat(index) => cycle_name(index) + " (unfolded elsewhere)",
+            Label::Pruned(more) => format!("({} more)", count(more as u64)),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
-use crate::view::diff::Change;
+use crate::model::diff::Change;
 use crate::view::terminal::Screen;
 use crate::view::terminal::table::Cell;
 

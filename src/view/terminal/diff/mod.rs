@@ -3,11 +3,11 @@
 mod instances;
 
 use super::Page;
-use super::table::Content::{Name, Number, Text};
+use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{amount, bar, count, counted};
-use crate::samples::percent;
-use crate::view::diff::{Change, Diff};
+use crate::base::numbers::percent;
+use crate::model::diff::{Change, Diff};
 use instances::Instances;
 
 const MOST_ROWS: usize = 20;

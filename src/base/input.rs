@@ -1,0 +1,131 @@
+//! A file's bytes: mapped where that pays, else read up to a limit.
+
+use std::borrow::Cow;
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::path::Path;
+use std::time::SystemTime;
+
+use memmap2::Mmap;
+
+use super::error::{Error, ErrorKind};
+
+/// The most that is taken from a source of unknown length: a pipe, a device or a decompressor.
+pub(crate) const STREAM_LIMIT: u64 = 256 << 20;
+
+/// A smaller file is read whole, which costs little and makes it safe from being overwritten.
+const SMALLEST_MAPPED: u64 = 1 << 20;
+
+/// The cure for a file that changed under its map.
+const WAIT_FOR_WRITER: &str = "run again once the build or copy that writes it has finished";
+
+/// The whole of a file or stream.
+#[derive(Debug)]
+pub(crate) struct Input(Storage);
+
+#[derive(Debug)]
+enum Storage {
+    Mapped { map: Mmap, file: File, stamp: Stamp },
+    Read(Vec<u8>),
+}
+
+/// What changes when a file is written to, but not when another is renamed over it.
+type Stamp = (u64, Option<SystemTime>);
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.modified().ok())
+}
+
+impl Input {
+    /// Fails as [`read_bounded`] does when the file is a pipe or device without an end.
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
+            // SAFETY: the map is only read. Should the file be rewritten in place meanwhile, the
+            // run ends with a message, from `unchanged` or `end_run_if_a_map_shrinks`.
+            #[allow(unsafe_code)]
+            if let Ok(map) = unsafe { Mmap::map(&file) } {
+                let stamp = stamp(&metadata);
+                return Ok(Self(Storage::Mapped { map, file, stamp }));
+            }
+        }
+        // Room for all of a small file saves a dozen reads.
+        let mut bytes = Vec::with_capacity(metadata.len().min(SMALLEST_MAPPED) as usize + 32);
+        read_bounded(file, &mut bytes)?;
+        Ok(Self(Storage::Read(bytes)))
+    }
+
+    /// Fails if the bytes may have changed since they were opened. Ask after their last use.
+    pub(crate) fn unchanged(&self, path: &Path) -> Result<(), Error> {
+        match &self.0 {
+            Storage::Mapped {
+                file, stamp: then, ..
+            } if file.metadata().is_ok_and(|now| stamp(&now) != *then) => Err(Error::new(
+                ErrorKind::Unreadable,
+                path.display(),
+                "was overwritten while it was being read, so no result from it holds",
+                WAIT_FOR_WRITER,
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads a stream to its end, as [`read_bounded`] does.
+    pub(crate) fn read(stream: impl Read) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        read_bounded(stream, &mut bytes)?;
+        Ok(Self(Storage::Read(bytes)))
+    }
+}
+
+impl Deref for Input {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Storage::Mapped { map, .. } => map,
+            Storage::Read(bytes) => bytes,
+        }
+    }
+}
+
+/// Reading a map past the new end of its file raises SIGBUS. This makes that a message and a
+/// status of 1, for the whole process, so it is for the command and not the library.
+pub(crate) fn end_run_if_a_map_shrinks() {
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    {
+        extern "C" fn end_run(_signal: libc::c_int) {
+            let cause =
+                "rgprof: the image or another input was overwritten while it was being read; ";
+            for text in [cause, WAIT_FOR_WRITER, "\n"] {
+                // SAFETY: the text is static, and a signal handler may call `write`.
+                unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+            }
+            // SAFETY: a signal handler may call `_exit`.
+            unsafe { libc::_exit(1) }
+        }
+        let handler: extern "C" fn(libc::c_int) = end_run;
+        // SAFETY: the handler touches no state, and never returns.
+        unsafe { libc::signal(libc::SIGBUS, handler as libc::sighandler_t) };
+    }
+}
+
+/// A text file's characters: UTF-8, or UTF-16 after its byte order mark.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Appends a stream to `bytes`, which keeps what came before an error. A stream that reaches
+/// [`STREAM_LIMIT`] fails with [`io::ErrorKind::FileTooLarge`].
+pub(crate) fn read_bounded(stream: impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let mut bounded = stream.take(STREAM_LIMIT);
+    bounded.read_to_end(bytes)?;
+    if bounded.limit() == 0 {
+        let cause = format!("has no end within {} MiB", STREAM_LIMIT >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! What every other folder builds on. Nothing here knows of images or profiles.
+
+pub(crate) mod error;
+pub(crate) mod finding;
+pub(crate) mod graph;
+pub(crate) mod ids;
+pub(crate) mod input;
+pub(crate) mod lookup;
+pub(crate) mod names;
+pub(crate) mod numbers;
+pub(crate) mod output;
+pub(crate) mod ranges;
+pub(crate) mod sanitize;
+pub(crate) mod target;
+pub(crate) mod unit;
+pub(crate) mod wording;

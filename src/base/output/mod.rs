@@ -1,0 +1,182 @@
+//! Output files, which appear whole or not at all.
+
+mod guard;
+pub(crate) mod mark;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, ErrorKind};
+pub(crate) use guard::{Guard, Replaceable};
+
+/// Writes beside `path` and then renames, so that a failure leaves what was there. An [`Error`]
+/// that `write` wraps in [`io::Error::other`] comes back as it is.
+pub(crate) fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    refuse_read_only(path)?;
+    let fill = |sink: &mut dyn Write| {
+        let mut out = BufWriter::new(sink);
+        write(&mut out).and_then(|()| out.flush())
+    };
+    let outcome = match Destination::of(path) {
+        Destination::Stdout => fill(&mut io::stdout().lock()),
+        Destination::Stream => {
+            (File::options().append(true).open(path)).and_then(|mut file| fill(&mut file))
+        }
+        Destination::File(path) => replace(&path, fill),
+    };
+    outcome.map_err(|error| match error.downcast::<Error>() {
+        Ok(error) => error,
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => error.into(),
+        Err(error) => unwritable(path, &error),
+    })
+}
+
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
+    let cause = format!("could not be written ({})", error.kind());
+    let cure = "check that its folder exists, may be written to and has room";
+    Error::new(ErrorKind::Output, path.display(), cause, cure)
+}
+
+/// Renaming needs leave of the folder alone, so it would pass over the file's own permissions.
+fn refuse_read_only(path: &Path) -> Result<(), Error> {
+    let is_locked = |old: fs::Metadata| {
+        let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+        let try_writing = || File::options().append(true).open(path);
+        old.is_file() && (old.permissions().readonly() || try_writing().is_err_and(is_denied))
+    };
+    if fs::metadata(path).is_ok_and(is_locked) {
+        let cure = "name another file, or make this one writable";
+        return Err(Error::new(
+            ErrorKind::Output,
+            path.display(),
+            "is read-only",
+            cure,
+        ));
+    }
+    Ok(())
+}
+
+enum Destination {
+    /// By a name such as `/dev/stdout`. Opening it again would lose the shell's place in it.
+    Stdout,
+    /// A device, a pipe or an open descriptor, which cannot be replaced but only written to.
+    Stream,
+    /// Where the links end, whether or not a file is there yet.
+    File(PathBuf),
+}
+
+impl Destination {
+    fn of(path: &Path) -> Self {
+        /// As in Linux.
+        const MOST_LINKS: usize = 40;
+        let descriptors = fs::canonicalize("/dev/fd").ok();
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let folder = folder_of(&path);
+            if descriptors.is_some() && fs::canonicalize(folder).ok() == descriptors {
+                let is_stdout = path.ends_with("1");
+                return if is_stdout {
+                    Self::Stdout
+                } else {
+                    Self::Stream
+                };
+            }
+            match fs::read_link(&path) {
+                Ok(target) => path = folder.join(target),
+                Err(_) if path.exists() && !path.is_file() => break,
+                Err(_) => return Self::File(path),
+            }
+        }
+        Self::Stream
+    }
+}
+
+/// Where the links from `path` end. `None` for a stream.
+pub(crate) fn behind_links(path: &Path) -> Option<PathBuf> {
+    match Destination::of(path) {
+        Destination::File(path) => Some(path),
+        Destination::Stdout | Destination::Stream => None,
+    }
+}
+
+/// A device, a pipe or an open descriptor, which is only written to. Opening one to read could wait
+/// for its other end.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    behind_links(path).is_none()
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(".".as_ref())
+}
+
+/// The draft has no name until it is whole, so a run that is killed leaves nothing behind.
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let folder = folder_of(path);
+    let mut draft = tempfile::tempfile_in(folder)?;
+    let old = fs::metadata(path).ok();
+    let settle = |file: &File| {
+        if let Some(old) = &old {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()
+    };
+    fill(&mut draft)?;
+    settle(&draft)?;
+    let copy = |name: &Path| {
+        let mut named = File::create_new(name)?;
+        (&draft).rewind()?;
+        let copied = io::copy(&mut &draft, &mut named).and_then(|_| settle(&named));
+        copied.inspect_err(|_| drop(fs::remove_file(name)))
+    };
+    let named = tempfile::Builder::new()
+        .prefix(".rgprof")
+        .make_in(folder, |name| link(&draft, name).or_else(|_| copy(name)))?;
+    Ok(named.persist(path)?)
+}
+
+/// Gives a file without a name one. Only Linux can, and not on every file system.
+#[cfg(target_os = "linux")]
+fn link(file: &File, name: &Path) -> io::Result<()> {
+    use rustix::fs::{AtFlags, CWD, linkat};
+    use std::os::fd::AsRawFd;
+    let open = format!("/proc/self/fd/{}", file.as_raw_fd());
+    Ok(linkat(CWD, open, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn link(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("gmon.sum");
+        write_atomically(&path, |out| out.write_all(b"old")).unwrap();
+        let failed = write_atomically(&path, |out| {
+            out.write_all(b"half")?;
+            out.flush()?;
+            // This is what Ctrl-C would leave.
+            #[cfg(unix)]
+            assert_eq!(fs::read_dir(folder.path())?.count(), 1);
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(
+            failed
+                .unwrap_err()
+                .to_string()
+                .contains("gmon.sum: could not be written")
+        );
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,161 @@
+//! What each function and path cost in each run, matched by name across builds.
+
+use rustc_hash::FxHashMap;
+
+use super::paths::PathLedger;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::names::base_name;
+use crate::base::unit::Unit;
+use crate::model::{Row, Samples, Table, sum_of_calls};
+use crate::program::names::origin;
+use crate::program::places::RoutineId;
+
+/// Takes runs one at a time, so that only one model is ever held. The base's come first.
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub(super) base_runs: usize,
+    /// Of each run: its samples for each unit of time.
+    pub(super) rates: Vec<f64>,
+    unit: Option<Unit>,
+    /// Some run counts its samples. If none does, the noise of sampling is unknown.
+    pub(super) counts_samples: bool,
+    pub(super) whole: Account,
+    pub(super) symbols: Accounts,
+    /// For some of `symbols`, by their place: the functions that are inlined into it.
+    pub(super) inlined: FxHashMap<usize, Accounts>,
+    /// The base's mean time in each of the symbols that count under one name.
+    base_times: FxHashMap<(usize, String), f64>,
+    pub(super) paths: PathLedger,
+}
+
+/// Clones count with their origin, and static functions of one name together.
+#[derive(Default)]
+pub(super) struct Accounts {
+    pub list: Vec<Account>,
+    places: FxHashMap<String, usize>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Account {
+    pub name: String,
+    pub full_name: String,
+    /// For each run, up to the last that has it.
+    costs: Vec<Option<Cost>>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Cost {
+    pub samples: f64,
+    pub calls: Option<u64>,
+}
+
+impl Ledger {
+    pub fn new(base_runs: usize) -> Self {
+        Self {
+            base_runs,
+            ..Self::default()
+        }
+    }
+
+    pub fn add(&mut self, model: &Samples<'_>) -> Result<(), Error> {
+        let unit = self.unit.get_or_insert_with(|| model.unit().to_owned());
+        if unit != model.unit() {
+            let cause = format!("one profile is in {unit}, the other in {}", model.unit());
+            let cure = "compare profiles of one kind, or give both a rate with --rate";
+            return Err(Error::new(ErrorKind::Profile, "--diff", cause, cure));
+        }
+        let (run, table) = (self.rates.len(), model.by_symbol());
+        self.rates.push(model.rate());
+        self.counts_samples |= model.counts_samples();
+        for row in &table.rows {
+            let cost = Cost {
+                samples: row.self_samples,
+                calls: row.calls,
+            };
+            let place = self.symbols.add(row, model, run, cost);
+            self.whole.add(run, cost);
+            if run < self.base_runs {
+                *self.base_times.entry((place, identity(row))).or_default() +=
+                    row.self_samples / model.rate() / self.base_runs as f64;
+            }
+        }
+        self.add_inlined(model, &table, run);
+        self.paths.add(model, run);
+        Ok(())
+    }
+
+    fn add_inlined(&mut self, model: &Samples<'_>, symbols: &Table, run: usize) {
+        let mut times = FxHashMap::<(RoutineId, RoutineId), f64>::default();
+        for node in model.stacks.nodes.iter().filter(|node| node.own > 0.0) {
+            if let Some(it) = node.function.filter(|it| it.is_inlined()) {
+                *times.entry((it.holder, it.routine)).or_default() += node.own;
+            }
+        }
+        for ((holder, routine), samples) in times {
+            let holder = symbols.row_of(holder).map(|id| &symbols.rows[id]);
+            if let Some(place) = holder.and_then(|row| self.symbols.place_of(row))
+                && let Some(id) = model.row_of(routine)
+            {
+                let (accounts, calls) = (self.inlined.entry(place).or_default(), None);
+                accounts.add(&model.rows[id], model, run, Cost { samples, calls });
+            }
+        }
+    }
+
+    /// Of the symbol of `row` alone, whose name has this `place`.
+    pub(super) fn base_time(&self, place: usize, row: &Row) -> f64 {
+        let time = self.base_times.get(&(place, identity(row)));
+        time.copied().unwrap_or(0.0)
+    }
+}
+
+/// Tells the symbols of one name apart, in a way that holds across builds.
+fn identity(row: &Row) -> String {
+    let path = row.start().map(|line| line.path_text()).unwrap_or_default();
+    format!("{} {}", row.names().symbol, base_name(&path))
+}
+
+impl Accounts {
+    pub fn place_of(&self, row: &Row) -> Option<usize> {
+        self.places.get(origin(&row.names().full)).copied()
+    }
+
+    fn add(&mut self, row: &Row, model: &Samples<'_>, run: usize, cost: Cost) -> usize {
+        let place = self.place_of(row).unwrap_or_else(|| {
+            let full_name = origin(&row.names().full).to_owned();
+            self.places.insert(full_name.clone(), self.list.len());
+            let name = origin(row.names().shown(model.options.full_names));
+            self.list.push(Account::named(name.to_owned(), full_name));
+            self.list.len() - 1
+        });
+        self.list[place].add(run, cost);
+        place
+    }
+}
+
+impl Account {
+    pub fn named(name: String, full_name: String) -> Self {
+        Self {
+            name,
+            full_name,
+            costs: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, run: usize, cost: Cost) {
+        self.costs.resize(self.costs.len().max(run + 1), None);
+        let sum = self.costs[run].get_or_insert_default();
+        sum.samples += cost.samples;
+        sum.calls = sum_of_calls(sum.calls, cost.calls);
+    }
+
+    /// `None` if it has neither samples nor calls in that run.
+    pub fn cost(&self, run: usize) -> Option<Cost> {
+        self.costs.get(run).copied().flatten()
+    }
+
+    /// Of all runs together.
+    pub fn samples(&self) -> f64 {
+        self.costs.iter().flatten().map(|cost| cost.samples).sum()
+    }
+}

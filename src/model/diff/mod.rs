@@ -1,0 +1,227 @@
+//! What changed between two sets of runs, which may come from different builds.
+
+mod gate;
+mod ledger;
+mod noise;
+mod paths;
+mod scales;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+
+use super::{RowId, Samples};
+use crate::base::finding::FindingCode;
+use crate::base::names::clashes;
+use crate::base::numbers::percent;
+use crate::base::wording::plural;
+use ledger::Accounts;
+pub(crate) use ledger::Ledger;
+use scales::Scales;
+
+/// A path or an inlined function that holds less of a change does not explain it.
+const TELLING_PART: f64 = 0.1;
+const MOST_INLINED: usize = 3;
+
+/// One function, or the whole, in the mean of one side's runs.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Side {
+    /// In the models' unit. The runs' rates may differ.
+    pub time: f64,
+    pub calls: Option<u64>,
+    /// It has samples or calls in some run.
+    pub is_present: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Change {
+    pub name: String,
+    /// The short name, if others have it too. Then `name` is the full one.
+    pub family: Option<String>,
+    /// In the newer model: of the rows that count under this name, the one that changed most.
+    pub row: Option<RowId>,
+    pub base: Side,
+    pub new: Side,
+    /// The change in time that sampling, or the spread of the runs, could explain.
+    pub noise: f64,
+    /// The same for calls. They are counted, so only runs that disagree give them any.
+    pub calls_noise: f64,
+    /// For a symbol that changed beyond noise: the functions inlined into it that did most of that.
+    pub inlined: Vec<Change>,
+}
+
+/// A warning about one run, or about how the runs were named.
+pub(crate) struct RunWarning {
+    /// What it is about: `the base, gmon.old`.
+    pub subject: String,
+    /// That of its finding, if it is one.
+    pub code: Option<FindingCode>,
+    pub message: String,
+    /// It would have stopped the comparison, but for `--force`.
+    pub is_forced: bool,
+}
+
+pub(crate) struct Diff {
+    /// What to call the base.
+    pub base: String,
+    /// Those that the sum of the newer runs does not have as findings.
+    pub doubts: Vec<RunWarning>,
+    /// How many the base has, and how many the newer side.
+    pub runs: [usize; 2],
+    pub whole: Change,
+    /// The self time of every symbol on either side: those beyond noise first, each kind by size.
+    pub functions: Vec<Change>,
+    /// With measured stacks: the total time of the paths that grew.
+    pub paths: Vec<Change>,
+    /// How many standard errors of sampling [`Change::noise`] is at least.
+    pub sigmas: f64,
+    counts_samples: bool,
+    /// The gate judges calls, so they get a table of their own.
+    pub shows_calls: bool,
+}
+
+impl Side {
+    fn counted_calls(&self) -> f64 {
+        self.calls.unwrap_or(0) as f64
+    }
+}
+
+impl Change {
+    /// Positive if it got slower.
+    pub fn growth(&self) -> f64 {
+        self.new.time - self.base.time
+    }
+
+    /// `None` if calls were counted on neither side.
+    pub fn more_calls(&self) -> Option<i128> {
+        let count = |side: Side| i128::from(side.calls.unwrap_or(0));
+        (self.new.calls.or(self.base.calls)).map(|_| count(self.new) - count(self.base))
+    }
+
+    pub fn has_time(&self) -> bool {
+        self.base.time > 0.0 || self.new.time > 0.0
+    }
+
+    pub fn is_beyond_noise(&self) -> bool {
+        self.growth().abs() > self.noise
+    }
+
+    pub fn is_slower(&self) -> bool {
+        self.growth() > self.noise
+    }
+
+    /// Its calls changed beyond noise.
+    pub fn has_other_calls(&self) -> bool {
+        (self.more_calls()).is_some_and(|more| more.abs() as f64 > self.calls_noise)
+    }
+}
+
+impl Diff {
+    /// [`Change::row`] refers to `shown`, which is the sum of the newer runs.
+    pub fn new(base: String, ledger: &Ledger, shown: &Samples<'_>) -> Self {
+        let mut diff = Self::unsorted(base, ledger);
+        diff.find_rows(ledger, shown);
+        let calls = |change: &Change| change.more_calls().map(i128::abs);
+        let rank = |it: &Change| (it.is_beyond_noise(), it.growth().abs().to_bits(), calls(it));
+        diff.functions.sort_by_key(|it| Reverse(rank(it)));
+        diff
+    }
+
+    /// Its functions are in the ledger's order.
+    fn unsorted(base: String, ledger: &Ledger) -> Self {
+        let scales = Scales::new(ledger);
+        let mut functions = weigh_all(&ledger.symbols, &scales);
+        for (&place, inlined) in &ledger.inlined {
+            let holder = &mut functions[place];
+            if holder.is_beyond_noise() {
+                let part = |change: &Change| change.growth() / holder.growth();
+                let mut parts = weigh_all(inlined, &scales);
+                parts.retain(|change| part(change) >= TELLING_PART);
+                parts.sort_by(|a, b| part(b).total_cmp(&part(a)));
+                parts.truncate(MOST_INLINED);
+                holder.inlined = parts;
+            }
+        }
+        Self {
+            base,
+            doubts: Vec::new(),
+            runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
+            functions,
+            paths: ledger.paths.grown(&scales),
+            sigmas: scales.sigmas,
+            whole: scales.whole,
+            counts_samples: ledger.counts_samples,
+            shows_calls: false,
+        }
+    }
+
+    fn find_rows(&mut self, ledger: &Ledger, shown: &Samples<'_>) {
+        let mut furthest = vec![f64::NEG_INFINITY; self.functions.len()];
+        for row in &shown.by_symbol().rows {
+            let Some(place) = ledger.symbols.place_of(row) else {
+                continue;
+            };
+            let change = &mut self.functions[place];
+            let time = row.self_samples / shown.rate() / self.runs[1] as f64;
+            let moved = (time - ledger.base_time(place, row)) * change.growth().signum();
+            if moved > furthest[place] {
+                furthest[place] = moved;
+                change.row = row.id.and_then(|id| shown.row_of(id));
+            }
+        }
+    }
+
+    /// A change's growth as a percentage of the base's total time.
+    pub fn percent(&self, change: &Change) -> f64 {
+        percent(change.growth(), self.whole.base.time)
+    }
+
+    pub fn has_spread(&self) -> bool {
+        self.runs != [1, 1]
+    }
+
+    pub fn title(&self) -> String {
+        let [base, new] = self.runs.map(|runs| plural(runs as u64, "run"));
+        let title = format!("Changes in self time since {}", self.base);
+        match self.has_spread() {
+            true => format!("{title}: the mean of {new} against that of {base}"),
+            false => title,
+        }
+    }
+
+    /// What the reader should know about the numbers.
+    pub fn notes(&self) -> Vec<String> {
+        let sampling = format!("{:.1} standard errors of sampling", self.sigmas);
+        let (noise, caveat) = match self.runs {
+            [1, 1] if !self.counts_samples => (
+                "unknown, since the profiles count no samples".to_owned(),
+                Some("--runs measures it."),
+            ),
+            [1, 1] => (
+                sampling,
+                Some("One run a side cannot see the host's noise; --runs measures it."),
+            ),
+            [base, new] => (
+                format!("what the spread of the runs can explain, and at least {sampling}"),
+                (base.min(new) < 4).then_some(
+                    "So few runs measure their spread poorly, and only a large change stands out; \
+                     use five a side.",
+                ),
+            ),
+        };
+        let meaning = format!("Change is a share of the base's total. Noise is {noise}.");
+        [meaning]
+            .into_iter()
+            .chain(caveat.map(From::from))
+            .collect()
+    }
+}
+
+fn weigh_all(accounts: &Accounts, scales: &Scales<'_>) -> Vec<Change> {
+    let mut changes: Vec<_> = accounts.list.iter().map(|it| scales.weigh(it)).collect();
+    for at in clashes(accounts.list.iter().map(|it| it.name.as_str())) {
+        let (change, full_name) = (&mut changes[at], accounts.list[at].full_name.clone());
+        change.family = Some(std::mem::replace(&mut change.name, full_name));
+    }
+    changes
+}

@@ -1,0 +1,144 @@
+//! Through which calls the time grew. Only measured stacks can tell.
+
+use std::iter::successors;
+
+use rustc_hash::FxHashMap;
+
+use super::ledger::{Account, Cost};
+use super::noise::FEWEST_TELLING;
+use super::scales::Scales;
+use super::{Change, TELLING_PART};
+use crate::model::{Samples, UNFINISHED};
+use crate::program::names::origin;
+
+const MOST_PATHS: usize = 5;
+/// What comes before `main` or a thread's function. Stacks of one program end at any of these,
+/// depending on how they were followed, so paths start below them.
+const START_UP: [&str; 11] = [
+    UNFINISHED,
+    "_start",
+    "__libc_init",
+    "__libc_start_main",
+    "__libc_start_main_impl",
+    "__libc_start_call_main",
+    "clone",
+    "__clone",
+    "clone3",
+    "__clone3",
+    "start_thread",
+];
+
+/// The stacks of all runs in one tree. Frames are matched by their short names, which are all
+/// that a path shows, and whether or not a build inlined them.
+#[derive(Default)]
+pub(super) struct PathLedger {
+    /// Each comes after its caller.
+    steps: Vec<PathKey>,
+    known: FxHashMap<(Option<usize>, usize), usize>,
+    names: Vec<String>,
+    numbers: FxHashMap<String, usize>,
+    has_estimates: bool,
+}
+
+struct PathKey {
+    caller: Option<usize>,
+    name: usize,
+    /// With all that it calls.
+    total: Account,
+}
+
+impl PathLedger {
+    pub fn add(&mut self, model: &Samples<'_>, run: usize) {
+        self.has_estimates |= !model.is_measured();
+        if self.has_estimates {
+            return;
+        }
+        let in_full = model.options.full_names;
+        let names = model.rows.iter().map(|row| row.names().shown(in_full));
+        let names: Vec<_> = names.map(|name| self.number(origin(name))).collect();
+        let mut steps = vec![None::<usize>; model.stacks.nodes.len()];
+        for link in &model.stacks.links {
+            let Some(row) = model.row_at(link.callee) else {
+                continue;
+            };
+            let caller = steps[link.caller];
+            let is_passed_over = match caller {
+                None => is_start_up(&model.rows[row].names().short),
+                // Recursion makes one path, however deep it goes.
+                Some(caller) => self.steps[caller].name == names[row],
+            };
+            if is_passed_over {
+                steps[link.callee] = caller;
+                continue;
+            }
+            let step = self.step(caller, names[row]);
+            steps[link.callee] = Some(step);
+            let (samples, calls) = (model.stacks.nodes[link.callee].total, None);
+            self.steps[step].total.add(run, Cost { samples, calls });
+        }
+    }
+
+    fn number(&mut self, name: &str) -> usize {
+        *self.numbers.entry(name.to_owned()).or_insert_with(|| {
+            self.names.push(name.to_owned());
+            self.names.len() - 1
+        })
+    }
+
+    fn step(&mut self, caller: Option<usize>, name: usize) -> usize {
+        *self.known.entry((caller, name)).or_insert_with(|| {
+            self.steps.push(PathKey {
+                caller,
+                name,
+                total: Account::default(),
+            });
+            self.steps.len() - 1
+        })
+    }
+
+    /// The longest paths that grew beyond noise, the largest growth first. A shorter one is listed
+    /// too if much of its growth is in none of those, as when it is spread over many callees.
+    pub fn grown(&self, scales: &Scales<'_>) -> Vec<Change> {
+        // Bare addresses have no callers to show.
+        if self.has_estimates || self.steps.iter().all(|step| step.caller.is_none()) {
+            return Vec::new();
+        }
+        let weigh = |step: &PathKey| {
+            let change = (step.total.samples() > FEWEST_TELLING).then(|| scales.weigh(&step.total));
+            change.filter(Change::is_slower).map(Box::new)
+        };
+        let changes: Vec<_> = self.steps.iter().map(weigh).collect();
+        let growths = changes.iter().flatten().map(|change| change.growth());
+        let least = TELLING_PART * growths.fold(0.0, f64::max);
+        let (mut listed, mut explained) = (Vec::new(), vec![0.0; self.steps.len()]);
+        for (at, change) in changes.into_iter().enumerate().rev() {
+            if let Some(change) = change
+                && change.growth() - explained[at] >= least.max(change.noise)
+            {
+                explained[at] = change.growth();
+                listed.push(Change {
+                    name: self.spell(at),
+                    ..*change
+                });
+            }
+            if let Some(caller) = self.steps[at].caller {
+                explained[caller] += explained[at];
+            }
+        }
+        listed.sort_by(|a, b| b.growth().total_cmp(&a.growth()));
+        listed.truncate(MOST_PATHS);
+        listed
+    }
+
+    fn spell(&self, last: usize) -> String {
+        let steps = successors(Some(last), |&at| self.steps[at].caller);
+        let mut names: Vec<_> = steps.map(|at| &*self.names[self.steps[at].name]).collect();
+        names.reverse();
+        names.join(" → ")
+    }
+}
+
+fn is_start_up(name: &str) -> bool {
+    let unversioned = name.split('@').next();
+    unversioned.is_some_and(|name| START_UP.contains(&name))
+}

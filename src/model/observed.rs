@@ -1,0 +1,100 @@
+//! What was read, before it has names or filters.
+
+use crate::base::unit::Unit;
+use crate::estimate::dumps::Dumps;
+use crate::recording::{Measure, Recording};
+
+pub(crate) struct Observed {
+    pub data: Data,
+    /// In place of the profiles' own.
+    pub given_rate: Option<Rate>,
+}
+
+pub(crate) enum Data {
+    /// Histograms and arcs.
+    Counted(Dumps),
+    Measured(Recording),
+}
+
+/// What the user knows better than the profile.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Rate {
+    /// Samples a second (`--rate`).
+    Hertz(f64),
+    /// The true length in seconds of a run that was sampled throughout (`--run-time`).
+    RunTime(f64),
+}
+
+impl Rate {
+    /// `None` for a run without samples, whose length says nothing of the rate.
+    pub(crate) fn hertz(self, samples: u64) -> Option<f64> {
+        match self {
+            Self::Hertz(hertz) => Some(hertz),
+            Self::RunTime(seconds) => (samples > 0).then(|| samples as f64 / seconds),
+        }
+    }
+}
+
+impl Observed {
+    pub fn samples(&self) -> u64 {
+        match &self.data {
+            Data::Counted(dumps) => dumps.sum.total_samples(),
+            Data::Measured(recording) => recording.count(),
+        }
+    }
+
+    pub fn recording(&self) -> Option<&Recording> {
+        match &self.data {
+            Data::Counted(_) => None,
+            Data::Measured(recording) => Some(recording),
+        }
+    }
+
+    pub fn measure(&self) -> Measure {
+        self.recording()
+            .map_or(Measure::Histogram, |it| it.measure.clone())
+    }
+
+    pub fn given_hertz(&self) -> Option<f64> {
+        self.given_rate?.hertz(self.samples())
+    }
+
+    /// Samples for each unit, and that unit. `None` if samples are all that is known.
+    pub fn rate(&self) -> Option<(f64, &Unit)> {
+        match &self.data {
+            Data::Counted(dumps) => {
+                let unit = if dumps.sum.has_histogram {
+                    &dumps.sum.unit
+                } else {
+                    &Unit::Seconds
+                };
+                Some((self.given_hertz().or(dumps.rate())?, unit))
+            }
+            Data::Measured(recording) => recording.rate(self.given_rate),
+        }
+    }
+}
+
+/// Unequal weights are scaled by this, so that they add up to the number of samples.
+pub(crate) fn samples_per_weight(recording: &Recording) -> Option<f64> {
+    if recording.resolution.is_some() {
+        return recording.resolution;
+    }
+    let samples = recording.samples.iter();
+    let (count, weight) = samples.fold((0.0, 0.0), |sum, it| {
+        (sum.0 + f64::from(it.count), sum.1 + it.weight)
+    });
+    Some(crate::base::numbers::tidy(count / weight)).filter(|ratio| ratio.is_normal())
+}
+
+impl Recording {
+    /// As [`Observed::rate`].
+    pub fn rate(&self, given: Option<Rate>) -> Option<(f64, &Unit)> {
+        match given.and_then(|rate| rate.hertz(self.count())) {
+            Some(hertz) => Some((hertz, &Unit::Seconds)),
+            None if self.unit == Unit::Samples => None,
+            None => Some((samples_per_weight(self)?, &self.unit)),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! One step of unfolding: the branches below or above a path, each for one function or cycle.
+
+use super::{Label, Limits, PathNode, Start};
+use crate::base::numbers::{ROUNDING, ratio, tidy};
+use crate::model::{RowId, Samples, Vertex, sum_of_calls};
+use crate::stacks::bounds::Bounds;
+use crate::stacks::{NodeId, ROOT};
+
+/// What one node of the stacks gives to one path of the tree.
+#[derive(Clone, Copy)]
+struct Contribution {
+    node: NodeId,
+    /// Of the node's total.
+    fraction: f64,
+    /// Upwards: of the time that comes this way.
+    bounds: Bounds,
+}
+
+pub(super) struct Branch {
+    pub node: PathNode,
+    parts: Vec<Contribution>,
+    /// The branches that could be added below it, lightest first, and those that were.
+    pub waiting: Vec<Branch>,
+    pub children: Vec<usize>,
+    /// The number and samples of the branches that are too light to wait.
+    pub too_light: (usize, f64),
+}
+
+pub(super) struct Unfolding<'s, 'a> {
+    pub samples: &'s Samples<'a>,
+    pub goes_up: bool,
+    pub limits: Limits,
+}
+
+impl Branch {
+    fn new(node: PathNode, parts: Vec<Contribution>) -> Self {
+        Self {
+            node,
+            parts,
+            waiting: Vec::new(),
+            children: Vec::new(),
+            too_light: (0, 0.0),
+        }
+    }
+}
+
+impl Unfolding<'_, '_> {
+    /// The branch that the roots of the tree hang on.
+    pub fn start(&self, start: Start) -> Branch {
+        let samples = self.samples;
+        let mut top = Branch::new(
+            PathNode::new(Label::Pruned(0), 0.0),
+            vec![self.part(ROOT, 1.0)],
+        );
+        let vertex = match start {
+            Start::Roots => {
+                self.unfold(&mut top);
+                return top;
+            }
+            Start::Below(row) => samples.rows[row]
+                .cycle
+                .map_or(Vertex::Function(row), Vertex::Cycle),
+            Start::Above(row) => Vertex::Function(row),
+        };
+        let nodes = samples
+            .stacks
+            .ids()
+            .filter(|&id| samples.vertex_of(id) == Some(vertex));
+        let parts = nodes
+            .filter(|&id| samples.outermost[id] > 0.0)
+            .map(|id| self.part(id, samples.outermost[id]));
+        let mut first = self.branch(vertex, parts.collect(), None);
+        let entering = samples.edges.iter().filter(|edge| {
+            self.is_in(edge.callee, vertex)
+                && !edge.caller.is_some_and(|caller| self.is_in(caller, vertex))
+        });
+        first.node.calls = entering.fold(None, |calls, edge| sum_of_calls(calls, edge.calls));
+        top.waiting.push(first);
+        top
+    }
+
+    pub fn unfold(&self, branch: &mut Branch) {
+        let parts = std::mem::take(&mut branch.parts);
+        let (onward, ending) = if self.goes_up {
+            self.callers(&parts)
+        } else {
+            self.callees(&parts)
+        };
+        branch.node.self_samples = ending;
+
+        let vertex_of = |part: &Contribution| self.samples.vertex_of(part.node);
+        let mut onward: Vec<_> = onward
+            .into_iter()
+            .filter_map(|part| Some((vertex_of(&part)?, part)))
+            .collect();
+        onward.sort_by_key(|&(vertex, part)| (vertex, part.node));
+        for same in onward.chunk_by(|a, b| a.0 == b.0) {
+            let parts = same.chunk_by(|a, b| a.1.node == b.1.node).map(|same| {
+                let part = self.part(same[0].1.node, same.iter().map(|it| it.1.fraction).sum());
+                if !self.goes_up {
+                    return part;
+                }
+                let bounds: Bounds = same.iter().map(|it| it.1.bounds).sum();
+                Contribution {
+                    bounds: bounds.at_most(part.bounds.most),
+                    ..part
+                }
+            });
+            let mut child = self.branch(same[0].0, parts.collect(), branch.node.bounds);
+            if child.node.samples < self.limits.min_samples * (1.0 - ROUNDING) {
+                branch.too_light = (
+                    branch.too_light.0 + 1,
+                    branch.too_light.1 + child.node.samples,
+                );
+                continue;
+            }
+            self.count_calls(&mut child.node, branch.node.vertex());
+            branch.waiting.push(child);
+        }
+        branch.waiting.reverse();
+        branch.waiting.sort_by(|a, b| {
+            a.node
+                .samples
+                .total_cmp(&b.node.samples)
+                .then(a.node.calls.cmp(&b.node.calls))
+        });
+    }
+
+    /// With the samples that go no further.
+    fn callees(&self, parts: &[Contribution]) -> (Vec<Contribution>, f64) {
+        let stacks = &self.samples.stacks;
+        let onward = parts.iter().flat_map(|part| {
+            let links = stacks.links_from(part.node).iter();
+            links.map(|link| Contribution {
+                node: link.callee,
+                fraction: part.fraction * link.share,
+                ..*part
+            })
+        });
+        let own = parts
+            .iter()
+            .map(|part| part.fraction * stacks.nodes[part.node].own);
+        (onward.collect(), own.fold(0.0, |sum, own| sum + own))
+    }
+
+    /// With the samples that have no known caller.
+    fn callers(&self, parts: &[Contribution]) -> (Vec<Contribution>, f64) {
+        let (stacks, mut onward, mut ending) = (&self.samples.stacks, Vec::new(), 0.0);
+        for part in parts {
+            let links: Vec<_> = stacks.links_to(part.node).collect();
+            for same in links.chunk_by(|a, b| a.caller == b.caller) {
+                let (node, share) = (same[0].caller, same.iter().map(|link| link.share).sum());
+                let carried = part.fraction * share * stacks.nodes[part.node].total;
+                match node {
+                    ROOT => ending += carried,
+                    _ => onward.push(Contribution {
+                        node,
+                        fraction: ratio(carried, stacks.nodes[node].total),
+                        bounds: of_fraction(part.bounds, share),
+                    }),
+                }
+            }
+        }
+        (onward, ending)
+    }
+
+    fn part(&self, node: NodeId, fraction: f64) -> Contribution {
+        let bounds = self
+            .limits
+            .needs_bounds
+            .then(|| of_fraction(self.samples.bounds_at(node), fraction));
+        Contribution {
+            node,
+            fraction,
+            bounds: bounds.unwrap_or_default(),
+        }
+    }
+
+    fn branch(
+        &self,
+        vertex: Vertex,
+        parts: Vec<Contribution>,
+        of_parent: Option<Bounds>,
+    ) -> Branch {
+        let nodes = &self.samples.stacks.nodes;
+        let samples = tidy(parts.iter().fold(0.0, |sum, part| {
+            sum + part.fraction * nodes[part.node].total
+        }));
+        let bounds = match self.samples.is_measured() {
+            true => Bounds::exactly(samples),
+            false => parts.iter().map(|part| part.bounds).sum(),
+        };
+        let bounds = self
+            .limits
+            .needs_bounds
+            .then(|| bounds.at_most(of_parent.map_or(f64::INFINITY, |it| it.most)));
+        Branch::new(
+            PathNode {
+                bounds,
+                ..PathNode::new(Label::Vertex(vertex), samples)
+            },
+            parts,
+        )
+    }
+
+    fn count_calls(&self, node: &mut PathNode, parent: Option<Vertex>) {
+        let (caller, callee) = if self.goes_up {
+            (node.vertex(), parent)
+        } else {
+            (parent, node.vertex())
+        };
+        let edges = match caller {
+            Some(Vertex::Cycle(_)) => return,
+            Some(Vertex::Function(row)) => self.samples.edges_from(Some(row)),
+            None => self.samples.edges_from(None),
+        };
+        let edges = match callee {
+            Some(Vertex::Function(row)) => edges
+                .binary_search_by_key(&row, |edge| edge.callee)
+                .map_or(&[][..], |at| &edges[at..=at]),
+            _ => edges,
+        };
+        for edge in edges
+            .iter()
+            .filter(|edge| callee.is_some_and(|vertex| self.is_in(edge.callee, vertex)))
+        {
+            node.calls = sum_of_calls(node.calls, edge.calls);
+            node.is_inferred |= edge.is_inferred;
+        }
+    }
+
+    fn is_in(&self, row: RowId, vertex: Vertex) -> bool {
+        vertex == Vertex::Function(row)
+            || self.samples.rows[row].cycle.map(Vertex::Cycle) == Some(vertex)
+    }
+}
+
+/// A path is sure of a node's time only if no other path leads there.
+fn of_fraction(bounds: Bounds, fraction: f64) -> Bounds {
+    match fraction > 1.0 - ROUNDING {
+        true => bounds,
+        false => Bounds {
+            least: 0.0,
+            ..bounds
+        },
+    }
+}

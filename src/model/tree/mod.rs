@@ -1,0 +1,169 @@
+//! Call paths: the stacks, unfolded from the root or from one function, with the nodes of each
+//! function merged.
+
+mod branches;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashSet;
+
+use super::{RowId, Samples, Vertex};
+use crate::stacks::bounds::Bounds;
+use branches::{Branch, Unfolding};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Start {
+    /// Down from all that has no known caller. The roots add up to the whole.
+    Roots,
+    /// Down from a function, or from its cycle.
+    Below(RowId),
+    /// Up from a function.
+    Above(RowId),
+}
+
+/// What is folded into remainders.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Limits {
+    pub min_samples: f64,
+    /// The heaviest are kept. Remainders come on top: at most one for each node, and one root.
+    pub most_nodes: usize,
+    /// Only a cycle's heaviest node shows what is in it and below it.
+    pub unfolds_cycles_once: bool,
+    /// Finding them takes many passes over the stacks.
+    pub needs_bounds: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Label {
+    Vertex(Vertex),
+    /// A cycle that is unfolded at another node. It is a leaf.
+    Repeat(u32),
+    /// So many small branches, folded together. It is a leaf, and the last of its siblings.
+    Pruned(usize),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PathNode {
+    pub label: Label,
+    /// An index into [`Tree::nodes`]; `None` for a root.
+    pub parent: Option<usize>,
+    /// 0 for a root.
+    pub depth: usize,
+    /// Those of this path: `self_samples` and the samples of its children.
+    pub samples: f64,
+    /// Downwards: spent in the function itself. Upwards: with no known caller. All, in a leaf
+    /// that stands for more.
+    pub self_samples: f64,
+    /// Of `samples`. `None` for a remainder, and unless [`Limits::needs_bounds`].
+    pub bounds: Option<Bounds>,
+    /// Between the parent and this node, on all paths together. For a root: all its calls.
+    pub calls: Option<u64>,
+    /// That call was not recorded, but the code has no other.
+    pub is_inferred: bool,
+}
+
+pub(crate) struct Tree {
+    /// Each node is followed by its descendants. Siblings go heaviest first.
+    pub nodes: Vec<PathNode>,
+}
+
+impl Tree {
+    /// Adds the heaviest missing branch until a limit is met, so the work does not depend on how
+    /// many paths there are.
+    pub fn new(samples: &Samples<'_>, start: Start, limits: Limits) -> Self {
+        let unfolding = Unfolding {
+            samples,
+            goes_up: matches!(start, Start::Above(_)),
+            limits,
+        };
+        let mut grown = vec![unfolding.start(start)];
+        // Floats that are not negative order as their bits do.
+        let bid = |grown: &[Branch], at: usize| {
+            Some((
+                grown[at].waiting.last()?.node.samples.to_bits(),
+                Reverse(at),
+            ))
+        };
+        let mut bids = BinaryHeap::from_iter(bid(&grown, 0));
+        let mut cycles = FxHashSet::default();
+        while grown.len() <= limits.most_nodes
+            && let Some((_, Reverse(parent))) = bids.pop()
+            && let Some(mut branch) = grown[parent].waiting.pop()
+        {
+            match branch.node.label {
+                Label::Vertex(Vertex::Cycle(cycle))
+                    if limits.unfolds_cycles_once
+                        && !unfolding.goes_up
+                        && !cycles.insert(cycle) =>
+                {
+                    (branch.node.label, branch.node.self_samples) =
+                        (Label::Repeat(cycle), branch.node.samples);
+                }
+                _ => unfolding.unfold(&mut branch),
+            }
+            let child = grown.len();
+            grown[parent].children.push(child);
+            grown.push(branch);
+            bids.extend([parent, child].into_iter().filter_map(|at| bid(&grown, at)));
+        }
+        Self {
+            nodes: in_order(&grown),
+        }
+    }
+}
+
+fn in_order(grown: &[Branch]) -> Vec<PathNode> {
+    let mut nodes = Vec::with_capacity(grown.len());
+    // Each entry: a branch, its place in `nodes`, and how many of its children are listed.
+    let mut path = vec![(&grown[0], None, 0)];
+    while let Some((branch, parent, listed)) = path.pop() {
+        let depth = path.len();
+        if let Some(&child) = branch.children.get(listed) {
+            path.extend([
+                (branch, parent, listed + 1),
+                (&grown[child], Some(nodes.len()), 0),
+            ]);
+            nodes.push(PathNode {
+                parent,
+                depth,
+                ..grown[child].node
+            });
+        } else if let count @ 1.. = branch.too_light.0 + branch.waiting.len() {
+            let samples = branch
+                .waiting
+                .iter()
+                .fold(branch.too_light.1, |sum, it| sum + it.node.samples);
+            nodes.push(PathNode {
+                parent,
+                depth,
+                self_samples: samples,
+                ..PathNode::new(Label::Pruned(count), samples)
+            });
+        }
+    }
+    nodes
+}
+
+impl PathNode {
+    fn new(label: Label, samples: f64) -> Self {
+        Self {
+            label,
+            parent: None,
+            depth: 0,
+            samples,
+            self_samples: 0.0,
+            bounds: None,
+            calls: None,
+            is_inferred: false,
+        }
+    }
+
+    pub fn vertex(&self) -> Option<Vertex> {
+        match self.label {
+            Label::Vertex(vertex) => Some(vertex),
+            Label::Repeat(cycle) => Some(Vertex::Cycle(cycle)),
+            Label::Pruned(_) => None,
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! The files whose code ran, and addresses within them.
+
+mod find;
+mod given;
+mod identity;
+mod relocate;
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut, Range};
+
+use crate::base::ids::index;
+use crate::base::names::base_name;
+use crate::image::Image;
+pub(crate) use identity::{Identity, MachineHint, code_checksum};
+
+index! {
+    /// One of the [`Modules`].
+    ModuleId
+}
+
+/// A byte of code, the same in every process and run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Address {
+    pub module: ModuleId,
+    /// As the module's symbols count: where it was linked, not where it was loaded.
+    pub offset: u64,
+}
+
+/// A program, a library, a ROM or a kernel.
+#[derive(Default)]
+pub(crate) struct Module {
+    /// As it was given, or as a recording names it.
+    pub path: String,
+    pub build_id: Option<Vec<u8>>,
+    /// `None` if its file is missing.
+    pub image: Option<Image>,
+    /// What its addresses had added when it ran, for profiles that do not say (`--module`).
+    pub bias: u64,
+    /// Without an image: the functions that a recording lists, in any order.
+    pub symbols: Vec<(Range<u64>, Vec<u8>)>,
+    /// Without an image: the frames that a recording gives for an address, outermost first.
+    pub frames: BTreeMap<u64, Vec<StatedFrame>>,
+    /// Without an image: a file that was turned down for it.
+    pub passed_over: Option<OtherBuild>,
+    /// Its image names at most the functions that it exports.
+    pub is_stripped: bool,
+}
+
+/// A file that is not the build which ran.
+#[derive(Debug, Clone)]
+pub(crate) struct OtherBuild {
+    pub path: String,
+    pub evidence: String,
+    /// The user takes it for that build: it is the only file of `--module`, or the program itself,
+    /// rebuilt where it ran.
+    pub is_expected: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct StatedFrame {
+    pub function: String,
+    /// A path and a line.
+    pub line: Option<(String, u32)>,
+}
+
+/// The first is the main image.
+#[derive(Default)]
+pub(crate) struct Modules {
+    list: Vec<Module>,
+    search: find::Search,
+}
+
+impl ModuleId {
+    pub const MAIN: Self = Self(0);
+}
+
+impl Module {
+    pub fn of(image: Image) -> Self {
+        Self {
+            path: image.path().display().to_string(),
+            build_id: image.build_id().map(Vec::from),
+            image: Some(image),
+            ..Self::default()
+        }
+    }
+
+    /// The last part of its path.
+    pub fn name(&self) -> &str {
+        base_name(&self.path)
+    }
+
+    /// Where the byte at `file_offset` was linked. Without an image, the offset must serve.
+    pub fn address_at(&self, file_offset: u64) -> u64 {
+        let segments = self.image.iter().flat_map(Image::segments);
+        address_in(segments, file_offset)
+    }
+
+    /// Several recordings may list one function. Repeats are dropped as the list doubles.
+    pub fn add_symbols(&mut self, more: impl IntoIterator<Item = (Range<u64>, Vec<u8>)>) {
+        let before = self.symbols.len().checked_ilog2();
+        self.symbols.extend(more);
+        if self.symbols.len().checked_ilog2() > before {
+            self.symbols
+                .sort_by_key(|(range, _)| (range.start, range.end));
+            self.symbols.dedup();
+        }
+    }
+
+    /// Some of its code has a name, from its image or from a recording.
+    pub fn has_names(&self) -> bool {
+        match &self.image {
+            Some(image) => !image.is_stripped(),
+            None => !self.symbols.is_empty() || !self.frames.is_empty(),
+        }
+    }
+}
+
+impl Modules {
+    pub fn add(&mut self, module: Module) -> ModuleId {
+        self.list.push(module);
+        ModuleId::at(self.list.len() - 1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ModuleId, &Module)> {
+        (0..).map(ModuleId).zip(&self.list)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        self.list.iter().filter_map(|module| module.image.as_ref())
+    }
+
+    /// Takes its image from a module that has turned out to be another build.
+    pub fn disown(&mut self, id: ModuleId, other: OtherBuild) {
+        (self[id].image, self[id].passed_over) = (None, Some(other));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub fn main(&self) -> Option<&Module> {
+        self.list.first()
+    }
+
+    pub fn main_image(&self) -> Option<&Image> {
+        self.main()?.image.as_ref()
+    }
+
+    /// Where a bare run-time address lies: in the first image that has code there, or else in the
+    /// main one.
+    pub fn address_of(&self, running: u64) -> Address {
+        self.in_code(running).unwrap_or(Address {
+            module: ModuleId::MAIN,
+            offset: running.wrapping_sub(self.list.first().map_or(0, |main| main.bias)),
+        })
+    }
+
+    /// Where an address of a `gmon.out`, from which the main image's bias has been taken, lies if
+    /// that is in another image.
+    pub fn beside_main(&self, address: u64) -> Option<Address> {
+        let [main, _, ..] = &self.list[..] else {
+            return None;
+        };
+        (self.in_code(address.wrapping_add(main.bias))).filter(|it| it.module != ModuleId::MAIN)
+    }
+
+    pub fn has_code_at(&self, running: u64) -> bool {
+        self.in_code(running).is_some()
+    }
+
+    fn in_code(&self, running: u64) -> Option<Address> {
+        self.iter().find_map(|(module, found)| {
+            let (image, offset) = (found.image.as_ref()?, running.wrapping_sub(found.bias));
+            image
+                .is_code_at(offset)
+                .then_some(Address { module, offset })
+        })
+    }
+}
+
+impl Index<ModuleId> for Modules {
+    type Output = Module;
+
+    fn index(&self, id: ModuleId) -> &Module {
+        &self.list[id]
+    }
+}
+
+impl IndexMut<ModuleId> for Modules {
+    fn index_mut(&mut self, id: ModuleId) -> &mut Module {
+        &mut self.list[id]
+    }
+}
+
+/// `segments` are ranges of the file, each with the address of its first byte.
+pub(crate) fn address_in(
+    segments: impl IntoIterator<Item = (Range<u64>, u64)>,
+    file_offset: u64,
+) -> u64 {
+    let mut segments = segments.into_iter();
+    let holder = segments.find(|(stored, _)| stored.contains(&file_offset));
+    holder.map_or(file_offset, |(stored, address)| {
+        address.wrapping_add(file_offset - stored.start)
+    })
+}

@@ -1,0 +1,145 @@
+//! What `--check` says of the profiles, before its findings.
+
+use std::collections::BTreeSet;
+
+use crate::base::unit::Unit;
+use crate::base::wording::{plural, span};
+use crate::gmon::{Container, Profile, Source, total_calls};
+use crate::image::Image;
+use crate::model::Rate;
+use crate::modules::Modules;
+use crate::precise::producer::Producer;
+use crate::precise::shift::sampled_span;
+use crate::recording::Recording;
+
+pub(crate) type Facts = Vec<(&'static str, String)>;
+
+/// Samples for each unit, and that unit.
+type KnownRate<'r> = Option<(f64, &'r Unit)>;
+
+pub(crate) fn of_profile(
+    image: &Image,
+    profile: &Profile,
+    rate: KnownRate<'_>,
+    given: Option<Rate>,
+) -> Facts {
+    let producer = match Producer::of(image, profile) {
+        Producer::Unknown => "unknown".to_owned(),
+        likely => format!("probably {likely}"),
+    };
+    let calls = total_calls(&profile.arcs);
+    let differs = given.is_some() || rate.is_some_and(|it| it.0 != f64::from(profile.rate));
+    let stated = differs.then(|| format!("; the header says {}", profile.rate));
+    let mut facts = vec![
+        ("image", image.path().display().to_string()),
+        ("profile", origin(&profile.sources)),
+        ("layout", layouts(&profile.sources)),
+        ("producer", producer),
+        ("rate", spelt(rate, given) + &stated.unwrap_or_default()),
+        ("range", range(profile)),
+        ("bin size", bin_size(profile)),
+        ("samples", samples(profile.total_samples(), rate)),
+        (
+            "arcs",
+            format!("{}, with {}", profile.arcs.len(), plural(calls, "call")),
+        ),
+    ];
+    if profile.has_blocks {
+        facts.push(("blocks", profile.blocks.len().to_string()));
+    }
+    facts
+}
+
+pub(crate) fn of_recording(
+    modules: &Modules,
+    recording: &Recording,
+    rate: KnownRate<'_>,
+    given: Option<Rate>,
+) -> Facts {
+    let main = modules.main().map_or("none", |main| &main.path);
+    let found = modules.iter().filter(|(_, module)| module.image.is_some());
+    vec![
+        ("image", main.to_owned()),
+        ("profile", recording.name.clone()),
+        ("producer", recording.origin.clone()),
+        (
+            "rate",
+            spelt(rate.filter(|_| recording.resolution.is_none()), given),
+        ),
+        (
+            "samples",
+            match (recording.resolution, rate) {
+                (Some(_), Some((rate, unit))) => {
+                    format!("not counted; {:.2} {unit}", recording.count() as f64 / rate)
+                }
+                _ => samples(recording.count(), rate),
+            },
+        ),
+        ("threads", recording.threads.len().to_string()),
+        (
+            "modules",
+            format!(
+                "{}, {} with an image",
+                modules.iter().count(),
+                found.count()
+            ),
+        ),
+    ]
+}
+
+fn spelt(rate: KnownRate<'_>, given: Option<Rate>) -> String {
+    let rounded = |rate: f64| format!("{rate:.5e}").parse().unwrap_or(rate);
+    match (rate, given) {
+        (None, _) => "unknown".to_owned(),
+        (Some((rate, _)), Some(Rate::Hertz(_))) => format!("{rate} Hz, from --rate"),
+        (Some((rate, _)), Some(_)) => format!("{} Hz, from --run-time", rounded(rate)),
+        (Some((rate, Unit::Seconds)), None) => format!("{} Hz", rounded(rate)),
+        (Some((rate, unit)), None) => format!("{} samples to a unit of {unit}", rounded(rate)),
+    }
+}
+
+fn samples(count: u64, rate: KnownRate<'_>) -> String {
+    match rate {
+        Some((rate, unit)) => format!("{count}, or {:.2} {unit}", count as f64 / rate),
+        None => count.to_string(),
+    }
+}
+
+fn origin(sources: &[Source]) -> String {
+    let Some((first, rest)) = sources.split_first() else {
+        return "none".to_owned();
+    };
+    let container = match first.container {
+        Container::Plain => String::new(),
+        Container::Gzip => " (gzip)".to_owned(),
+        Container::ConsoleLog { form, line, .. } => format!(" ({form} at line {line})"),
+    };
+    match rest.len() {
+        0 => format!("{}{container}", first.name),
+        more => format!("{}{container} and {more} more", first.name),
+    }
+}
+
+fn layouts(sources: &[Source]) -> String {
+    let layout = |s: &Source| format!("{}, {}-bit", s.layout, 8 * s.word.bytes());
+    Vec::from_iter(sources.iter().map(layout).collect::<BTreeSet<_>>()).join("; ")
+}
+
+fn range(profile: &Profile) -> String {
+    match (sampled_span(profile), profile.histograms.len()) {
+        (None, _) => "none".to_owned(),
+        (Some(range), 1) => span(&range),
+        (Some(range), count) => format!("{}, in {count} histograms", span(&range)),
+    }
+}
+
+fn bin_size(profile: &Profile) -> String {
+    let sizes = (profile.histograms.iter().filter(|h| h.bin_count > 0))
+        .map(|h| h.high.saturating_sub(h.low) as f64 / f64::from(h.bin_count))
+        .map(|size| (size * 10.0).round() / 10.0);
+    match (sizes.clone().reduce(f64::min), sizes.reduce(f64::max)) {
+        (Some(least), Some(most)) if least < most => format!("{least} to {most} bytes"),
+        (Some(size), _) => format!("{size} bytes"),
+        _ => "none".to_owned(),
+    }
+}

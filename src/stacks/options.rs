@@ -1,0 +1,112 @@
+//! What shapes every view and export.
+
+use std::ops::Range;
+
+use regex::Regex;
+
+use crate::base::error::{Error, ErrorKind};
+use crate::demangle::Style;
+use crate::precise::profiler::is_profiler;
+use crate::program::names::Names;
+use crate::program::places::Routine;
+
+/// Filters and spellings. The defaults keep everything.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ViewOptions {
+    /// Keep only the call paths through these functions; all, if there are none.
+    pub focus: Vec<Pattern>,
+    /// Leave out these functions' samples, and give the calls that they made to their callers.
+    pub hide: Vec<Pattern>,
+    /// Also hide the profiler's own functions.
+    pub hide_profiler: bool,
+    /// Give inlined code to the function that holds it.
+    pub no_inlines: bool,
+    /// Keep only these threads or tasks of a recording; all, if there are none.
+    pub threads: Vec<Pattern>,
+    /// Keep only these seconds of a recording.
+    pub between: Option<Range<f64>>,
+    /// Fold away what takes less of the time. `None` leaves that to each view.
+    pub min_percent: Option<f64>,
+    /// Spell names with their parameters and template arguments.
+    pub full_names: bool,
+    /// Which names to demangle.
+    pub style: Style,
+}
+
+/// Chooses functions or threads by name.
+#[derive(Debug, Clone)]
+pub struct Pattern(Test);
+
+#[derive(Debug, Clone)]
+enum Test {
+    Regex(Regex),
+    Name(String),
+}
+
+impl Pattern {
+    /// Searched for in the short name, or with [`ViewOptions::full_names`] in the full one.
+    /// Parameters would make `std::` match nearly all of a C++ program.
+    ///
+    /// # Errors
+    ///
+    /// If `regex` is no regular expression.
+    pub fn regex(regex: &str) -> Result<Self, Error> {
+        let cure = "put a backslash before each character that is meant literally";
+        (Regex::new(regex).map(Self::from))
+            .map_err(|cause| Error::new(ErrorKind::Usage, regex, cause, cure))
+    }
+
+    /// A raw, full or short name, which also stands for its clones.
+    pub fn name(name: impl Into<String>) -> Self {
+        Self(Test::Name(name.into()))
+    }
+
+    pub(crate) fn from(regex: Regex) -> Self {
+        Self(Test::Regex(regex))
+    }
+
+    fn matches(&self, names: &Names, in_full: bool) -> bool {
+        match &self.0 {
+            Test::Regex(regex) => {
+                regex.as_str() == names.symbol || regex.is_match(names.shown(in_full))
+            }
+            Test::Name(name) => names.is(name) || names.is_clone_of(name),
+        }
+    }
+}
+
+impl ViewOptions {
+    pub(super) fn hides(&self, routine: &Routine) -> bool {
+        self.any(&self.hide, &routine.names)
+            || self.hide_profiler && is_profiler(routine.names.symbol.as_bytes())
+    }
+
+    pub(super) fn focuses_on(&self, routine: &Routine) -> bool {
+        self.any(&self.focus, &routine.names) && !self.hides(routine)
+    }
+
+    /// A thread answers to its name, and to that with its number.
+    pub fn keeps_thread(&self, name: &str, label: &str) -> bool {
+        let answers_to = |name| self.any(&self.threads, &Names::plain(name));
+        self.threads.is_empty() || answers_to(name) || answers_to(label)
+    }
+
+    pub(crate) fn has_focus(&self) -> bool {
+        !self.focus.is_empty()
+    }
+
+    pub(crate) fn has_filters(&self) -> bool {
+        self.hide_profiler
+            || self.between.is_some()
+            || [&self.focus, &self.hide, &self.threads]
+                .iter()
+                .any(|list| !list.is_empty())
+    }
+
+    fn any(&self, patterns: &[Pattern], names: &Names) -> bool {
+        patterns
+            .iter()
+            .any(|pattern| pattern.matches(names, self.full_names))
+    }
+}
