@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::counts::{in_main, in_module};
 use super::dumps::Dumps;
 use crate::base::ranges;
-use crate::modules::Address;
-use crate::precise::{self, LineCutter};
+use crate::modules::{Address, ModuleId};
+use crate::precise::{self, LineCutter, Share};
 use crate::program::places::Places;
 use crate::program::{ModuleCode, Program};
 use crate::stacks::{Sharing, Spot};
@@ -16,6 +16,8 @@ pub(super) struct Bins {
     sum: Vec<(Range<u64>, f64)>,
     /// One for each spot.
     parts: Vec<BinPart>,
+    /// The shares of `sum` in the main image's functions, in order of address.
+    pub shares: Vec<Share>,
     /// By their numbers among the dumps, each with its position in `sum`. It has none where
     /// histograms were piled so deep that the sum was evened out.
     of_dumps: Vec<(Range<u64>, Option<usize>)>,
@@ -39,13 +41,15 @@ impl Bins {
             sum.binary_search_by_key(&key(addresses), |bin| key(&bin.0))
                 .ok()
         };
+        let (parts, shares) = cut(program, main, &sum);
         Self {
             of_dumps: dumps
                 .bins()
                 .into_iter()
                 .map(|it| (it.clone(), position(&it)))
                 .collect(),
-            parts: cut(program, &sum),
+            parts,
+            shares,
             sum,
         }
     }
@@ -106,7 +110,12 @@ impl Bins {
     }
 }
 
-fn cut(program: &Program<'_>, sum: &[(Range<u64>, f64)]) -> Vec<BinPart> {
+/// Gives [`Bins::parts`] and [`Bins::shares`].
+fn cut(
+    program: &Program<'_>,
+    main: &ModuleCode<'_>,
+    sum: &[(Range<u64>, f64)],
+) -> (Vec<BinPart>, Vec<Share>) {
     let bins = sum.iter().enumerate().map(|(bin, (addresses, _))| {
         let Address { module, offset } =
             in_module(program, addresses.start).unwrap_or(in_main(addresses.start));
@@ -119,7 +128,7 @@ fn cut(program: &Program<'_>, sum: &[(Range<u64>, f64)]) -> Vec<BinPart> {
     let mut bins: Vec<_> = bins.collect();
     bins.sort_by_key(|&(module, ..)| module);
 
-    let mut parts = Vec::new();
+    let (mut parts, mut main_shares) = (Vec::new(), Vec::new());
     for bins in bins.chunk_by(|a, b| a.0 == b.0) {
         let Some(code) = program.code(bins[0].0) else {
             continue;
@@ -130,8 +139,16 @@ fn cut(program: &Program<'_>, sum: &[(Range<u64>, f64)]) -> Vec<BinPart> {
                 .rows(&Vec::from_iter(bins.iter().map(|it| it.2.clone()))),
         );
         for &(module, bin, ref addresses) in bins {
-            let shares = precise::share_out(&code.table, addresses.clone(), 1.0);
-            let shares: Vec<_> = shares.flat_map(|share| cutter.cut(share)).collect();
+            let fractions = Vec::from_iter(precise::share_out(&code.table, addresses.clone(), 1.0));
+            let (in_profile, samples) = sum[bin].clone();
+            match module {
+                ModuleId::MAIN => main_shares.extend(fractions.iter().map(|it| Share {
+                    samples: samples * it.samples,
+                    ..it.clone()
+                })),
+                _ => main_shares.extend(precise::share_out(&main.table, in_profile, samples)),
+            }
+            let shares = Vec::from_iter(fractions.into_iter().flat_map(|it| cutter.cut(it)));
             let sharing = match shares.len() {
                 1 => Sharing::Nothing,
                 _ if cutter.are_one_line(&shares) => Sharing::SameLine,
@@ -149,5 +166,6 @@ fn cut(program: &Program<'_>, sum: &[(Range<u64>, f64)]) -> Vec<BinPart> {
             }));
         }
     }
-    parts
+    main_shares.sort_by_key(|share| share.addresses.start);
+    (parts, main_shares)
 }

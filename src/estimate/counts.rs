@@ -47,7 +47,7 @@ pub(crate) struct Counts<'a> {
     mean_rate: Option<f64>,
 }
 
-/// An [`PlacedArc`] before its addresses have places.
+/// A [`PlacedArc`] before its addresses have places.
 pub(super) struct Ends {
     pub site: Option<Address>,
     pub callee: Address,
@@ -110,7 +110,12 @@ impl<'a> Counts<'a> {
         (counts, places)
     }
 
-    /// Those that are kept apart from the sum.
+    /// The sum's samples, shared out among the main image's functions.
+    pub fn shares(&self) -> &[precise::Share] {
+        &self.bins.shares
+    }
+
+    /// The numbers of the dumps that are kept apart from the sum.
     pub fn dumps(&self) -> Range<usize> {
         0..Some(self.dumps.list.len())
             .filter(|&count| count > 1)

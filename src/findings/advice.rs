@@ -9,7 +9,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::target::WordSize;
 use crate::gmon;
 use crate::image::Image;
-use crate::precise::known_symbols::{Feature, KnownSymbols};
+use crate::image::known_symbols::Feature;
 
 /// The error for a profile that does not exist.
 pub(crate) fn missing_profile(image: &Image, path: &Path) -> Error {
@@ -62,8 +62,7 @@ fn is_profile(path: &Path) -> bool {
 }
 
 fn by_the_image(image: &Image) -> &'static str {
-    let known_symbols = KnownSymbols::of(image);
-    let has = |mark| known_symbols.has(mark);
+    let has = |feature| image.known_symbols().has(feature);
     let is_dynamic = image.has_section(".interp");
     let is_library = image.has_section(".dynamic") && !is_dynamic && !has(Feature::Libc);
     let is_android = image.has_section(".note.android.ident");

@@ -1,18 +1,17 @@
 //! Counted calls that the code contradicts.
 
 use super::Case;
-use super::by_function::ByFunction;
 use super::sites::{Landing, Refuted, Sites};
+use super::totals::Totals;
 use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::base::ranges;
 use crate::base::wording::{percent, plural};
-use crate::gmon::{Histogram, total_calls};
+use crate::gmon::{Histogram, Producer, total_calls};
 use crate::image::Image;
 use crate::image::arch::Family;
 use crate::image::code::Code;
+use crate::image::known_symbols::stem;
 use crate::precise::inlined_landings;
-use crate::precise::known_symbols::stem;
-use crate::precise::producer::Producer;
 use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind};
 
@@ -26,10 +25,10 @@ const TELLING_SHARE: f64 = 0.2;
 const WIDE_BUCKET: u64 = 32;
 
 /// Clang's LTO inlines a function together with its call of `mcount`. Only GNU's rules count those.
-pub(super) fn of_inlined_code(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn of_inlined_code(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     let landings = inlined_landings(functions, case.profile);
-    let arcs = case.profile.arcs.iter().zip(&placed.callees);
+    let arcs = case.profile.arcs.iter().zip(&totals.callees);
     let extra = arcs.filter(|(arc, _)| landings.contains(&arc.to));
     let (_, &host) = extra.clone().max_by_key(|(arc, _)| arc.count)?;
     let calls = total_calls(extra.clone().map(|(arc, _)| arc));
@@ -38,7 +37,7 @@ pub(super) fn of_inlined_code(placed: &ByFunction<'_>) -> Option<Finding> {
         "Clang inlined calls of mcount into {}, so {in_host} of its {} are those of inlined \
          functions",
         name(&functions[host]),
-        plural(placed.calls[host], "counted call"),
+        plural(totals.calls[host], "counted call"),
     );
     let is_material = calls as f64 >= MATERIAL * case.calls as f64;
     Some(match (case.follows_gnu(), is_material) {
@@ -48,13 +47,13 @@ pub(super) fn of_inlined_code(placed: &ByFunction<'_>) -> Option<Finding> {
     })
 }
 
-pub(super) fn refuted(placed: &ByFunction<'_>, sites: &Sites<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn refuted(totals: &Totals<'_>, sites: &Sites<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     // A wrong place in the right caller changes no number.
     let misleads = |it: &&Refuted<'_>| {
         let callee = stem(&functions[it.callee].name);
         let caller = functions.owner(it.arc.from);
-        !caller.is_some_and(|id| placed.names_called_by(id).any(|called| called == callee))
+        !caller.is_some_and(|id| totals.names_called_by(id).any(|called| called == callee))
     };
     let refuted: Vec<_> = sites.refuted.iter().filter(misleads).collect();
     let example = refuted.iter().max_by_key(|it| it.arc.count)?;
@@ -100,23 +99,23 @@ pub(super) fn may_lack_callers(image: &Image) -> bool {
 }
 
 /// For a profile without arcs: a function ran that would have counted the call which led to it.
-pub(super) fn uncounted(placed: &ByFunction<'_>) -> Option<Finding> {
+pub(super) fn uncounted(totals: &Totals<'_>) -> Option<Finding> {
     const MOST_SOUGHT: usize = 16;
-    let functions = placed.functions;
+    let functions = totals.functions;
     // Narrower bins than glibc's come from a sampler that counts no calls.
     let is_glibcs = |h: &Histogram| h.high.saturating_sub(h.low) > 3 * u64::from(h.bin_count);
-    let case = placed.case;
+    let case = totals.case;
     if case.producer != Producer::Glibc || !case.profile.histograms.iter().all(is_glibcs) {
         return None;
     }
-    let counting = |&id: &FunctionId| placed.counts_its_calls(id);
-    let ran = placed.ids().filter(|&id| placed.samples[id] >= 1.0);
+    let counting = |&id: &FunctionId| totals.counts_its_calls(id);
+    let ran = totals.ids().filter(|&id| totals.samples[id] >= 1.0);
     let ran: Vec<_> = ran.filter(counting).take(MOST_SOUGHT).collect();
     ran.first()?;
-    let (caller, callee) = placed.ids().filter(counting).find_map(|caller| {
+    let (caller, callee) = totals.ids().filter(counting).find_map(|caller| {
         let is_named = |called, id: FunctionId| stem(&functions[id].name) == called;
         let sought = |called| ran.iter().find(|&&id| is_named(called, id));
-        Some((caller, *placed.names_called_by(caller).find_map(sought)?))
+        Some((caller, *totals.names_called_by(caller).find_map(sought)?))
     })?;
     let cause = match may_lack_callers(case.image) {
         true => CLANG_PASSES_NO_CALLER,
@@ -133,15 +132,15 @@ pub(super) fn uncounted(placed: &ByFunction<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-pub(super) fn rounded_callers(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, bucket) = (placed.case, placed.bucket);
+pub(super) fn rounded_callers(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, bucket) = (totals.case, totals.bucket);
     if bucket < WIDE_BUCKET {
         return None;
     }
     let is_shared = |from: u64| {
-        let rows = &placed.functions.extents;
+        let rows = &totals.functions.extents;
         let rows = ranges::overlapping(rows, &(from..from.saturating_add(bucket))).iter();
-        rows.filter(|(_, id)| placed.functions[*id].kind == Kind::Function)
+        rows.filter(|(_, id)| totals.functions[*id].kind == Kind::Function)
             .count()
             > 1
     };

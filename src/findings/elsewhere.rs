@@ -1,15 +1,14 @@
 //! Code that ran where the profile does not reach, or that no image names.
 
-use super::by_function::ByFunction;
 use super::sampling::FEWEST_RELIABLE;
+use super::totals::Totals;
 use super::{Case, FEWEST_TELLING, stuck};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::{percent, plural, span};
-use crate::gmon::total_calls;
+use crate::gmon::{Producer, total_calls};
 use crate::image::SymbolSection;
+use crate::image::known_symbols::Feature;
 use crate::precise::Share;
-use crate::precise::known_symbols::Feature;
-use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
 use crate::precise::shift::sampled_span;
 use crate::program::names::name;
@@ -48,12 +47,12 @@ const RUNTIME_LIBRARIES: [&str; 20] = [
     "libandroid",
 ];
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     let found = [
-        calls_out_of_range(placed),
-        unnamed(placed),
-        in_rom(placed),
-        in_libraries(placed),
+        calls_out_of_range(totals),
+        unnamed(totals),
+        in_rom(totals),
+        in_libraries(totals),
     ];
     found
         .into_iter()
@@ -63,13 +62,13 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
 }
 
 /// A library's time leaves no trace but few samples in the image, or samples in the PLT stubs.
-fn in_libraries(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+fn in_libraries(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     let is_stub = |id: FunctionId| functions[id].kind == Kind::Stub;
     let leads_out = |id: FunctionId| is_stub(id) && !is_profiler(&functions[id].name);
     // In a static program or a library, a stub may lead back into the image.
     let is_dynamic_program = case.producer == Producer::Glibc && case.image.has_section(".interp");
-    let in_stubs = (placed.samples_where(|it| leads_out(it.function))).filter(|&(count, _)| {
+    let in_stubs = (totals.samples_where(|it| leads_out(it.function))).filter(|&(count, _)| {
         is_dynamic_program && count >= FEWEST_IN_STUBS.max(MANY_IN_STUBS * case.samples as f64)
     });
     let own = libraries(case);
@@ -133,10 +132,10 @@ pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
 }
 
 /// `mcount` counts a call for any callee, so long as the caller is in the range.
-fn calls_out_of_range(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+fn calls_out_of_range(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     let range = sampled_span(case.profile)?;
-    let arcs = case.profile.arcs.iter().zip(&placed.callees);
+    let arcs = case.profile.arcs.iter().zip(&totals.callees);
     // A call of `mcount` can be the last thing in the range.
     let outside = arcs.filter(|(arc, _)| !(range.start..=range.end).contains(&arc.to));
     let (_, &callee) = outside.clone().max_by_key(|(arc, _)| arc.count)?;
@@ -159,21 +158,21 @@ fn calls_out_of_range(placed: &ByFunction<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-fn unnamed(placed: &ByFunction<'_>) -> Option<Finding> {
-    let case = placed.case;
+fn unnamed(totals: &Totals<'_>) -> Option<Finding> {
+    let case = totals.case;
     let is_unnamed = |share: &Share| {
-        let row = &placed.functions[share.function];
+        let row = &totals.functions[share.function];
         let is_stub = || memchr::memmem::find(&row.name, b"plt").is_some();
         (row.kind == Kind::Unknown || row.kind == Kind::Section && !is_stub())
             && !case.is_in_a_module(share.addresses.start)
     };
-    let (count, hottest) = placed.samples_where(is_unnamed)?;
+    let (count, hottest) = totals.samples_where(is_unnamed)?;
     let all = case.samples as f64;
     if count < FEWEST_TELLING.max(SOME_UNNAMED * all) || stuck::has_one_pc(case) {
         return None;
     }
     let address = hottest.addresses.start;
-    let is_outside = placed.functions[hottest.function].kind == Kind::Unknown;
+    let is_outside = totals.functions[hottest.function].kind == Kind::Unknown;
     let cure = match address {
         _ if !is_outside => "name the unstripped build, or give it with --debug-file",
         0 => "a probe reads that while the core sleeps, so take it for idle time",
@@ -187,15 +186,15 @@ fn unnamed(placed: &ByFunction<'_>) -> Option<Finding> {
 }
 
 /// A linker script gives the addresses of a ROM's functions, but not their sizes.
-fn in_rom(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
-    let sampled = placed.ids().filter(|&id| placed.samples[id] > 0.0);
+fn in_rom(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
+    let sampled = totals.ids().filter(|&id| totals.samples[id] > 0.0);
     let in_rom = sampled.filter(|&id| {
         let address = functions[id].address;
         case.image.place_of(address) == SymbolSection::Absolute && !case.is_in_a_module(address)
     });
-    let count = in_rom.clone().map(|id| placed.samples[id]).sum();
-    let hottest = in_rom.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;
+    let count = in_rom.clone().map(|id| totals.samples[id]).sum();
+    let hottest = in_rom.max_by(|&a, &b| totals.samples[a].total_cmp(&totals.samples[b]))?;
     let message = format!(
         "{} of the samples are in a ROM, where functions such as {} have only an address and may \
          get their neighbours' time; name the ROM's ELF file with --module",

@@ -1,18 +1,18 @@
 //! Why a profile has no samples or no calls, judged by what it does have and by the image.
 
-use super::by_function::ByFunction;
 use super::runs::{CALLS_OF_A_BUSY_CHILD, RESTART, forks_without_timer, outrun_the_timer};
 use super::stuck::NUTTX_VECTORS;
+use super::totals::Totals;
 use super::{Case, calls, elsewhere, unsampled};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
+use crate::gmon::Producer;
 use crate::image::arch::Family;
-use crate::precise::known_symbols::Feature;
-use crate::precise::producer::Producer;
+use crate::image::known_symbols::Feature;
 use crate::program::names::name;
 
-pub(super) fn no_samples(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, profile) = (placed.case, placed.case.profile);
+pub(super) fn no_samples(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, profile) = (totals.case, totals.case.profile);
     if case.samples > 0 {
         return None;
     }
@@ -39,7 +39,7 @@ pub(super) fn no_samples(placed: &ByFunction<'_>) -> Option<Finding> {
         Producer::BareMetal | Producer::EspIdf | Producer::OpenOcd => {
             "check that the sampling timer runs, and that the range holds the code".into()
         }
-        _ => why_no_cpu_time(placed),
+        _ => why_no_cpu_time(totals),
     };
     let message = format!("no samples were taken, so every time is zero; {causes}");
     Some(Severity::Warning.of(FindingCode::NoSamples, message))
@@ -51,8 +51,8 @@ pub(super) fn missed_androids_code(case: &Case<'_>) -> bool {
 }
 
 /// The surest evidence comes first.
-fn why_no_cpu_time(placed: &ByFunction<'_>) -> String {
-    let case = placed.case;
+fn why_no_cpu_time(totals: &Totals<'_>) -> String {
+    let case = totals.case;
     let calls = plural(case.calls, "call");
     if forks_without_timer(case) && case.calls >= CALLS_OF_A_BUSY_CHILD {
         format!("with {calls} this may be a forked child, which has no profiling timer; {RESTART}")
@@ -63,11 +63,11 @@ fn why_no_cpu_time(placed: &ByFunction<'_>) -> String {
         )
     } else if let Some(libraries) = elsewhere::libraries(case) {
         format!("the time may have gone to {libraries}")
-    } else if let Some((waiter, wait)) = unsampled::waiter(placed) {
+    } else if let Some((waiter, wait)) = unsampled::waiter(totals) {
         format!(
             "{} calls {wait}, and only CPU time is sampled; time the waits with strace -T, or give \
              the program more work",
-            name(&placed.functions[waiter]),
+            name(&totals.functions[waiter]),
         )
     } else if case.producer == Producer::Glibc && case.image.has_section(".interp") {
         "the run was too short, or spent its time waiting, in the kernel or in the system's \
@@ -79,13 +79,13 @@ fn why_no_cpu_time(placed: &ByFunction<'_>) -> String {
     }
 }
 
-pub(super) fn no_arcs(placed: &ByFunction<'_>) -> Option<Finding> {
-    let case = placed.case;
+pub(super) fn no_arcs(totals: &Totals<'_>) -> Option<Finding> {
+    let case = totals.case;
     if !case.profile.arcs.is_empty() || missed_androids_code(case) {
         return None;
     }
     let is_cut = (case.profile.sources.iter()).any(|source| source.salvaged.is_some());
-    if !is_cut && let Some(uncounted) = calls::uncounted(placed) {
+    if !is_cut && let Some(uncounted) = calls::uncounted(totals) {
         return Some(uncounted);
     }
     // A listing has no imports.

@@ -4,8 +4,7 @@ use super::wording::first_of;
 use super::{Case, empty, stuck};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::{plural, span};
-use crate::gmon::Histogram;
-use crate::precise::producer::Producer;
+use crate::gmon::{Histogram, Producer};
 use crate::precise::shift::{BiasFinder, code_span, overlaps, undoing};
 
 pub(super) fn truncated(case: &Case<'_>) -> Option<Finding> {

@@ -2,26 +2,26 @@
 
 use rustc_hash::FxHashMap;
 
-use super::by_function::ByFunction;
 use super::calls::{CODE, MATERIAL};
+use super::totals::Totals;
 use crate::base::finding::{Finding, Severity};
 use crate::base::wording::plural;
 use crate::demangle::clone_origin;
 use crate::image::dwarf::defines_both;
+use crate::image::known_symbols::stem;
 use crate::image::{Binding, SymbolKind};
-use crate::precise::known_symbols::stem;
 use crate::program::names::{name, spelled};
 use crate::program::table::FunctionId;
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     // A function without calls was not compiled with -pg, and libraries abound in aliases.
     let matters = |&id: &FunctionId| {
-        placed.calls[id] > 0
-            && (placed.calls[id] as f64 >= MATERIAL * case.calls as f64
-                || placed.samples[id] >= (MATERIAL * case.samples as f64).max(1.0))
+        totals.calls[id] > 0
+            && (totals.calls[id] as f64 >= MATERIAL * case.calls as f64
+                || totals.samples[id] >= (MATERIAL * case.samples as f64).max(1.0))
     };
-    let hot = placed.ids().filter(matters);
+    let hot = totals.ids().filter(matters);
     let hot: FxHashMap<_, _> = hot.map(|id| (functions[id].address, id)).collect();
     if hot.is_empty() {
         return None;
@@ -38,7 +38,7 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
         };
         (is_whole && !is_default && is_other()).then(|| (id, symbol.name()))
     });
-    let (id, twin) = twins.max_by(|a, b| placed.samples[a.0].total_cmp(&placed.samples[b.0]))?;
+    let (id, twin) = twins.max_by(|a, b| totals.samples[a.0].total_cmp(&totals.samples[b.0]))?;
     // An alias has no definition of its own in the debug information. A folded function keeps its.
     let names = [&functions[id].name, twin].map(clone_origin);
     let is_folded = defines_both(case.image, names).unwrap_or(false);
@@ -47,7 +47,7 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
          --icf=none{4}",
         name(&functions[id]),
         spelled(twin),
-        plural(placed.calls[id], "call"),
+        plural(totals.calls[id], "call"),
         if is_folded {
             ""
         } else {

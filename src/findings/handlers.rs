@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::by_function::ByFunction;
+use super::totals::Totals;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
-use crate::precise::producer::Producer;
+use crate::gmon::Producer;
 use crate::program::names::name;
 use crate::program::table::FunctionId;
 
@@ -17,17 +17,17 @@ const MOST_NAMED: usize = 3;
 /// The tick's own handler runs once a sample, or twice in NuttX 12.8 to 12.10.
 const MOST_TICKS_A_SAMPLE: f64 = 2.1;
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     if case.producer != Producer::NuttX || case.samples == 0 {
         return None;
     }
-    let handlers = unsampled_handlers(placed)?;
+    let handlers = unsampled_handlers(totals)?;
     let described = handlers.iter().take(MOST_NAMED).map(|&id| {
         format!(
             "{} ({})",
             name(&functions[id]),
-            plural(placed.calls[id], "call")
+            plural(totals.calls[id], "call")
         )
     });
     let mut names: Vec<_> = described.collect();
@@ -39,24 +39,24 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
          which samples handlers too",
         names.join(", ")
     );
-    let busiest = placed.calls[*handlers.first()?] as f64;
+    let busiest = totals.calls[*handlers.first()?] as f64;
     let is_material = busiest > MOST_TICKS_A_SAMPLE * case.samples as f64;
     Some(Severity::warning_if(is_material).of(FindingCode::Unsampled, message))
 }
 
 /// Those that have calls and no samples, the busiest first.
-fn unsampled_handlers(placed: &ByFunction<'_>) -> Option<Vec<FunctionId>> {
-    let functions = placed.functions;
-    let dispatcher = placed
+fn unsampled_handlers(totals: &Totals<'_>) -> Option<Vec<FunctionId>> {
+    let functions = totals.functions;
+    let dispatcher = totals
         .ids()
         .find(|&id| *functions[id].name == *DISPATCHER)?;
     let is_helper = |id: FunctionId| HELPERS.iter().any(|it| functions[id].name.starts_with(it));
-    let calls = placed.callers().iter().zip(&placed.callees);
+    let calls = totals.callers().iter().zip(&totals.callees);
     let mut handlers: Vec<_> = (calls.filter(|call| *call.0 == dispatcher))
         .map(|call| *call.1)
-        .filter(|&id| placed.samples[id] == 0.0 && !is_helper(id))
+        .filter(|&id| totals.samples[id] == 0.0 && !is_helper(id))
         .collect();
-    handlers.sort_by_key(|&id| (Reverse(placed.calls[id]), id));
+    handlers.sort_by_key(|&id| (Reverse(totals.calls[id]), id));
     handlers.dedup();
     Some(handlers)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::by_function::ByFunction;
+use super::totals::Totals;
 use super::{Case, FEWEST_TELLING};
 use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::base::ranges;
@@ -59,8 +59,8 @@ impl Harm {
     }
 }
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
-    let case = placed.case;
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
+    let case = totals.case;
     let analysis = case.gnu.filter(|_| case.follows_gnu())?;
     // With -R a row is meant to hold many functions.
     if analysis.options.link_map.is_some() {
@@ -68,7 +68,7 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     }
     match misread_listing(case).or_else(|| narrow_bins(case)) {
         Some(mistake) => Some(case.gnu_mistake(CODE, &mistake, Response::Reattribute)),
-        None => misplaced(placed, analysis),
+        None => misplaced(totals, analysis),
     }
 }
 
@@ -89,8 +89,8 @@ fn narrow_bins(case: &Case<'_>) -> Option<String> {
         .then(|| "gprof's rules count a bin of one byte twice or not at all".to_owned())
 }
 
-fn misplaced(placed: &ByFunction<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
-    let (case, functions, shares) = (placed.case, placed.functions, placed.shares);
+fn misplaced(totals: &Totals<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
+    let (case, functions, shares) = (totals.case, totals.functions, totals.shares);
     let harms = [
         in_time(analysis, functions, shares),
         in_calls(analysis, functions),

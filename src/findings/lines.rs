@@ -1,7 +1,7 @@
 //! Source lines or inlined functions that the image cannot give.
 
 use super::Asked;
-use super::by_function::ByFunction;
+use super::totals::Totals;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
 use crate::image::Image;
@@ -13,14 +13,14 @@ const CODE: FindingCode = FindingCode::NoLines;
 const MOST_FUNCTIONS_EXAMINED: usize = 16;
 
 /// Only the busiest functions count, since a C library may bring debug information of its own.
-pub(super) fn missing(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (image, functions, asked) = (placed.case.image, placed.functions, placed.case.asked);
+pub(super) fn missing(totals: &Totals<'_>) -> Option<Finding> {
+    let (image, functions, asked) = (totals.case.image, totals.functions, totals.case.asked);
     if asked.warnings_only && !asked.lines {
         return None;
     }
-    let weight = |id| placed.samples[id] + f64::from(placed.calls[id] > 0);
+    let weight = |id| totals.samples[id] + f64::from(totals.calls[id] > 0);
     let is_programs = |id| weight(id) > 0.0 && !is_profiler(&functions[id].name);
-    let mut used: Vec<_> = placed.ids().filter(|&id| is_programs(id)).collect();
+    let mut used: Vec<_> = totals.ids().filter(|&id| is_programs(id)).collect();
     used.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
     used.truncate(MOST_FUNCTIONS_EXAMINED);
     let entries: Vec<_> = used.iter().map(|&id| functions[id].address).collect();

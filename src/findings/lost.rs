@@ -1,13 +1,13 @@
 //! Calls that were made, and that the profiler dropped.
 
 use super::Case;
-use super::by_function::ByFunction;
+use super::totals::Totals;
 use super::wording::first_of;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::graph::Groups;
 use crate::base::wording::plural;
-use crate::precise::known_symbols::{Feature, stem};
-use crate::precise::producer::Producer;
+use crate::gmon::Producer;
+use crate::image::known_symbols::{Feature, stem};
 use crate::program::names::name;
 use crate::program::table::FunctionId;
 
@@ -22,8 +22,8 @@ const THREAD_STARTERS: [&[u8]; 3] = [
     b"execute_native_thread_routine",
 ];
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
-    full_table(placed.case).or_else(|| threads(placed))
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
+    full_table(totals.case).or_else(|| threads(totals))
 }
 
 /// The table has an entry for so many hundredths of the range's bytes, and its first is unused.
@@ -54,9 +54,9 @@ fn full_table(case: &Case<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(CODE, message))
 }
 
-fn threads(placed: &ByFunction<'_>) -> Option<Finding> {
+fn threads(totals: &Totals<'_>) -> Option<Finding> {
     const CURE: &str = "for exact counts, run with one thread";
-    let case = placed.case;
+    let case = totals.case;
     let can_race = matches!(case.producer, Producer::Glibc | Producer::AndroidNdk);
     if !can_race || !case.has(Feature::Threads) || case.calls == 0 {
         return None;
@@ -65,7 +65,7 @@ fn threads(placed: &ByFunction<'_>) -> Option<Finding> {
     let fewest = (RACING_CALLS_A_SECOND * seconds).max(FEWEST_RACING_CALLS);
     // Java calls a library's functions as a thread's start does, so there nothing tells them apart.
     let may_tell = case.producer == Producer::Glibc && case.calls as f64 >= fewest;
-    let busy = may_tell.then(|| calls_in_threads(placed));
+    let busy = may_tell.then(|| calls_in_threads(totals));
     Some(match busy.flatten().filter(|&(_, calls)| calls as f64 >= fewest) {
         Some((root, calls)) => Severity::Warning.of(
             CODE,
@@ -73,7 +73,7 @@ fn threads(placed: &ByFunction<'_>) -> Option<Finding> {
                 "threads such as {} made at least {} in {seconds:.2} s, and the profiler drops a \
                  call while it counts another thread's, so counts are too low if two of them \
                  ran at once; {CURE}",
-                name(&placed.functions[root]),
+                name(&totals.functions[root]),
                 plural(calls, "call"),
             ),
         ),
@@ -88,18 +88,18 @@ fn threads(placed: &ByFunction<'_>) -> Option<Finding> {
 }
 
 /// The busiest of the functions that threads began in, and the calls that can be reached from all.
-fn calls_in_threads(placed: &ByFunction<'_>) -> Option<(FunctionId, u64)> {
-    let (functions, arcs) = (placed.functions, &placed.case.profile.arcs);
-    let callers = placed.callers().iter().map(|caller| caller.index());
+fn calls_in_threads(totals: &Totals<'_>) -> Option<(FunctionId, u64)> {
+    let (functions, arcs) = (totals.functions, &totals.case.profile.arcs);
+    let callers = totals.callers().iter().map(|caller| caller.index());
     let by_caller = Groups::<usize>::new(functions.len(), callers.zip(0..));
     let arcs_of = |id: FunctionId| by_caller.of(id.index()).iter().copied();
     let is_root = |&id: &FunctionId| {
         let name = stem(&functions[id].name);
         let runs_unthreaded = name == b"main" || name.starts_with(b"GLOBAL__sub_");
-        THREAD_STARTERS.contains(&name) || !runs_unthreaded && placed.counts_its_calls(id)
+        THREAD_STARTERS.contains(&name) || !runs_unthreaded && totals.counts_its_calls(id)
     };
     let callers = functions.ids().filter(|&id| arcs_of(id).len() > 0);
-    let uncalled = placed
+    let uncalled = totals
         .calls
         .iter()
         .map(|&calls| calls == 0)
@@ -111,7 +111,7 @@ fn calls_in_threads(placed: &ByFunction<'_>) -> Option<(FunctionId, u64)> {
     while let Some(id) = open.pop() {
         for arc in arcs_of(id) {
             calls = calls.saturating_add(arcs[arc].count);
-            let callee = placed.callees[arc];
+            let callee = totals.callees[arc];
             if !std::mem::replace(&mut is_seen[callee], true) {
                 open.push(callee);
             }

@@ -2,18 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::by_function::ByFunction;
 use super::sites::{Landing, Refuted, Sites, examined_arcs};
+use super::totals::Totals;
 use super::{Case, FEWEST_TELLING};
 use crate::base::finding::{Finding, FindingCode};
 use crate::base::unit::Unit;
 use crate::base::wording::{percent, plural};
-use crate::gmon::{Histogram, Layout};
+use crate::gmon::{Histogram, Layout, Producer};
 use crate::image::code::Before;
+use crate::image::known_symbols::Feature;
 use crate::precise::Share;
-use crate::precise::known_symbols::{Feature, ends_at};
-use crate::precise::producer::Producer;
-use crate::precise::shift::code_span;
+use crate::precise::shift::{code_span, ends_at};
 use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind, Table};
 
@@ -41,13 +40,13 @@ pub(super) fn by_known_symbols(case: &Case<'_>) -> Option<Finding> {
     judge(case, [wrong_end, missing_mcount(case)])
 }
 
-pub(super) fn by_functions(placed: &ByFunction<'_>, sites: &Sites<'_>) -> Option<Finding> {
+pub(super) fn by_functions(totals: &Totals<'_>, sites: &Sites<'_>) -> Option<Finding> {
     let signs = [
-        wrong_landings(placed.case, sites),
-        swapped_functions(placed.functions, sites),
-        samples_outside_code(placed),
+        wrong_landings(totals.case, sites),
+        swapped_functions(totals.functions, sites),
+        samples_outside_code(totals),
     ];
-    judge(placed.case, signs)
+    judge(totals.case, signs)
 }
 
 /// By the first proof, or else the first suspicion.
@@ -67,7 +66,7 @@ fn judge(case: &Case<'_>, signs: impl IntoIterator<Item = Option<Sign>>) -> Opti
 }
 
 fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Sign> {
-    let (image, known_symbols, high) = (case.image, &case.known_symbols, histogram.high);
+    let (image, known_symbols, high) = (case.image, case.image.known_symbols(), histogram.high);
     let may_run_past = match case.producer {
         Producer::Glibc | Producer::Windows | Producer::NuttX => false,
         Producer::BareMetal | Producer::EspIdf => true,
@@ -197,8 +196,8 @@ fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Sign> {
 }
 
 /// The only test left for a profile without arcs whose range proves nothing.
-fn samples_outside_code(placed: &ByFunction<'_>) -> Option<Sign> {
-    let (case, functions) = (placed.case, placed.functions);
+fn samples_outside_code(totals: &Totals<'_>) -> Option<Sign> {
+    let (case, functions) = (totals.case, totals.functions);
     if !case.profile.arcs.is_empty() {
         return None;
     }
@@ -229,7 +228,7 @@ fn samples_outside_code(placed: &ByFunction<'_>) -> Option<Sign> {
             && code().any(is_about)
     };
     let evidence = |is_out: &dyn Fn(&Share) -> bool, least: f64, place: &str| {
-        let (count, hottest) = placed.samples_where(is_out)?;
+        let (count, hottest) = totals.samples_where(is_out)?;
         let all = case.samples as f64;
         (count >= FEWEST_TELLING && count >= least * all).then(|| {
             let (share, example) = (percent(count, all), hottest.addresses.start);

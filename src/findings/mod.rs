@@ -4,7 +4,6 @@
 //! `docs/troubleshooting.md` explains each finding.
 
 pub(crate) mod advice;
-mod by_function;
 mod calls;
 mod elsewhere;
 mod empty;
@@ -22,6 +21,7 @@ mod sampling;
 mod sites;
 mod stuck;
 mod subject;
+mod totals;
 mod unsampled;
 pub(crate) mod wording;
 
@@ -29,22 +29,21 @@ use std::cmp::Reverse;
 use std::ops::Deref;
 
 use crate::base::finding::Finding;
-use crate::gmon::total_calls;
-use crate::precise::Share;
-use crate::precise::known_symbols::{Feature, KnownSymbols};
-use crate::precise::producer::Producer;
+use crate::gmon::{Producer, total_calls};
+use crate::gnu::Analysis;
+use crate::image::known_symbols::Feature;
+use crate::precise::{Placement, Share};
 use crate::program::table::Table;
-use by_function::ByFunction;
 use sites::Sites;
 pub(crate) use subject::{Asked, Subject};
+use totals::Totals;
 
 /// Fewer samples than this prove nothing about where they fall.
 const FEWEST_TELLING: f64 = 10.0;
 
 /// The subject, with the facts that several checks need.
 pub(crate) struct Case<'s> {
-    pub subject: Subject<'s>,
-    known_symbols: KnownSymbols,
+    subject: Subject<'s>,
     producer: Producer,
     /// All of the file's, whatever was excluded.
     samples: u64,
@@ -64,11 +63,9 @@ impl<'s> Deref for Case<'s> {
 impl<'s> Case<'s> {
     pub fn new(subject: Subject<'s>) -> Self {
         let Subject { image, profile, .. } = subject;
-        let known_symbols = KnownSymbols::of(image);
         let mut case = Self {
             subject,
-            producer: Producer::judge(image, &known_symbols, profile),
-            known_symbols,
+            producer: Producer::of(image, profile),
             samples: profile.total_samples(),
             calls: total_calls(&profile.arcs),
             misfit: None,
@@ -82,8 +79,19 @@ impl<'s> Case<'s> {
         self.misfit.as_ref().is_some_and(Finding::refuses)
     }
 
-    fn has(&self, mark: Feature) -> bool {
-        self.known_symbols.has(mark)
+    fn has(&self, feature: Feature) -> bool {
+        self.image.known_symbols().has(feature)
+    }
+
+    /// [`Self::findings`], where one of gprof's reports shows `analysis`.
+    pub fn findings_of_report(
+        mut self,
+        analysis: &'s Analysis<'s>,
+        placement: Option<&'s Placement<'s>>,
+    ) -> Vec<Finding> {
+        self.subject.gnu = Some(analysis);
+        self.subject.precise = placement.map(|it| (&*it.functions, &it.shares[..]));
+        self.findings()
     }
 
     /// The warnings, then the notes.
@@ -117,17 +125,23 @@ impl<'s> Case<'s> {
 
 /// The findings that need to know which function each address is in.
 fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
-    let placed = ByFunction::new(case, functions, shares);
-    let sites = Sites::examine(&placed);
-    let mismatches = [case.misfit.clone(), mismatch::by_functions(&placed, &sites)];
+    let totals = Totals::new(case, functions, shares);
+    let sites = Sites::examine(&totals);
+    let mismatches = [case.misfit.clone(), mismatch::by_functions(&totals, &sites)];
     if let Some(mismatch) = mismatches
         .into_iter()
         .flatten()
         .min_by_key(|it| !it.refuses())
     {
         // A mere suspicion leaves the report standing, so that must still be corrected.
-        let misplaced = (!mismatch.refuses()).then(|| hidden::find(&placed));
-        return [mismatch].into_iter().chain(misplaced.flatten()).collect();
+        let corrections = [calls::of_inlined_code, calls::rounded_callers].into_iter();
+        let corrections = corrections.filter_map(|check| check(&totals));
+        let mut findings = vec![mismatch];
+        if !findings[0].refuses() {
+            findings.extend(hidden::find(&totals));
+            findings.extend(corrections.filter(Finding::is_correction));
+        }
+        return findings;
     }
     let checks = [
         empty::no_samples,
@@ -145,6 +159,6 @@ fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> V
         handlers::find,
         lines::missing,
     ];
-    let found = checks.iter().filter_map(|check| check(&placed));
-    found.chain(calls::refuted(&placed, &sites)).collect()
+    let found = checks.iter().filter_map(|check| check(&totals));
+    found.chain(calls::refuted(&totals, &sites)).collect()
 }

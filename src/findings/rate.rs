@@ -2,8 +2,7 @@
 
 use super::Case;
 use crate::base::finding::{Finding, FindingCode, Response, Severity};
-use crate::gmon::{KnownRate, are_near};
-use crate::precise::producer::Producer;
+use crate::gmon::{KnownRate, Producer, are_near};
 
 const CODE: FindingCode = FindingCode::BadRate;
 /// The rates at which Linux kernels tick.

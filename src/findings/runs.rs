@@ -6,9 +6,8 @@ use super::Case;
 use super::wording::first_of;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
-use crate::gmon::Source;
-use crate::precise::known_symbols::Feature;
-use crate::precise::producer::Producer;
+use crate::gmon::{Producer, Source};
+use crate::image::known_symbols::Feature;
 
 pub(super) const RESTART: &str =
     "in each child, call _mcleanup() and then monstartup(&__executable_start, &etext)";

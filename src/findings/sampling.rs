@@ -1,11 +1,11 @@
 //! Findings about the samples: their number, their bins, and the profiler's own part of them.
 
-use super::by_function::{ByFunction, total};
+use super::totals::{Totals, total};
 use super::wording::first_of;
 use super::{Case, FEWEST_TELLING, stuck};
 use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::base::wording::{percent, plural};
-use crate::precise::producer::Producer;
+use crate::gmon::Producer;
 use crate::precise::profiler::is_profiler;
 use crate::program::names::name;
 
@@ -66,9 +66,9 @@ pub(super) fn misread_counters(case: &Case<'_>) -> Option<Finding> {
     Some(case.gnu_mistake(FindingCode::SaturatedBins, &mistake, Response::Correct))
 }
 
-pub(super) fn coarse_bins(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
-    let shared = placed
+pub(super) fn coarse_bins(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
+    let shared = totals
         .bins()
         .filter(|bin| bin.iter().any(|s| s.function != bin[0].function));
     let (guessed, samples) = (shared.clone().map(total).sum::<f64>(), case.samples as f64);
@@ -76,7 +76,7 @@ pub(super) fn coarse_bins(placed: &ByFunction<'_>) -> Option<Finding> {
         return None;
     }
     // Finer bins do nothing for a sampler that is stuck.
-    if stuck::find(placed).is_some() {
+    if stuck::find(totals).is_some() {
         return None;
     }
     let hottest = shared.max_by(|a, b| total(a).total_cmp(&total(b)))?;
@@ -97,16 +97,16 @@ pub(super) fn coarse_bins(placed: &ByFunction<'_>) -> Option<Finding> {
     Some(Severity::Warning.of(FindingCode::CoarseBins, message))
 }
 
-pub(super) fn overhead(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn overhead(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     if case.asked.hide_profiler {
         return None;
     }
     let is_shown = |id| case.gnu.is_none_or(|gnu| !gnu.leaves_out(&functions[id]));
-    let own = (functions.ids().filter(|&id| placed.samples[id] > 0.0))
+    let own = (functions.ids().filter(|&id| totals.samples[id] > 0.0))
         .filter(|&id| is_profiler(&functions[id].name) && is_shown(id));
-    let taken: f64 = own.clone().map(|id| placed.samples[id]).sum();
-    let hottest = own.max_by(|&a, &b| placed.samples[a].total_cmp(&placed.samples[b]))?;
+    let taken: f64 = own.clone().map(|id| totals.samples[id]).sum();
+    let hottest = own.max_by(|&a, &b| totals.samples[a].total_cmp(&totals.samples[b]))?;
     let all = case.samples as f64;
     let is_most = taken > all / 2.0 && taken >= FEWEST_TELLING;
     let further = match is_most {

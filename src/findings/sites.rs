@@ -5,13 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::Case;
-use super::by_function::ByFunction;
+use super::totals::Totals;
 use crate::base::ranges;
-use crate::gmon::Arc;
+use crate::gmon::{Arc, Producer};
 use crate::image::arch::Flow;
 use crate::image::code::{Before, Code};
-use crate::precise::known_symbols::behind_veneer;
-use crate::precise::producer::Producer;
+use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_counter;
 use crate::precise::shift::sampled_span;
 use crate::program::table::{FunctionId, Kind, Table};
@@ -54,9 +53,9 @@ pub(super) struct Sites<'s> {
 }
 
 impl<'s> Sites<'s> {
-    pub fn examine(placed: &ByFunction<'s>) -> Self {
-        let (functions, image) = (placed.functions, placed.case.image);
-        let arcs = examined_arcs(placed.case);
+    pub fn examine(totals: &Totals<'s>) -> Self {
+        let (functions, image) = (totals.functions, totals.case.image);
+        let arcs = examined_arcs(totals.case);
         // A port may call its counter anything, but it is one function.
         let before = |arc: &Arc| image.call_before(image.arch().code_address(arc.to));
         let follows_one_call = arcs.windows(2).all(|it| before(it[0]) == before(it[1]))
@@ -65,7 +64,7 @@ impl<'s> Sites<'s> {
             .map(|arc| (arc, landing(functions, arc, follows_one_call)))
             .collect();
         let recorded = landings.iter().filter(|(_, l)| *l == Landing::AfterMcount);
-        let mut refuted: Vec<_> = (recorded.filter_map(|(arc, _)| suspect(placed, arc))).collect();
+        let mut refuted: Vec<_> = (recorded.filter_map(|(arc, _)| suspect(totals, arc))).collect();
         refuted.retain(|it| {
             !it.called
                 .iter()
@@ -75,7 +74,7 @@ impl<'s> Sites<'s> {
         let confirmed = landings.iter().filter_map(|(arc, _)| {
             let callee = functions.owner(arc.to).filter(|it| doubted.contains(it))?;
             let entry = Before::Call(functions[callee].address);
-            calls_at(placed, arc)
+            calls_at(totals, arc)
                 .any(|it| it == entry)
                 .then_some(callee)
         });
@@ -165,24 +164,24 @@ fn landing(functions: &Table<'_>, arc: &Arc, follows_counter: bool) -> Landing {
 }
 
 /// The addresses that an arc's rounded caller stands for.
-fn bucket_of(placed: &ByFunction<'_>, arc: &Arc) -> Range<u64> {
-    let start = placed.case.image.arch().code_address(arc.from);
-    start..start.saturating_add(placed.bucket)
+fn bucket_of(totals: &Totals<'_>, arc: &Arc) -> Range<u64> {
+    let start = totals.case.image.arch().code_address(arc.from);
+    start..start.saturating_add(totals.bucket)
 }
 
 /// What ends at each of those addresses.
-fn calls_at<'p>(placed: &'p ByFunction<'_>, arc: &Arc) -> impl Iterator<Item = Before> + 'p {
-    let image = placed.case.image;
-    let addresses = bucket_of(placed, arc).step_by(image.arch().alignment() as usize);
+fn calls_at<'p>(totals: &'p Totals<'_>, arc: &Arc) -> impl Iterator<Item = Before> + 'p {
+    let image = totals.case.image;
+    let addresses = bucket_of(totals, arc).step_by(image.arch().alignment() as usize);
     addresses.map(|address| image.call_before(address))
 }
 
 /// The arc, if all the calls in its bucket are known and none is of its own callee.
-fn suspect<'s>(placed: &ByFunction<'_>, arc: &'s Arc) -> Option<Refuted<'s>> {
-    let (functions, bucket) = (placed.functions, bucket_of(placed, arc));
+fn suspect<'s>(totals: &Totals<'_>, arc: &'s Arc) -> Option<Refuted<'s>> {
+    let (functions, bucket) = (totals.functions, bucket_of(totals, arc));
     let callee = functions.owner(arc.to)?;
     let mut called = Vec::new();
-    for before in calls_at(placed, arc) {
+    for before in calls_at(totals, arc) {
         match before {
             Before::Call(target) => {
                 let id = functions.owner(target).filter(|&id| id != callee)?;

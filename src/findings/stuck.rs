@@ -1,11 +1,11 @@
 //! A program counter that never moves.
 
-use super::by_function::{ByFunction, total};
+use super::totals::{Totals, total};
 use super::{Case, FEWEST_TELLING};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
+use crate::gmon::Producer;
 use crate::precise::Share;
-use crate::precise::producer::Producer;
 use crate::program::names::name;
 use crate::program::table::{Function, FunctionId};
 
@@ -38,11 +38,11 @@ pub(super) fn has_one_pc(case: &Case<'_>) -> bool {
     can_stick(case) && only.bins.len() == 1 && width <= ONE_INSTRUCTION
 }
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (case, functions) = (placed.case, placed.functions);
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
+    let (case, functions) = (totals.case, totals.functions);
     let samples = case.samples as f64;
     let is_hot = |bin: &&[Share]| total(bin) >= NEARLY_ALL * samples;
-    let bin = can_stick(case).then(|| placed.bins().find(is_hot))??;
+    let bin = can_stick(case).then(|| totals.bins().find(is_hot))??;
     let share = bin.iter().max_by(|a, b| a.samples.total_cmp(&b.samples))?;
     let function = &functions[share.function];
     let sees_itself = case.producer == Producer::NuttX && *function.name == *b"exception_direct";
@@ -61,13 +61,13 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     } else if has_one_pc(case) {
         "the PC never moved, so the target was halted, faulted, asleep or spinning; look at it with \
          a debugger, and sample while it does its work"
-    } else if let Some(busy) = busy_elsewhere(placed, bin) {
+    } else if let Some(busy) = busy_elsewhere(totals, bin) {
         &format!(
             "the sampled PC never left those {} bytes, though {} has {}; make the sampler read the \
              PC that its interrupt saved, or use --record",
             share.bin.end - share.bin.start,
             name(&functions[busy]),
-            plural(placed.calls[busy], "call"),
+            plural(totals.calls[busy], "call"),
         )
     } else {
         return None;
@@ -83,14 +83,14 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
 
 /// The most called function outside `bin`, if the calls out there must have taken far more time
 /// than was sampled there.
-fn busy_elsewhere(placed: &ByFunction<'_>, bin: &[Share]) -> Option<FunctionId> {
-    let case = placed.case;
-    let outside = (placed.ids()).filter(|&id| bin.iter().all(|share| share.function != id));
-    let calls: f64 = outside.clone().map(|id| placed.calls[id] as f64).sum();
+fn busy_elsewhere(totals: &Totals<'_>, bin: &[Share]) -> Option<FunctionId> {
+    let case = totals.case;
+    let outside = (totals.ids()).filter(|&id| bin.iter().all(|share| share.function != id));
+    let calls: f64 = outside.clone().map(|id| totals.calls[id] as f64).sum();
     let hertz = case.rate.or(case.profile.hertz())?;
     let owed = calls * SECONDS_A_COUNTED_CALL * hertz;
     let sampled = case.samples as f64 - total(bin);
-    let busiest = outside.max_by_key(|&id| placed.calls[id]);
+    let busiest = outside.max_by_key(|&id| totals.calls[id]);
     busiest.filter(|_| owed >= FEWEST_TELLING * (sampled + 1.0))
 }
 

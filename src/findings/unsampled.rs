@@ -1,13 +1,13 @@
 //! Code that runs where the sampler cannot see it.
 
 use super::FEWEST_TELLING;
-use super::by_function::{ByFunction, total};
 use super::stuck::ONE_INSTRUCTION;
+use super::totals::{Totals, total};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::{percent, plural};
+use crate::gmon::Producer;
+use crate::image::known_symbols::stem;
 use crate::precise::Share;
-use crate::precise::known_symbols::stem;
-use crate::precise::producer::Producer;
 use crate::precise::profiler::is_profiler;
 use crate::program::names::name;
 use crate::program::table::{Function, FunctionId};
@@ -61,9 +61,9 @@ const WAITS: [&str; 19] = [
     "pthread_cond_timedwait",
 ];
 
-pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
+pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     use Producer::{AndroidNdk, BareMetal, EspIdf, Glibc, NuttX};
-    let case = placed.case;
+    let case = totals.case;
     let note = |message: Option<String>| Some(Severity::Note.of(CODE, message?));
     match case.producer {
         _ if case.samples == 0 => None,
@@ -72,15 +72,15 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
              it has returned; take a function's time to include its caller's, up to the next call"
                 .into(),
         )),
-        NuttX | BareMetal | EspIdf if case.asked.warnings_only => masked(placed),
-        NuttX | BareMetal | EspIdf => masked(placed)
-            .or_else(|| note(woken_by_the_tick(placed).or_else(|| once_a_tick(placed)))),
+        NuttX | BareMetal | EspIdf if case.asked.warnings_only => masked(totals),
+        NuttX | BareMetal | EspIdf => masked(totals)
+            .or_else(|| note(woken_by_the_tick(totals).or_else(|| once_a_tick(totals)))),
         Glibc | AndroidNdk if !case.asked.warnings_only => {
-            note(waiter(placed).map(|(id, wait)| {
+            note(waiter(totals).map(|(id, wait)| {
                 format!(
                     "{} ran and calls {wait}, but only CPU time is sampled, so its waits are in no \
                  figure; time them with strace -T",
-                    name(&placed.functions[id]),
+                    name(&totals.functions[id]),
                 )
             }))
         }
@@ -89,28 +89,28 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
 }
 
 /// A function that ran, has next to no samples, and calls one that waits.
-pub(super) fn waiter(placed: &ByFunction<'_>) -> Option<(FunctionId, &'static str)> {
-    first_to_call(placed, &[&SLEEPS[..], &WAITS].concat(), 1)
+pub(super) fn waiter(totals: &Totals<'_>) -> Option<(FunctionId, &'static str)> {
+    first_to_call(totals, &[&SLEEPS[..], &WAITS].concat(), 1)
 }
 
-fn woken_by_the_tick(placed: &ByFunction<'_>) -> Option<String> {
-    let (id, sleep) = first_to_call(placed, &SLEEPS, MANY_CALLS)?;
+fn woken_by_the_tick(totals: &Totals<'_>) -> Option<String> {
+    let (id, sleep) = first_to_call(totals, &SLEEPS, MANY_CALLS)?;
     Some(format!(
         "{} calls {sleep}, so the tick wakes it just after each sample, and what it does before \
          the next tick is never sampled; use --record, which keeps its own time",
-        name(&placed.functions[id]),
+        name(&totals.functions[id]),
     ))
 }
 
 /// Of the seldom sampled functions that took or made `fewest` calls from one place.
 fn first_to_call(
-    placed: &ByFunction<'_>,
+    totals: &Totals<'_>,
     waits: &[&'static str],
     fewest: u64,
 ) -> Option<(FunctionId, &'static str)> {
-    let mut is_busy = vec![false; placed.functions.len()];
-    let ends = placed.callers().iter().zip(&placed.callees);
-    for (arc, (&caller, &callee)) in placed.case.profile.arcs.iter().zip(ends) {
+    let mut is_busy = vec![false; totals.functions.len()];
+    let ends = totals.callers().iter().zip(&totals.callees);
+    for (arc, (&caller, &callee)) in totals.case.profile.arcs.iter().zip(ends) {
         if arc.count >= fewest {
             (is_busy[caller], is_busy[callee]) = (true, true);
         }
@@ -118,36 +118,36 @@ fn first_to_call(
     let as_wait = |name: &[u8]| waits.iter().copied().find(|wait| wait.as_bytes() == name);
     let is_suspect = |&id: &FunctionId| {
         is_busy[id]
-            && placed.samples[id] <= NEXT_TO_NONE * placed.case.samples as f64
-            && as_wait(stem(&placed.functions[id].name)).is_none()
+            && totals.samples[id] <= NEXT_TO_NONE * totals.case.samples as f64
+            && as_wait(stem(&totals.functions[id].name)).is_none()
     };
-    let mut suspects = placed.ids().filter(is_suspect);
-    suspects.find_map(|id| Some((id, placed.names_called_by(id).find_map(as_wait)?)))
+    let mut suspects = totals.ids().filter(is_suspect);
+    suspects.find_map(|id| Some((id, totals.names_called_by(id).find_map(as_wait)?)))
 }
 
 /// What the sampler's own interrupt runs cannot be interrupted by it.
-fn once_a_tick(placed: &ByFunction<'_>) -> Option<String> {
-    let (functions, samples) = (placed.functions, placed.case.samples);
+fn once_a_tick(totals: &Totals<'_>) -> Option<String> {
+    let (functions, samples) = (totals.functions, totals.case.samples);
     let is_in_step = |&id: &FunctionId| {
-        placed.samples[id] == 0.0 && placed.calls[id].abs_diff(samples) <= samples / 100
+        totals.samples[id] == 0.0 && totals.calls[id].abs_diff(samples) <= samples / 100
     };
     let size = |&id: &FunctionId| functions[id].end - functions[id].address;
-    let largest = placed.ids().filter(is_in_step).max_by_key(size)?;
+    let largest = totals.ids().filter(is_in_step).max_by_key(size)?;
     (samples >= MANY_CALLS).then(|| {
         format!(
             "{} has {}, one for each sample, and no samples: it runs in step with the tick, so its \
              time is in no figure; use --record, which keeps its own time",
             name(&functions[largest]),
-            plural(placed.calls[largest], "call"),
+            plural(totals.calls[largest], "call"),
         )
     })
 }
 
 /// A tick that falls due while interrupts are masked is taken as soon as they are unmasked.
-fn masked(placed: &ByFunction<'_>) -> Option<Finding> {
-    let (image, all) = (placed.case.image, placed.case.samples as f64);
+fn masked(totals: &Totals<'_>) -> Option<Finding> {
+    let (image, all) = (totals.case.image, totals.case.samples as f64);
     let follows_unmasking = |share: &Share| {
-        let (function, start) = (&placed.functions[share.function], share.addresses.start);
+        let (function, start) = (&totals.functions[share.function], share.addresses.start);
         // One more instruction may run before the interrupt is taken.
         let mut ends = start.saturating_sub(4)..share.addresses.end;
         // An idle loop sleeps with them masked, and its time is then in the right place.
@@ -158,7 +158,7 @@ fn masked(placed: &ByFunction<'_>) -> Option<Finding> {
             && !is_blameless
             && (is_named_as_unmasking(function) || ends.any(|end| image.unmasks_before(end)))
     };
-    let hot = placed
+    let hot = totals
         .bins()
         .filter(|bin| total(bin) >= FEWEST_TELLING.max(SOME_MASKED * all));
     let bin = (hot.filter(|bin| bin.iter().any(follows_unmasking)))
@@ -169,7 +169,7 @@ fn masked(placed: &ByFunction<'_>) -> Option<Finding> {
          belongs to whatever ran while they were masked; sample with a probe, as --record does",
         percent(total(bin), all),
         share.addresses.start,
-        name(&placed.functions[share.function]),
+        name(&totals.functions[share.function]),
     );
     Some(Severity::warning_if(total(bin) >= MUCH_MASKED * all).of(CODE, message))
 }

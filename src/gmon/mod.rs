@@ -11,6 +11,7 @@ mod draft;
 pub(crate) mod fault;
 pub(crate) mod foreign;
 pub(crate) mod gzip;
+mod producer;
 mod profile;
 mod rates;
 mod reader;
@@ -24,6 +25,7 @@ pub(crate) mod unpack;
 mod write;
 
 pub(crate) use decode::looks_like_profile;
+pub(crate) use producer::Producer;
 pub(crate) use profile::total_calls;
 pub use profile::{Arc, Bin, Block, Histogram, Profile};
 pub(crate) use rates::{RateSum, Rates, are_near};

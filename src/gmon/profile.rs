@@ -1,12 +1,13 @@
 //! What a profile holds, whatever layout it came in.
 
 use std::hash::Hash;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::Source;
 use super::source::hertz_of;
+use super::{Producer, Source};
 use crate::base::unit::Unit;
 
 /// The samples and counts of one run, or the sum of several.
@@ -36,6 +37,8 @@ pub struct Profile {
     pub has_blocks: bool,
     /// One for each file or dump that went into the profile.
     pub sources: Vec<Source>,
+    /// The profiler that wrote it, once `Producer::of` has judged that.
+    pub(crate) producer: OnceLock<Producer>,
 }
 
 /// Samples of the program counter over one range of addresses.
@@ -94,6 +97,7 @@ impl Default for Profile {
             has_arcs: false,
             has_blocks: false,
             sources: Vec::new(),
+            producer: OnceLock::new(),
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::base::error::Error;
 use crate::base::unit::Unit;
 use crate::gmon::Profile;
 use crate::image::Image;
-use crate::precise::Attribution;
+use crate::precise::{Attribution, Placement};
 use crate::program::table::{Call, Function, FunctionId};
 use graph::Graph;
 pub use options::AnalysisOptions;
@@ -51,22 +51,56 @@ impl<'a> Analysis<'a> {
         profile: &'a Profile,
         options: &'a AnalysisOptions,
     ) -> Result<Self, Error> {
+        let attributed = match options.attribution {
+            Attribution::Gnu => attribution::attribute(image, profile, options)?,
+            Attribution::Corrected => {
+                return Self::corrected(Placement::whole(image, profile)?, profile, options);
+            }
+            Attribution::Precise => {
+                precise::attribute(&precise::place(image, profile, options)?, profile, options)
+            }
+        };
+        Ok(Self::of(attributed, profile, options))
+    }
+
+    /// The analysis by corrected rules, for a caller that has placed the profile already.
+    pub(crate) fn corrected(
+        placement: Placement<'a>,
+        profile: &'a Profile,
+        options: &'a AnalysisOptions,
+    ) -> Result<Self, Error> {
+        let placement = placement.completed(profile)?;
+        let attributed = attribution::corrected::attribute(&placement, profile, options)?;
+        Ok(Self::of(attributed, profile, options))
+    }
+
+    /// The precise analysis, for a caller that has placed the profile among all functions already.
+    pub(crate) fn precise(
+        whole: &Placement<'a>,
+        profile: &'a Profile,
+        options: &'a AnalysisOptions,
+    ) -> Result<Self, Error> {
+        // These ask for other rows.
+        if options.no_static || options.link_map.is_some() {
+            return Self::new(whole.functions.image, profile, options);
+        }
+        let attributed = precise::attribute(whole, profile, options);
+        Ok(Self::of(attributed, profile, options))
+    }
+
+    fn of(attributed: Attributed<'a>, profile: &'a Profile, options: &'a AnalysisOptions) -> Self {
         let Attributed {
             table,
             selection,
             samples,
             calls,
             weights,
-        } = match options.attribution {
-            Attribution::Gnu => attribution::attribute(image, profile, options)?,
-            Attribution::Corrected => attribution::corrected::attribute(image, profile, options)?,
-            Attribution::Precise => precise::attribute(image, profile, options)?,
-        };
+        } = attributed;
         let graph = Graph::new(table.len(), calls);
         let costs = Costs::new(&table, &graph, &samples.by_function, &selection, weights);
         let total_samples = samples.total;
-        Ok(Self {
-            image,
+        Self {
+            image: table.image,
             profile,
             options,
             table,
@@ -74,7 +108,7 @@ impl<'a> Analysis<'a> {
             graph,
             costs,
             total_samples,
-        })
+        }
     }
 
     /// The profile without the arcs that `-k` and its kin exclude.

@@ -1,14 +1,13 @@
 //! Symspecs: which rows and calls a report includes.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::AnalysisOptions;
 use super::table::Table;
-use super::{AnalysisOptions, precise};
-use crate::base::error::Error;
-use crate::image::Image;
-use crate::precise::known_symbols::behind_veneer;
+use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_profiler;
-use crate::program::table::{Call, FunctionId, Kind};
+use crate::program::table::{self, Call, FunctionId, Kind};
 
 /// What a [`Symspec`] selects for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -271,24 +270,14 @@ fn names<'t>(table: &'t Table<'_>, test: impl Fn(&[u8]) -> bool) -> Vec<&'t str>
     names
 }
 
-/// Whether `-k FROM/TO` and its kin admit a call between rows of `image`'s precise table.
+/// Whether `-k FROM/TO` and its kin admit a call between two of `functions`.
 pub(crate) fn call_filter<'a>(
-    image: &'a Image,
+    functions: &Arc<table::Table<'a>>,
     symspecs: &[Symspec],
-    no_static: bool,
-) -> Result<impl Fn(&Call) -> bool + use<'a>, Error> {
-    let options = AnalysisOptions {
-        no_static,
-        ..AnalysisOptions::default()
-    };
-    let mut filter = None;
-    if symspecs.iter().any(|it| it.scope == Scope::Calls) {
-        let table = precise::table(image, &options)?;
-        filter = Some((ScopeFilter::new(&table, symspecs, Scope::Calls, &[]), table));
-    }
-    Ok(move |call: &Call| {
-        (filter.as_ref()).is_none_or(|(filter, table)| filter.admits_call(table, call))
-    })
+) -> impl Fn(&Call) -> bool + use<'a> {
+    let table = Table::precise(functions.clone());
+    let filter = ScopeFilter::new(&table, symspecs, Scope::Calls, &[]);
+    move |call| filter.admits_call(&table, call)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The rows of a report, with their source lines.
 
 use std::ops::Deref;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::dwarf::DebugInfo;
 use super::locations::{Files, Locations};
@@ -27,7 +27,7 @@ fn locate_precisely(image: &Image, entries: &[u64]) -> Locations {
 }
 
 pub(crate) struct Table<'a> {
-    rows: table::Table<'a>,
+    rows: Arc<table::Table<'a>>,
     locator: Locator,
     locations: OnceLock<Locations>,
     /// Whether a function's name, in a symspec, also stands for its clones and stubs.
@@ -35,16 +35,16 @@ pub(crate) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn gnu(rows: table::Table<'a>) -> Self {
+    pub(super) fn gnu(rows: impl Into<Arc<table::Table<'a>>>) -> Self {
         Self {
-            rows,
+            rows: rows.into(),
             locator: locate_as_gnu,
             locations: OnceLock::new(),
             names_take_clones: false,
         }
     }
 
-    pub(super) fn precise(rows: table::Table<'a>) -> Self {
+    pub(super) fn precise(rows: impl Into<Arc<table::Table<'a>>>) -> Self {
         Self {
             locator: locate_precisely,
             names_take_clones: true,

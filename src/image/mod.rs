@@ -8,6 +8,7 @@ mod descriptors;
 pub(crate) mod dwarf;
 mod elf;
 mod headers;
+pub(crate) mod known_symbols;
 mod listing;
 pub(crate) mod objdump;
 mod pe;
@@ -67,6 +68,7 @@ pub struct Image {
     regions: OnceLock<Vec<code::Region>>,
     /// The string table of [`Self::follow_descriptors`].
     dotted_names: OnceLock<Vec<u8>>,
+    known_symbols: OnceLock<known_symbols::KnownSymbols>,
 }
 
 impl Image {
@@ -127,6 +129,7 @@ impl Image {
             companions: dwarf::Companions::default(),
             regions: OnceLock::new(),
             dotted_names: OnceLock::new(),
+            known_symbols: OnceLock::new(),
             input: bytes,
             start,
         })
@@ -135,6 +138,7 @@ impl Image {
     /// Takes symbols from an `nm` listing in place of the image's own, as `-S` does.
     pub fn use_symbol_listing(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.listing = Some(Listing::open(path.as_ref())?);
+        self.known_symbols.take();
         Ok(())
     }
 

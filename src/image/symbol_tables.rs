@@ -54,6 +54,7 @@ impl Image {
         self.symbol_source = source;
         self.regions.take();
         self.dotted_names.take();
+        self.known_symbols.take();
     }
 
     /// The file whose sections the symbols refer to.

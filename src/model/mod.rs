@@ -21,6 +21,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use crate::base::unit::Unit;
+use crate::precise::Share;
 use crate::stacks::bounds::Bounds;
 use crate::stacks::options::ViewOptions;
 pub(crate) use measured::UNFINISHED;
@@ -54,7 +55,7 @@ pub(crate) struct Samples<'a> {
     /// The refusal that `--force` overruled, which every output must mention.
     pub forced: Option<String>,
     table: Table,
-    placed: Rc<Located<'a>>,
+    located: Rc<Located<'a>>,
     /// For each node, the fraction of its time that is not below another node of its function.
     pub outermost: Vec<f64>,
     /// For each routine, unless the stacks were measured.
@@ -131,7 +132,7 @@ impl<'a> Samples<'a> {
 
     /// The same for one of several `gmon.out` dumps. Its rows are its own, but not its routines.
     pub fn of_dump(&self, dump: usize) -> Self {
-        let dump = match &self.placed.source {
+        let dump = match &self.located.source {
             StackSource::Counted(counts) if !counts.dumps().is_empty() => Some(dump),
             _ => None,
         };
@@ -139,7 +140,7 @@ impl<'a> Samples<'a> {
             self.program.clone(),
             self.observed,
             &self.options,
-            self.placed.clone(),
+            self.located.clone(),
             dump,
         )
     }
@@ -148,15 +149,15 @@ impl<'a> Samples<'a> {
         program: Rc<Program<'a>>,
         observed: &'a Observed,
         options: &ViewOptions,
-        placed: Rc<Located<'a>>,
+        located: Rc<Located<'a>>,
         dump: Option<usize>,
     ) -> Self {
-        let (stacks, bounds) = match &placed.source {
+        let (stacks, bounds) = match &located.source {
             StackSource::Counted(counts) => {
-                let (stacks, bounds) = estimate::filtered(counts, &placed.filter, dump);
+                let (stacks, bounds) = estimate::filtered(counts, &located.filter, dump);
                 (stacks, Some(bounds))
             }
-            StackSource::Measured(measured) => (measured.stacks(&placed.filter), None),
+            StackSource::Measured(measured) => (measured.stacks(&located.filter), None),
         };
         let mut samples = Self {
             program,
@@ -170,7 +171,7 @@ impl<'a> Samples<'a> {
             stacks,
             forced: None,
             table: Table::default(),
-            placed,
+            located,
             bounds,
             node_bounds: OnceCell::new(),
             rate: observed.rate(),
@@ -215,17 +216,25 @@ impl<'a> Samples<'a> {
             .is_none_or(|it| it.resolution.is_none())
     }
 
+    /// A `gmon.out`'s samples before any filter, shared out among the main image's functions.
+    pub fn shares(&self) -> &[Share] {
+        match &self.located.source {
+            StackSource::Counted(counts) => counts.shares(),
+            StackSource::Measured(_) => &[],
+        }
+    }
+
     pub fn hides_any(&self) -> bool {
-        self.placed.filter.hides_any()
+        self.located.filter.hides_any()
     }
 
     pub fn places(&self) -> &Places {
-        &self.placed.filter.places
+        &self.located.filter.places
     }
 
     /// Those that are not hidden, outermost first.
     pub fn frames(&self, place: PlaceId) -> impl DoubleEndedIterator<Item = &Frame> {
-        self.placed.filter.frames(place)
+        self.located.filter.frames(place)
     }
 
     /// Where in its caller the costliest of the calls along an edge of `table` are made.

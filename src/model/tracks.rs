@@ -80,7 +80,7 @@ impl Samples<'_> {
     /// Those of each hit add up to its samples. Dumps come in order.
     pub fn for_each_occurrence(&self, mut visit: impl FnMut(Occurrence)) {
         let hits = &self.stacks.hits;
-        match &self.placed.source {
+        match &self.located.source {
             StackSource::Measured(measured) => {
                 for (sample, samples) in measured.samples() {
                     let origin = sample.stack.index();
@@ -114,7 +114,7 @@ impl Samples<'_> {
                     visit_all(0, &|hit| hit.samples);
                 }
                 for dump in counts.dumps() {
-                    let kept = kept_of(counts, &self.placed.filter, dump);
+                    let kept = kept_of(counts, &self.located.filter, dump);
                     visit_all(dump, &|hit| kept[hit.origin]);
                 }
             }

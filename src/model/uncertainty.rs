@@ -74,7 +74,7 @@ impl Samples<'_> {
     pub fn focused_cycles(&self) -> impl Iterator<Item = (u32, RowId)> {
         let routines = (0..self.places().routines.len()).map(RoutineId::at);
         let rows = routines
-            .filter(|&id| self.placed.filter.is_focused(id))
+            .filter(|&id| self.located.filter.is_focused(id))
             .filter_map(|id| self.row_of(id));
         rows.filter_map(|row| Some((self.rows[row].cycle?, row)))
     }

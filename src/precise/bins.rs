@@ -22,7 +22,7 @@ pub(crate) struct Share {
 }
 
 /// In order of address. Their samples add up to the profile's.
-pub(crate) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
+pub(super) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
     let bins = counted(table.image, profile).into_iter();
     let mut shares: Vec<_> = bins
         .flat_map(|(bin, samples)| share_out(table, bin, samples))

@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::known_symbols::{behind_veneer, is_mcount, stem};
 use crate::base::ranges;
 use crate::gmon::Profile;
 use crate::image::arch::Flow;
 use crate::image::code::{Branch, Code};
+use crate::image::known_symbols::{behind_veneer, is_mcount, stem};
 use crate::image::plt::{Import, Plt};
 use crate::program::table::{FunctionId, Table};
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::call_sites::CallSites;
 use super::{inlined_landings, is_named};
 use crate::base::{lookup, ranges};
-use crate::gmon::{Arc, Profile};
-use crate::precise::producer::{Producer, is_rewritten_by_gnu};
+use crate::gmon::{Arc, Producer, Profile};
+use crate::precise::producer::is_rewritten_by_gnu;
 use crate::program::table::{Call, FunctionId, Kind, Table};
 
 /// A shorter gap between functions is padding. A longer one may be code that has lost its name.

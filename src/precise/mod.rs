@@ -5,14 +5,14 @@ mod call_sites;
 mod callers;
 mod geometry;
 mod inlined_calls;
-pub(crate) mod known_symbols;
 mod lines;
 mod placement;
 pub(crate) mod producer;
 pub(crate) mod profiler;
 pub(crate) mod shift;
 
-pub(crate) use bins::{Share, share_out, shares};
+use bins::shares;
+pub(crate) use bins::{Share, share_out};
 pub(crate) use callers::{calls, calls_with_sites};
 pub(crate) use geometry::{counted, counters, each_bin};
 pub(crate) use inlined_calls::inlined_landings;

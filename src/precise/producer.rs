@@ -1,11 +1,9 @@
 //! Which profiler wrote a profile, and how coarsely it recorded callers. No file says either.
 
-use std::fmt;
-
-use super::known_symbols::{Feature, KnownSymbols};
-use crate::gmon::{Arc, Histogram, Layout, Profile};
+use crate::gmon::{Arc, Histogram, Layout, Producer, Profile};
 use crate::image::Image;
 use crate::image::code::Before;
+use crate::image::known_symbols::Feature;
 use crate::program::table::Table;
 
 /// OpenOCD 0.12 widens its bins rather than write more than this.
@@ -15,30 +13,16 @@ const OPENOCD_MOST_BINS: u32 = 1 << 17;
 const COINCIDENCES_THAT_PROVE: usize = 16;
 const WIDEST_BUCKET: u64 = 256;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Producer {
-    Glibc,
-    LdProfile,
-    NuttX,
-    AndroidNdk,
-    /// MinGW or Cygwin.
-    Windows,
-    OpenOcd,
-    EspIdf,
-    BareMetal,
-    Unknown,
-}
-
 impl Producer {
-    /// The likeliest one. The image counts for more than the layout, which `-s` changes.
+    /// The profiler that most likely wrote `profile`. The profile keeps the answer.
     pub fn of(image: &Image, profile: &Profile) -> Self {
-        Self::judge(image, &KnownSymbols::of(image), profile)
+        *profile.producer.get_or_init(|| Self::judge(image, profile))
     }
 
-    /// [`Self::of`], for a caller that has the known symbols.
-    pub fn judge(image: &Image, known_symbols: &KnownSymbols, profile: &Profile) -> Self {
+    /// The image counts for more than the layout, which `-s` changes.
+    fn judge(image: &Image, profile: &Profile) -> Self {
         let has_layout = |layout| profile.sources.iter().any(|s| s.layout == layout);
-        let has = |mark| known_symbols.has(mark);
+        let has = |feature| image.known_symbols().has(feature);
         let is_bsd = has_layout(Layout::Bsd44) || has_layout(Layout::OldBsd);
         let is_dynamic = image.has_section(".dynamic");
         if has_layout(Layout::LdProfile) {
@@ -61,14 +45,6 @@ impl Producer {
         } else {
             Self::Unknown
         }
-    }
-
-    /// It samples one process of an operating system, by that system's timer.
-    pub fn is_hosted(self) -> bool {
-        matches!(
-            self,
-            Self::Glibc | Self::LdProfile | Self::AndroidNdk | Self::Windows
-        )
     }
 
     /// The bytes that share one caller address: a return address was rounded down to the
@@ -146,20 +122,4 @@ pub(super) fn is_shaped_by_openocd(profile: &Profile) -> bool {
             || span.abs_diff(2 * u64::from(histogram.bin_count)) <= 1
     };
     profile.arcs.is_empty() && profile.has_histogram && profile.histograms.iter().all(fits)
-}
-
-impl fmt::Display for Producer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Glibc => "glibc",
-            Self::LdProfile => "glibc's LD_PROFILE",
-            Self::NuttX => "NuttX",
-            Self::AndroidNdk => "android-ndk-profiler",
-            Self::Windows => "MinGW or Cygwin",
-            Self::OpenOcd => "OpenOCD",
-            Self::EspIdf => "ESP-IDF",
-            Self::BareMetal => "a bare-metal port",
-            Self::Unknown => "unknown",
-        })
-    }
 }

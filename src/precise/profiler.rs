@@ -1,6 +1,6 @@
 //! The functions that belong to the profiler, and not to the program.
 
-use super::known_symbols::{behind_veneer, is_mcount, stem};
+use crate::image::known_symbols::{behind_veneer, is_mcount, stem};
 
 /// Whether the symbol `name` is one of any profiler's own functions, or a linker's way to one.
 pub(crate) fn is_profiler(name: &[u8]) -> bool {

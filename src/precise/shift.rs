@@ -1,9 +1,7 @@
 //! Recognises profiles that hold run-time addresses, as old glibc and Windows write them.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::known_symbols::{KnownSymbols, ends_at};
 use crate::gmon::Profile;
 use crate::image::Image;
 
@@ -17,7 +15,6 @@ const WINDOWS_GRANULE: u64 = 1 << 16;
 pub(crate) struct BiasFinder<'a> {
     image: &'a Image,
     code: Range<u64>,
-    known_symbols: OnceCell<KnownSymbols>,
 }
 
 impl<'a> BiasFinder<'a> {
@@ -25,7 +22,6 @@ impl<'a> BiasFinder<'a> {
         Self {
             image,
             code: code_span(image),
-            known_symbols: OnceCell::new(),
         }
     }
 
@@ -52,10 +48,7 @@ impl<'a> BiasFinder<'a> {
         } else {
             PAGE
         };
-        let known_symbols = self
-            .known_symbols
-            .get_or_init(|| KnownSymbols::of(self.image));
-        let mut ends = known_symbols.etexts.iter().chain([&self.code.end]);
+        let mut ends = (self.image.known_symbols().etexts.iter()).chain([&self.code.end]);
         ends.find_map(|&end| {
             let bias = range.end.wrapping_sub(end) & !(step - 1);
             let starts = self.loaded().start..self.code.end;
@@ -129,4 +122,9 @@ pub(crate) fn undoing(bias: u64) -> String {
     } else {
         format!("subtracted {bias:#x} to match the image")
     }
+}
+
+/// Whether `high` is `end`, rounded up to a bin of `bin` bytes or to a word.
+pub(crate) fn ends_at(high: u64, end: u64, bin: u64) -> bool {
+    high.wrapping_sub(end) < bin.max(4)
 }

@@ -8,7 +8,7 @@ mod stated;
 pub(crate) mod symbols;
 pub(crate) mod table;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::error::Error;
 use crate::demangle::Style;
@@ -35,7 +35,7 @@ enum ModuleKind<'a> {
 
 /// An image's functions and source lines.
 pub(crate) struct ModuleCode<'a> {
-    pub table: Table<'a>,
+    pub table: Arc<Table<'a>>,
     pub debug: DebugInfo<'a>,
     sites: OnceLock<Vec<Site>>,
 }
@@ -66,7 +66,7 @@ impl<'a> Program<'a> {
                 return Ok(ModuleKind::Stated(Stated::new(module)));
             }
             Ok(ModuleKind::Image(Box::new(ModuleCode {
-                table: rows::table(image, functions)?,
+                table: rows::table(image, functions)?.into(),
                 debug: DebugInfo::new(image),
                 sites: OnceLock::new(),
             })))

@@ -10,20 +10,30 @@ use rustc_hash::FxHashMap;
 use crate::image::plt::{Import, Plt};
 use crate::image::{Binding, Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::table::{Function, Kind, merge_aliases_by};
+pub(crate) use unlisted::Gaps;
 
 /// Functions and PLT stubs. Their addresses ascend strictly, and each has at least one byte.
 pub(crate) fn functions(image: &Image) -> Vec<Function<'_>> {
-    gather(image, unlisted::functions)
+    gather(image, |listed| {
+        Gaps::between(image, listed).functions(image, listed)
+    })
 }
 
 /// [`functions`] without those that only the debug information names, which takes time to open.
-pub(crate) fn listed_functions(image: &Image) -> Vec<Function<'_>> {
-    gather(image, |_, _| Vec::new())
+/// The gaps say where those would be.
+pub(crate) fn listed_functions(image: &Image) -> (Vec<Function<'_>>, Gaps) {
+    let mut gaps = Gaps::default();
+    let functions = gather(image, |listed| {
+        gaps = Gaps::between(image, listed);
+        Vec::new()
+    });
+    (functions, gaps)
 }
 
-fn gather<'a>(
+/// `unlisted` gives the functions that the symbol table lacks.
+pub(crate) fn gather<'a>(
     image: &'a Image,
-    unlisted: fn(&'a Image, &[Function<'a>]) -> Vec<Function<'a>>,
+    unlisted: impl FnOnce(&[Function<'a>]) -> Vec<Function<'a>>,
 ) -> Vec<Function<'a>> {
     let mut found = Candidates::default();
     for (symbol, position) in image.all_symbols().zip(0..) {
@@ -34,7 +44,7 @@ fn gather<'a>(
 
     let (mut rows, mut data) = (found.rows, found.data);
     merge_aliases_by(&mut rows, outranks);
-    let unlisted = unlisted(image, &rows);
+    let unlisted = unlisted(&rows);
     if !has_symbols && unlisted.is_empty() {
         return Vec::new();
     }

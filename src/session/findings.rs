@@ -7,7 +7,7 @@ use crate::findings::{self, Asked, Case, Subject};
 use crate::gmon::Profile;
 use crate::model::{Data, Samples};
 use crate::modules::ModuleId;
-use crate::precise::{self, Placement};
+use crate::precise::Placement;
 use crate::program::ModuleCode;
 use crate::recording::Recording;
 
@@ -38,16 +38,15 @@ fn of_profile(
     main: &ModuleCode<'_>,
     asked: Asked,
 ) -> Vec<Finding> {
-    let shares = precise::shares(&main.table, profile);
     // With -a, the model's table cannot tell what lies in a function.
     let lacks_statics = model.program.lacks_statics;
     let whole = lacks_statics
-        .then(|| Placement::of(main.table.image, profile))
+        .then(|| Placement::quick(main.table.image, profile).ok())
         .flatten();
     let subject = Subject {
         precise: Some(match &whole {
             Some(whole) => (&whole.functions, &whole.shares),
-            None => (&main.table, &shares),
+            None => (&main.table, model.shares()),
         }),
         rate: model.observed.given_hertz(),
         modules: Some(model.program.modules),

@@ -5,10 +5,8 @@ use std::path::Path;
 
 use super::Loader;
 use super::nuttx::Build;
-use crate::gmon::Profile;
+use crate::gmon::{Producer, Profile};
 use crate::image::Image;
-use crate::precise::known_symbols::KnownSymbols;
-use crate::precise::producer::Producer;
 use crate::precise::shift::{BiasFinder, undoing};
 use crate::precise::{Attribution, counters};
 
@@ -18,7 +16,6 @@ const FEWEST_TELLING_COUNTERS: usize = 3;
 /// Mends the files of one image, one after another.
 #[derive(Default)]
 pub(super) struct Mender {
-    known_symbols: OnceCell<KnownSymbols>,
     build: OnceCell<Option<Build>>,
     first_rate: Option<u32>,
     /// The first file that was shifted with its bias, and how many were.
@@ -39,7 +36,7 @@ impl Mender {
         let may_accumulate = dumps.len() > 1
             && !loader.options.cumulative
             && loader.attribution != Attribution::Gnu
-            && self.producer(image, &dumps[0]) != Producer::NuttX;
+            && Producer::of(image, &dumps[0]) != Producer::NuttX;
         let (name, count) = (path.display(), dumps.len());
         if may_accumulate && take_differences(dumps) {
             loader.host.note(&format_args!(
@@ -84,7 +81,7 @@ impl Mender {
         // This profiler's rates can be false, so they are no ground to weigh one file above another.
         if dump.rate != first_rate
             && first_rate != 0
-            && self.producer(image, dump) == Producer::AndroidNdk
+            && Producer::of(image, dump) == Producer::AndroidNdk
         {
             dump.rate = first_rate;
         }
@@ -94,19 +91,11 @@ impl Mender {
             .get_or_init(|| Build::beside(image.path()))
             .as_ref();
         if let Some(build) = build.filter(|it| it.stated_rate == dump.rate)
-            && self.producer(image, dump) == Producer::NuttX
+            && Producer::of(image, dump) == Producer::NuttX
         {
             (dump.sources.iter_mut()).for_each(|it| it.known_rate = Some(build.rate.clone()));
             dump.period = (loader.attribution != Attribution::Gnu).then_some(build.rate.period);
         }
-    }
-
-    fn producer(&self, image: &Image, dump: &Profile) -> Producer {
-        Producer::judge(
-            image,
-            self.known_symbols.get_or_init(|| KnownSymbols::of(image)),
-            dump,
-        )
     }
 }
 

@@ -14,6 +14,7 @@ use crate::gnu::symspec::call_filter;
 use crate::image::SourceSearch;
 use crate::model::tree::{Label, Limits, Start, Tree};
 use crate::model::{Observed, Row, Samples, Vertex, cycle_name, pruned_name};
+use crate::modules::ModuleId;
 use crate::program::Program;
 use crate::stacks::options::ViewOptions;
 
@@ -98,10 +99,8 @@ impl<'s> Overview<'s> {
                 "use --between or --hide",
             ));
         }
-        let image = program.modules.main_image();
-        let filter = image
-            .map(|image| call_filter(image, &options.calls, options.no_static))
-            .transpose()?;
+        let filter =
+            (program.code(ModuleId::MAIN)).map(|it| call_filter(&it.table, &options.calls));
         let model = Samples::new(program, observed, view, &|call| {
             filter.as_ref().is_none_or(|admits| admits(call))
         })?;

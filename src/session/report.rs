@@ -45,23 +45,29 @@ impl Analyzer {
             modules: Some(modules),
             asked,
         };
+        if self.first.attribution == Attribution::Precise {
+            let (case, whole) =
+                rayon::join(|| Case::new(subject), || Placement::whole(image, profile));
+            let whole = whole?;
+            let analysis = Analysis::precise(&whole, profile, &self.first)?;
+            let findings = case.findings_of_report(&analysis, Some(&whole));
+            return Ok((analysis, findings));
+        }
         let examine = || {
             let case = Case::new(subject);
-            let placement = (!case.is_settled()).then(|| Placement::of(image, profile));
+            let placement = (!case.is_settled()).then(|| Placement::quick(image, profile).ok());
             (case, placement.flatten())
         };
-        let (analysis, (mut case, placement)) =
+        let (analysis, (case, placement)) =
             rayon::join(|| Analysis::new(image, profile, &self.first), examine);
         let analysis = analysis?;
-        case.subject.gnu = Some(&analysis);
-        case.subject.precise = placement.as_ref().map(|it| (&it.functions, &it.shares[..]));
-        let findings = case.findings();
-        match findings
+        let findings = case.findings_of_report(&analysis, placement.as_ref());
+        let is_misplaced = findings
             .iter()
-            .any(|it| it.response == Response::Reattribute)
-        {
-            true => Ok((Analysis::new(image, profile, &self.corrected)?, findings)),
-            false => Ok((analysis, findings)),
+            .any(|it| it.response == Response::Reattribute);
+        match placement.filter(|_| is_misplaced) {
+            Some(it) => Ok((Analysis::corrected(it, profile, &self.corrected)?, findings)),
+            None => Ok((analysis, findings)),
         }
     }
 }

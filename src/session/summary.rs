@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::base::unit::Unit;
 use crate::base::wording::{plural, span};
-use crate::gmon::{Container, Profile, Source, total_calls};
+use crate::gmon::{Container, Producer, Profile, Source, total_calls};
 use crate::image::Image;
 use crate::model::Rate;
 use crate::modules::Modules;
-use crate::precise::producer::Producer;
 use crate::precise::shift::sampled_span;
 use crate::recording::Recording;
 

@@ -8,32 +8,31 @@ use crate::base::error::Error;
 use crate::base::ranges;
 use crate::gmon::{Arc, Profile};
 use crate::gnu::{AnalysisOptions, Attributed};
-use crate::image::Image;
-use crate::precise;
 use crate::precise::shift::overlaps;
+use crate::precise::{self, Placement};
 use crate::program::table::{Call, Function, FunctionId, Kind, Table};
-use crate::program::{rows, symbols};
 
+/// `placement` is among all of the image's functions.
 pub(in crate::gnu) fn attribute<'a>(
-    image: &'a Image,
+    placement: &Placement<'a>,
     profile: &Profile,
     options: &AnalysisOptions,
 ) -> Result<Attributed<'a>, Error> {
-    let truth = rows::table(image, symbols::functions(image))?;
-    let calls = profile.arcs.iter().zip(precise::calls(&truth, profile));
-    let arcs = Vec::from_iter(calls.filter_map(|(arc, call)| true_arc(&truth, arc, call?)));
+    let (truth, image) = (&*placement.functions, placement.functions.image);
+    let calls = profile.arcs.iter().zip(precise::calls(truth, profile));
+    let arcs = Vec::from_iter(calls.filter_map(|(arc, call)| true_arc(truth, arc, call?)));
     let bins = precise::each_bin(image, profile);
 
-    let shares = (bins.iter()).flat_map(|(bin, _)| precise::share_out(&truth, bin.clone(), 1.0));
     let ends = arcs.iter().flat_map(|arc| [arc.from, arc.to]);
     let is_in_image = |&at: &u64| {
         truth
             .owner(at)
             .is_some_and(|it| truth[it].kind != Kind::Unknown)
     };
-    let used = (shares.map(|it| it.addresses.start)).chain(ends.filter(is_in_image));
+    let used =
+        (placement.shares.iter().map(|it| it.addresses.start)).chain(ends.filter(is_in_image));
     let mut functions = functions(image, options)?;
-    let restored = restore(&mut functions, &truth, used, options);
+    let restored = restore(&mut functions, truth, used, options);
 
     let mut table = table(image, profile, options, functions);
     table.names_take_clones = true;
@@ -53,7 +52,7 @@ pub(in crate::gnu) fn attribute<'a>(
             };
             let touches_restored = !ranges::overlapping(&restored, &bin).is_empty();
             if are_narrow || touches_restored || credits.iter().any(has_drifted) {
-                *credits = true_credits(table, &truth, bin, count);
+                *credits = true_credits(table, truth, bin, count);
             }
         },
     ))

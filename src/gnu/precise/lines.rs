@@ -3,20 +3,15 @@
 use std::cmp::Reverse;
 
 use crate::base::ranges;
-use crate::gmon::Profile;
 use crate::gnu::locations::Locations;
 use crate::gnu::table::Table;
 use crate::image::dwarf::{DebugInfo, Line};
-use crate::precise::{LineCutter, Share, shares};
+use crate::precise::{LineCutter, Share};
 use crate::program::table::{self, Function, FunctionId, Kind};
 
-/// Each function keeps its first line, and is followed by a row for each later one, and for
-/// code that has none. The shares are
-/// those of the views, and name these rows.
-pub(super) fn split<'a>(
-    functions: &table::Table<'a>,
-    profile: &Profile,
-) -> (Table<'a>, Vec<Share>) {
+/// Splits each function's row by source line. A function keeps its first line, and is followed by a
+/// row for each later one, and for code that has none. The shares that are returned name these rows.
+pub(super) fn split<'a>(functions: &table::Table<'a>, shares: &[Share]) -> (Table<'a>, Vec<Share>) {
     let has_lines = |id: FunctionId| functions[id].kind == Kind::Function;
     let code = functions.extents.iter().filter(|&&(_, id)| has_lines(id));
     let lines =
@@ -61,9 +56,7 @@ pub(super) fn split<'a>(
     let table = table::Table::new(functions.image, rows, extents);
 
     let cutter = LineCutter::new(functions, lines);
-    let parts = shares(functions, profile)
-        .into_iter()
-        .flat_map(|share| cutter.cut(share));
+    let parts = shares.iter().cloned().flat_map(|share| cutter.cut(share));
     let parts = parts.filter_map(|part| {
         Some(Share {
             function: table.owner(part.addresses.start)?,

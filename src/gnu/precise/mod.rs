@@ -12,22 +12,22 @@ use super::{AnalysisOptions, Attributed, SelfSamples, static_calls};
 use crate::base::error::Error;
 use crate::gmon::Profile;
 use crate::image::{Image, SymbolSection};
-use crate::precise::{Share, calls, shares};
+use crate::precise::{Placement, Share, calls};
+use crate::program::symbols;
 use crate::program::table::{Function, FunctionId, Kind};
-use crate::program::{rows, symbols};
 
-/// No sample is lost unasked.
+/// Gives every sample and call a row.
 pub(super) fn attribute<'a>(
-    image: &'a Image,
+    placement: &Placement<'a>,
     profile: &Profile,
     options: &AnalysisOptions,
-) -> Result<Attributed<'a>, Error> {
-    let functions = table(image, options)?;
-    let (table, shares) = if options.by_line {
-        lines::split(&functions, profile)
-    } else {
-        let shares = shares(&functions, profile);
-        (functions, shares)
+) -> Attributed<'a> {
+    let (table, shares) = match options.by_line {
+        true => lines::split(&placement.functions, &placement.shares),
+        false => (
+            Table::precise(placement.functions.clone()),
+            placement.shares.clone(),
+        ),
     };
     let selection = Selection::new(&table, options, &[]);
     let calls = calls(&table, profile).into_iter().flatten();
@@ -35,7 +35,7 @@ pub(super) fn attribute<'a>(
     if options.static_calls && profile.has_arcs {
         static_calls::add_decoded(&table, &mut calls);
     }
-    Ok(Attributed {
+    Attributed {
         samples: samples(&table, &shares, &selection.flat),
         calls,
         weights: if selection.time.admits_all() {
@@ -45,11 +45,15 @@ pub(super) fn attribute<'a>(
         },
         selection,
         table,
-    })
+    }
 }
 
-/// A row for each function, or with `-R` for each object file.
-pub(super) fn table<'a>(image: &'a Image, options: &AnalysisOptions) -> Result<Table<'a>, Error> {
+/// Shares the profile among the rows that `options` ask for: functions, or with `-R` object files.
+pub(super) fn place<'a>(
+    image: &'a Image,
+    profile: &Profile,
+    options: &AnalysisOptions,
+) -> Result<Placement<'a>, Error> {
     let mut functions = symbols::functions(image);
     if options.no_static {
         functions.retain(|row| !row.is_static);
@@ -57,7 +61,7 @@ pub(super) fn table<'a>(image: &'a Image, options: &AnalysisOptions) -> Result<T
     if let Some(map) = &options.link_map {
         join_object_files(&mut functions, map);
     }
-    Ok(Table::precise(rows::table(image, functions)?))
+    Placement::among(image, functions, profile)
 }
 
 /// Makes one row of each run of functions from one object file (`-R`).

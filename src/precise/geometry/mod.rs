@@ -3,13 +3,11 @@
 pub(crate) mod counters;
 mod overlaps;
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use crate::base::target::WordSize;
-use crate::gmon::{Histogram, Profile};
+use crate::gmon::{Histogram, Producer, Profile};
 use crate::image::Image;
-use crate::precise::producer::Producer;
 
 /// Addresses, and the samples that fell somewhere in them.
 pub(super) type Counted = (Range<u64>, f64);
@@ -26,10 +24,10 @@ pub(crate) fn counted(image: &Image, profile: &Profile) -> Vec<Counted> {
 
 /// The sampled bins, in the profile's own order.
 pub(crate) fn each_bin(image: &Image, profile: &Profile) -> Vec<Counted> {
-    let producer = LazyCell::new(|| Producer::of(image, profile));
+    let producer = Producer::of(image, profile);
     let mut bins = Vec::new();
     for histogram in &profile.histograms {
-        let geometry = Geometry::of(histogram, image.target().word, || *producer);
+        let geometry = Geometry::of(histogram, image.target().word, producer);
         let sampled = histogram.bins.iter();
         bins.extend(sampled.map(|bin| (geometry.addresses_of(bin.index), bin.count as f64)));
     }
@@ -49,7 +47,7 @@ struct Geometry {
 }
 
 impl Geometry {
-    fn of(histogram: &Histogram, word: WordSize, producer: impl FnOnce() -> Producer) -> Self {
+    fn of(histogram: &Histogram, word: WordSize, producer: Producer) -> Self {
         let span = histogram.high.saturating_sub(histogram.low);
         let bins = u64::from(histogram.bin_count.max(1));
         let with = |step, steps, bins| Self {
@@ -66,7 +64,7 @@ impl Geometry {
         if !is_rounded_up || span == 4 * bins {
             return with(1, span, bins);
         }
-        match (producer(), profil_scale(span, bins, word)) {
+        match (producer, profil_scale(span, bins, word)) {
             (Producer::Glibc | Producer::BareMetal | Producer::Unknown, Some(scale)) => {
                 with(2, FULL_SCALE, scale)
             }
@@ -114,7 +112,7 @@ mod tests {
             bin_count,
             bins: Vec::new(),
         };
-        Geometry::of(&histogram, word, || producer)
+        Geometry::of(&histogram, word, producer)
     }
 
     /// Every address that can be sampled lies in the bin that `sampler` picks for its offset.

@@ -38,7 +38,7 @@ fn absolute_symbols_name_a_rom_unless_they_are_constants() {
 fn the_debug_information_names_what_has_lost_its_symbol() {
     let image = open("one-lost.so");
     assert!(has(&image, "2c0..2d0 bare") && has(&image, HIDDEN));
-    assert!(spelled(listed_functions(&image)).contains(&"2c0..2f0 bare".into()));
+    assert!(spelled(listed_functions(&image).0).contains(&"2c0..2f0 bare".into()));
     let image = open("dwarf-only.so");
     assert!(has(&image, HIDDEN) && has(&image, "2f0..310 exported"));
 }

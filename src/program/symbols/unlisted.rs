@@ -7,29 +7,54 @@ use crate::image::Image;
 use crate::image::dwarf::DebugInfo;
 use crate::program::table::{Function, Kind};
 
-/// `listed` ascends, and a row without a size is still empty.
-pub(super) fn functions<'a>(image: &'a Image, listed: &[Function<'a>]) -> Vec<Function<'a>> {
-    // A listing replaces all other names. COFF has no sizes, so nothing would look like a gap.
-    if image.has_listing() || image.is_coff() && !listed.is_empty() {
-        return Vec::new();
-    }
-    let is_listed = |address| {
-        let found = listed.binary_search_by_key(&address, |row| row.address);
-        found.is_ok_and(|index| listed[index].kind != Kind::Label)
-    };
-    let found = DebugInfo::new(image).functions(&gaps(image, listed));
-    let rows = found.into_iter().map(|(range, name)| {
-        let addresses = image.arch().code_address(range.start)..range.end;
-        Function {
-            is_static: true,
-            ..Function::new(name, addresses, Kind::Function)
+/// The code that the symbol table leaves without a function.
+#[derive(Default)]
+pub(crate) struct Gaps {
+    ranges: Vec<Range<u64>>,
+    /// The addresses that have only a label, to which a name from the debug information is
+    /// preferred. They ascend.
+    labels: Vec<u64>,
+}
+
+impl Gaps {
+    /// `listed` ascends, and a row without a size is still empty.
+    pub(super) fn between(image: &Image, listed: &[Function<'_>]) -> Self {
+        // A listing replaces all other names. COFF has no sizes, so nothing would look like a gap.
+        if image.has_listing() || image.is_coff() && !listed.is_empty() {
+            return Self::default();
         }
-    });
-    rows.filter(|row| !is_listed(row.address)).collect()
+        let labels = listed.iter().filter(|row| row.kind == Kind::Label);
+        Self {
+            ranges: uncovered(image, listed),
+            labels: labels.map(|row| row.address).collect(),
+        }
+    }
+
+    /// The functions that the debug information has in these gaps, and that the ascending `known`
+    /// rows lack.
+    pub fn functions<'a>(&self, image: &'a Image, known: &[Function<'a>]) -> Vec<Function<'a>> {
+        if self.ranges.is_empty() {
+            return Vec::new();
+        }
+        let is_known = |address| {
+            let found = known.binary_search_by_key(&address, |row| row.address);
+            found.is_ok_and(|index| known[index].kind != Kind::Section)
+                && self.labels.binary_search(&address).is_err()
+        };
+        let found = DebugInfo::new(image).functions(&self.ranges);
+        let rows = found.into_iter().map(|(range, name)| {
+            let addresses = image.arch().code_address(range.start)..range.end;
+            Function {
+                is_static: true,
+                ..Function::new(name, addresses, Kind::Function)
+            }
+        });
+        rows.filter(|row| !is_known(row.address)).collect()
+    }
 }
 
 /// The code that no symbol's size covers, but for what only aligns the next function.
-fn gaps(image: &Image, listed: &[Function<'_>]) -> Vec<Range<u64>> {
+fn uncovered(image: &Image, listed: &[Function<'_>]) -> Vec<Range<u64>> {
     let code = image
         .sections()
         .iter()

@@ -1,6 +1,6 @@
 //! What an image's symbols say of its profiler and of the program's habits, gathered in one pass.
 
-use crate::image::{Image, SymbolSection};
+use super::{Image, SymbolSection};
 
 /// Something that a symbol's presence gives away.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub(crate) enum Feature {
     EspIdf,
     Threads,
     Fork,
-    /// This and the marks below count only as imports, since a static glibc has them unasked.
+    /// This and the features below count only as imports, since a static glibc has them unasked.
     Dlopen,
     Exec,
     /// The C library's own `atexit`, by which the profile is written.
@@ -34,12 +34,18 @@ pub(crate) enum Feature {
 pub(crate) struct KnownSymbols {
     /// Where the linker says that the code ends. Scripts define several such names.
     pub etexts: Vec<u64>,
-    marks: u32,
+    features: u32,
+}
+
+impl Image {
+    pub(crate) fn known_symbols(&self) -> &KnownSymbols {
+        self.known_symbols.get_or_init(|| KnownSymbols::of(self))
+    }
 }
 
 impl KnownSymbols {
-    pub fn of(image: &Image) -> Self {
-        let mut known_symbols = Self::default();
+    fn of(image: &Image) -> Self {
+        let mut known = Self::default();
         for symbol in image.all_symbols() {
             let is_import = symbol.place == SymbolSection::Undefined;
             // Few names get past this, which spares finding the ends of the others.
@@ -54,21 +60,21 @@ impl KnownSymbols {
             }
             let name = image.without_prefix(unversioned(symbol.name()));
             if !is_import && stem(name) == b"etext" {
-                known_symbols.etexts.push(symbol.address);
+                known.etexts.push(symbol.address);
             }
-            let imported = is_import.then(|| mark_of_import(name)).flatten();
-            let mark = imported.or_else(|| mark_of(name));
-            known_symbols.marks |= mark.map_or(0, |mark| 1 << mark as u32);
+            let imported = is_import.then(|| feature_of_import(name)).flatten();
+            let feature = imported.or_else(|| feature_of(name));
+            known.features |= feature.map_or(0, |feature| 1 << feature as u32);
         }
-        known_symbols
+        known
     }
 
-    pub fn has(&self, mark: Feature) -> bool {
-        self.marks & 1 << mark as u32 != 0
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features & 1 << feature as u32 != 0
     }
 }
 
-fn mark_of(name: &[u8]) -> Option<Feature> {
+fn feature_of(name: &[u8]) -> Option<Feature> {
     Some(match name {
         b"profCount" => Feature::AndroidNdk,
         b"nx_start" | b"profil_timer_handler" => Feature::NuttX,
@@ -84,7 +90,7 @@ fn mark_of(name: &[u8]) -> Option<Feature> {
     })
 }
 
-fn mark_of_import(name: &[u8]) -> Option<Feature> {
+fn feature_of_import(name: &[u8]) -> Option<Feature> {
     Some(match name {
         b"thrd_create" | b"__kmpc_fork_call" => Feature::Threads,
         b"daemon" => Feature::Fork,
@@ -125,11 +131,6 @@ pub(crate) fn is_mcount(stem: &[u8]) -> bool {
         stem,
         b"mcount" | b"gnu_mcount_nc" | b"fentry__" | b"cyg_profile_func_enter"
     )
-}
-
-/// Whether `high` is `end`, rounded up to a bin of `bin` bytes or to a word.
-pub(crate) fn ends_at(high: u64, end: u64, bin: u64) -> bool {
-    high.wrapping_sub(end) < bin.max(4)
 }
 
 #[cfg(test)]

@@ -6,13 +6,13 @@ use super::Case;
 use crate::base::ranges;
 use crate::image::arch::Flow;
 use crate::image::code::Code;
+use crate::image::known_symbols::stem;
 use crate::image::plt::{Import, Plt};
 use crate::precise::Share;
-use crate::precise::known_symbols::stem;
 use crate::precise::profiler::is_counter;
 use crate::program::table::{FunctionId, Kind, Table};
 
-pub(super) struct ByFunction<'s> {
+pub(super) struct Totals<'s> {
     pub case: &'s Case<'s>,
     /// This and `shares` are those of precise attribution.
     pub functions: &'s Table<'s>,
@@ -28,7 +28,7 @@ pub(super) struct ByFunction<'s> {
     plt: OnceCell<Plt<'s>>,
 }
 
-impl<'s> ByFunction<'s> {
+impl<'s> Totals<'s> {
     pub fn new(case: &'s Case<'s>, functions: &'s Table<'s>, shares: &'s [Share]) -> Self {
         let arcs = &case.profile.arcs;
         let callees = owners(functions, arcs.iter().map(|arc| arc.to));
