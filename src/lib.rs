@@ -18,8 +18,12 @@
 //! # Ok::<(), rgprof::Error>(())
 //! ```
 //!
-//! For GNU gprof's text, open an [`Image`], read its profiles with a [`gmon::Reader`], join the two
-//! in an [`Analysis`], and [write a report](report::write):
+//! [`Session::report`], [`Session::compare`] and [`Session::record`] do the command's other work,
+//! with its defaults and refusals. `docs/library.md` has an example of each.
+//!
+//! For GNU gprof's own text, which is neither corrected nor refused, open an [`Image`], read its
+//! profiles with a [`gmon::Reader`], join the two in an [`Analysis`], and
+//! [write a report](report::write):
 //!
 //! ```
 //! use rgprof::gmon::{ReadOptions, Reader};
@@ -51,6 +55,7 @@ pub mod gmon;
 mod gnu;
 mod image;
 mod import;
+mod input;
 mod model;
 mod modules;
 mod precise;
@@ -70,6 +75,14 @@ pub use export::Export;
 pub use gnu::{Analysis, AnalysisOptions, Scope, Symspec, report};
 pub use image::{Image, SourceSearch};
 pub use model::Rate;
+pub use model::diff::{FailOn, Gate};
 pub use precise::Attribution;
-pub use session::{CallPath, FunctionSummary, OpenOptions, Overview, Session};
+pub use session::{
+    CallPath, CompareOptions, Comparison, FunctionChange, FunctionSummary, OpenOptions, Overview,
+    RecordOptions, Report, Session,
+};
 pub use stacks::options::{Pattern, ViewOptions};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;

@@ -2,10 +2,13 @@
 
 mod support;
 
-use rgprof::{ErrorKind, Export, OpenOptions, Pattern, Session, Severity, ViewOptions};
-use support::{fixture, rgprof};
+use rgprof::{
+    CompareOptions, Comparison, Error, ErrorKind, Export, FindingCode, Gate, OpenOptions, Pattern,
+    Rate, RecordOptions, Session, Severity, Unit, ViewOptions,
+};
+use support::{fixture, rgprof, run, stdout};
 
-fn open(image: &str, profile: &str) -> Result<Session, rgprof::Error> {
+fn open(image: &str, profile: &str) -> Result<Session, Error> {
     Session::open(fixture(image), [fixture(profile)], &OpenOptions::default())
 }
 
@@ -46,7 +49,7 @@ fn paths_add_up_and_findings_come_with_them() {
     assert!((own - overview.total_samples()).abs() < 1e-9);
     assert_eq!(
         (overview.rate(), overview.is_measured()),
-        (Some((100.0, &rgprof::Unit::Seconds)), false)
+        (Some((100.0, &Unit::Seconds)), false)
     );
     let hottest = overview
         .paths()
@@ -64,7 +67,7 @@ fn paths_add_up_and_findings_come_with_them() {
     let first = &overview.findings()[0];
     assert_eq!(
         (first.code, first.severity),
-        (rgprof::FindingCode::ImageMismatch, Severity::Warning)
+        (FindingCode::ImageMismatch, Severity::Warning)
     );
 }
 
@@ -118,4 +121,90 @@ fn errors_have_a_kind() {
         ErrorKind::NoSuchFunction
     );
     assert_eq!(Pattern::regex("(").unwrap_err().kind(), ErrorKind::Usage);
+}
+
+#[test]
+fn a_report_has_the_commands_bytes_and_its_refusal() {
+    let report = |image: &str, profile: &str| {
+        let (options, mut text) = (OpenOptions::default(), Vec::new());
+        let report = Session::report(fixture(image), [fixture(profile)], &options, &mut text);
+        (report, String::from_utf8(text).unwrap())
+    };
+    for (image, profile) in [
+        ("android/image", "android/gmon.out"),
+        ("firmware/image", "firmware/console.log"),
+        ("stripped/libs/armeabi-v7a/libfoo.so", "stripped/gmon.out"),
+    ] {
+        assert_eq!(
+            report(image, profile).1,
+            stdout("", &format!("{image} {profile}"))
+        );
+    }
+    let (corrected, text) = report("android/image", "android/gmon.out");
+    assert_ne!(text, stdout("android", "--gnu image"));
+    let mut codes = corrected.unwrap().findings.into_iter().map(|it| it.code);
+    assert!(codes.any(|it| it == FindingCode::HiddenFunctions));
+
+    let (refused, text) = report("cpp/image", "cycles/gmon.out");
+    assert_eq!(
+        (refused.unwrap_err().kind(), &*text),
+        (ErrorKind::Image, "")
+    );
+}
+
+fn compare(image: &str, profile: &str, against: &CompareOptions) -> Result<Comparison, Error> {
+    let (options, view) = (OpenOptions::default(), ViewOptions::default());
+    Session::compare(fixture(image), [fixture(profile)], &options, against, &view)
+}
+
+#[test]
+fn the_gate_objects_and_refuses_as_the_commands_does() {
+    let mut against = CompareOptions::new(fixture("gate/base.1"));
+    against.gate = Some(Gate::new(5.0));
+    assert_eq!(
+        compare("gate/base", "gate/base.1", &against)
+            .unwrap()
+            .regressions,
+        [""; 0]
+    );
+    let wrong_image = compare("gate/hashed", "gate/hashed.1", &against).unwrap_err();
+    let command = run("gate", "--diff base.1 --fail-above 5 hashed hashed.1");
+    let (_, cause) = command.err.split_once("base.1: ").unwrap();
+    assert!(
+        wrong_image.to_string().ends_with(cause.trim_end()),
+        "{wrong_image}"
+    );
+
+    against.base_image = Some(fixture("gate/base"));
+    let slower = compare("gate/longer", "gate/longer.1", &against).unwrap();
+    let command = run(
+        "gate",
+        "--diff base.1 --diff-image base --fail-above 5 longer longer.1",
+    );
+    let told = command
+        .err
+        .lines()
+        .filter_map(|it| it.strip_prefix("rgprof: --fail-above 5: "));
+    assert_eq!(
+        (command.status, Vec::from_iter(told.map(String::from))),
+        (2, slower.regressions)
+    );
+}
+
+#[test]
+fn numbers_that_no_flag_takes_are_refused() {
+    let mut against = CompareOptions::new(fixture("gate/base.1"));
+    against.gate = Some(Gate::new(f64::NAN));
+    let mut options = OpenOptions::default();
+    options.rate = Some(Rate::Hertz(0.0));
+    let mut target = RecordOptions::new("localhost:0");
+    target.frequency = -1.0;
+    let image = fixture("gate/base");
+    for error in [
+        compare("gate/base", "gate/base.2", &against).err(),
+        Session::open(&image, [fixture("gate/base.1")], &options).err(),
+        Session::record(&image, &OpenOptions::default(), &target).err(),
+    ] {
+        assert_eq!(error.map(|it| it.kind()), Some(ErrorKind::Usage));
+    }
 }

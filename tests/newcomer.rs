@@ -40,15 +40,24 @@ fn a_detached_value_is_told_to_be_attached() {
 }
 
 #[test]
-fn abbreviations_keep_their_meaning_beside_newer_flags() {
-    let same =
-        |short: &str, long: &str| assert_eq!(stdout("firmware", short), stdout("firmware", long));
-    same("image --top --hid crc", "image --top --hide crc");
-    same("image --top --sa --r 50", "image --top --salvage --rate 50");
-    same(
-        "image --diff gmon.out --fail 5",
-        "image --diff gmon.out --fail-above 5",
+fn an_abbreviation_that_is_not_gnus_must_fit_one_flag() {
+    assert_eq!(
+        stdout("firmware", "image --top --sal --ra 50"),
+        stdout("firmware", "image --top --salvage --rate 50")
     );
+    for (short, flags) in [
+        ("--hid", "--hide"),
+        ("--fail", "--fail-on"),
+        ("--r", "--runs"),
+    ] {
+        let run = run("firmware", &format!("image --top {short} 5"));
+        assert_eq!((run.status, &*run.out), (1, ""));
+        assert!(
+            run.err.contains("is ambiguous") && run.err.contains(flags),
+            "{}",
+            run.err
+        );
+    }
 }
 
 #[test]

@@ -59,11 +59,6 @@ impl Error {
         self.kind
     }
 
-    /// Whether its kind is [`ErrorKind::ClosedPipe`].
-    pub fn is_closed_pipe(&self) -> bool {
-        self.kind == ErrorKind::ClosedPipe
-    }
-
     /// A file that could not be opened or read. `if_missing` is the cure when it does not exist.
     pub(crate) fn unreadable(path: &Path, error: &io::Error, if_missing: &str) -> Self {
         let (cause, cure) = match error.kind() {

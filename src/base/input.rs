@@ -57,6 +57,12 @@ impl Input {
         Ok(Self(Storage::Read(bytes)))
     }
 
+    /// Opens a file that nobody named. Such a path may lead anywhere: to a pipe, which would block,
+    /// to a device, or to a file of `/proc` that has no size and no end. Those give `None`.
+    pub(crate) fn found(path: &Path) -> Option<Self> {
+        is_stored(path).then(|| Self::open(path))?.ok()
+    }
+
     /// Fails if the bytes may have changed since they were opened. Ask after their last use.
     pub(crate) fn unchanged(&self, path: &Path) -> Result<(), Error> {
         match &self.0 {
@@ -77,6 +83,12 @@ impl Input {
         let mut bytes = Vec::new();
         read_bounded(stream, &mut bytes)?;
         Ok(Self(Storage::Read(bytes)))
+    }
+}
+
+impl From<Vec<u8>> for Input {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Storage::Read(bytes))
     }
 }
 
@@ -113,6 +125,22 @@ pub(crate) fn end_run_if_a_map_shrinks() {
     }
 }
 
+/// The first bytes of a file that nobody named, which are enough to know it by. As with
+/// [`Input::found`], there are none unless it is stored on a disk.
+pub(crate) fn head(path: &Path) -> Vec<u8> {
+    const LENGTH: u64 = 64;
+    let mut head = Vec::new();
+    if is_stored(path) {
+        // What cannot be read is known by nothing.
+        let _ = File::open(path).and_then(|file| file.take(LENGTH).read_to_end(&mut head));
+    }
+    head
+}
+
+fn is_stored(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0)
+}
+
 /// A text file's characters: UTF-8, or UTF-16 after its byte order mark.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
@@ -128,4 +156,19 @@ pub(crate) fn read_bounded(stream: impl Read, bytes: &mut Vec<u8>) -> io::Result
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     Ok(())
+}
+
+/// The length of the padding at the end of a file. Zeros fill a buffer that was saved whole,
+/// and `1a` fills XMODEM's last block.
+pub(crate) fn padding_length(bytes: &[u8]) -> usize {
+    bytes.len() - without_trailing(0, without_trailing(0x1a, bytes)).len()
+}
+
+fn without_trailing(fill: u8, mut bytes: &[u8]) -> &[u8] {
+    for step in [&[fill; 1024][..], &[fill]] {
+        while let Some(rest) = bytes.strip_suffix(step) {
+            bytes = rest;
+        }
+    }
+    bytes
 }

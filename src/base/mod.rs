@@ -1,5 +1,6 @@
 //! What every other folder builds on. Nothing here knows of images or profiles.
 
+pub(crate) mod contents;
 pub(crate) mod error;
 pub(crate) mod finding;
 pub(crate) mod graph;
@@ -11,6 +12,7 @@ pub(crate) mod numbers;
 pub(crate) mod output;
 pub(crate) mod ranges;
 pub(crate) mod sanitize;
+pub(crate) mod signature;
 pub(crate) mod target;
 pub(crate) mod unit;
 pub(crate) mod wording;

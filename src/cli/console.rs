@@ -1,30 +1,36 @@
 //! The standard streams: messages, progress and output.
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use same_file::Handle;
 
 use super::Status;
-use super::progress::Progress;
+use super::progress::ProgressLine;
+use super::record::progress_line;
+use super::signals::Signals;
 use crate::base::error::Error;
 use crate::base::sanitize::sanitize;
+use crate::record;
 use crate::session::Host;
 
 pub(super) struct Console {
     /// The name that the program was called by, which may be a toolchain's `gprof`.
     program: String,
     is_quiet: bool,
-    progress: Option<Progress>,
+    progress: Option<ProgressLine>,
 }
 
 /// Standard output. Unless it is a file, it or a pager needs the terminal, so progress ends with
 /// the first byte.
 pub(super) struct Stdout<'c> {
     out: io::StdoutLock<'static>,
-    progress: Option<&'c Progress>,
+    progress: Option<&'c ProgressLine>,
 }
 
 impl Write for Stdout<'_> {
@@ -56,7 +62,7 @@ impl Console {
 
     pub fn start_work(&mut self, is_quiet: bool) {
         self.is_quiet = is_quiet;
-        self.progress = (!is_quiet && io::stderr().is_terminal()).then(Progress::start);
+        self.progress = (!is_quiet && io::stderr().is_terminal()).then(ProgressLine::start);
     }
 
     pub fn program(&self) -> &str {
@@ -66,11 +72,6 @@ impl Console {
     /// Whether the program stands in for a toolchain's own, and so must behave as that does.
     pub fn is_called_gprof(&self) -> bool {
         self.program == "gprof" || self.program.ends_with("-gprof")
-    }
-
-    /// Not even `--quiet` lets what `--force` overruled pass for a sound result.
-    pub fn warn_of_force(&self, message: impl Display) {
-        self.error(format_args!("warning: {message}"));
     }
 
     pub fn error(&self, message: impl Display) {
@@ -144,6 +145,22 @@ impl Host for Console {
 
     fn warn(&self, message: &dyn Display) {
         Self::warn(self, message);
+    }
+
+    fn insist(&self, message: &dyn Display) {
+        self.error(message);
+    }
+
+    fn allow_stop(&self, stop: &Arc<AtomicBool>) -> Box<dyn Any> {
+        Box::new(Signals::catch(stop))
+    }
+
+    fn is_watching(&self) -> bool {
+        io::stderr().is_terminal()
+    }
+
+    fn show(&self, progress: record::Progress) {
+        Self::stage(self, progress_line(&progress, self));
     }
 
     fn standard_input(&self) -> Option<Box<dyn io::Read>> {

@@ -2,131 +2,63 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::compare::{self, Sides};
 use super::console::Console;
-use super::plan::{Explore, Exporting, Input};
-use super::{Status, check, destination, record, unless_closed, views};
+use super::plan::{Explore, Exporting, Inputs};
+use super::{Status, check, destination, gate, record, unless_closed, views};
 use crate::base::error::Error;
 use crate::base::output::{self, Guard};
 use crate::base::wording::plural;
 use crate::export::{Contents, Export};
-use crate::model::{Data, Observed};
-use crate::session::unused_modules::{self, Usage};
-use crate::session::{Loader, Overview, Session, summary, unchanged};
+use crate::session::{Purpose, Session};
 
 const BUFFER_SIZE: usize = 64 << 10;
 
-pub(super) fn run(input: &Input, plan: &Explore, console: &Console) -> Result<Status, Error> {
-    (plan.export.iter()).try_for_each(|it| destination::check(it, &input.guard))?;
-    (plan.comparison.iter()).try_for_each(|it| compare::check(it, input))?;
-    (input.record.iter()).try_for_each(|request| record::check_others(request, plan))?;
-    let mut loader = Loader::for_views(&input.options, console);
-    loader.read_ahead = Some(&input.read_ahead);
-    loader.shows_dumps |= plan.views.timeline
-        || plan
-            .export
-            .as_ref()
-            .is_some_and(|it| it.format == Export::Html);
-    let mut modules = loader.modules(input.operands.image.as_deref())?;
-    check::tell_of_style(&modules, input.style, console);
-    let (recorded, cut_short) = match &input.record {
-        Some(request) => {
-            let (recording, error) = record::run(request, &mut modules, console)?;
-            let recorded = Observed {
-                data: Data::Measured(recording),
-                given_rate: input.options.rate,
-            };
-            (Some(recorded), error)
-        }
-        None => (None, None),
+pub(super) fn run(inputs: &Inputs, plan: &Explore, console: &Console) -> Result<Status, Error> {
+    (plan.export.iter()).try_for_each(|it| destination::check(it, &inputs.guard))?;
+    (inputs.record.iter()).try_for_each(|target| record::check_others(target, plan))?;
+    let is_page = plan
+        .export
+        .as_ref()
+        .is_some_and(|it| it.format == Export::Html);
+    let purpose = Purpose::Views {
+        shows_dumps: plan.views.timeline || is_page,
+        comparison: plan.comparison.as_ref(),
     };
-    let (sides, observed) = match (&plan.comparison, recorded) {
-        (Some(plan), recorded) => {
-            let (sides, sum) = Sides::read(plan, input, recorded, loader, &mut modules)?;
-            (Some(sides), sum)
-        }
-        (None, Some(recorded)) => (None, recorded),
-        (None, None) => (
-            None,
-            loader.observe(&input.operands.profiles, &mut modules)?,
-        ),
-    };
-    let session = Session::new(modules, observed, &input.options)?;
-    let usage = Usage::new(&session.modules).by(&session.observed);
-    let of_bases = sides.iter().map(|it| it.usage(&session.modules));
-    unused_modules::tell(
-        &Vec::from_iter([usage].into_iter().chain(of_bases)),
-        console,
-    );
-
-    let status = show(&session, sides.as_ref(), input, plan, console);
-    // Whatever else went wrong may have come of these.
-    unchanged(&session.modules)?;
-    cut_short.map_or(status, Err)
+    let session = Session::start(inputs.request(purpose), console)?;
+    session.conclude(show(&session, plan, &inputs.guard, console))
 }
 
 fn show(
     session: &Session,
-    sides: Option<&Sides<'_>>,
-    input: &Input,
     plan: &Explore,
+    guard: &Guard,
     console: &Console,
 ) -> Result<Status, Error> {
-    console.stage("analyzing");
-    let mut review = None;
-    let mut overview = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| review = sides.map(|it| it.review_bases(session, &plan.options)));
-        Overview::new(session, &plan.options, plan.asked)
-    })?;
-    if let Err(refusal) = overview.refuse_unless(input.options.force) {
-        return match input.is_checked {
-            true => tell_findings(session, &overview, input, console),
-            false => Err(refusal),
-        };
-    }
-    let diff = (sides.zip(review))
-        .map(|(sides, review)| sides.compare(review?, session, &overview, console))
-        .transpose()?;
-    let contents = Contents {
-        diff: diff.as_ref(),
-        ..overview.contents()
+    let overview = session.examine(&plan.options, plan.asked, console)?;
+    let tell_findings = || {
+        let summary = plan.asked.check.then(|| session.summary(overview.rate()));
+        check::tell(session, summary, overview.findings(), console)
     };
+    if overview.is_refused() {
+        return tell_findings();
+    }
+    let contents = overview.contents();
     let text = views::render(&plan.views, &contents, console)?;
-    unchanged(&session.modules)?;
+    session.unchanged()?;
     if let Some(export) = &plan.export {
-        unless_closed(write(export, &contents, &input.guard, console))?;
+        unless_closed(write(export, &contents, guard, console))?;
     }
     unless_closed(console.print(&text))?;
 
-    let model = contents.model;
-    if !plan.options.hide.is_empty() && !model.hides_any() {
+    if !plan.options.hide.is_empty() && !contents.model.hides_any() {
         console.note("nothing is hidden: no function with samples or calls has such a name");
     }
-    let checked = tell_findings(session, &overview, input, console)?;
-    let judged = sides.zip(diff.as_ref());
-    let judged = judged.map(|(sides, diff)| compare::judge(sides.plan, diff, console));
+    let checked = tell_findings()?;
+    let gate = plan.comparison.as_ref().and_then(|it| it.gate.as_ref());
+    let judged = gate
+        .zip(contents.diff)
+        .map(|(it, diff)| gate::tell(it, diff, console));
     Ok(checked.max(judged.unwrap_or(Status::Done)))
-}
-
-fn tell_findings(
-    session: &Session,
-    overview: &Overview<'_>,
-    input: &Input,
-    console: &Console,
-) -> Result<Status, Error> {
-    let (modules, rate, given) = (&session.modules, overview.rate(), input.options.rate);
-    let facts = input
-        .is_checked
-        .then(|| match (&session.observed.data, modules.main_image()) {
-            (Data::Measured(recording), _) => {
-                summary::of_recording(modules, recording, rate, given)
-            }
-            (Data::Counted(dumps), Some(image)) => {
-                summary::of_profile(image, &dumps.sum, rate, given)
-            }
-            (Data::Counted(_), None) => Vec::new(),
-        });
-    check::tell(modules, facts, overview.findings(), console)
 }
 
 fn write(
@@ -140,7 +72,12 @@ fn write(
     let mut write = |out: &mut dyn Write| {
         quoted = export.format.write(contents, out)?;
         out.flush()?;
-        unchanged(contents.model.program.modules).map_err(io::Error::other)
+        contents
+            .model
+            .program
+            .modules
+            .unchanged()
+            .map_err(io::Error::other)
     };
     match &export.file {
         Some(file) => {

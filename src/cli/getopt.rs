@@ -8,7 +8,8 @@ use clap::{Arg, Command};
 
 use crate::base::error::{Error, ErrorKind};
 
-/// An abbreviation that fits any of these is settled among them, as it is in GNU gprof.
+/// An abbreviation that fits any of these is settled among them, as it is in GNU gprof. Any other
+/// must fit one flag alone.
 const GNU_LONG_FLAGS: [&str; 36] = [
     "all-lines",
     "annotated-source",
@@ -46,25 +47,6 @@ const GNU_LONG_FLAGS: [&str; 36] = [
     "traditional",
     "version",
     "width",
-];
-
-/// An abbreviation that also fits another flag means that one, as scripts expect.
-const YIELDING_FLAGS: [&str; 15] = [
-    "between",
-    "duration",
-    "fail-on",
-    "force",
-    "gnu",
-    "frequency",
-    "hide-profiler",
-    "module",
-    "no-inlines",
-    "objdump",
-    "record",
-    "run-time",
-    "runs",
-    "save",
-    "thread",
 ];
 
 #[derive(PartialEq)]
@@ -193,11 +175,9 @@ fn find_long<'c>(command: &'c Command, typed: &str) -> Result<Option<(&'c str, &
         .get_arguments()
         .filter_map(|arg| Some((arg.get_long()?, arg)));
     let mut fitting: Vec<_> = flags.filter(|(name, _)| name.starts_with(typed)).collect();
-    let preferences: [&dyn Fn(&str) -> bool; 3] = [
-        &|name| name == typed,
-        &|name| GNU_LONG_FLAGS.contains(&name),
-        &|name| !YIELDING_FLAGS.contains(&name),
-    ];
+    let preferences: [&dyn Fn(&str) -> bool; 2] = [&|name| name == typed, &|name| {
+        GNU_LONG_FLAGS.contains(&name)
+    }];
     if let Some(is_preferred) = preferences
         .iter()
         .find(|test| fitting.iter().any(|(name, _)| test(name)))

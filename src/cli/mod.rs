@@ -4,12 +4,12 @@
 mod args;
 mod argument_files;
 mod check;
-mod compare;
 mod console;
 mod destination;
 mod explore;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
+mod gate;
 mod generate;
 mod getopt;
 mod manual;
@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use args::Args;
 use console::Console;
 use plan::{Plan, Work};
@@ -50,7 +50,7 @@ pub fn main() -> ExitCode {
     let mut console = Console::new(arguments.next());
     match run(arguments.collect(), &mut console) {
         Ok(status) => ExitCode::from(status as u8),
-        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) if error.kind() == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
         Err(error) => {
             console.error(error);
             ExitCode::FAILURE
@@ -81,17 +81,23 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     if args.general.debug.is_some() {
         console.note("-d is ignored: it traces GNU gprof's own workings");
     }
-    let Plan { input, work } = Plan::new(&args, &matches, argument_files, console)?;
-    let _threads = threads::start(input.operands.image.iter().chain(&input.operands.profiles));
+    let Plan { inputs, work } = Plan::new(&args, &matches, argument_files, console)?;
+    let _threads = threads::start(
+        inputs
+            .operands
+            .image
+            .iter()
+            .chain(&inputs.operands.profiles),
+    );
     match work {
-        Work::Reports(reports) => reports::run(&input, reports, console),
-        Work::Explore(explore) => explore::run(&input, &explore, console),
+        Work::Reports(reports) => reports::run(&inputs, *reports, console),
+        Work::Explore(explore) => explore::run(&inputs, &explore, console),
     }
 }
 
 /// A reader that has seen enough, as `head` does, must neither open the gate nor silence a warning.
 fn unless_closed<T: Default>(result: Result<T, Error>) -> Result<T, Error> {
-    result.or_else(|error| match error.is_closed_pipe() {
+    result.or_else(|error| match error.kind() == ErrorKind::ClosedPipe {
         true => Ok(T::default()),
         false => Err(error),
     })

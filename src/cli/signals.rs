@@ -1,7 +1,7 @@
 //! Ctrl-C and its kin, while a target is being recorded.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -11,22 +11,26 @@ const INTERRUPTED: i32 = 130;
 
 /// Signals often come twice, as from `timeout`, so none ends the program until the target runs again
 /// and the samples are saved. Every wait before that is bounded.
-#[derive(Default)]
 pub(super) struct Signals {
-    pub is_cancelled: Arc<AtomicBool>,
-    pub may_exit: Arc<AtomicBool>,
+    may_exit: Arc<AtomicBool>,
 }
 
 impl Signals {
-    pub fn catch() -> Self {
-        let signals = Self::default();
+    /// Until the result is dropped, a signal only sets `stop`.
+    pub fn catch(stop: &Arc<AtomicBool>) -> Self {
+        let may_exit = Arc::<AtomicBool>::default();
         for signal in [SIGINT, SIGTERM].into_iter().chain(of_the_terminal()) {
             // Without a handler the recording can still end by its duration.
-            let _ = flag::register(signal, signals.is_cancelled.clone());
-            let _ =
-                flag::register_conditional_shutdown(signal, INTERRUPTED, signals.may_exit.clone());
+            let _ = flag::register(signal, stop.clone());
+            let _ = flag::register_conditional_shutdown(signal, INTERRUPTED, may_exit.clone());
         }
-        signals
+        Self { may_exit }
+    }
+}
+
+impl Drop for Signals {
+    fn drop(&mut self) {
+        self.may_exit.store(true, Ordering::Relaxed);
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn render(
     if let Some(diff) = contents.diff.filter(|_| views.diff) {
         page.diff(diff);
     }
-    let doubts = contents.diff.iter().flat_map(|it| &it.doubts);
+    let doubts = contents.diff.iter().flat_map(|it| &it.warnings);
     let of_a_run = doubts
         .filter(|it| it.is_forced)
         .map(|it| &*it.message)

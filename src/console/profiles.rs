@@ -6,25 +6,30 @@ use std::iter;
 use rustc_hash::FxHashSet;
 
 use super::{Dump, Judge, LARGEST_LOG, PRINT_AGAIN};
+use crate::base::contents::{self, Contents, is_gzip};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::target::Target;
-use crate::console;
 use crate::gmon::decode::{self, TARGETS, decode, has_header, looks_like_profile};
 use crate::gmon::fault::COPY_OR_SALVAGE;
-use crate::gmon::unpack::{Found, Unpacker, mark_cut};
-use crate::gmon::{Container, DumpForm, Layout, Profile, Source, bsd, gzip};
+use crate::gmon::unpack::{Decoded, mark_cut, unpacked};
+use crate::gmon::{Container, DumpForm, Layout, Profile, ReadOptions, Source, bsd};
 
 /// The profiles of a log: none if it has no dump, or is too large to be one.
-pub(crate) fn read(unpacker: Unpacker, name: &str, log: &[u8]) -> Found {
+pub(crate) fn read(
+    name: &str,
+    log: &[u8],
+    target: Target,
+    options: ReadOptions,
+) -> Result<Decoded, Error> {
     let (mut profiles, mut skipped, mut first_error) = (Vec::new(), Vec::new(), None);
     let mut dumps = dumps(log).into_iter().peekable();
     while let Some(dump) = dumps.next() {
         let (line, read) = match dump {
             Ok(dump) => {
                 // Without offsets a lost row looks like a cut, which is likely only at the end.
-                let mut unpacker = unpacker;
-                unpacker.options.salvage &= !is_bare(&dump) || dumps.peek().is_none();
-                (dump.first_line, read_dump(unpacker, name, &dump))
+                let mut options = options;
+                options.salvage &= !is_bare(&dump) || dumps.peek().is_none();
+                (dump.first_line, read_dump(name, &dump, target, options))
             }
             Err(flaw) => (flaw.line(), Err(flaw.into_error(name))),
         };
@@ -37,7 +42,7 @@ pub(crate) fn read(unpacker: Unpacker, name: &str, log: &[u8]) -> Found {
         }
     }
     match (first_error, profiles.first_mut()) {
-        (Some(_), Some((_, source))) if unpacker.options.salvage => source.skipped_dumps = skipped,
+        (Some(_), Some((_, source))) if options.salvage => source.skipped_dumps = skipped,
         (Some(error), _) => return Err(error),
         (None, _) => {}
     }
@@ -47,23 +52,19 @@ pub(crate) fn read(unpacker: Unpacker, name: &str, log: &[u8]) -> Found {
 /// Whether a dump in the log starts like a profile, whatever has become of the rest.
 pub(crate) fn holds_dump(log: &[u8]) -> bool {
     dumps(log).iter().any(|dump| match dump {
-        Ok(dump) if dump.bytes.starts_with(gzip::MAGIC) => {
-            let mut bytes = Vec::new();
-            gzip::inflate(&dump.bytes, &mut bytes).ok();
-            has_header(&bytes)
-        }
-        Err(console::Flaw::Headless { .. }) => false,
+        Ok(dump) if is_gzip(&dump.bytes) => has_header(Contents::from(&*dump.bytes).whole().0),
+        Err(super::Flaw::Headless { .. }) => false,
         _ => true,
     })
 }
 
-fn dumps(log: &[u8]) -> Vec<console::Found> {
+fn dumps(log: &[u8]) -> Vec<super::Found> {
     if log.len() > LARGEST_LOG {
         return Vec::new();
     }
     let met_old_bsd = Cell::new(false);
     let if_met = iter::from_fn(|| met_old_bsd.take().then_some(Heads::OldBsdToo));
-    console::dumps(
+    super::dumps(
         log,
         iter::once(Heads::WithMagic(&met_old_bsd)).chain(if_met),
     )
@@ -73,12 +74,17 @@ fn is_bare(dump: &Dump) -> bool {
     matches!(dump.form, DumpForm::PlainHex | DumpForm::Base64)
 }
 
-fn read_dump(unpacker: Unpacker, name: &str, dump: &Dump) -> Found {
-    let Unpacker { target, options } = unpacker;
+fn read_dump(
+    name: &str,
+    dump: &Dump,
+    target: Target,
+    options: ReadOptions,
+) -> Result<Decoded, Error> {
     let (first, last) = (dump.first_line, dump.last_line);
     let subject = format!("{name}, dump on lines {first} to {last}");
     let refusal = |cause: &str, cure| Err(Error::new(ErrorKind::Profile, &subject, cause, cure));
-    let mut found = unpacker.inflated(&subject, &dump.bytes, |bytes| {
+    let contents = Contents::from(&*dump.bytes);
+    let mut found = unpacked(&subject, &contents, options.salvage, |bytes| {
         Ok(Vec::from_iter(decode(&subject, bytes, target, options)?))
     })?;
     if is_bare(dump) && bsd::bins_end_in_arcs(&dump.bytes, target) {
@@ -147,7 +153,7 @@ impl Judge for Heads<'_> {
     }
 
     fn has_magic(&self, bytes: &[u8]) -> bool {
-        looks_like_profile(bytes) || bytes.starts_with(gzip::MAGIC)
+        looks_like_profile(bytes) || is_gzip(bytes)
     }
 
     fn ends_a_part(&self, bytes: &[u8]) -> bool {
@@ -157,8 +163,8 @@ impl Judge for Heads<'_> {
     }
 
     fn is_sound(&self, bytes: &[u8]) -> bool {
-        if bytes.starts_with(gzip::MAGIC) {
-            return gzip::is_sound(bytes);
+        if is_gzip(bytes) {
+            return contents::is_sound_gzip(bytes);
         }
         decode::is_sound(bytes)
     }

@@ -117,6 +117,15 @@ impl Collector {
 }
 
 impl Dumps {
+    /// For a reader that has kept nothing of the single dumps.
+    pub fn only_sum(sum: Profile) -> Self {
+        Self {
+            sum,
+            list: Vec::new(),
+            numbers: Numbers::default(),
+        }
+    }
+
     /// The addresses of each bin that any dump has, by its number.
     pub(super) fn bins(&self) -> Vec<Range<u64>> {
         let mut bins = vec![0..0; self.numbers.bins.len()];

@@ -1,11 +1,11 @@
 //! Why there is no profile to read, judged by the folder and the image.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
 use super::runs::without_pid;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::input;
 use crate::base::target::WordSize;
 use crate::gmon;
 use crate::image::Image;
@@ -34,7 +34,8 @@ fn in_the_folder(path: &Path) -> Option<String> {
             name.clone(),
         )
     });
-    let found = (names.iter().take(MOST_OPENED)).find(|name| is_profile(&folder.join(name)))?;
+    let found = (names.iter().take(MOST_OPENED))
+        .find(|name| gmon::looks_like_profile(&input::head(&folder.join(name))))?;
     let family = without_pid(found).map(|prefix| {
         let count = names
             .iter()
@@ -50,15 +51,6 @@ fn in_the_folder(path: &Path) -> Option<String> {
         ),
         _ => format!("the folder has the profile {}: name that", found.display()),
     })
-}
-
-fn is_profile(path: &Path) -> bool {
-    const LONGEST_HEADER: u64 = 64;
-    let mut head = Vec::new();
-    // Opening a pipe would wait for a writer.
-    path.is_file()
-        && File::open(path).is_ok_and(|f| f.take(LONGEST_HEADER).read_to_end(&mut head).is_ok())
-        && gmon::looks_like_profile(&head)
 }
 
 fn by_the_image(image: &Image) -> &'static str {

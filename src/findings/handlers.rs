@@ -9,9 +9,10 @@ use crate::gmon::Producer;
 use crate::program::names::name;
 use crate::program::table::FunctionId;
 
-/// It calls every handler, through a table.
+/// The function that calls every handler, through a table.
 const DISPATCHER: &[u8] = b"irq_dispatch";
-/// What it calls besides, by the start of the name.
+/// The starts of the names of its other callees. Its code would tell those, but an image of symbols
+/// alone has none.
 const HELPERS: [&[u8]; 5] = [b"perf_", b"up_perf_", b"sched_note", b"add_irq_", b"this_"];
 const MOST_NAMED: usize = 3;
 /// The tick's own handler runs once a sample, or twice in NuttX 12.8 to 12.10.

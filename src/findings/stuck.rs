@@ -94,7 +94,8 @@ fn busy_elsewhere(totals: &Totals<'_>, bin: &[Share]) -> Option<FunctionId> {
     busiest.filter(|_| owed >= FEWEST_TELLING * (sampled + 1.0))
 }
 
-/// A few samples elsewhere leave an idle loop and a stuck handler alike, and only the name tells.
+/// Whether the function is, or belongs to, an interrupt handler. An idle loop has the same numbers
+/// as a stuck handler, and what a handler calls is ordinary code, so only the name tells.
 fn is_handler(function: &Function<'_>) -> bool {
     const ANYWHERE: [&str; 5] = ["exception", "interrupt", "irq", "handler", "systick"];
     const WORDS: [&str; 6] = ["isr", "vector", "vectors", "trap", "tick", "profil"];

@@ -25,6 +25,8 @@ pub(crate) struct Asked {
     pub lines: bool,
     /// `--hide-profiler`.
     pub hide_profiler: bool,
+    /// `--check`: the findings are the answer, so one that refuses is no error.
+    pub check: bool,
     /// Notes will not be shown, so no code is scanned for their sake.
     pub warnings_only: bool,
 }

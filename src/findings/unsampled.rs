@@ -10,7 +10,7 @@ use crate::image::known_symbols::stem;
 use crate::precise::Share;
 use crate::precise::profiler::is_profiler;
 use crate::program::names::name;
-use crate::program::table::{Function, FunctionId};
+use crate::program::table::FunctionId;
 
 const CODE: FindingCode = FindingCode::Unsampled;
 /// Of the samples, at the end of one masked stretch.
@@ -156,7 +156,7 @@ fn masked(totals: &Totals<'_>) -> Option<Finding> {
         let is_blameless = is_profiler(&function.name) || image.waits_by(lead);
         share.bin.end - share.bin.start <= 4 * ONE_INSTRUCTION
             && !is_blameless
-            && (is_named_as_unmasking(function) || ends.any(|end| image.unmasks_before(end)))
+            && ends.any(|end| image.unmasks_before(end))
     };
     let hot = totals
         .bins()
@@ -172,12 +172,4 @@ fn masked(totals: &Totals<'_>) -> Option<Finding> {
         name(&totals.functions[share.function]),
     );
     Some(Severity::warning_if(total(bin) >= MUCH_MASKED * all).of(CODE, message))
-}
-
-/// For machines whose instructions are not known here.
-fn is_named_as_unmasking(function: &Function<'_>) -> bool {
-    let name = name(function).to_ascii_lowercase();
-    let has_any = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    has_any(&["irq", "interrupts"]) && has_any(&["enable", "restore", "unlock"])
-        || has_any(&["critical"]) && has_any(&["exit", "leave"])
 }

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::fault::Fault;
+use crate::base::input::padding_length;
 use crate::base::target::{ByteOrder, Target, WordSize};
 
 /// Reads a target's integers from the front of a profile's bytes.
@@ -97,18 +98,4 @@ impl<'a> Cursor<'a> {
         self.up_to(memchr::memchr(0, self.rest).unwrap_or(usize::MAX));
         self.array::<1>().map(drop)
     }
-}
-
-/// Zeros fill a buffer that was saved whole, and `1a` fills XMODEM's last block.
-pub(super) fn padding_length(bytes: &[u8]) -> usize {
-    bytes.len() - without_trailing(0, without_trailing(0x1a, bytes)).len()
-}
-
-fn without_trailing(fill: u8, mut bytes: &[u8]) -> &[u8] {
-    for step in [&[fill; 1024][..], &[fill]] {
-        while let Some(rest) = bytes.strip_suffix(step) {
-            bytes = rest;
-        }
-    }
-    bytes
 }

@@ -7,7 +7,7 @@ use super::bins::MAX_BINS;
 use crate::base::error::{Error, ErrorKind};
 
 /// The cure for bytes that changed on their way to the host.
-pub(super) const COPY_AS_BINARY: &str =
+pub(crate) const COPY_AS_BINARY: &str =
     "copy it again in binary mode (adb pull, scp), or print it with hexdump or base64";
 
 /// The cure for a file that ends early.

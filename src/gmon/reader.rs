@@ -1,9 +1,7 @@
 //! Sums any number of profiles, in memory that does not grow with their number.
 
 use std::collections::hash_map::Entry;
-use std::io::{self, Read};
 use std::mem;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +9,6 @@ use super::bins::HistogramSum;
 use super::profile::Counter;
 use super::{Arc, Block, Layout, Profile};
 use crate::base::error::{Error, ErrorKind};
-use crate::base::input::Input;
 use crate::base::target::Target;
 
 /// The layouts that GNU gprof's `-O` chooses between.
@@ -47,8 +44,8 @@ pub struct ReadOptions {
 /// Reads profiles of one image and adds them up.
 #[derive(Debug)]
 pub struct Reader {
-    target: Target,
-    options: ReadOptions,
+    pub(crate) target: Target,
+    pub(crate) options: ReadOptions,
     /// The sum, but for the records below.
     sum: Profile,
     histograms: HistogramSum,
@@ -67,36 +64,6 @@ impl Reader {
             arcs: Counters::new(),
             blocks: Counters::new(),
         }
-    }
-
-    /// Adds the profiles in a file.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, and as [`Self::add_bytes`].
-    pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        let bytes = open(path)?;
-        let added = self.add_bytes(&path.display().to_string(), &bytes);
-        bytes.unchanged(path).and(added)
-    }
-
-    /// Adds the profiles in a stream, such as standard input.
-    ///
-    /// # Errors
-    ///
-    /// If the stream fails or has no end, and as [`Self::add_bytes`].
-    pub fn add_stream(&mut self, name: &str, stream: impl Read) -> Result<(), Error> {
-        self.add_bytes(name, &read_stream(name, stream)?)
-    }
-
-    /// Adds the profiles in a file's bytes.
-    ///
-    /// # Errors
-    ///
-    /// As [`Profile::parse_each`] and [`Self::add`].
-    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let profiles = Profile::parse_each(name, bytes, self.target, self.options)?;
-        profiles.into_iter().try_for_each(|one| self.add(one))
     }
 
     /// Adds a profile that is already parsed.
@@ -157,25 +124,6 @@ impl Reader {
         let cure = "their samples cannot be added, so report on each by itself";
         Err(Error::new(ErrorKind::Profile, &source.name, cause, cure))
     }
-}
-
-/// The bytes of a profile's file.
-pub(crate) fn open(path: &Path) -> Result<Input, Error> {
-    Input::open(path).map_err(|error| unreadable(path, &error))
-}
-
-/// The bytes of a profile that comes as a stream.
-pub(crate) fn read_stream(name: &str, stream: impl Read) -> Result<Input, Error> {
-    Input::read(stream).map_err(|error| unreadable(Path::new(name), &error))
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> Error {
-    if error.kind() == io::ErrorKind::FileTooLarge {
-        let cure = "if it really is a profile, save it to a file and name that";
-        return Error::new(ErrorKind::Profile, path.display(), error, cure);
-    }
-    let cure = "build with -pg and run the program until it exits or dumps its profile";
-    Error::unreadable(path, error, cure)
 }
 
 /// Records in order of first appearance. One file's are taken as they are, without hashing.

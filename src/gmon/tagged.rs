@@ -7,7 +7,7 @@ use super::{Arc, Block, Layout};
 use crate::base::target::{ByteOrder, Target, WordSize};
 use crate::base::unit::Unit;
 
-pub(super) const MAGIC: &[u8] = b"gmon";
+pub(crate) const MAGIC: &[u8] = b"gmon";
 pub(super) const VERSION: u32 = 1;
 pub(super) const LD_PROFILE_VERSION: u32 = 0x1ffff;
 

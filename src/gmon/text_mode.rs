@@ -41,10 +41,10 @@ pub(super) fn may_have_lost_returns(bytes: &[u8]) -> bool {
     feeds.peek().is_some() && !feeds.any(|at| follows_return(bytes, at))
 }
 
-pub(super) const RECODED_AS_UTF8: &str =
+pub(crate) const RECODED_AS_UTF8: &str =
     "was re-encoded as UTF-8 text, as by PowerShell's `>` or an editor, which loses bytes";
 
-pub(super) const RECODED_AS_UTF16: &str =
+pub(crate) const RECODED_AS_UTF16: &str =
     "was re-encoded as UTF-16 text, as by PowerShell's `>`, which loses bytes";
 
 pub(super) const BEYOND_MENDING: &str =

@@ -45,25 +45,17 @@ pub struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// Attributes `profile` to the functions of `image`.
+    /// Attributes `profile` to the functions of `image` exactly as GNU gprof does, mistakes included.
     pub fn new(
         image: &'a Image,
         profile: &'a Profile,
         options: &'a AnalysisOptions,
     ) -> Result<Self, Error> {
-        let attributed = match options.attribution {
-            Attribution::Gnu => attribution::attribute(image, profile, options)?,
-            Attribution::Corrected => {
-                return Self::corrected(Placement::whole(image, profile)?, profile, options);
-            }
-            Attribution::Precise => {
-                precise::attribute(&precise::place(image, profile, options)?, profile, options)
-            }
-        };
+        let attributed = attribution::attribute(image, profile, options)?;
         Ok(Self::of(attributed, profile, options))
     }
 
-    /// The analysis by corrected rules, for a caller that has placed the profile already.
+    /// The analysis by GNU's rules, with what they misplace put right.
     pub(crate) fn corrected(
         placement: Placement<'a>,
         profile: &'a Profile,
@@ -74,17 +66,14 @@ impl<'a> Analysis<'a> {
         Ok(Self::of(attributed, profile, options))
     }
 
-    /// The precise analysis, for a caller that has placed the profile among all functions already.
+    /// The precise analysis. `whole` is among all of the image's functions.
     pub(crate) fn precise(
         whole: &Placement<'a>,
         profile: &'a Profile,
         options: &'a AnalysisOptions,
     ) -> Result<Self, Error> {
-        // These ask for other rows.
-        if options.no_static || options.link_map.is_some() {
-            return Self::new(whole.functions.image, profile, options);
-        }
-        let attributed = precise::attribute(whole, profile, options);
+        let other_rows = precise::other_rows(whole.functions.image, profile, options)?;
+        let attributed = precise::attribute(other_rows.as_ref().unwrap_or(whole), profile, options);
         Ok(Self::of(attributed, profile, options))
     }
 

@@ -30,7 +30,7 @@ impl Image {
         let path = path.as_ref();
         let image = self.path.display();
         let cure = format!("name the file that {image} was stripped from");
-        let file = Self::read(path, &cure)?;
+        let file = Self::open_linked(path, &cure)?;
         if let Likeness::OtherBuild(evidence) = self.likeness(&file) {
             let cause = format!("not the same build as {image}: {evidence}");
             return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
@@ -200,7 +200,7 @@ impl Image {
             beside.join(path_from_bytes(name)),
             Path::new(SYSTEM_DEBUG_FOLDER).join(build_id_path(id)?),
         ];
-        let mut files = paths.iter().filter_map(|path| Self::candidate(path));
+        let mut files = paths.iter().filter_map(|path| Self::found(path));
         files.find(|file| file.build_id() == Some(id)).map(Box::new)
     }
 
@@ -212,12 +212,6 @@ impl Image {
         name.push("'s .gnu_debugdata");
         let file = Self::parse(name.as_ref(), bytes).ok()?;
         (!file.is_stripped()).then_some(file)
-    }
-
-    /// A file that nobody named is passed over unless it is an image. Opening a pipe would block.
-    pub(super) fn candidate(path: &Path) -> Option<Self> {
-        let bytes = path.is_file().then(|| Input::open(path))?.ok()?;
-        Self::parse(path, bytes).ok()
     }
 }
 

@@ -11,9 +11,11 @@ mod headers;
 pub(crate) mod known_symbols;
 mod listing;
 pub(crate) mod objdump;
+mod open;
 mod pe;
 pub(crate) mod plt;
 mod refusal;
+mod relocate;
 mod sections;
 mod sources;
 mod symbol;
@@ -26,15 +28,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use object::{Architecture, Object, ObjectKind};
+use object::Architecture;
 
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::Error;
 use crate::base::input::Input;
 use crate::base::ranges;
-use crate::base::target::{ByteOrder, Target, WordSize};
+use crate::base::target::Target;
 use arch::Arch;
 use listing::Listing;
-use refusal::refusal;
 pub(crate) use sections::Section;
 use sections::SectionMap;
 pub use sources::SourceSearch;
@@ -72,69 +73,6 @@ pub struct Image {
 }
 
 impl Image {
-    /// Opens an image. Symbols and debug information are read later, as far as they are needed.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let cure = "name the program or library that wrote the profile as the first operand";
-        Self::read(path.as_ref(), cure)
-    }
-
-    fn read(path: &Path, if_missing: &str) -> Result<Self, Error> {
-        let bytes = Input::open(path).map_err(|e| Error::unreadable(path, &e, if_missing))?;
-        let image = Self::parse(path, bytes)?;
-        if image.is_relocatable {
-            let cause = "this is an object file, whose code has no addresses yet";
-            let cure = "name the program or library that it was linked into";
-            return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
-        }
-        Ok(image)
-    }
-
-    pub(crate) fn parse(path: &Path, bytes: Input) -> Result<Self, Error> {
-        let start = pe::after_dos_stub(&bytes);
-        let file = object::File::parse(&bytes[start..]);
-        let file = file.map_err(|error| refusal(path, &bytes, error))?;
-        let word = if file.is_64() {
-            WordSize::Bits64
-        } else {
-            WordSize::Bits32
-        };
-        let order = if file.is_little_endian() {
-            ByteOrder::Little
-        } else {
-            ByteOrder::Big
-        };
-        let mut target = Target::new(word, order);
-        target.windows = match file.format() {
-            object::BinaryFormat::Elf => false,
-            object::BinaryFormat::Pe => true,
-            object::BinaryFormat::Coff if pe::is_linked(&file) => false,
-            _ => return Err(refusal(path, &bytes, "an object file")),
-        };
-        let sections = sections::read(&file);
-        Ok(Self {
-            path: path.to_owned(),
-            target,
-            machine: file.architecture(),
-            arch: Arch::of(&file, order),
-            section_map: sections::map(&sections),
-            sections,
-            is_relocatable: file.kind() == ObjectKind::Relocatable && !pe::is_linked(&file),
-            is_coff: file.format() != object::BinaryFormat::Elf,
-            symbol_source: SymbolSource::Own,
-            debug_file: None,
-            listing: None,
-            objdump: None,
-            dwarf: OnceLock::new(),
-            supplement: OnceLock::new(),
-            companions: dwarf::Companions::default(),
-            regions: OnceLock::new(),
-            dotted_names: OnceLock::new(),
-            known_symbols: OnceLock::new(),
-            input: bytes,
-            start,
-        })
-    }
-
     /// Takes symbols from an `nm` listing in place of the image's own, as `-S` does.
     pub fn use_symbol_listing(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.listing = Some(Listing::open(path.as_ref())?);

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::signature::Signature;
 use crate::gmon;
 
 pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error {
@@ -12,6 +13,7 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
         let cure = "link the program as ELF, or convert it with its toolchain's `objcopy -O elf32-MACHINE`";
         (format!("{format} images are not supported"), cure)
     };
+    let signature = Signature::of(bytes);
     let (cause, cure) = match bytes {
         [] => ("the file is empty".to_owned(), "build or copy it again"),
         [0x7f, b'E', b'L', b'F', ..] | [b'M', b'Z', ..] => (
@@ -22,11 +24,11 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
             "this is a profile, not an image".to_owned(),
             "the image comes first, then the profile: IMAGE gmon.out",
         ),
-        [b'P', b'K', 3, 4, ..] => (
+        _ if signature == Some(Signature::Zip) => (
             "this is a zip archive, such as an APK, not an image".to_owned(),
             "name the unstripped .so from the build folder",
         ),
-        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => {
+        _ if signature == Some(Signature::MachO) => {
             ("Mach-O images are not supported".to_owned(), name_the_image)
         }
         [0x01, 0xdf | 0xf7, ..] => other_format("XCOFF"),

@@ -36,14 +36,18 @@ pub(crate) struct Miss {
 
 impl Image {
     /// Finds and uses a file with what the image lacks: symbols and lines if it is stripped, else
-    /// lines alone. Returns the file's path, relative to `working_folder` if it lies below it.
-    pub(crate) fn use_twin(&mut self, reach: Reach, working_folder: &Path) -> Result<&Path, Miss> {
+    /// lines alone. Returns the file's path, relative to the working folder if it lies below that,
+    /// or `None` if the image lacks nothing.
+    pub(crate) fn use_twin(&mut self, reach: Reach) -> Result<Option<&Path>, Miss> {
         let needs_symbols = self.is_stripped();
+        if !needs_symbols && self.has_lines() {
+            return Ok(None);
+        }
         let mut search = TwinSearch {
             image: Some(self),
             needs_symbols,
             tried: self.path.canonicalize().into_iter().collect(),
-            ..TwinSearch::new(self.build_id(), working_folder)
+            ..TwinSearch::new(self.build_id())
         };
         let (twin, source) = match search.run(&self.path, reach).or(search.without_lines) {
             Some(twin) => (Some(twin), SymbolSource::DebugFile),
@@ -54,7 +58,7 @@ impl Image {
         if needs_symbols {
             self.use_symbols_of(source);
         }
-        Ok(&self.debug_file.insert(Box::new(twin)).path)
+        Ok(Some(&self.debug_file.insert(Box::new(twin)).path))
     }
 
     /// GNU's complaint, with where the search went.
@@ -78,8 +82,8 @@ impl Image {
 
 /// An image with symbols, of which only the file's name and the build id are known. Recorders
 /// pad the id with zeros.
-pub(crate) fn by_build_id(name: &OsStr, id: &[u8], working_folder: &Path) -> Option<Image> {
-    let mut search = TwinSearch::new(Some(without_padding(id)), working_folder);
+pub(crate) fn by_build_id(name: &OsStr, id: &[u8]) -> Option<Image> {
+    let mut search = TwinSearch::new(Some(without_padding(id)));
     let folders = [search.working_folder.clone()];
     let linked = search.by_build_id(&folders[0]);
     let found = linked.or_else(|| search.by_name(&folders, &[name]));
@@ -116,12 +120,12 @@ struct TwinSearch<'a> {
 }
 
 impl<'a> TwinSearch<'a> {
-    fn new(build_id: Option<&'a [u8]>, working_folder: &Path) -> Self {
+    fn new(build_id: Option<&'a [u8]>) -> Self {
         Self {
             image: None,
             build_id,
             needs_symbols: true,
-            working_folder: working_folder.canonicalize().unwrap_or_default(),
+            working_folder: Path::new(".").canonicalize().unwrap_or_default(),
             entries_left: MOST_ENTRIES,
             tried: rustc_hash::FxHashSet::default(),
             without_lines: None,
@@ -242,7 +246,7 @@ impl<'a> TwinSearch<'a> {
         if !self.tried.insert(path.canonicalize().ok()?) {
             return None;
         }
-        let mut file = Image::candidate(path)?;
+        let mut file = Image::found(path)?;
         file.path = path
             .strip_prefix(&self.working_folder)
             .unwrap_or(path)

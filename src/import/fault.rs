@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
+use crate::base::contents::{Contents, GzipFault};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, FindingCode, Severity};
 
@@ -66,5 +67,18 @@ impl Fault {
             Self::Unusable(cause, cure) => (cause, cure),
         };
         Error::new(ErrorKind::Profile, name, cause, cure)
+    }
+}
+
+/// All the unpacked bytes, and the cut that ended them early, if one did.
+pub(super) fn whole(contents: &Contents) -> Result<(&[u8], Option<Fault>), Fault> {
+    match contents.whole() {
+        (bytes, None) => Ok((bytes, None)),
+        (bytes, Some(GzipFault::Cut(at))) => Ok((bytes, Some(Fault::cut(at as u64)))),
+        (_, Some(fault @ GzipFault::TooLarge)) => Err(Fault::Unusable(
+            fault.to_string(),
+            "unpack it with gunzip first",
+        )),
+        (_, Some(fault)) => Err(Fault::Broken(fault.to_string()).beyond_salvage()),
     }
 }

@@ -7,53 +7,59 @@ mod pprof;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
-
-use flate2::bufread::MultiGzDecoder;
-
+use crate::base::contents::{self, Contents};
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, Severity};
-use crate::base::input::{Input, STREAM_LIMIT, read_bounded};
-use crate::gmon::gzip;
 use crate::modules::{Identity, Modules};
 use crate::recording::Recording;
 use fault::Fault;
 
-/// The unpacked bytes that decide what a file is.
-const START_LENGTH: u64 = 4096;
-
-/// A profile operand.
-#[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
-    pub bytes: &'a [u8],
-    /// Where they were mapped from. Reading that in turn keeps a large file out of the memory.
-    pub path: Option<&'a Path>,
+/// A format that is read as a recording.
+pub(crate) enum Format {
+    Perf,
+    Pprof,
+    /// A list has no signature, so knowing one takes the first half of reading it.
+    List(Box<list::Survey>),
 }
 
-/// The recording in `source`, whose files join `modules`; `None` if it is for the gmon reader.
+impl Format {
+    /// `None` for any other file, such as a `gmon.out` or a console log.
+    pub fn of(contents: &Contents) -> Option<Self> {
+        let start = contents::start(&contents.stored);
+        if perf::starts(&start) {
+            Some(Self::Perf)
+        } else if pprof::starts(&start) {
+            Some(Self::Pprof)
+        } else {
+            let survey = list::may_start(&start).then(|| list::survey(contents))??;
+            Some(Self::List(survey.into()))
+        }
+    }
+
+    /// Whether such a file names its own images, and so needs none before it.
+    pub fn names_images(&self) -> bool {
+        matches!(self, Self::Perf | Self::Pprof)
+    }
+}
+
+/// The recording in `contents`, whose files join `modules`. `None` for a list without an image.
 pub(crate) fn read(
     name: &str,
-    source: Source<'_>,
+    format: Format,
+    contents: &Contents,
     modules: &mut Modules,
     salvage: bool,
 ) -> Result<Option<Recording>, Error> {
-    let start = source.start();
-    let (is_perf, is_pprof) = (perf::starts(&start), pprof::starts(&start));
-    let found = if is_perf {
-        perf::read(source, modules, salvage).map(Some)
-    } else if is_pprof {
-        pprof::read(source, modules, salvage).map(Some)
-    } else if list::may_start(&start) {
-        list::read(source, modules, salvage)
-    } else {
-        Ok(None)
+    let names_images = format.names_images();
+    let found = match format {
+        Format::Perf => perf::read(contents, modules, salvage).map(Some),
+        Format::Pprof => pprof::read(&contents.stored, modules, salvage).map(Some),
+        Format::List(survey) => list::read(*survey, modules, salvage),
     };
     let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
         return Ok(None);
     };
-    if is_perf || is_pprof {
+    if names_images {
         recording
             .findings
             .extend(recording.other_build(name, modules));
@@ -77,73 +83,9 @@ pub(crate) fn read(
     Ok(Some(recording))
 }
 
-/// Whether the file names its own images, and so needs none before it.
-pub(crate) fn stands_alone(path: &Path) -> bool {
-    let Some(Ok(bytes)) = path.is_file().then(|| Input::open(path)) else {
-        return false;
-    };
-    let start = Source {
-        bytes: &bytes,
-        path: None,
-    }
-    .start();
-    perf::starts(&start) || pprof::starts(&start)
-}
-
-/// Whether [`read`] would take these bytes, given an image.
-pub(crate) fn is_recording(bytes: &[u8]) -> bool {
-    let source = Source { bytes, path: None };
-    let start = source.start();
-    perf::starts(&start)
-        || pprof::starts(&start)
-        || list::may_start(&start) && list::is_list(source)
-}
-
 /// Whether `--export pprof` wrote these bytes.
-pub(crate) fn is_pprof_export(bytes: &[u8]) -> bool {
-    let source = Source { bytes, path: None };
-    pprof::starts(&source.start()) && pprof::is_export(source)
-}
-
-impl<'a> Source<'a> {
-    fn is_packed(self) -> bool {
-        self.bytes.starts_with(gzip::MAGIC)
-    }
-
-    fn unpacked(self) -> Box<dyn BufRead + 'a> {
-        match self.is_packed() {
-            true => Box::new(BufReader::new(MultiGzDecoder::new(self.bytes))),
-            false => Box::new(self.bytes),
-        }
-    }
-
-    /// All the unpacked bytes, and the cut that ended them early, if one did.
-    fn whole(self) -> Result<(Cow<'a, [u8]>, Option<Fault>), Fault> {
-        if !self.is_packed() {
-            return Ok((self.bytes.into(), None));
-        }
-        let mut bytes = Vec::new();
-        let cut = match read_bounded(self.unpacked(), &mut bytes).map_err(|error| error.kind()) {
-            Ok(()) => None,
-            Err(io::ErrorKind::UnexpectedEof) => Some(Fault::cut(self.bytes.len() as u64)),
-            Err(io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory) => {
-                let cause = format!("unpacks to the limit of {} MiB or more", STREAM_LIMIT >> 20);
-                return Err(Fault::Unusable(cause, "unpack it with gunzip first"));
-            }
-            Err(_) => {
-                let cause = "is a damaged gzip file".to_owned();
-                return Err(Fault::Broken(cause).beyond_salvage());
-            }
-        };
-        Ok((bytes.into(), cut))
-    }
-
-    fn start(self) -> Vec<u8> {
-        let mut start = Vec::new();
-        // What came before an error is kept, and the reader that it leads to meets the error again.
-        let _ = self.unpacked().take(START_LENGTH).read_to_end(&mut start);
-        start
-    }
+pub(crate) fn is_pprof_export(stored: &[u8]) -> bool {
+    pprof::starts(&contents::start(stored)) && pprof::is_export(stored)
 }
 
 /// Stacks share their outer frames, and this many that differ take about a gigabyte.

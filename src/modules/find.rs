@@ -1,15 +1,12 @@
 //! Finds the files that a recording names.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::{Identity, MachineHint, Verdict};
 use super::{Module, ModuleId, Modules, OtherBuild};
-use crate::base::input::Input;
 use crate::image::Image;
 use crate::image::twin::{self, Reach};
 
@@ -25,7 +22,7 @@ pub(super) struct Search {
     answers: FxHashMap<Identity, ModuleId>,
     /// The modules that the user did not name.
     found: FxHashSet<ModuleId>,
-    /// The given images that bear a wanted file's name, but are another build.
+    /// The given images that bear a identity file's name, but are another build.
     refused: Vec<OtherBuild>,
     /// The files and folders of `--module`.
     pub arguments: Vec<PathBuf>,
@@ -34,43 +31,43 @@ pub(super) struct Search {
 }
 
 impl Modules {
-    /// The module that stands for `wanted`: one that was given, or a file of that build, or else
+    /// The module that stands for `identity`: one that was given, or a file of that build, or else
     /// one without an image. Asking again is cheap.
-    pub fn locate(&mut self, wanted: &Identity) -> ModuleId {
-        if let Some(&id) = self.search.answers.get(wanted) {
+    pub fn locate(&mut self, identity: &Identity) -> ModuleId {
+        if let Some(&id) = self.search.answers.get(identity) {
             return id;
         }
-        let id = self.find(&self.with_machine(wanted));
-        self.search.answers.insert(wanted.clone(), id);
+        let id = self.find(&self.with_machine(identity));
+        self.search.answers.insert(identity.clone(), id);
         id
     }
 
     /// Where a recording does not name its machine, that is the main image's.
-    fn with_machine(&self, wanted: &Identity) -> Identity {
+    fn with_machine(&self, identity: &Identity) -> Identity {
         let main = self
             .main_image()
             .map(MachineHint::of)
-            .filter(|_| wanted.machine.family.is_none());
-        let mut wanted = wanted.clone();
+            .filter(|_| identity.machine.family.is_none());
+        let mut identity = identity.clone();
         if let Some(main) = main {
-            wanted.machine.family = main.family;
-            wanted.machine.is_64 = wanted.machine.is_64.or(main.is_64);
+            identity.machine.family = main.family;
+            identity.machine.is_64 = identity.machine.is_64.or(main.is_64);
         }
-        wanted
+        identity
     }
 
-    fn find(&mut self, wanted: &Identity) -> ModuleId {
+    fn find(&mut self, identity: &Identity) -> ModuleId {
         let is_sought = self.list.len() < MOST_SOUGHT;
         let refused_before = self.search.refused.len();
-        let known = is_sought.then(|| self.among_known(wanted)).flatten();
+        let known = is_sought.then(|| self.among_known(identity)).flatten();
         known.unwrap_or_else(|| {
             let mut module = Module {
-                path: wanted.path.clone(),
-                build_id: wanted.build_id.clone(),
+                path: identity.path.clone(),
+                build_id: identity.build_id.clone(),
                 ..Module::default()
             };
             if is_sought {
-                self.search.on_disk(wanted, &mut module);
+                self.search.on_disk(identity, &mut module);
             }
             if let (None, Some(named)) = (&module.image, self.search.refused.get(refused_before)) {
                 module.passed_over = Some(named.clone());
@@ -96,12 +93,12 @@ impl Modules {
         !self.search.found.contains(&id)
     }
 
-    /// Whether an image that the user named could stand for `wanted`, or be mistaken for it.
-    pub fn has_given_like(&self, wanted: &Identity) -> bool {
+    /// Whether an image that the user named could stand for `identity`, or be mistaken for it.
+    pub fn has_given_like(&self, identity: &Identity) -> bool {
         let given = self.iter().filter(|&(id, _)| self.was_given(id));
         let all = given.map(|it| it.1).chain(&self.search.waiting);
         all.filter_map(|it| it.image.as_ref())
-            .any(|image| wanted.has_id(image.build_id()) || wanted.is_named_like(image))
+            .any(|image| identity.has_id(image.build_id()) || identity.is_named_like(image))
     }
 
     /// Why the given image at `path` is another build than the one that ran, if it is. An image that
@@ -113,7 +110,7 @@ impl Modules {
     }
 
     /// Whether the user named a main image, and no recording has a file like it.
-    pub fn has_idle_main(&self) -> bool {
+    pub fn has_unused_main(&self) -> bool {
         (self.main())
             .is_some_and(|main| self.was_given(ModuleId::MAIN) && !self.is_used(&main.path))
     }
@@ -143,12 +140,12 @@ impl Modules {
         )
     }
 
-    fn among_known(&mut self, wanted: &Identity) -> Option<ModuleId> {
-        let has_id = |module: &Module| wanted.has_id(module.build_id.as_deref());
+    fn among_known(&mut self, identity: &Identity) -> Option<ModuleId> {
+        let has_id = |module: &Module| identity.has_id(module.build_id.as_deref());
         if let Some((id, _)) = self.iter().find(|(_, module)| has_id(module)) {
             return Some(id);
         }
-        let main_is_free = self.search.trusts_main && self.has_idle_main();
+        let main_is_free = self.search.trusts_main && self.has_unused_main();
         let Search {
             waiting,
             found,
@@ -160,8 +157,8 @@ impl Modules {
             let Some(image) = &module.image else {
                 return false;
             };
-            let is_meant = is_main && wanted.is_main || wanted.is_named_like(image);
-            match wanted.judge(image) {
+            let is_meant = is_main && identity.is_main || identity.is_named_like(image);
+            match identity.judge(image) {
                 Verdict::Same => true,
                 Verdict::Unknown => is_meant,
                 Verdict::Other(evidence) => {
@@ -197,53 +194,49 @@ impl ModuleId {
 }
 
 impl Search {
-    fn on_disk(&self, wanted: &Identity, module: &mut Module) {
+    fn on_disk(&self, identity: &Identity, module: &mut Module) {
         let mut passed_over = None;
-        let mut fits = |image: &Image| match wanted.judge(image) {
+        let mut fits = |image: &Image| match identity.judge(image) {
             Verdict::Same => true,
-            Verdict::Unknown => !wanted.has_names,
+            Verdict::Unknown => !identity.has_names,
             Verdict::Other(evidence) => {
                 passed_over.get_or_insert(OtherBuild {
                     path: image.path().display().to_string(),
                     evidence,
-                    is_expected: wanted.is_local_program && wanted.is_at_its_path(image),
+                    is_expected: identity.is_local_program && identity.is_at_its_path(image),
                 });
                 false
             }
         };
-        let files = self.places(wanted).filter_map(|path| candidate(&path));
+        let files = self.places(identity).filter_map(|path| Image::found(&path));
         // Only files that are proven to be one build may make up for each other.
-        let is_provable = wanted.build_id.is_some() || wanted.checksum.is_some();
+        let is_provable = identity.build_id.is_some() || identity.checksum.is_some();
         let most = if is_provable { usize::MAX } else { 1 };
         let mut files: Vec<_> = files.filter(|image| fits(image)).take(most).collect();
-        if let (true, Some(id)) = (files.is_empty(), &wanted.build_id) {
-            files.extend(twin::by_build_id(
-                wanted.name().as_ref(),
-                id,
-                Path::new("."),
-            ));
+        if let (true, Some(id)) = (files.is_empty(), &identity.build_id) {
+            files.extend(twin::by_build_id(identity.name().as_ref(), id));
         }
-        let image = best_of(files).filter(|image| !(wanted.has_names && image.is_stripped()));
+        let image = best_of(files).filter(|image| !(identity.has_names && image.is_stripped()));
         module.passed_over = passed_over.filter(|_| image.is_none());
         module.image = image;
-        use_exports(module);
+        module.use_exports();
     }
 
     /// The user's folders, then where the file was, then the copy that `perf record` keeps.
-    fn places<'a>(&'a self, wanted: &'a Identity) -> impl Iterator<Item = PathBuf> + 'a {
+    fn places<'a>(&'a self, identity: &'a Identity) -> impl Iterator<Item = PathBuf> + 'a {
         let shelved = self.shelved.iter().filter(|(path, id)| {
-            let has_name = path.file_name().is_some_and(|name| name == wanted.name());
-            has_name || wanted.has_id(id.as_deref())
+            let has_name = path.file_name().is_some_and(|name| name == identity.name());
+            has_name || identity.has_id(id.as_deref())
         });
         // A copy of a system's folders may have several files of one name.
         let mut shelved: Vec<_> = shelved.map(|it| it.0.clone()).collect();
         shelved.sort_by_key(|path| {
-            let pairs = path.iter().rev().zip(wanted.path.rsplit('/'));
+            let pairs = path.iter().rev().zip(identity.path.rsplit('/'));
             Reverse(pairs.take_while(|(ours, theirs)| ours == theirs).count())
         });
-        let kept = wanted.kept_by_perf().into_iter();
+        let kept = identity.kept_by_perf().into_iter();
         let kept = kept.flat_map(|at| [at.join("elf"), at.join("vdso")]);
-        let own = PathBuf::from(&wanted.path);
+        let own = PathBuf::from(&identity.path);
         shelved.into_iter().chain([own]).chain(kept)
     }
 }
@@ -258,37 +251,8 @@ fn best_of(mut files: Vec<Image>) -> Option<Image> {
     });
     let mut image = files.into_iter().next()?;
     if image.has_lines() || with_lines.is_none_or(|it| image.use_debug_file(it).is_err()) {
-        use_twin(&mut image);
+        // Most of a system's libraries have no twin.
+        let _ = image.use_twin(Reach::Everywhere);
     }
     Some(image)
-}
-
-/// Gives the image the symbols or lines that it lacks, if they can be found.
-pub(super) fn use_twin(image: &mut Image) {
-    if image.is_stripped() || !image.has_lines() {
-        // Most of a system's libraries have none.
-        let _ = image.use_twin(Reach::Everywhere, Path::new("."));
-    }
-}
-
-pub(super) fn use_exports(module: &mut Module) {
-    if let Some(image) = module.image.as_mut().filter(|it| it.is_stripped()) {
-        module.is_stripped = true;
-        image.use_dynamic_symbols();
-    }
-}
-
-/// A path from a recording may lead anywhere: to a pipe, a device, or a file of `/proc` that has
-/// no size and no end.
-pub(super) fn candidate(path: &Path) -> Option<Image> {
-    let metadata = path.metadata().ok()?;
-    if !metadata.is_file() || metadata.len() == 0 {
-        return None;
-    }
-    let mut magic = [0; 4];
-    File::open(path).ok()?.read_exact(&mut magic).ok()?;
-    if !matches!(magic, [0x7f, b'E', b'L', b'F'] | [b'M', b'Z', ..]) {
-        return None;
-    }
-    Image::parse(path, Input::open(path).ok()?).ok()
 }

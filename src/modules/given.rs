@@ -3,13 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectKind, ObjectSegment};
+use walkdir::WalkDir;
 
-use super::find::{candidate, use_exports, use_twin};
-use super::{Module, Modules, relocate};
+use super::{Module, Modules};
 use crate::base::error::{Error, ErrorKind};
-use crate::base::input::Input;
 use crate::image::Image;
+use crate::image::twin::Reach;
 
 /// The entries that are read of one folder and all below it.
 const MOST_ENTRIES: usize = 200_000;
@@ -51,25 +50,16 @@ impl Modules {
 
     /// Links to folders are not followed.
     fn shelve(&mut self, top: &Path) -> Result<(), Error> {
-        let mut entries_left = MOST_ENTRIES;
-        let mut folders = vec![top.to_owned()];
-        let mut files: Vec<PathBuf> = Vec::new();
-        while let Some(folder) = folders.pop() {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                entries_left = entries_left.checked_sub(1).ok_or_else(|| {
-                    let cause = format!("holds more than {MOST_ENTRIES} files");
-                    let cure = "name the folder inside it that has the libraries";
-                    Error::new(ErrorKind::Usage, top.display(), cause, cure)
-                })?;
-                match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    true => folders.push(entry.path()),
-                    false => files.push(entry.path()),
-                }
-            }
+        let entries = WalkDir::new(top).min_depth(1).into_iter().flatten();
+        let mut paths = Vec::from_iter(entries.take(MOST_ENTRIES + 1).map(|it| it.into_path()));
+        if paths.len() > MOST_ENTRIES {
+            let cause = format!("holds more than {MOST_ENTRIES} files");
+            let cure = "name the folder inside it that has the libraries";
+            return Err(Error::new(ErrorKind::Usage, top.display(), cause, cure));
         }
-        files.sort();
-        let images = files.into_iter().filter_map(|path| {
-            let id = candidate(&path)?.build_id().map(Vec::from);
+        paths.sort();
+        let images = paths.into_iter().filter_map(|path| {
+            let id = Image::found(&path)?.build_id().map(Vec::from);
             Some((path, id))
         });
         self.search.shelved.extend(images);
@@ -97,38 +87,14 @@ fn split(argument: &OsStr) -> Result<(&Path, Option<u64>), Error> {
     }
 }
 
-/// `address` is that of its first loaded byte, or of an object file's code.
 fn open(path: &Path, address: Option<u64>) -> Result<Module, Error> {
-    let cure = "give --module an ELF file, or a folder of them";
-    let mut bytes = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
-    let mut bias = 0;
-    match (object::File::parse(&*bytes), address) {
-        (Ok(file), None) if file.kind() == ObjectKind::Relocatable => {
-            let cause = "is an object file, whose code has no addresses yet";
-            let cure = format!("say where its code was loaded: {}@ADDRESS", path.display());
-            return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
-        }
-        (Ok(file), Some(address)) if file.kind() == ObjectKind::Relocatable => {
-            let placed = relocate::at(&file, &bytes, address).ok_or_else(|| {
-                let cause = format!("is damaged, is no ELF file, or does not fit at {address:#x}");
-                let cure = "check the address, and name the file that was loaded";
-                Error::new(ErrorKind::Image, path.display(), cause, cure)
-            })?;
-            bytes = Input::read(&placed[..]).map_err(|it| Error::unreadable(path, &it, cure))?;
-        }
-        (Ok(file), Some(address)) => {
-            let linked = file.segments().map(|segment| segment.address()).min();
-            let base = Some(file.relative_address_base()).filter(|&base| base != 0);
-            bias = address.wrapping_sub(base.or(linked).unwrap_or(0));
-        }
-        _ => {}
-    }
-    let mut image = Image::parse(path, bytes)?;
-    use_twin(&mut image);
+    let (mut image, bias) = Image::open_at(path, address)?;
+    // Without a twin, its exports serve.
+    let _ = image.use_twin(Reach::Everywhere);
     let mut module = Module {
         bias,
         ..Module::of(image)
     };
-    use_exports(&mut module);
+    module.use_exports();
     Ok(module)
 }

@@ -3,11 +3,11 @@
 mod find;
 mod given;
 mod identity;
-mod relocate;
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut, Range};
 
+use crate::base::error::Error;
 use crate::base::ids::index;
 use crate::base::names::base_name;
 use crate::image::Image;
@@ -84,6 +84,14 @@ impl Module {
         }
     }
 
+    /// Falls back on the functions that a stripped image exports.
+    fn use_exports(&mut self) {
+        if let Some(image) = self.image.as_mut().filter(|it| it.is_stripped()) {
+            self.is_stripped = true;
+            image.use_dynamic_symbols();
+        }
+    }
+
     /// The last part of its path.
     pub fn name(&self) -> &str {
         base_name(&self.path)
@@ -127,6 +135,11 @@ impl Modules {
 
     pub fn images(&self) -> impl Iterator<Item = &Image> {
         self.list.iter().filter_map(|module| module.image.as_ref())
+    }
+
+    /// Fails if an image was overwritten since it was opened, as by a rebuild.
+    pub fn unchanged(&self) -> Result<(), Error> {
+        self.images().try_for_each(Image::unchanged)
     }
 
     /// Takes its image from a module that has turned out to be another build.

@@ -47,7 +47,15 @@ pub(crate) struct Symbol {
     pub function: FunctionId,
 }
 
-impl ModuleCode<'_> {
+impl<'a> ModuleCode<'a> {
+    fn new(table: Arc<Table<'a>>) -> Box<Self> {
+        Box::new(Self {
+            debug: DebugInfo::new(table.image),
+            table,
+            sites: OnceLock::new(),
+        })
+    }
+
     /// The first call reads all the code.
     pub fn sites(&self) -> &[Site] {
         self.sites.get_or_init(|| sites::scan(&self.table))
@@ -65,11 +73,8 @@ impl<'a> Program<'a> {
             if functions.is_empty() && !(id == ModuleId::MAIN && no_static) {
                 return Ok(ModuleKind::Stated(Stated::new(module)));
             }
-            Ok(ModuleKind::Image(Box::new(ModuleCode {
-                table: rows::table(image, functions)?.into(),
-                debug: DebugInfo::new(image),
-                sites: OnceLock::new(),
-            })))
+            let table = rows::table(image, functions)?;
+            Ok(ModuleKind::Image(ModuleCode::new(table.into())))
         });
         let parts = parts.collect::<Result<_, Error>>()?;
         Ok(Self {
@@ -77,6 +82,20 @@ impl<'a> Program<'a> {
             lacks_statics: no_static,
             parts,
         })
+    }
+
+    /// The same tables of functions, with debug information that is read afresh. Two threads that
+    /// fill one cache in parallel could wait for each other.
+    pub fn for_another_thread(&self) -> Self {
+        let parts = self.parts.iter().zip(self.modules.iter());
+        let parts = parts.map(|(part, (_, module))| match part {
+            ModuleKind::Image(code) => ModuleKind::Image(ModuleCode::new(code.table.clone())),
+            ModuleKind::Stated(_) => ModuleKind::Stated(Stated::new(module)),
+        });
+        Self {
+            parts: parts.collect(),
+            ..*self
+        }
     }
 
     /// `None` if the module's image is missing, or has no symbols.

@@ -10,7 +10,6 @@ use rustc_hash::FxHashSet;
 use super::fault::Fault;
 use super::loaded::{HEAD, Loaded};
 use super::remote::Client;
-use crate::base::input::Input;
 use crate::base::target::Target;
 use crate::image::Image;
 use crate::modules::{Address, Identity, Module, ModuleId, Modules};
@@ -239,8 +238,7 @@ fn lasting_files(
 }
 
 fn vdso(bytes: &[u8]) -> Module {
-    let parse = |bytes| Image::parse(Path::new(VDSO), bytes).ok();
-    match Input::read(bytes).ok().and_then(parse) {
+    match Image::parse(Path::new(VDSO), bytes.to_vec().into()).ok() {
         Some(mut image) => {
             image.use_dynamic_symbols();
             Module::of(image)

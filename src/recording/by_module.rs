@@ -38,7 +38,7 @@ impl Recording {
         let has_stale = || modules.iter().any(|(_, it)| it.passed_over.is_some());
         let (path, evidence) = (modules.evidence_against(main).map(|it| (main, it)))
             .or(modules
-                .has_idle_main()
+                .has_unused_main()
                 .then_some((main, "no file there has its build id or its name")))
             .or_else(|| has_stale().then(of_most)?)?;
         let message = format!(

@@ -1,12 +1,10 @@
 //! What a recording's file has beyond pprof's fields. This is stored data: add fields, and change
 //! none. `docs/imports.md` describes it.
 
-use std::io::Read;
-
-use flate2::bufread::GzDecoder;
 use prost::Message;
 
 use super::Thread;
+use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
 
 /// Rises only when an older reader would get wrong numbers.
@@ -113,9 +111,7 @@ pub(crate) struct StoredFinding {
 
 /// Whether these are the first bytes of a file that [`super::save`] wrote, and of no pprof export.
 pub(crate) fn is_recording(bytes: &[u8]) -> bool {
-    let mut start = [0; MAGIC.len()];
-    let is_packed = GzDecoder::new(bytes).read_exact(&mut start).is_ok();
-    if is_packed { &start } else { bytes }.starts_with(MAGIC)
+    contents::start(bytes).starts_with(MAGIC)
 }
 
 impl From<&Thread> for StoredThread {

@@ -18,7 +18,7 @@ const WIDEST_GAP: u64 = 1 << 16;
 const LEAST_PERCENT_LEFT_OUT: f64 = 5.0;
 
 /// The samples in the code of the main image, at `hertz` if that is known.
-pub(crate) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Profile {
+pub(super) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Profile {
     let scale = samples_per_weight(recording);
     let mut counts = BTreeMap::new();
     for sample in &recording.samples {
@@ -61,7 +61,7 @@ pub(crate) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Pr
 }
 
 /// A warning if `profile`, which was made from `recording`, lacks much of it.
-pub(crate) fn left_out(recording: &Recording, profile: &Profile) -> Option<Finding> {
+pub(super) fn left_out(recording: &Recording, profile: &Profile) -> Option<Finding> {
     let lost = recording.count().saturating_sub(profile.total_samples());
     let share = percent(lost as f64, recording.count() as f64);
     let message = format!(

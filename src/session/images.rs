@@ -46,34 +46,40 @@ impl Loader<'_> {
     fn complete(&self, image: &mut Image) -> Result<(), Error> {
         let (host, is_precise) = (self.host, self.attribution == Attribution::Precise);
         let is_stripped = image.is_stripped();
-        if !is_stripped && image.has_lines() {
-            return Ok(());
-        }
         let reach = match is_stripped || is_precise {
             true => Reach::Everywhere,
             false => Reach::Gnu,
         };
         let name = image.path().display().to_string();
-        match image.use_twin(reach, Path::new(".")).map(Path::to_owned) {
-        Ok(twin) if is_stripped => host.note(&format_args!(
-            "{name} is stripped; using the symbols of {}, which is the same build",
-            twin.display()
-        )),
-        Ok(twin) => host.note(&format_args!(
-            "{name} has no source lines; using those of {}, which is the same build",
-            twin.display()
-        )),
-        Err(_) if !is_stripped => {}
-        // Its debug information names its functions.
+        match image.use_twin(reach).map(|it| it.map(Path::to_owned)) {
+            Ok(None) => {}
+            Ok(Some(twin)) if is_stripped => host.note(&format_args!(
+                "{name} is stripped; using the symbols of {}, which is the same build",
+                twin.display()
+            )),
+            Ok(Some(twin)) => host.note(&format_args!(
+                "{name} has no source lines; using those of {}, which is the same build",
+                twin.display()
+            )),
+            Err(_) if !is_stripped => {}
+            // Its debug information names its functions.
             Err(_) if is_precise && image.has_lines() => _ = image.use_dynamic_symbols(),
             Err(miss) if is_precise && image.use_dynamic_symbols() => host.warn(&format_args!(
-            "{name} is stripped, so only the functions that it exports (.dynsym) have rows, and \
-             the others count under their section's name{}; name the unstripped build with \
-             --debug-file",
-            miss.passed_over()
-        )),
-        Err(miss) => return Err(image.no_symbols_after(&miss)),
-    }
+                "{name} is stripped, so only the functions that it exports (.dynsym) have rows, \
+                 and the others count under their section's name{}; name the unstripped build \
+                 with --debug-file",
+                miss.passed_over()
+            )),
+            Err(miss) => return Err(image.no_symbols_after(&miss)),
+        }
         Ok(())
+    }
+
+    /// Warns if names will stay raw, though the user asked for their language's style.
+    pub fn check_style(&self, modules: &Modules) {
+        let symbols = modules.main_image().into_iter().flat_map(Image::symbols);
+        if let Some(shortfall) = self.options.style.shortfall(symbols.map(|it| it.name())) {
+            self.host.warn(&shortfall);
+        }
     }
 }

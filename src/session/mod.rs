@@ -1,74 +1,105 @@
-//! The library's front door: opens an image and its profiles as the command does.
+//! The one front door. The command and the library both open, report, compare and record here, so
+//! they have the same defaults and refusals.
 
+mod analysis;
+pub(crate) mod compare;
 mod findings;
-pub(crate) mod histogram;
+mod histogram;
+mod host;
 mod images;
 mod mend;
 pub(crate) mod nuttx;
+mod operands;
+mod options;
 mod order;
 mod overview;
 mod profiles;
-pub(crate) mod report;
-pub(crate) mod summary;
-pub(crate) mod unused_modules;
+mod record;
+mod report;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod unused_modules;
 
-use std::cell::RefCell;
-use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub use compare::{CompareOptions, Comparison, FunctionChange};
+pub(crate) use host::Host;
+pub(crate) use operands::Operands;
+pub use options::OpenOptions;
 pub use overview::{CallPath, FunctionSummary, Overview};
-pub(crate) use profiles::{ReadAhead, Sum};
+pub use record::RecordOptions;
+pub use report::Report;
+pub(crate) use report::{ReportPlan, SUM_FILE};
+pub(crate) use summary::Summary;
 
 use crate::base::error::Error;
-use crate::findings::Asked;
-use crate::gmon::ReadOptions;
-use crate::gnu::Symspec;
-use crate::image::SourceSearch;
-use crate::import;
-use crate::model::{Observed, Rate};
+use crate::image::Image;
+use crate::model::{Data, Observed};
 use crate::modules::{ModuleId, Modules};
 use crate::precise::Attribution;
-use crate::stacks::options::ViewOptions;
+use compare::Sides;
+use host::Notes;
 use unused_modules::Usage;
-
-/// How an image and its profiles are read. Each field is named after its flag.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct OpenOptions {
-    /// The unstripped build of the image. Without it, a stripped image's is searched for.
-    pub debug_file: Option<PathBuf>,
-    /// A listing by `nm`, in place of the image's symbols (`-S`).
-    pub symbol_listing: Option<PathBuf>,
-    /// More images or folders of them, each as `FILE` or `FILE@ADDRESS`.
-    pub modules: Vec<OsString>,
-    /// The toolchain's `objdump`, to disassemble with.
-    pub objdump: Option<PathBuf>,
-    /// The layouts to accept, and whether to salvage.
-    pub read: ReadOptions,
-    /// What to subtract from the profiles' addresses. Without it, one that clearly fits is inferred.
-    pub load_bias: Option<u64>,
-    /// In place of the profiles' own.
-    pub rate: Option<Rate>,
-    /// Each profile includes the one before it.
-    pub cumulative: bool,
-    /// Where the HTML export looks for source text. `None` keeps that out.
-    pub sources: Option<SourceSearch>,
-    /// Go on with an image of another build, or with profiles that measure different things.
-    pub force: bool,
-    /// `-a`.
-    pub(crate) no_static: bool,
-    /// `-k` and its kin.
-    pub(crate) calls: Vec<Symspec>,
-}
 
 /// An image, its modules, and the sum of its profiles.
 pub struct Session {
-    pub(crate) modules: Modules,
-    pub(crate) observed: Observed,
-    pub(crate) options: OpenOptions,
+    modules: Modules,
+    observed: Observed,
+    options: OpenOptions,
+    /// The single runs of both sides, if the session was opened for a comparison.
+    sides: Option<Sides>,
+    interruption: Option<Error>,
     notes: Vec<String>,
+}
+
+/// What a session is to read, and what for.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'r> {
+    pub operands: &'r Operands,
+    /// A target to record, in place of the operands' profiles.
+    pub record: Option<&'r RecordOptions>,
+    pub options: &'r OpenOptions,
+    pub purpose: Purpose<'r>,
+}
+
+/// What the profiles are read for, which decides what is kept of them and what is mended.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'r> {
+    /// Views and exports. Each dump is kept beside the sum.
+    Views {
+        /// Whether the user will see the dumps of a log one by one, and need not be told of them.
+        shows_dumps: bool,
+        comparison: Option<&'r CompareOptions>,
+    },
+    /// gprof's reports by these rules. Only the sum is kept.
+    Reports(Attribution),
+}
+
+/// Opens the images and reads the profiles of a [`Request`].
+#[derive(Clone, Copy)]
+struct Loader<'l> {
+    operands: &'l Operands,
+    options: &'l OpenOptions,
+    host: &'l dyn Host,
+    /// How far to depart from what GNU gprof would read.
+    attribution: Attribution,
+    shows_dumps: bool,
+}
+
+impl<'r> Request<'r> {
+    /// A request for the views of files, which the other kinds differ from.
+    fn views(operands: &'r Operands, options: &'r OpenOptions) -> Self {
+        Self {
+            operands,
+            record: None,
+            options,
+            purpose: Purpose::Views {
+                shows_dumps: false,
+                comparison: None,
+            },
+        }
+    }
 }
 
 impl Session {
@@ -83,34 +114,8 @@ impl Session {
         profiles: impl IntoIterator<Item = impl AsRef<Path>>,
         options: &OpenOptions,
     ) -> Result<Self, Error> {
-        let notes = Notes::default();
-        let loader = Loader::for_views(options, &notes);
         let operands = Operands::new(image.as_ref(), profiles);
-        let mut modules = loader.modules(operands.image.as_deref())?;
-        let observed = loader.observe(&operands.profiles, &mut modules)?;
-        unused_modules::tell(&[Usage::new(&modules).by(&observed)], &notes);
-        let session = Self::new(modules, observed, options)?;
-        Ok(Self {
-            notes: notes.0.into_inner(),
-            ..session
-        })
-    }
-
-    pub(crate) fn new(
-        mut modules: Modules,
-        observed: Observed,
-        options: &OpenOptions,
-    ) -> Result<Self, Error> {
-        if let (Some(program), false) = (&options.objdump, modules.is_empty()) {
-            (modules[ModuleId::MAIN].image.iter_mut())
-                .try_for_each(|image| image.use_objdump(program))?;
-        }
-        Ok(Self {
-            modules,
-            observed,
-            options: options.clone(),
-            notes: Vec::new(),
-        })
+        Self::start_with_notes(Request::views(&operands, options))
     }
 
     /// What was done unasked, such as using an unstripped twin or undoing a load bias.
@@ -118,103 +123,95 @@ impl Session {
         &self.notes
     }
 
-    /// The functions, paths and findings that `options` leave.
-    ///
-    /// # Errors
-    ///
-    /// If the focus matches nothing, or a filter cannot apply to these profiles. Without
-    /// [`OpenOptions::force`], also if the image is another build, or the profiles are unlike.
-    pub fn overview(&self, options: &ViewOptions) -> Result<Overview<'_>, Error> {
-        let asked = Asked {
-            paths: true,
-            ..Asked::default()
+    fn start_with_notes(request: Request<'_>) -> Result<Self, Error> {
+        let notes = Notes::default();
+        let session = Self::start(request, &notes)?;
+        Ok(Self {
+            notes: notes.0.into_inner(),
+            ..session
+        })
+    }
+
+    /// Every session begins here.
+    pub(crate) fn start(request: Request<'_>, host: &dyn Host) -> Result<Self, Error> {
+        let Request {
+            operands,
+            options,
+            purpose,
+            ..
+        } = request;
+        let (attribution, shows_dumps, comparison) = match purpose {
+            Purpose::Views {
+                shows_dumps,
+                comparison,
+            } => (
+                Attribution::Precise,
+                shows_dumps || options.cumulative,
+                comparison,
+            ),
+            Purpose::Reports(attribution) => (attribution, false, None),
         };
-        let mut overview = Overview::new(self, options, asked)?;
-        overview.refuse_unless(self.options.force)?;
-        Ok(overview)
-    }
-}
-
-/// The files of a command line, by what they turn out to be.
-#[derive(Debug, Clone)]
-pub(crate) struct Operands {
-    /// `None` if the first is a recording that names its own images.
-    pub image: Option<PathBuf>,
-    pub profiles: Vec<PathBuf>,
-}
-
-impl Operands {
-    pub fn new(first: &Path, others: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let mut profiles: Vec<_> = others
-            .into_iter()
-            .map(|path| path.as_ref().to_owned())
-            .collect();
-        let stands_alone = first == "-" || import::stands_alone(first);
-        let image = (!stands_alone).then(|| first.to_owned());
-        match image {
-            None => profiles.insert(0, first.to_owned()),
-            Some(_) if profiles.is_empty() => profiles.push("gmon.out".into()),
-            Some(_) => {}
-        }
-        Self { image, profiles }
-    }
-}
-
-/// Whoever the files are opened for.
-pub(crate) trait Host {
-    /// What is being done.
-    fn stage(&self, _stage: &dyn Display) {}
-
-    /// Something that was done unasked.
-    fn note(&self, message: &dyn Display);
-
-    /// Something that makes the output mislead.
-    fn warn(&self, message: &dyn Display) {
-        self.note(message);
-    }
-
-    /// What the file `-` stands for.
-    fn standard_input(&self) -> Option<Box<dyn Read>> {
-        None
-    }
-}
-
-#[derive(Default)]
-struct Notes(RefCell<Vec<String>>);
-
-impl Host for Notes {
-    fn note(&self, message: &dyn Display) {
-        self.0.borrow_mut().push(message.to_string());
-    }
-}
-
-/// Opens images and reads profiles.
-#[derive(Clone, Copy)]
-pub(crate) struct Loader<'l> {
-    pub options: &'l OpenOptions,
-    pub host: &'l dyn Host,
-    /// How far to depart from what GNU gprof would read.
-    pub attribution: Attribution,
-    pub read_ahead: Option<&'l ReadAhead>,
-    /// The user will see the dumps of a log one by one, and need not be told of them.
-    pub shows_dumps: bool,
-}
-
-impl<'l> Loader<'l> {
-    pub fn for_views(options: &'l OpenOptions, host: &'l dyn Host) -> Self {
-        Self {
+        options.check()?;
+        comparison.iter().try_for_each(|it| it.check(options))?;
+        let loader = Loader {
+            operands,
             options,
             host,
-            attribution: Attribution::Precise,
-            read_ahead: None,
-            shows_dumps: options.cumulative,
-        }
-    }
-}
+            attribution,
+            shows_dumps,
+        };
+        let mut modules = loader.modules(operands.image.as_deref())?;
+        loader.check_style(&modules);
 
-/// Fails if an image was overwritten since it was opened, as by a rebuild.
-pub(crate) fn unchanged(modules: &Modules) -> Result<(), Error> {
-    modules
-        .images()
-        .try_for_each(crate::image::Image::unchanged)
+        let (mut recorded, mut interruption) = (None, None);
+        if let Some(target) = request.record {
+            let recording;
+            (recording, interruption) = loader.record(target, &mut modules)?;
+            recorded = Some(loader.observed(Data::Measured(recording)));
+        }
+        let (observed, sides) = match (purpose, comparison, recorded) {
+            (_, Some(comparison), recorded) => {
+                let (sides, sum) = Sides::read(comparison, recorded, loader, &mut modules)?;
+                (sum, Some(sides))
+            }
+            (_, None, Some(recorded)) => (recorded, None),
+            (Purpose::Views { .. }, ..) => {
+                (loader.observe(&operands.profiles, &mut modules)?, None)
+            }
+            (Purpose::Reports(_), ..) => (loader.sum(&operands.profiles, &mut modules)?, None),
+        };
+        if let (Some(program), false) = (&options.objdump, modules.is_empty()) {
+            (modules[ModuleId::MAIN].image.iter_mut())
+                .try_for_each(|image| image.use_objdump(program))?;
+        }
+        let mut usages = vec![Usage::new(&modules).by(&observed)];
+        usages.extend(sides.iter().map(|it| it.usage(&modules)));
+        unused_modules::tell(&usages, host);
+        Ok(Self {
+            modules,
+            observed,
+            options: options.clone(),
+            sides,
+            interruption,
+            notes: Vec::new(),
+        })
+    }
+
+    /// Says why source lines are missing, for each image whose debug information is damaged.
+    pub(crate) fn warn_of_lost_lines(&self, host: &dyn Host) {
+        let lost = self.modules.images().filter_map(Image::lost_lines);
+        lost.for_each(|error| host.warn(&error));
+    }
+
+    /// Fails if an image was overwritten since it was opened, as by a rebuild.
+    pub(crate) fn unchanged(&self) -> Result<(), Error> {
+        self.modules.unchanged()
+    }
+
+    /// The last word on all that was done with the session. An overwritten image or an interrupted
+    /// recording comes first, since whatever else went wrong may have come of it.
+    pub(crate) fn conclude<T>(&self, outcome: Result<T, Error>) -> Result<T, Error> {
+        self.unchanged()?;
+        self.interruption.clone().map_or(outcome, Err)
+    }
 }

@@ -66,7 +66,7 @@ fn version(image: &Path) -> Option<(u64, u64)> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    let bytes = path.is_file().then(|| Input::open(path))?.ok()?;
+    let bytes = Input::found(path)?;
     Some(input::text(&bytes).into_owned())
 }
 

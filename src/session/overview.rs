@@ -4,7 +4,8 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use super::{OpenOptions, Session, findings, unchanged};
+use super::host::Notes;
+use super::{Host, OpenOptions, Session, findings};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, refuse_unless};
 use crate::base::unit::Unit;
@@ -12,6 +13,7 @@ use crate::export::{Contents, Export};
 use crate::findings::Asked;
 use crate::gnu::symspec::call_filter;
 use crate::image::SourceSearch;
+use crate::model::diff::Diff;
 use crate::model::tree::{Label, Limits, Start, Tree};
 use crate::model::{Observed, Row, Samples, Vertex, cycle_name, pruned_name};
 use crate::modules::ModuleId;
@@ -25,6 +27,7 @@ const MOST_PATHS: usize = 100_000;
 pub struct Overview<'s> {
     pub(crate) model: Samples<'s>,
     pub(crate) findings: Vec<Finding>,
+    pub(super) diff: Option<Diff>,
     sources: Option<&'s SourceSearch>,
 }
 
@@ -62,25 +65,69 @@ pub struct CallPath {
     pub total_samples: f64,
 }
 
-impl<'s> Overview<'s> {
-    pub(crate) fn new(
-        session: &'s Session,
-        view: &ViewOptions,
-        asked: Asked,
-    ) -> Result<Self, Error> {
-        let program = Rc::new(Program::new(&session.modules, session.options.no_static)?);
-        let overview = Self::of(program, &session.observed, &session.options, view, asked)?;
-        let is_narrowed = view.has_focus() || !view.threads.is_empty() || view.between.is_some();
-        // The wrong image explains an empty result better.
-        let is_refused = overview.findings.iter().any(Finding::refuses) && !session.options.force;
-        match is_narrowed && overview.model.rows.is_empty() && !is_refused {
-            true => Err(nothing_left(view)),
-            false => Ok(overview),
-        }
+impl Session {
+    /// The functions, paths and findings that `options` leave.
+    ///
+    /// # Errors
+    ///
+    /// If the focus matches nothing, or a filter cannot apply to these profiles. Without
+    /// [`OpenOptions::force`], also if the image is another build, or the profiles are unlike.
+    pub fn overview(&self, options: &ViewOptions) -> Result<Overview<'_>, Error> {
+        let asked = Asked {
+            paths: true,
+            ..Asked::default()
+        };
+        self.examine(options, asked, &Notes::default())
     }
 
-    /// For further profiles of a program, such as the base of a comparison.
-    pub(crate) fn of(
+    /// [`Self::overview`], with the comparison if the session has one.
+    pub(crate) fn examine(
+        &self,
+        view: &ViewOptions,
+        asked: Asked,
+        host: &dyn Host,
+    ) -> Result<Overview<'_>, Error> {
+        host.stage(&"analyzing");
+        let sides = self.sides.as_ref();
+        let (program, of_bases) = rayon::join(
+            || Program::new(&self.modules, self.options.no_static),
+            || sides.and_then(|it| it.base_program(&self.options)),
+        );
+        let program = program?;
+        let of_bases = sides.map(|it| {
+            (
+                it,
+                of_bases.unwrap_or_else(|| Ok(program.for_another_thread())),
+            )
+        });
+        let mut review = None;
+        let mut overview = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                review = of_bases
+                    .map(|(sides, program)| sides.review_bases(program?, &self.options, view));
+            });
+            Overview::new(program.into(), &self.observed, &self.options, view, asked)
+        })?;
+        let is_narrowed = view.has_focus() || !view.threads.is_empty() || view.between.is_some();
+        // The wrong image explains an empty result better, so it comes first.
+        match overview.refuse_unless(self.options.force) {
+            Err(_) if asked.check => return Ok(overview),
+            Err(refusal) => return Err(refusal),
+            Ok(()) if is_narrowed && overview.model.rows.is_empty() => {
+                return Err(nothing_left(view));
+            }
+            Ok(()) => {}
+        }
+        if let Some((sides, review)) = sides.zip(review) {
+            overview.diff = Some(sides.compare(review?, &self.options, &overview, host)?);
+        }
+        Ok(overview)
+    }
+}
+
+impl<'s> Overview<'s> {
+    /// The overview of one run or sum, before any refusal.
+    pub(super) fn new(
         program: Rc<Program<'s>>,
         observed: &'s Observed,
         options: &'s OpenOptions,
@@ -107,19 +154,25 @@ impl<'s> Overview<'s> {
         Ok(Self {
             findings: findings::of(&model, asked),
             model,
+            diff: None,
             sources: options.sources.as_ref(),
         })
     }
 
     /// Fails if a finding shows that no table can be right. With `force`, the output says so instead.
-    pub(crate) fn refuse_unless(&mut self, force: bool) -> Result<(), Error> {
+    pub(super) fn refuse_unless(&mut self, force: bool) -> Result<(), Error> {
         refuse_unless(force, &mut self.findings)?;
         let forced = self.findings.iter().find(|it| it.is_forced());
         self.model.forced = forced.map(|it| it.message.clone());
         Ok(())
     }
 
-    /// Hottest first.
+    /// Whether a finding shows that no table can be right, which only `--check` gets to see.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.findings.iter().any(Finding::refuses)
+    }
+
+    /// The functions that have samples or calls, hottest first.
     pub fn functions(&self) -> impl Iterator<Item = FunctionSummary> {
         self.model.rows.iter().map(FunctionSummary::of)
     }
@@ -190,14 +243,14 @@ impl<'s> Overview<'s> {
     /// If `out` fails, or an image was overwritten meanwhile.
     pub fn export(&self, format: Export, out: &mut dyn Write) -> Result<(), Error> {
         format.write(&self.contents(), out)?;
-        unchanged(self.model.program.modules)
+        self.model.program.modules.unchanged()
     }
 
     pub(crate) fn contents(&self) -> Contents<'_, 's> {
         Contents {
             model: &self.model,
             findings: &self.findings,
-            diff: None,
+            diff: self.diff.as_ref(),
             sources: self.sources,
         }
     }

@@ -1,31 +1,23 @@
 //! Reads profiles of any kind, and adds them up.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use super::mend::Mender;
-use super::{Host, Loader, order};
+use super::{Loader, order};
 use crate::base::error::{Error, ErrorKind};
-use crate::base::input::Input;
-use crate::estimate::dumps::Collector;
+use crate::estimate::dumps::{Collector, Dumps};
 use crate::findings::advice::missing_profile;
-use crate::gmon::{self, Profile, RateSum, Rates};
+use crate::gmon::{Profile, RateSum, Rates, ReadOptions};
 use crate::image::Image;
-use crate::import;
+use crate::input::ProfileFile;
 use crate::model::{Data, Observed};
 use crate::modules::Modules;
 use crate::precise::Attribution;
 use crate::recording::Recording;
 
-/// What gprof's reports start from.
-pub(crate) enum Sum {
-    Counted(Profile),
-    Measured(Recording),
-}
-
 impl Loader<'_> {
     /// The sum of the profiles in `paths`, in memory that does not grow with their number.
-    pub fn sum(&self, paths: &[PathBuf], modules: &mut Modules) -> Result<Sum, Error> {
+    pub fn sum(&self, paths: &[PathBuf], modules: &mut Modules) -> Result<Observed, Error> {
         let as_gnu = self.attribution == Attribution::Gnu;
         let rates = match self.options.rate {
             _ if as_gnu => Rates::AsGnu,
@@ -37,10 +29,20 @@ impl Loader<'_> {
             let mut dumps = dumps.into_iter();
             (sum.as_mut()).map_or(Ok(()), |sum| dumps.try_for_each(|dump| sum.add(dump)))
         })?;
-        Ok(match recording {
-            Some(recording) => Sum::Measured(recording),
-            None => Sum::Counted(sum.map(RateSum::finish).transpose()?.unwrap_or_default()),
-        })
+        Ok(self.observed(match recording {
+            Some(recording) => Data::Measured(recording),
+            None => {
+                let sum = sum.map(RateSum::finish).transpose()?;
+                Data::Counted(Dumps::only_sum(sum.unwrap_or_default()))
+            }
+        }))
+    }
+
+    pub fn observed(&self, data: Data) -> Observed {
+        Observed {
+            data,
+            given_rate: self.options.rate,
+        }
     }
 
     /// The profiles in `paths`, each kept apart beside their sum.
@@ -72,10 +74,7 @@ impl Loader<'_> {
         let data = recording
             .map(Data::Measured)
             .or(collector.map(|it| Data::Counted(it.finish())));
-        Ok(Observed {
-            data: data.unwrap_or(Data::Measured(Recording::default())),
-            given_rate: self.options.rate,
-        })
+        Ok(self.observed(data.unwrap_or(Data::Measured(Recording::default()))))
     }
 
     /// Gives the recordings joined in one, or else hands `take` the number and the dumps of each
@@ -93,12 +92,9 @@ impl Loader<'_> {
                 file + 1,
                 paths.len()
             ));
-            let (name, (bytes, stored)) = (path.display().to_string(), self.open(path, modules)?);
-            let source = import::Source {
-                bytes: &bytes,
-                path: stored,
-            };
-            let imported = import::read(&name, source, modules, self.options.read.salvage)?;
+            let mut opened = self.open(path, modules)?;
+            let imported = opened.take_recording(modules, self.options.salvage)?;
+            let name = &opened.name;
             if let Some(recording) = imported.as_ref().filter(|it| it.omits_events) {
                 self.host
                     .note(&format_args!("{name}: {}", recording.origin));
@@ -107,7 +103,7 @@ impl Loader<'_> {
                 (Some(next), Some(first), _) => first.append(next)?,
                 (Some(first), None, _) if file == 0 => recording = Some(first),
                 (None, None, Some(image)) => {
-                    let mut dumps = self.parse(&name, &bytes, image)?;
+                    let mut dumps = self.dumps(&opened, image)?;
                     mender.mend(self, image, path, &mut dumps);
                     take(image, file, dumps)?;
                 }
@@ -128,61 +124,33 @@ impl Loader<'_> {
                     ));
                 }
             }
-            bytes.unchanged(path)?;
+            opened.unchanged()?;
         }
         mender.finish(self);
         Ok(recording)
     }
 
-    fn parse(&self, name: &str, bytes: &[u8], image: &Image) -> Result<Vec<Profile>, Error> {
-        let (mut target, mut options) = (image.target(), self.options.read);
-        if self.attribution == Attribution::Gnu {
-            // GNU reads all 8 bytes of a Win64 arc's count, of which MinGW writes 4.
-            (target.windows, options.drops_cut_arc) = (false, true);
-        }
-        Profile::parse_each(name, bytes, target, options)
+    fn dumps(&self, file: &ProfileFile, image: &Image) -> Result<Vec<Profile>, Error> {
+        let as_gnu = self.attribution == Attribution::Gnu;
+        let options = ReadOptions {
+            format: self.options.format,
+            salvage: self.options.salvage,
+            drops_cut_arc: as_gnu,
+            ..ReadOptions::default()
+        };
+        let mut target = image.target();
+        // GNU reads all 8 bytes of a Win64 arc's count, of which MinGW writes 4.
+        target.windows &= !as_gnu;
+        file.dumps(target, options)
     }
 
-    /// Its bytes, and its path if they are stored there.
-    fn open<'p>(
-        &self,
-        path: &'p Path,
-        modules: &Modules,
-    ) -> Result<(Input, Option<&'p Path>), Error> {
-        let ahead = self.read_ahead.and_then(|it| it.take(path));
-        match (
-            ahead.unwrap_or_else(|| open(path, self.host)),
-            modules.main_image(),
-        ) {
+    fn open(&self, path: &Path, modules: &Modules) -> Result<ProfileFile, Error> {
+        match (self.operands.open(path, self.host), modules.main_image()) {
             (Err(error), Some(image)) if error.kind() == ErrorKind::NotFound => {
                 Err(missing_profile(image, path))
             }
-            (opened, _) => Ok((opened?, (path != "-" && path.is_file()).then_some(path))),
+            (opened, _) => opened,
         }
-    }
-}
-
-fn open(path: &Path, host: &dyn Host) -> Result<Input, Error> {
-    match (path == "-").then(|| host.standard_input()).flatten() {
-        Some(stream) => gmon::read_stream("-", stream),
-        None => gmon::open(path),
-    }
-}
-
-/// A profile that was opened early to learn its kind. It may be a pipe, so its bytes are kept.
-#[derive(Default)]
-pub(crate) struct ReadAhead(RefCell<Option<(PathBuf, Result<Input, Error>)>>);
-
-impl ReadAhead {
-    pub fn finds_recording(&self, path: &Path, host: &dyn Host) -> bool {
-        let opened = open(path, host);
-        let is_recording = opened.as_ref().is_ok_and(|it| import::is_recording(it));
-        self.0.replace(Some((path.to_owned(), opened)));
-        is_recording
-    }
-
-    fn take(&self, path: &Path) -> Option<Result<Input, Error>> {
-        Some(self.0.borrow_mut().take_if(|it| it.0 == path)?.1)
     }
 }
 

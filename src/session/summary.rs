@@ -1,27 +1,36 @@
-//! What `--check` says of the profiles, before its findings.
+//! What `--check` says of the profiles themselves, before its findings.
 
 use std::collections::BTreeSet;
 
+use super::Session;
 use crate::base::unit::Unit;
 use crate::base::wording::{plural, span};
 use crate::gmon::{Container, Producer, Profile, Source, total_calls};
 use crate::image::Image;
-use crate::model::Rate;
+use crate::model::{Data, Rate};
 use crate::modules::Modules;
 use crate::precise::shift::sampled_span;
 use crate::recording::Recording;
 
-pub(crate) type Facts = Vec<(&'static str, String)>;
+/// Each line's label and text.
+pub(crate) type Summary = Vec<(&'static str, String)>;
 
 /// Samples for each unit, and that unit.
-type KnownRate<'r> = Option<(f64, &'r Unit)>;
+type Scale<'r> = Option<(f64, &'r Unit)>;
 
-pub(crate) fn of_profile(
-    image: &Image,
-    profile: &Profile,
-    rate: KnownRate<'_>,
-    given: Option<Rate>,
-) -> Facts {
+impl Session {
+    /// `rate` is the one that the numbers were worked out with.
+    pub(crate) fn summary(&self, rate: Scale<'_>) -> Summary {
+        let (modules, given) = (&self.modules, self.options.rate);
+        match (&self.observed.data, modules.main_image()) {
+            (Data::Measured(recording), _) => of_recording(modules, recording, rate, given),
+            (Data::Counted(dumps), Some(image)) => of_profile(image, &dumps.sum, rate, given),
+            (Data::Counted(_), None) => Summary::new(),
+        }
+    }
+}
+
+fn of_profile(image: &Image, profile: &Profile, rate: Scale<'_>, given: Option<Rate>) -> Summary {
     let producer = match Producer::of(image, profile) {
         Producer::Unknown => "unknown".to_owned(),
         likely => format!("probably {likely}"),
@@ -29,7 +38,7 @@ pub(crate) fn of_profile(
     let calls = total_calls(&profile.arcs);
     let differs = given.is_some() || rate.is_some_and(|it| it.0 != f64::from(profile.rate));
     let stated = differs.then(|| format!("; the header says {}", profile.rate));
-    let mut facts = vec![
+    let mut lines = vec![
         ("image", image.path().display().to_string()),
         ("profile", origin(&profile.sources)),
         ("layout", layouts(&profile.sources)),
@@ -44,17 +53,17 @@ pub(crate) fn of_profile(
         ),
     ];
     if profile.has_blocks {
-        facts.push(("blocks", profile.blocks.len().to_string()));
+        lines.push(("blocks", profile.blocks.len().to_string()));
     }
-    facts
+    lines
 }
 
-pub(crate) fn of_recording(
+fn of_recording(
     modules: &Modules,
     recording: &Recording,
-    rate: KnownRate<'_>,
+    rate: Scale<'_>,
     given: Option<Rate>,
-) -> Facts {
+) -> Summary {
     let main = modules.main().map_or("none", |main| &main.path);
     let found = modules.iter().filter(|(_, module)| module.image.is_some());
     vec![
@@ -86,7 +95,7 @@ pub(crate) fn of_recording(
     ]
 }
 
-fn spelt(rate: KnownRate<'_>, given: Option<Rate>) -> String {
+fn spelt(rate: Scale<'_>, given: Option<Rate>) -> String {
     let rounded = |rate: f64| format!("{rate:.5e}").parse().unwrap_or(rate);
     match (rate, given) {
         (None, _) => "unknown".to_owned(),
@@ -97,7 +106,7 @@ fn spelt(rate: KnownRate<'_>, given: Option<Rate>) -> String {
     }
 }
 
-fn samples(count: u64, rate: KnownRate<'_>) -> String {
+fn samples(count: u64, rate: Scale<'_>) -> String {
     match rate {
         Some((rate, unit)) => format!("{count}, or {:.2} {unit}", count as f64 / rate),
         None => count.to_string(),

@@ -10,7 +10,7 @@ use crate::precise;
 use crate::recording::Recording;
 
 /// Which of some modules' images name a sample or a call.
-pub(crate) struct Usage<'m> {
+pub(super) struct Usage<'m> {
     modules: &'m Modules,
     used: FxHashSet<ModuleId>,
 }
@@ -30,14 +30,14 @@ impl<'m> Usage<'m> {
         }
     }
 
-    pub fn by_recording(mut self, recording: &Recording) -> Self {
+    fn by_recording(mut self, recording: &Recording) -> Self {
         if !self.modules.arguments().is_empty() {
             self.used.extend(recording.modules_used());
         }
         self
     }
 
-    pub fn by_profile(mut self, profile: &Profile) -> Self {
+    fn by_profile(mut self, profile: &Profile) -> Self {
         let modules = self.modules;
         if let Some(image) = modules
             .main_image()
@@ -54,7 +54,7 @@ impl<'m> Usage<'m> {
 }
 
 /// `usages` are those of both sides of a comparison, or the one of any other run.
-pub(crate) fn tell(usages: &[Usage<'_>], host: &dyn Host) {
+pub(super) fn tell(usages: &[Usage<'_>], host: &dyn Host) {
     let Some(modules) = usages.first().map(|it| it.modules) else {
         return;
     };

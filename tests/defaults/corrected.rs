@@ -89,6 +89,20 @@ fn calls_of_inlined_functions_are_not_their_hosts() {
     assert_eq!([calls(""), calls("--precise"), calls("--gnu")], [1, 1, 31]);
 }
 
+#[test]
+fn an_image_that_is_only_suspected_still_has_its_calls_corrected() {
+    let mut case = Edited::of("habits/lto");
+    // With bins of another size than glibc's, a wrong end proves nothing.
+    case.profile.histograms[0].high += 0x400;
+    let run = case.run("-b -p");
+    assert!(
+        run.err.contains("may not be the build that ran"),
+        "{}",
+        run.err
+    );
+    assert_eq!(flat_rows(&run.out)["sweep"].1, 1);
+}
+
 #[cfg(unix)]
 #[test]
 fn the_name_gprof_implies_gnu() {

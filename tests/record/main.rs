@@ -273,3 +273,28 @@ fn the_last_recording_is_kept_and_no_other_file_is_touched() {
     );
     assert_ne!(read("rgprof.pb.gz"), earlier);
 }
+
+#[test]
+fn the_library_records_and_saves_as_the_command_does() {
+    use rgprof::{OpenOptions, RecordOptions, Session, ViewOptions};
+    let (target, folder) = (Target::in_leaf(), tempfile::tempdir().unwrap());
+    let (image, truth) = (target.image.clone(), target.folded_stacks());
+    let (address, serving) = Server::new(Habits::Qemu, target).start();
+    let mut options = RecordOptions::new(address);
+    options.duration = Some(std::time::Duration::from_millis(1500));
+    options.frequency = 200.0;
+    options.save = folder.path().join("saved.pb.gz");
+    let session = Session::record(&image, &OpenOptions::default(), &options).unwrap();
+    serving.join().unwrap();
+    assert_eq!(session.interruption(), None);
+    assert!(session.notes()[0].starts_with("saved "));
+
+    let saved = Session::open(&image, [&options.save], &OpenOptions::default()).unwrap();
+    for session in [session, saved] {
+        let overview = session.overview(&ViewOptions::default()).unwrap();
+        let sampled = overview.paths().filter(|it| it.self_samples > 0.0);
+        let mut stacks: Vec<_> = sampled.map(|it| it.names.join(";")).collect();
+        stacks.sort();
+        assert_eq!(stacks, truth);
+    }
+}

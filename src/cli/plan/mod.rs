@@ -11,41 +11,42 @@ use clap::ArgMatches;
 
 use super::args::Args;
 use super::console::Console;
-use super::record::Request;
 use crate::base::error::Error;
 use crate::base::output::Guard;
 use crate::demangle::Style;
 use crate::gnu::Scope;
 use crate::model::Rate;
-use crate::recording::store::Store;
-use crate::session::{OpenOptions, Operands, ReadAhead, nuttx};
-pub(super) use reports::Reports;
-pub(super) use views::{Comparison, Explore, Exporting, Views};
-
-const DEFAULT_FREQUENCY: f64 = 100.0;
-const DEFAULT_RECORDING: &str = "rgprof.pb.gz";
+use crate::session::{OpenOptions, Operands, Purpose, RecordOptions, ReportPlan, Request, nuttx};
+pub(super) use views::{Explore, Exporting, Views};
 
 pub(super) struct Plan {
-    pub input: Input,
+    pub inputs: Inputs,
     pub work: Work,
 }
 
 /// What is read, whatever is done with it.
-pub(super) struct Input {
+pub(super) struct Inputs {
     pub operands: Operands,
-    /// In place of the operands' profiles.
-    pub record: Option<Request>,
-    pub options: OpenOptions,
-    pub style: Style,
-    /// `--check`.
-    pub is_checked: bool,
+    /// A target to record, in place of the operands' profiles.
+    pub record: Option<RecordOptions>,
+    options: OpenOptions,
     /// What no output may replace.
     pub guard: Guard,
-    pub read_ahead: ReadAhead,
+}
+
+impl Inputs {
+    pub fn request<'r>(&'r self, purpose: Purpose<'r>) -> Request<'r> {
+        Request {
+            operands: &self.operands,
+            record: self.record.as_ref(),
+            options: &self.options,
+            purpose,
+        }
+    }
 }
 
 pub(super) enum Work {
-    Reports(Box<Reports>),
+    Reports(Box<ReportPlan>),
     /// Views and exports, which take the place of gprof's reports.
     Explore(Box<Explore>),
 }
@@ -58,14 +59,7 @@ impl Plan {
         console: &Console,
     ) -> Result<Self, Error> {
         let as_gnu = args.input.gnu || console.is_called_gprof();
-        let (operands, read_ahead) = (
-            Operands::new(&args.image, &args.profiles),
-            ReadAhead::default(),
-        );
-        let is_recording = || {
-            let first = operands.profiles.first();
-            first.is_some_and(|it| read_ahead.finds_recording(it, console))
-        };
+        let operands = Operands::new(&args.image, &args.profiles);
         // A recording gets `--top`, unless something else is asked for.
         let explores = views::names_a_view(args)
             || match args.recording.record {
@@ -74,40 +68,35 @@ impl Plan {
                 }
                 None => {
                     !(as_gnu || args.input.check || reports::names_a_gnu_flag(matches))
-                        && is_recording()
+                        && operands.starts_with_recording(console)
                 }
             };
         inapplicable::refuse_inapplicable_flags(args, explores)?;
-        let mut reports = Reports::new(args, matches, as_gnu)?;
+        let mut reports = ReportPlan::of_flags(args, matches, as_gnu)?;
         reports.report.guard = guard(args, &operands, argument_files);
-        let input = Input {
+        let inputs = Inputs {
             operands,
-            record: request(args),
+            record: target(args),
             options: open_options(args, &reports),
-            style: reports.report.demangle.unwrap_or(Style::None),
-            is_checked: args.input.check,
             guard: reports.report.guard.clone(),
-            read_ahead,
         };
         let work = match explores {
-            true => Work::Explore(Explore::new(args, reports, input.style).into()),
+            true => Work::Explore(Explore::new(args, reports, inputs.options.style).into()),
             false => Work::Reports(reports.into()),
         };
-        Ok(Self { input, work })
+        Ok(Self { inputs, work })
     }
 }
 
-fn request(args: &Args) -> Option<Request> {
+fn target(args: &Args) -> Option<RecordOptions> {
     let flags = &args.recording;
-    Some(Request {
-        address: flags.record.clone()?,
+    let usual = RecordOptions::new(flags.record.as_ref()?);
+    Some(RecordOptions {
         duration: flags.duration.map(Duration::from_secs_f64),
-        frequency: flags.frequency.unwrap_or(DEFAULT_FREQUENCY),
-        force: args.input.force,
-        store: Store {
-            path: flags.save.clone().unwrap_or(DEFAULT_RECORDING.into()),
-            pinned: args.comparing.diff.clone(),
-        },
+        frequency: flags.frequency.unwrap_or(usual.frequency),
+        save: flags.save.clone().unwrap_or(usual.save),
+        pinned: args.comparing.diff.clone(),
+        ..usual
     })
 }
 
@@ -136,10 +125,10 @@ fn guard(args: &Args, operands: &Operands, argument_files: Vec<PathBuf>) -> Guar
     }
 }
 
-fn open_options(args: &Args, reports: &Reports) -> OpenOptions {
+fn open_options(args: &Args, reports: &ReportPlan) -> OpenOptions {
     let input = &args.input;
     let symspecs = reports.analysis.symspecs.iter();
-    let mut options = OpenOptions {
+    OpenOptions {
         debug_file: input.debug_file.clone(),
         symbol_listing: input.external_symbol_table.clone(),
         modules: input.module.clone(),
@@ -157,8 +146,8 @@ fn open_options(args: &Args, reports: &Reports) -> OpenOptions {
             .filter(|it| it.scope == Scope::Calls)
             .cloned()
             .collect(),
-        ..OpenOptions::default()
-    };
-    (options.read.format, options.read.salvage) = (input.file_format, input.salvage);
-    options
+        salvage: input.salvage,
+        format: input.file_format,
+        style: reports.report.demangle.unwrap_or(Style::None),
+    }
 }

@@ -12,6 +12,7 @@ use crate::gnu::report::ReportOptions;
 use crate::gnu::{AnalysisOptions, Scope, Symspec};
 use crate::image::SourceSearch;
 use crate::precise::Attribution;
+use crate::session::ReportPlan;
 
 /// A flag that takes a symspec, by its name in [`Args`]: whether it includes, what it selects for,
 /// and whether it also turns that report on or off.
@@ -41,19 +42,13 @@ const SELECTORS: [Selector; 16] = [
     ),
 ];
 
-pub(in crate::cli) struct Reports {
-    /// `-s`.
-    pub writes_sum: bool,
-    pub analysis: AnalysisOptions,
-    pub report: ReportOptions,
-}
-
-impl Reports {
-    pub(super) fn new(args: &Args, matches: &ArgMatches, as_gnu: bool) -> Result<Self, Error> {
+impl ReportPlan {
+    pub(super) fn of_flags(args: &Args, matches: &ArgMatches, as_gnu: bool) -> Result<Self, Error> {
         let mut plan = Self {
-            writes_sum: args.reports.sum,
             analysis: analysis_options(args, as_gnu)?,
             report: report_options(args),
+            writes_sum: args.reports.sum,
+            is_checked: args.input.check,
         };
         plan.select(matches);
         let Args { reports, input, .. } = args;

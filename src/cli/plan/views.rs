@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::ColorChoice;
 
-use super::Reports;
-use crate::cli::args::{self, Args, By, FailOn, Sort};
+use crate::cli::args::{self, Args, By, Sort};
 use crate::demangle::Style;
 use crate::export::Export;
 use crate::findings::Asked;
 use crate::gnu::Scope;
 use crate::image::SourceSearch;
+use crate::model::diff::{FailOn, Gate};
+use crate::session::{CompareOptions, ReportPlan};
 use crate::stacks::options::{Pattern, ViewOptions};
 use crate::view::top::Ranking;
 
@@ -19,7 +20,7 @@ const DEFAULT_TOP: usize = 20;
 pub(in crate::cli) struct Explore {
     pub options: ViewOptions,
     pub views: Views,
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<CompareOptions>,
     pub export: Option<Exporting>,
     pub asked: Asked,
 }
@@ -40,16 +41,6 @@ pub(in crate::cli) struct Views {
     pub shows_paths: bool,
 }
 
-pub(in crate::cli) struct Comparison {
-    /// At least one.
-    pub bases: Vec<PathBuf>,
-    pub base_image: Option<PathBuf>,
-    /// Each profile and each base is one run.
-    pub has_runs: bool,
-    pub fail_above: Option<f64>,
-    pub fail_on: Vec<FailOn>,
-}
-
 pub(in crate::cli) struct Exporting {
     pub format: Export,
     /// `None` for standard output.
@@ -57,7 +48,7 @@ pub(in crate::cli) struct Exporting {
 }
 
 impl Explore {
-    pub(super) fn new(args: &Args, reports: Reports, style: Style) -> Self {
+    pub(super) fn new(args: &Args, reports: ReportPlan, style: Style) -> Self {
         let (flags, comparing) = (&args.views, &args.comparing);
         let export = exporting(args);
         let format = export.as_ref().map(|export| export.format);
@@ -81,12 +72,11 @@ impl Explore {
                 color: flags.color,
                 shows_paths: args.look.print_path,
             },
-            comparison: (!comparing.diff.is_empty()).then(|| Comparison {
+            comparison: (!comparing.diff.is_empty()).then(|| CompareOptions {
                 bases: comparing.diff.clone(),
                 base_image: comparing.diff_image.clone(),
                 has_runs: comparing.runs,
-                fail_above: comparing.fail_above,
-                fail_on: comparing.fail_on.clone(),
+                gate: gate(args),
             }),
             asked: Asked {
                 paths: has_tree
@@ -94,6 +84,7 @@ impl Explore {
                     || format.is_some_and(Export::shows_paths),
                 calls: has_tree || matches!(format, Some(Export::Flamegraph | Export::Folded)),
                 lines: flags.code.is_some() || matches!(flags.by, Some(By::Line | By::File)),
+                check: args.input.check,
                 warnings_only: !(args.input.check || is_page || format == Some(Export::Json)),
                 ..Asked::default()
             },
@@ -122,6 +113,20 @@ pub(super) fn output_file(args: &Args) -> Option<&Path> {
     (args.exports.output.as_deref()).filter(|&path| path != "-")
 }
 
+fn gate(args: &Args) -> Option<Gate> {
+    let flags = &args.comparing;
+    let mut gate = Gate::new(flags.fail_above?);
+    let chosen = flags.fail_on.iter().map(|it| match it {
+        args::FailOn::Total => FailOn::Total,
+        args::FailOn::Function => FailOn::Function,
+        args::FailOn::Calls => FailOn::Calls,
+    });
+    if !flags.fail_on.is_empty() {
+        gate.fail_on = chosen.collect();
+    }
+    Some(gate)
+}
+
 fn ranking(flags: &args::Views) -> Ranking {
     match (
         flags.by.unwrap_or(By::Function),
@@ -139,7 +144,7 @@ fn ranking(flags: &args::Views) -> Ranking {
 }
 
 /// The symspecs of `-p`, `-q`, `-P` and `-Q` name functions to focus on or to hide.
-fn view_options(args: &Args, reports: &Reports, style: Style) -> ViewOptions {
+fn view_options(args: &Args, reports: &ReportPlan, style: Style) -> ViewOptions {
     let flags = &args.views;
     let patterns = |regexes: &[regex::Regex], includes: Option<bool>| {
         let symspecs = reports.analysis.symspecs.iter();

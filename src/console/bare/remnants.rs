@@ -1,10 +1,10 @@
 //! Rows without offsets that belong to no dump, because theirs has lost its start.
 
 use super::code::{CODES, Code, NARROWEST, UNWRAPPED, same_prefix};
+use crate::base::signature::Signature;
 use crate::console::row::Row;
 use crate::console::text::Line;
 use crate::console::{Dump, Flaw};
-use crate::gmon::{foreign, gzip};
 
 /// Deflate shrinks nothing by more than this.
 const BEST_RATIO: usize = 1032;
@@ -32,7 +32,7 @@ pub fn find<'a>(lines: impl Iterator<Item = Line<'a>> + Clone, dumps: &[&Dump]) 
             let fits = usual_width == Some(block.width)
                 || is_long && least.is_none_or(|least| 2 * bytes.len() >= least);
             // A gzip file may be a profile that is damaged right after its start.
-            let is_other_file = foreign::kind(&bytes).is_some() && !bytes.starts_with(gzip::MAGIC);
+            let is_other_file = Signature::of(&bytes).is_some_and(|it| it != Signature::Gzip);
             if fits
                 && !is_other_file
                 && most.is_none_or(|most| bytes.len() <= 4 * most)

@@ -41,7 +41,7 @@ impl<'a> Comparison<'a> {
         Self {
             title: diff.title(),
             base: &diff.base,
-            doubts: diff.doubts.iter().map(Remark::of_doubt).collect(),
+            doubts: diff.warnings.iter().map(Remark::of_doubt).collect(),
             whole: describe(&diff.whole),
             functions: telling.map(describe).collect(),
             paths: diff.paths.iter().map(describe).collect(),

@@ -1,4 +1,3 @@
-use std::io;
 use std::path::Path;
 
 use super::*;
@@ -114,12 +113,6 @@ fn missing_and_endless_inputs_are_refused() {
         missing
             .to_string()
             .starts_with("no/gmon.out: no such file; build with -pg")
-    );
-    let endless = reader.add_stream("-", io::repeat(0)).unwrap_err();
-    assert!(
-        endless
-            .to_string()
-            .starts_with("-: has no end within 256 MiB")
     );
 }
 

@@ -121,7 +121,9 @@ fn samples(target: Target) -> [Vec<u8>; 3] {
 fn read_with(files: &[&[u8]], target: Target, options: ReadOptions) -> Result<Profile, Error> {
     let mut reader = Reader::new(target, options);
     for bytes in files {
-        reader.add_bytes("gmon.out", bytes)?;
+        for dump in Profile::parse_each("gmon.out", bytes, target, options)? {
+            reader.add(dump)?;
+        }
     }
     Ok(reader.finish())
 }

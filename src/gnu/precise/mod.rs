@@ -48,12 +48,15 @@ pub(super) fn attribute<'a>(
     }
 }
 
-/// Shares the profile among the rows that `options` ask for: functions, or with `-R` object files.
-pub(super) fn place<'a>(
+/// Shares the profile among the rows of `-a` or `-R`, if either is asked for.
+pub(super) fn other_rows<'a>(
     image: &'a Image,
     profile: &Profile,
     options: &AnalysisOptions,
-) -> Result<Placement<'a>, Error> {
+) -> Result<Option<Placement<'a>>, Error> {
+    if !options.no_static && options.link_map.is_none() {
+        return Ok(None);
+    }
     let mut functions = symbols::functions(image);
     if options.no_static {
         functions.retain(|row| !row.is_static);
@@ -61,7 +64,7 @@ pub(super) fn place<'a>(
     if let Some(map) = &options.link_map {
         join_object_files(&mut functions, map);
     }
-    Placement::among(image, functions, profile)
+    Placement::among(image, functions, profile).map(Some)
 }
 
 /// Makes one row of each run of functions from one object file (`-R`).

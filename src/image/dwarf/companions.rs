@@ -103,7 +103,7 @@ impl Image {
             let paths = [Some(self.path.clone()), self.path.canonicalize().ok()];
             let mut names = (paths.into_iter().flatten())
                 .flat_map(|path| [path.with_added_extension("dwp"), path.with_extension("dwp")]);
-            names.find_map(|path| Self::candidate(&path)).map(Box::new)
+            names.find_map(|path| Self::found(&path)).map(Box::new)
         });
         found.as_deref()
     }
@@ -153,7 +153,7 @@ impl Image {
             ..SourceSearch::default()
         };
         let paths = search.places(recorded, &self.path);
-        let mut files = paths.iter().filter_map(|path| Self::candidate(path));
+        let mut files = paths.iter().filter_map(|path| Self::found(path));
         files.find(is_it).map(Box::new)
     }
 }

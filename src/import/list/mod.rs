@@ -8,10 +8,12 @@ mod number;
 mod plain;
 mod samples;
 
-use super::fault::Fault;
-use super::{Source, check_size};
+use super::check_size;
+use super::fault::{self, Fault};
+use crate::base::contents::{Contents, is_gzip};
 use crate::base::input;
 use crate::base::wording::plural;
+use crate::console;
 use crate::gmon;
 use crate::modules::Modules;
 use crate::recording::Recording;
@@ -65,24 +67,34 @@ pub(super) fn may_start(start: &[u8]) -> bool {
     text.matches('\0').count() * 16 <= text.len() && !gmon::looks_like_profile(start)
 }
 
-pub(super) fn is_list(source: Source<'_>) -> bool {
-    source
-        .whole()
-        .is_ok_and(|(bytes, _)| List::of(&bytes).is_some())
+/// What the first pass over a list has found.
+pub(crate) struct Survey {
+    /// A flaw, if its columns are unclear.
+    list: Result<List, Flaw>,
+    /// The fault of a gzip file that is cut off.
+    cut: Option<Fault>,
 }
 
-/// `None` if the text is no list, or holds a profile's dump.
+/// `None` if the text is no list. Whole or damaged, a dump of a profile is left to the reader that
+/// can say what is wrong with it.
+pub(super) fn survey(contents: &Contents) -> Option<Survey> {
+    let (bytes, cut) = fault::whole(contents).ok()?;
+    let text = input::text(bytes);
+    let list = (!spells_magic(&text) && !is_gzip(bytes)).then(|| List::in_text(&text))??;
+    let holds_profile = gmon::is_profile(bytes) || console::profiles::holds_dump(bytes);
+    (!holds_profile).then_some(Survey { list, cut })
+}
+
+/// `None` without a main image.
 pub(super) fn read(
-    source: Source<'_>,
+    survey: Survey,
     modules: &Modules,
     salvage: bool,
 ) -> Result<Option<Recording>, Fault> {
-    let (Some(image), Ok((bytes, gzip_flaw))) = (modules.main_image(), source.whole()) else {
+    let Some(image) = modules.main_image() else {
         return Ok(None);
     };
-    let Some(List { grammar, cells }) = List::of(&bytes).transpose()? else {
-        return Ok(None);
-    };
+    let List { grammar, cells } = survey.list?;
     let is_code = |address| modules.has_code_at(image.arch().code_address(address));
     let (mut samples, mut clock) = (RecordingBuilder::new(modules, image), Clock::default());
     cells.for_each(|line, cells| {
@@ -115,7 +127,7 @@ pub(super) fn read(
         return Err(Fault::Unusable(cause, cure));
     }
     let mut recording = samples.finish();
-    (recording.findings).extend(gzip_flaw.map(|it| it.salvaged(salvage)).transpose()?);
+    (recording.findings).extend(survey.cut.map(|it| it.salvaged(salvage)).transpose()?);
     Ok(Some(recording))
 }
 
@@ -131,19 +143,10 @@ impl Row {
     }
 }
 
-/// `None` for a text that is no list, and a flaw for one whose columns are unclear.
-type Found = Option<Result<List, Flaw>>;
-
 impl List {
-    /// Whole or damaged, a dump is for the reader that can say what is wrong with it.
-    fn of(bytes: &[u8]) -> Found {
-        let text = input::text(bytes);
-        let list = (!spells_magic(&text)).then(|| Self::in_text(&text))??;
-        (!gmon::holds_profile(bytes)).then_some(list)
-    }
-
-    /// It starts after a heading, or else at the first row. All before that is titles.
-    fn in_text(text: &str) -> Found {
+    /// The list starts after a heading, or else at the first row. All before that is titles.
+    /// `None` for a text that is no list, and a flaw for one whose columns are unclear.
+    fn in_text(text: &str) -> Option<Result<Self, Flaw>> {
         let (mut lines, mut title) = (cells::lines(text), None::<Line<'_>>);
         let mut titles = 0;
         loop {

@@ -20,8 +20,9 @@ mod unproven;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
-use super::Source;
+use super::fault;
 use super::fault::Fault;
+use crate::base::contents::Contents;
 use crate::modules::Modules;
 use crate::recording::Recording;
 use events::Events;
@@ -35,25 +36,25 @@ pub(super) fn starts(start: &[u8]) -> bool {
 }
 
 pub(super) fn read(
-    source: Source<'_>,
+    contents: &Contents,
     modules: &mut Modules,
     salvage: bool,
 ) -> Result<Recording, Fault> {
-    let (bytes, gzip_flaw) = source.whole()?;
+    let (bytes, gzip_flaw) = fault::whole(contents)?;
     let mut header = Header::read(&bytes).map_err(Fault::beyond_salvage)?;
     let mut warning = match gzip_flaw.or(header.flaw.take()) {
         Some(flaw) => Some(flaw.salvaged(salvage)?),
         None => None,
     };
     let start = header.records.start;
-    let stream: Box<dyn Read + Send> = match reopened(source, start) {
+    let stream: Box<dyn Read + Send> = match reopened(contents, start) {
         Some(file) => Box::new(BufReader::with_capacity(256 << 10, file)),
         None => Box::new(&bytes[start as usize..]),
     };
     let records = Records::new(stream, header.records.clone(), header.order);
     // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
     let timed_by = (!header.is_simpleperf).then(|| Events::new(header.events.clone()));
-    let host = Host::new(&header, source.path);
+    let host = Host::new(&header, contents.path());
     let mut replay = Replay::new(header, host, modules);
     if let Err(fault) = feed::in_order(records, timed_by.as_ref(), |it| replay.play(it)) {
         warning = Some(fault.salvaged(salvage)?);
@@ -64,10 +65,10 @@ pub(super) fn read(
 }
 
 /// Pages of a map count as memory once they are touched, and those of `read` do not.
-fn reopened(source: Source<'_>, start: u64) -> Option<File> {
-    let path = source
-        .path
-        .filter(|it| !source.is_packed() && it.is_file())?;
+fn reopened(contents: &Contents, start: u64) -> Option<File> {
+    let path = contents
+        .path()
+        .filter(|it| !contents.is_packed() && it.is_file())?;
     let mut file = File::open(path).ok()?;
     file.seek(SeekFrom::Start(start)).ok().and(Some(file))
 }

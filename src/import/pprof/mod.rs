@@ -7,8 +7,9 @@ mod values;
 use prost::Message;
 use rustc_hash::FxHashMap;
 
+use super::check_size;
 use super::fault::Fault;
-use super::{Source, check_size};
+use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::modules::Modules;
@@ -52,13 +53,13 @@ struct Tables {
 
 /// Samples may come before the tables that they refer to, so the file is read twice.
 pub(super) fn read(
-    source: Source<'_>,
+    stored: &[u8],
     modules: &mut Modules,
     salvage: bool,
 ) -> Result<Recording, Fault> {
     let mut tables = Tables::default();
     let mut has_samples = false;
-    let outcome = tables.read(source, &mut has_samples);
+    let outcome = tables.read(stored, &mut has_samples);
     // Only our own order of fields leaves the names whole when the end is lost.
     if !(has_samples && tables.header.is_some()) {
         outcome.map_err(Fault::beyond_salvage)?;
@@ -103,7 +104,7 @@ pub(super) fn read(
         threads: FxHashMap::default(),
         recording,
     };
-    let finding = match reader.read(source) {
+    let finding = match reader.read(stored) {
         // A journal may end anywhere.
         Ok(()) | Err(Fault::Broken(_)) if is_journal => Some(Severity::Warning.of(
             FindingCode::Truncated,
@@ -117,15 +118,15 @@ pub(super) fn read(
 }
 
 /// Whether `--export pprof` wrote the file.
-pub(super) fn is_export(source: Source<'_>) -> bool {
+pub(super) fn is_export(stored: &[u8]) -> bool {
     let mut tables = Tables::default();
-    tables.read(source, &mut false).is_ok()
+    tables.read(stored, &mut false).is_ok()
         && (tables.has_comment(file::ESTIMATED) || tables.has_comment(file::MEASURED))
 }
 
 impl Tables {
-    fn read(&mut self, source: Source<'_>, has_samples: &mut bool) -> Result<(), Fault> {
-        let mut fields = Fields::new(source.unpacked());
+    fn read(&mut self, stored: &[u8], has_samples: &mut bool) -> Result<(), Fault> {
+        let mut fields = Fields::new(contents::stream(stored));
         let mut size = 0;
         while let Some(number) = fields.next()? {
             if number == SAMPLE {
@@ -197,8 +198,8 @@ struct SampleReader {
 }
 
 impl SampleReader {
-    fn read(&mut self, source: Source<'_>) -> Result<(), Fault> {
-        let mut fields = Fields::new(source.unpacked());
+    fn read(&mut self, stored: &[u8]) -> Result<(), Fault> {
+        let mut fields = Fields::new(contents::stream(stored));
         let (mut sample, mut count) = (proto::Sample::default(), 0);
         while let Some(number) = fields.next()? {
             if let (SAMPLE, Some(bytes)) = (number, fields.contents()) {

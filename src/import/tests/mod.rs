@@ -10,7 +10,8 @@ mod simpleperf;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::Source;
+use super::Format;
+use crate::base::contents::Contents;
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, refuse_unless};
 use crate::image::Image;
@@ -52,7 +53,11 @@ struct Read {
 }
 
 fn try_read(bytes: &[u8], mut modules: Modules, salvage: bool) -> Result<Option<Read>, Error> {
-    let recording = super::read("file", Source { bytes, path: None }, &mut modules, salvage)?;
+    let contents = Contents::from(bytes);
+    let Some(format) = Format::of(&contents) else {
+        return Ok(None);
+    };
+    let recording = super::read("file", format, &contents, &mut modules, salvage)?;
     Ok(recording.map(|recording| Read { recording, modules }))
 }
 
@@ -113,7 +118,6 @@ impl Read {
 fn profiles_and_their_logs_are_left_to_the_gmon_reader() {
     for name in ["gmon.out", "console.log", "image"] {
         let path = std::path::Path::new("testdata/firmware").join(name);
-        assert!(!super::stands_alone(&path), "{name}");
         let bytes = std::fs::read(path).unwrap();
         for bytes in [gzip(&bytes), bytes] {
             let found = try_read(&bytes, modules("testdata/firmware/image", &[]), false);

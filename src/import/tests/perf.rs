@@ -5,10 +5,11 @@ use proptest::test_runner::RngSeed;
 
 use super::builder::{Builder, CLOCK, CYCLES, FAULTS, KERNEL, USER, words};
 use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
+use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
 use crate::demangle::{Demangler, Style};
 use crate::image::Image;
-use crate::import::Source;
+use crate::import::Format;
 
 const BASE: u64 = 0x5500_0000;
 const MIX: &str = "_ZN6squash3mixEjj";
@@ -189,11 +190,14 @@ fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, &bytes).unwrap();
     let is_doubted = || {
-        let source = Source {
-            bytes: &bytes,
-            path: Some(file.path()),
-        };
-        let found = crate::import::read("file", source, &mut modules("", &[]), false);
+        let contents = Contents::new(bytes.clone().into(), Some(file.path().into()));
+        let found = crate::import::read(
+            "file",
+            Format::Perf,
+            &contents,
+            &mut modules("", &[]),
+            false,
+        );
         found
             .unwrap()
             .unwrap()

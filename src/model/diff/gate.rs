@@ -1,10 +1,91 @@
-//! What `--fail-above` objects to. Each limit is a percentage.
+//! The gate: which changes count as a regression.
 
 use super::{Change, Diff};
+use crate::base::error::{Error, ErrorKind};
 
 /// A function with a smaller share of the calls is measured against this share, so that a few
 /// calls of a new or rare one pass.
 const LEAST_SHARE_OF_CALLS: f64 = 0.01;
+
+/// The most functions that are named for their time, and the most for their calls.
+const MOST_NAMED: usize = 5;
+
+/// What counts as a regression.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Gate {
+    /// The growth that is allowed, as a percentage (`--fail-above`).
+    pub limit: f64,
+    /// What may not grow by more (`--fail-on`).
+    pub fail_on: Vec<FailOn>,
+}
+
+/// Something that a [`Gate`] judges.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailOn {
+    /// The time of the whole.
+    Total,
+    /// The self time of each function, as a share of the base's whole.
+    Function,
+    /// The calls of each function, and all calls.
+    Calls,
+}
+
+impl Gate {
+    /// The command's default: it judges the time of the whole and of each function.
+    pub fn new(limit: f64) -> Self {
+        Self {
+            limit,
+            fail_on: vec![FailOn::Total, FailOn::Function],
+        }
+    }
+
+    /// Refuses a gate that could never fail.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.limit.is_finite() && self.limit >= 0.0 && !self.fail_on.is_empty() {
+            return Ok(());
+        }
+        let cure = "give a percentage of 0 or more, and something to fail on";
+        Err(Error::new(
+            ErrorKind::Usage,
+            "--fail-above",
+            "would judge nothing",
+            cure,
+        ))
+    }
+
+    pub(crate) fn judges_time(&self) -> bool {
+        self.fail_on.iter().any(|&it| it != FailOn::Calls)
+    }
+
+    pub(crate) fn judges_calls(&self) -> bool {
+        self.fail_on.contains(&FailOn::Calls)
+    }
+
+    /// The functions that take too long, and then the whole if that does.
+    pub(crate) fn slower<'d>(&self, diff: &'d Diff) -> impl Iterator<Item = &'d Change> {
+        let objects = |what, change: &Change| {
+            self.fail_on.contains(&what) && diff.takes_too_long(change, self.limit)
+        };
+        let functions = diff
+            .functions
+            .iter()
+            .filter(move |it| objects(FailOn::Function, it));
+        let whole = Some(&diff.whole).filter(|it| objects(FailOn::Total, it));
+        functions.take(MOST_NAMED).chain(whole)
+    }
+
+    /// What it objects to, each as a sentence.
+    pub(crate) fn regressions(&self, diff: &Diff) -> Vec<String> {
+        let called = ([&diff.whole].into_iter().chain(diff.by_calls()))
+            .filter(|it| self.judges_calls() && diff.calls_too_often(it, self.limit));
+        let slower = self.slower(diff).map(|change| time_grew(diff, change));
+        slower
+            .chain(called.take(MOST_NAMED).map(calls_grew))
+            .collect()
+    }
+}
 
 impl Diff {
     /// Whether a function or the whole grew beyond noise, and by more than `limit` of the base's
@@ -29,5 +110,24 @@ impl Diff {
         let mut changed: Vec<_> = changed.collect();
         changed.sort_by_key(|it| it.more_calls().map(|more| (-more.abs(), -more)));
         changed
+    }
+}
+
+fn time_grew(diff: &Diff, change: &Change) -> String {
+    let growth = match diff.whole.base.time {
+        0.0 => "from a base without samples".to_owned(),
+        _ => format!("by {:.1}% of the base's time", diff.percent(change)),
+    };
+    match change.name.as_str() {
+        "" => format!("the whole grew {growth}"),
+        name => format!("{name} grew {growth}"),
+    }
+}
+
+fn calls_grew(change: &Change) -> String {
+    let [base, new] = [change.base, change.new].map(|side| side.calls.unwrap_or(0));
+    match change.name.as_str() {
+        "" => format!("all calls grew from {base} to {new}"),
+        name => format!("the calls of {name} grew from {base} to {new}"),
     }
 }

@@ -15,6 +15,7 @@ use crate::base::finding::FindingCode;
 use crate::base::names::clashes;
 use crate::base::numbers::percent;
 use crate::base::wording::plural;
+pub use gate::{FailOn, Gate};
 use ledger::Accounts;
 pub(crate) use ledger::Ledger;
 use scales::Scales;
@@ -64,8 +65,10 @@ pub(crate) struct RunWarning {
 pub(crate) struct Diff {
     /// What to call the base.
     pub base: String,
-    /// Those that the sum of the newer runs does not have as findings.
-    pub doubts: Vec<RunWarning>,
+    /// What the gate objects to, each as a sentence.
+    pub regressions: Vec<String>,
+    /// The warnings that the sum of the newer runs does not have as findings.
+    pub warnings: Vec<RunWarning>,
     /// How many the base has, and how many the newer side.
     pub runs: [usize; 2],
     pub whole: Change,
@@ -144,7 +147,8 @@ impl Diff {
         }
         Self {
             base,
-            doubts: Vec::new(),
+            regressions: Vec::new(),
+            warnings: Vec::new(),
             runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
             functions,
             paths: ledger.paths.grown(&scales),

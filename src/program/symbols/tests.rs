@@ -46,7 +46,7 @@ fn the_debug_information_names_what_has_lost_its_symbol() {
 #[test]
 fn embedded_symbols_join_the_exported_ones() {
     let mut image = open("embedded.so");
-    image.use_twin(Reach::Everywhere, "src".as_ref()).unwrap();
+    image.use_twin(Reach::Everywhere).unwrap();
     assert!(has(&image, HIDDEN) && has(&image, "2f0..310 exported"));
 }
 

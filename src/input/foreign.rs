@@ -1,59 +1,31 @@
 //! Says what a file is, when it is no profile.
 
-use super::fault::COPY_AS_BINARY;
-use super::tagged;
-use super::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::signature::Signature;
 use crate::console::LARGEST_LOG;
+use crate::gmon::fault::COPY_AS_BINARY;
+use crate::gmon::tagged;
+use crate::gmon::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
 
-const SWAPPED: &str = "name the image first and the profile after it";
-const UNPACK: &str = "unpack it and name the gmon.out inside";
-const OPEN_AS_RECORDING: &str = "open it in a Session, which reads recordings too";
 const NAME_THE_PROFILE: &str = "name the gmon.out that a program built with -pg wrote";
 
-/// A file's first bytes, what they make it, and the cure.
-const SIGNATURES: &[(&[u8], &str, &str)] = &[
-    (b"\x7fELF", "an ELF image", SWAPPED),
-    (b"MZ\x90\0", "a PE image", SWAPPED),
-    (b"MZx\0", "a PE image", SWAPPED),
-    (b"\xcf\xfa\xed\xfe", "a Mach-O image", NAME_THE_PROFILE),
-    (b"PERFILE2", "a perf.data file", OPEN_AS_RECORDING),
-    (b"2ELIFREP", "a perf.data file", OPEN_AS_RECORDING),
-    (b"adcg", "gcov coverage data", "read it with gcov"),
-    (b"gcda", "gcov coverage data", "read it with gcov"),
-    (b"\x81rforpl\xff", "LLVM's data", "use llvm-profdata"),
-    (b"PK\x03\x04", "a zip archive", UNPACK),
-    (b"7z\xbc\xaf", "a 7z archive", UNPACK),
-    (b"\xfd7zXZ\0", "an xz file", UNPACK),
-    (b"\x28\xb5\x2f\xfd", "a zstd file", UNPACK),
-    (b"BZh9", "a bzip2 file", UNPACK),
-    (b"\x1f\x8b\x08", "a gzip file inside another", UNPACK),
-    (b"Flat profile:", "gprof's report", NAME_THE_PROFILE),
-    (
-        b"version https://git-lfs",
-        "a Git LFS pointer",
-        "fetch the file with git lfs pull",
-    ),
-];
-
-/// What a file of a well-known other kind is, and the cure.
-pub(crate) fn kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
-    let is_tar = bytes.get(257..262) == Some(b"ustar");
-    (SIGNATURES.iter())
-        .find(|(magic, ..)| bytes.starts_with(magic))
-        .map(|&(_, kind, cure)| (kind, cure))
-        .or(is_tar.then_some(("a tar archive", UNPACK)))
-}
-
-/// The error for such a file.
+/// The error for a file of a well-known other kind. `bytes` are unpacked.
 pub(super) fn known(name: &str, bytes: &[u8]) -> Option<Error> {
-    let (kind, cure) = kind(bytes)?;
-    Some(Error::new(
-        ErrorKind::Profile,
-        name,
-        format!("is {kind}, not a profile"),
-        cure,
-    ))
+    let kind = Signature::of(bytes)?;
+    let cure = match kind {
+        Signature::Elf | Signature::Pe => "name the image first and the profile after it",
+        Signature::MachO | Signature::GprofReport => NAME_THE_PROFILE,
+        Signature::Perf => "open it in a Session, which reads recordings too",
+        Signature::Gcov => "read it with gcov",
+        Signature::LlvmProfile => "use llvm-profdata",
+        Signature::LfsPointer => "fetch the file with git lfs pull",
+        _ => "unpack it and name the gmon.out inside",
+    };
+    let cause = match kind {
+        Signature::Gzip => format!("is {kind} inside another, not a profile"),
+        _ => format!("is {kind}, not a profile"),
+    };
+    Some(Error::new(ErrorKind::Profile, name, cause, cure))
 }
 
 /// The error for a file that is neither a profile nor a log of one.

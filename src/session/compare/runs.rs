@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use super::CompareOptions;
 use crate::base::error::{Error, ErrorKind};
-use crate::cli::plan::Comparison;
 use crate::estimate::dumps::Collector;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Observed, Rate};
@@ -30,7 +30,7 @@ pub(super) fn read(
     paths.iter().map(read).collect()
 }
 
-/// What the other views show.
+/// The sum of the runs, which is what the other views show.
 pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result<Observed, Error> {
     let mut recordings = runs.iter().filter_map(|run| run.observed.recording());
     let mut collector = None;
@@ -60,8 +60,8 @@ pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result
     Ok(Observed { data, given_rate })
 }
 
-/// Of files that will hardly be used as they were meant.
-pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<RunWarning> {
+/// Warns of files that will hardly be used as they were meant.
+pub(super) fn misnamed(plan: &CompareOptions, profiles: &[PathBuf]) -> Vec<RunWarning> {
     let Some((last, others)) = plan.bases.split_last() else {
         return Vec::new();
     };
@@ -87,13 +87,13 @@ pub(super) fn doubts(plan: &Comparison, profiles: &[PathBuf]) -> Vec<RunWarning>
             ));
         }
     }
-    let doubt = |message| RunWarning {
+    let warning = |message| RunWarning {
         subject: if plan.has_runs { "--runs" } else { "--diff" }.to_owned(),
         code: None,
         message,
         is_forced: false,
     };
-    messages.into_iter().map(doubt).collect()
+    messages.into_iter().map(warning).collect()
 }
 
 fn without_numbers(path: &Path) -> String {

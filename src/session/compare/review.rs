@@ -1,11 +1,10 @@
-//! Sees that the runs of a comparison can be compared, and gathers the doubts about them.
+//! Sees that the runs of a comparison can be compared, and gathers the warnings about them.
 
+use super::CompareOptions;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, FindingCode, Severity, refuse_unless};
-use crate::cli::args::FailOn;
-use crate::cli::plan::Comparison;
 use crate::model::Samples;
-use crate::model::diff::{Diff, Ledger, RunWarning};
+use crate::model::diff::{Diff, Gate, Ledger, RunWarning};
 use crate::modules::Module;
 use crate::recording::Measure;
 use crate::session::Overview;
@@ -14,10 +13,10 @@ use crate::session::Overview;
 const MATERIAL_PERCENT: f64 = 1.0;
 
 /// What has been seen of the runs so far.
-pub(in crate::cli) struct Review<'p> {
-    plan: &'p Comparison,
+pub(in crate::session) struct Review<'p> {
+    plan: &'p CompareOptions,
     ledger: Ledger,
-    pub(super) doubts: Vec<RunWarning>,
+    pub(super) warnings: Vec<RunWarning>,
     force: bool,
     /// The name and the measure of the first run.
     first: Option<(String, Measure)>,
@@ -32,11 +31,11 @@ pub(in crate::cli) struct Review<'p> {
 }
 
 impl<'p> Review<'p> {
-    pub(super) fn new(plan: &'p Comparison, force: bool, has_spread: bool) -> Self {
+    pub(super) fn new(plan: &'p CompareOptions, force: bool, has_spread: bool) -> Self {
         Self {
             plan,
             ledger: Ledger::new(plan.bases.len()),
-            doubts: Vec::new(),
+            warnings: Vec::new(),
             force,
             first: None,
             told: Vec::new(),
@@ -73,7 +72,7 @@ impl<'p> Review<'p> {
                 || self.has_spread && finding.code == FindingCode::FewSamples)
             {
                 self.told.push(finding.code);
-                self.doubt(subject, finding);
+                self.warn(subject, finding);
             }
         }
         self.add(name, &run, is_base)
@@ -104,9 +103,9 @@ impl<'p> Review<'p> {
         // Not even `--force` compares different units, so that is said first.
         self.ledger.add(model)?;
         refuse_unless(self.force, &mut refusals)?;
-        refusals.iter().for_each(|it| self.doubt("--diff", it));
+        refusals.iter().for_each(|it| self.warn("--diff", it));
 
-        if model.observed.samples() == 0 && self.judges_time() {
+        if model.observed.samples() == 0 && self.judges(Gate::judges_time) {
             let cause = "has no samples, so the gate has nothing to judge";
             let cure = "make the run longer; --check looks for other causes";
             return Err(Error::new(ErrorKind::Profile, name, cause, cure));
@@ -119,8 +118,8 @@ impl<'p> Review<'p> {
     }
 
     pub(super) fn finish(self, base: String, sum: &Samples<'_>) -> Result<Diff, Error> {
-        let judges_calls = self.plan.fail_on.contains(&FailOn::Calls);
-        if self.judges_time() && !self.has_samples {
+        let judges_calls = self.judges(Gate::judges_calls);
+        if self.judges(Gate::judges_time) && !self.has_samples {
             let cause = "the filters leave no samples, so the gate has nothing to judge";
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -134,22 +133,18 @@ impl<'p> Review<'p> {
             return Err(Error::new(ErrorKind::Usage, "--fail-on calls", cause, cure));
         }
         let mut diff = Diff::new(base, &self.ledger, sum);
-        (diff.doubts, diff.shows_calls) = (self.doubts, judges_calls);
+        (diff.warnings, diff.shows_calls) = (self.warnings, judges_calls);
+        diff.regressions =
+            (self.plan.gate.as_ref()).map_or(Vec::new(), |gate| gate.regressions(&diff));
         Ok(diff)
     }
 
-    fn judges_time(&self) -> bool {
-        let Comparison {
-            fail_above,
-            fail_on,
-            ..
-        } = self.plan;
-        fail_above.is_some()
-            && (fail_on.is_empty() || fail_on.iter().any(|&it| it != FailOn::Calls))
+    fn judges(&self, what: fn(&Gate) -> bool) -> bool {
+        self.plan.gate.as_ref().is_some_and(what)
     }
 
-    fn doubt(&mut self, subject: &str, finding: &Finding) {
-        self.doubts.push(RunWarning {
+    fn warn(&mut self, subject: &str, finding: &Finding) {
+        self.warnings.push(RunWarning {
             subject: subject.to_owned(),
             code: Some(finding.code),
             message: finding.message.clone(),

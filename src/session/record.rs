@@ -1,0 +1,146 @@
+//! Samples a target until the time is up or the user stops it, and saves the samples.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::options::check_positive;
+use super::{Host, Loader, OpenOptions, Operands, Request, Session};
+use crate::base::error::Error;
+use crate::base::wording::plural;
+use crate::modules::Modules;
+use crate::record::{self, Settings};
+use crate::recording::journal::{Journal, Saved};
+use crate::recording::store::Store;
+use crate::recording::{self, Recording};
+
+/// Which target to record, and how. Each field is named after its flag.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RecordOptions {
+    /// The GDB server, as `HOST:PORT` (`--record`).
+    pub address: String,
+    /// How long to record. Without it, until the program ends or `stop` is set.
+    pub duration: Option<Duration>,
+    /// Samples for each second that the target runs.
+    pub frequency: f64,
+    /// The recording's file. An earlier recording there is kept under another name.
+    pub save: PathBuf,
+    /// Setting this, from another thread, ends the recording as Ctrl-C does.
+    pub stop: Arc<AtomicBool>,
+    /// Earlier recordings that this run reads, and that must therefore keep their names.
+    pub(crate) pinned: Vec<PathBuf>,
+}
+
+impl RecordOptions {
+    /// The command's defaults, for the GDB server at `address`.
+    pub fn new(address: impl Into<String>) -> Self {
+        Self {
+            address: address.into(),
+            duration: None,
+            frequency: 100.0,
+            save: "rgprof.pb.gz".into(),
+            stop: Arc::default(),
+            pinned: Vec::new(),
+        }
+    }
+}
+
+impl Session {
+    /// Records the target that runs `image`, and saves the recording, as `--record` does.
+    ///
+    /// # Errors
+    ///
+    /// If the server cannot be reached, or runs another build. A failure after the first sample is
+    /// an [interruption](Self::interruption) instead, so that the samples are not lost.
+    pub fn record(
+        image: impl AsRef<Path>,
+        options: &OpenOptions,
+        target: &RecordOptions,
+    ) -> Result<Self, Error> {
+        let operands = Operands::new(image.as_ref(), None::<&Path>);
+        Self::start_with_notes(Request {
+            record: Some(target),
+            ..Request::views(&operands, options)
+        })
+    }
+
+    /// What ended the recording early, or kept it from its file. The command shows the samples so
+    /// far, and then fails with this.
+    pub fn interruption(&self) -> Option<&Error> {
+        self.interruption.as_ref()
+    }
+}
+
+impl Loader<'_> {
+    /// Gives the samples so far with the error that ended the run, or that kept them from their file.
+    pub fn record(
+        &self,
+        target: &RecordOptions,
+        modules: &mut Modules,
+    ) -> Result<(Recording, Option<Error>), Error> {
+        let host = self.host;
+        let store = Store {
+            path: target.save.clone(),
+            pinned: target.pinned.clone(),
+        };
+        check_positive("--frequency", target.frequency)?;
+        store.check()?;
+        let stoppable = host.allow_stop(&target.stop);
+        host.stage(&"connecting");
+        let show = |progress| host.show(progress);
+        let settings = Settings {
+            address: &target.address,
+            duration: target.duration,
+            frequency: target.frequency,
+            force: self.options.force,
+            is_cancelled: &target.stop,
+            watcher: host.is_watching().then_some(&show),
+        };
+        let mut journal = Journal::new(store, modules);
+        let (mut recording, error) = record::record(&settings, modules, &mut |part, modules| {
+            journal.add(part, modules)
+        })?;
+
+        host.stage(&"saving");
+        let saved = journal.finish(&recording, modules);
+        drop(stoppable);
+        let Saved { path, earlier } = match saved {
+            Ok(saved) => saved,
+            Err(failure) => {
+                error.inspect(|error| host.insist(error));
+                save_elsewhere(&recording, modules, host);
+                return Ok((recording, Some(failure)));
+            }
+        };
+        recording.name = path.display().to_string();
+        let earlier = earlier.map(|it| format!("; the one before is now {}", it.display()));
+        host.note(&format_args!(
+            "saved {} in {}{}",
+            plural(recording.count(), "sample"),
+            recording.name,
+            earlier.unwrap_or_default(),
+        ));
+        Ok((recording, error))
+    }
+}
+
+/// The folder for temporary files is often on another disk.
+fn save_elsewhere(recording: &Recording, modules: &Modules, host: &dyn Host) {
+    let save = || -> io::Result<PathBuf> {
+        let mut file = tempfile::Builder::new()
+            .prefix("rgprof-")
+            .suffix(".pb.gz")
+            .tempfile()?;
+        recording::save(recording, modules, &mut file)?;
+        Ok(file.keep()?.1)
+    };
+    if let Ok(path) = save() {
+        host.insist(&format_args!(
+            "saved the samples in {} instead",
+            path.display()
+        ));
+    }
+}
