@@ -1,4 +1,4 @@
-//! `--diff`, and the gate on it. `src/view/diff/tests.rs` measures its rates of error.
+//! `--diff`, and the gate on it. `src/model/diff/tests.rs` measures its rates of error.
 
 mod support;
 

@@ -3,8 +3,8 @@
 mod support;
 
 use rgprof::{
-    CompareOptions, Comparison, Error, ErrorKind, Export, FindingCode, Gate, OpenOptions, Pattern,
-    Rate, RecordOptions, Session, Severity, Unit, ViewOptions,
+    CompareOptions, Comparison, Error, ErrorKind, Export, FailOn, FindingCode, Gate, OpenOptions,
+    Pattern, Rate, RecordOptions, Session, Severity, Unit, ViewOptions,
 };
 use support::{fixture, rgprof, run, stdout};
 
@@ -176,11 +176,10 @@ fn the_gate_objects_and_refuses_as_the_commands_does() {
     );
 
     against.base_image = Some(fixture("gate/base"));
-    let slower = compare("gate/longer", "gate/longer.1", &against).unwrap();
-    let command = run(
-        "gate",
-        "--diff base.1 --diff-image base --fail-above 5 longer longer.1",
-    );
+    against.gate.as_mut().unwrap().fail_on = vec![FailOn::Calls];
+    let slower = compare("gate/copied", "gate/copied.1", &against).unwrap();
+    let flags = "--diff base.1 --diff-image base --fail-above 5 --fail-on calls";
+    let command = run("gate", &format!("{flags} copied copied.1"));
     let told = command
         .err
         .lines()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// It could end a line, steer a terminal, reorder the text around it, or make XML invalid.
+/// Whether the character could end a line, steer a terminal, reorder the text around it, or make XML invalid.
 pub(crate) fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
@@ -15,7 +15,7 @@ pub(crate) fn is_printable(text: &str) -> bool {
     is_printable_ascii || !text.contains(is_unprintable)
 }
 
-/// One line of text that does nothing but show.
+/// The text as one printable line, with a replacement character for each unprintable one.
 pub(crate) fn sanitize(text: &str) -> Cow<'_, str> {
     match is_printable(text) {
         true => text.into(),

@@ -1,5 +1,4 @@
-//! The command: flags to a plan, and the plan to output. Nothing outside this folder touches the
-//! arguments, the environment, the standard streams or the exit status.
+//! The command: it turns flags into a plan, hands that to a `Session`, and prints what comes back.
 
 mod args;
 mod argument_files;

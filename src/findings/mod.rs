@@ -41,7 +41,7 @@ use totals::Totals;
 /// Fewer samples than this prove nothing about where they fall.
 const FEWEST_TELLING: f64 = 10.0;
 
-/// The subject, with the facts that several checks need.
+/// The subject, with what several checks need to know of it.
 pub(crate) struct Case<'s> {
     subject: Subject<'s>,
     producer: Producer,

@@ -12,6 +12,7 @@ use crate::precise::Share;
 use crate::precise::profiler::is_counter;
 use crate::program::table::{FunctionId, Kind, Table};
 
+/// The samples and calls of each function.
 pub(super) struct Totals<'s> {
     pub case: &'s Case<'s>,
     /// This and `shares` are those of precise attribution.

@@ -1,7 +1,7 @@
 //! The one answer that every view and export reads: stacks, and the functions and calls that they
 //! come to, after the user's filters. Times are in samples.
 //!
-//! A recording brings its stacks. For `gmon.out` profiles they are [estimated](estimate) here.
+//! A recording brings its stacks. Those of `gmon.out` profiles are [estimated](crate::estimate).
 
 pub(crate) mod diff;
 mod find;

@@ -1,4 +1,4 @@
-//! When and in which thread, process or dump the samples were taken.
+//! Tells when each sample was taken, and on which track: in which thread, process or dump.
 
 use super::measured::EXCEPTION;
 use super::{Data, Samples, StackSource};
@@ -10,13 +10,13 @@ use crate::stacks::Hit;
 /// A thread or task of a recording, or one of several `gmon.out` files or dumps.
 #[derive(Debug, Clone)]
 pub(crate) struct Track {
-    /// No other has it.
+    /// Its name, which no other track has.
     pub label: String,
     /// The label of its process, if that is known.
     pub process: Option<String>,
-    /// It runs when nothing else can.
+    /// Whether it is the task that runs when nothing else can.
     pub is_idle: bool,
-    /// Otherwise `--thread` leaves it out.
+    /// Whether `--thread` keeps it.
     pub is_kept: bool,
 }
 

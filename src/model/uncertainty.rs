@@ -1,4 +1,4 @@
-//! Where an estimate rests on little.
+//! The parts of an estimate that the counted calls do little to support.
 
 use super::{RowId, Samples, Vertex};
 use crate::precise::profiler::is_profiler;

@@ -242,8 +242,9 @@ impl Sampler {
         let mut recording = self.recording;
         recording.threads = self.threads.into_list();
         // With the wrong image, that is the cause of any short stacks.
-        let doubt = (self.check.finding(&self.map, modules)).or(self.short_stacks.finding(modules));
-        recording.findings.extend(doubt);
+        let finding =
+            (self.check.finding(&self.map, modules)).or(self.short_stacks.finding(modules));
+        recording.findings.extend(finding);
         recording.findings.extend(recording.unnamed_time(modules));
         recording
     }

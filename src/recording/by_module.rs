@@ -1,4 +1,4 @@
-//! Where a recording's time lies, and how much of it has no name.
+//! A recording's time by module, and the findings about modules that are stale or have no names.
 
 use std::collections::BTreeMap;
 

@@ -39,7 +39,8 @@ impl Filter {
             .is_some_and(|focused| focused[routine])
     }
 
-    /// Outermost first. What was inlined into a hidden symbol is its code, and goes with it.
+    /// The frames that are shown, outermost first. Hiding a function also hides the code inlined
+    /// into it.
     pub fn frames(&self, place: PlaceId) -> impl DoubleEndedIterator<Item = &Frame> {
         let is_shown = !self.hides(self.places.holder(place));
         (self.places.frames(place).iter())

@@ -82,9 +82,9 @@ impl Files {
 
     /// Whether it could be a program, rather than a library or data.
     pub fn may_be_program(&self, id: FileId) -> bool {
-        let wanted = self.identity(id);
+        let identity = self.identity(id);
         let is_library = |part| matches!(part, "so" | "oat" | "odex" | "apk" | "jar");
-        wanted.path.starts_with('/') && !wanted.name().split('.').skip(1).any(is_library)
+        identity.path.starts_with('/') && !identity.name().split('.').skip(1).any(is_library)
     }
 
     /// `Err` if the mapping's file must be [found](Self::find) first.
@@ -119,13 +119,13 @@ impl Files {
         if let Some((module, _)) = self.list[id.0].found {
             return module;
         }
-        let mut wanted = self.identity(id);
-        wanted.is_local_program = self.host.is_this_one && self.may_be_program(id);
+        let mut identity = self.identity(id);
+        identity.is_local_program = self.host.is_this_one && self.may_be_program(id);
         let file = &mut self.list[id.0];
-        if let (None, Some((inode, _))) = (&wanted.build_id, &file.seen.inode) {
-            wanted.was_replaced = self.host.has_replaced(wanted.path.as_ref(), inode);
+        if let (None, Some((inode, _))) = (&identity.build_id, &file.seen.inode) {
+            identity.was_replaced = self.host.has_replaced(identity.path.as_ref(), inode);
         }
-        let module = modules.locate(&wanted);
+        let module = modules.locate(&identity);
         let embedded = self.embedded.get(&file.seen.path);
         if let Some(embedded) = embedded.filter(|_| modules[module].image.is_none()) {
             modules[module].add_symbols(symbols(embedded, 0));

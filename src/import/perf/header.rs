@@ -204,8 +204,8 @@ impl Header {
     }
 
     /// After a version and the clock's id come a date, and what the clock read then.
-    fn set_clock(&mut self, facts: Cursor<'_>) -> Option<()> {
-        let mut times = facts.after(8)?;
+    fn set_clock(&mut self, section: Cursor<'_>) -> Option<()> {
+        let mut times = section.after(8)?;
         let start = times.u64()?.saturating_sub(times.u64()?);
         self.clock_start = SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(start));
         Some(())
@@ -248,8 +248,8 @@ impl Header {
     }
 
     /// Keys and values take turns. One value has a line for each event: `cpu-clock,1,0`.
-    fn name_simpleperf_events(&mut self, facts: Cursor<'_>) -> Option<()> {
-        let mut texts = facts.rest.split(|&byte| byte == 0);
+    fn name_simpleperf_events(&mut self, section: Cursor<'_>) -> Option<()> {
+        let mut texts = section.rest.split(|&byte| byte == 0);
         let lines = texts
             .find(|&key| key == b"event_type_info")
             .and(texts.next());

@@ -107,9 +107,9 @@ mod linux {
                 .get_or_init(|| inotify::init(inotify::CreateFlags::CLOEXEC).ok());
             let watcher = watcher.as_ref()?;
             let watch = inotify::add_watch(watcher, path, inotify::WatchFlags::DELETE_SELF).ok()?;
-            let facts = fs::read_to_string(format!("/proc/self/fdinfo/{}", watcher.as_raw_fd()));
+            let info = fs::read_to_string(format!("/proc/self/fdinfo/{}", watcher.as_raw_fd()));
             inotify::remove_watch(watcher, watch).ok()?;
-            hex::decode(facts.ok()?.split_once("f_handle:")?.1.lines().next()?).ok()
+            hex::decode(info.ok()?.split_once("f_handle:")?.1.lines().next()?).ok()
         }
     }
 

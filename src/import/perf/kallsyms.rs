@@ -6,15 +6,15 @@ use rustc_hash::FxHashSet;
 
 pub(super) struct Kallsyms<T> {
     text: T,
-    /// Ascending: each function's distance from the landmark, and its name in `text`.
+    /// Ascending: each function's distance from the reference, and its name in `text`.
     functions: Vec<(u64, Range<usize>)>,
     /// The addresses that were asked about.
     met: FxHashSet<u64>,
 }
 
 impl<T: Deref<Target = [u8]>> Kallsyms<T> {
-    /// `None` without the landmark, or if the addresses were hidden from the user who recorded.
-    pub fn new(text: T, landmark: &[u8]) -> Option<Self> {
+    /// `None` without the reference, or if the addresses were hidden from the user who recorded.
+    pub fn new(text: T, reference: &[u8]) -> Option<Self> {
         let mut start = 0;
         let lines = memchr::memchr_iter(b'\n', &text).filter_map(|end| {
             let line = &text[std::mem::replace(&mut start, end + 1)..end];
@@ -27,8 +27,9 @@ impl<T: Deref<Target = [u8]>> Kallsyms<T> {
             (!name.ends_with(b"]")).then_some((address, end - name.len()..end))
         });
         let mut functions: Vec<_> = lines.collect();
-        let is_landmark = |it: &&(u64, Range<usize>)| it.0 != 0 && text[it.1.clone()] == *landmark;
-        let (base, _) = *functions.iter().find(is_landmark)?;
+        let is_reference =
+            |it: &&(u64, Range<usize>)| it.0 != 0 && text[it.1.clone()] == *reference;
+        let (base, _) = *functions.iter().find(is_reference)?;
         functions.retain(|it| it.0 >= base);
         functions.iter_mut().for_each(|it| it.0 -= base);
         functions.sort_by_key(|it| it.0);
@@ -40,7 +41,7 @@ impl<T: Deref<Target = [u8]>> Kallsyms<T> {
         })
     }
 
-    /// The function at a distance from the landmark, the first time that this is asked.
+    /// The function at a distance from the reference, the first time that this is asked.
     pub fn meet(&mut self, offset: u64) -> Option<(Range<u64>, Vec<u8>)> {
         if !self.met.insert(offset) {
             return None;

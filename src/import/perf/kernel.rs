@@ -11,7 +11,7 @@ const IN_NO_FUNCTION: u64 = u64::MAX - 1;
 #[derive(Default)]
 pub(super) struct Kernel {
     /// A symbol, usually `_text`, and its address in this boot.
-    landmark: (String, u64),
+    reference: (String, u64),
     build_id: Option<Vec<u8>>,
     /// The module with what to add to an address, and whether it has names. If not, that offset
     /// stands for all its addresses.
@@ -23,7 +23,7 @@ impl Kernel {
     /// For each mapping in the kernel's space. Those of its loadable modules are passed over.
     pub fn map(&mut self, name: &str, start: u64, offset: u64, build_id: Option<Vec<u8>>) {
         if let Some(symbol) = name.strip_prefix(PERFS_NAME) {
-            self.landmark = (symbol.to_owned(), if offset == 0 { start } else { offset });
+            self.reference = (symbol.to_owned(), if offset == 0 { start } else { offset });
             self.build_id = build_id;
         }
     }
@@ -48,16 +48,16 @@ impl Kernel {
             ..Identity::default()
         };
         let module = modules.locate(&wanted);
-        let (landmark, running) = (self.landmark.0.as_bytes(), self.landmark.1);
-        // Without an image, addresses count from the landmark, which moves with every boot.
+        let (reference, running) = (self.reference.0.as_bytes(), self.reference.1);
+        // Without an image, addresses count from the reference, which moves with every boot.
         let linked = if let Some(image) = &modules[module].image {
-            let symbol = image.symbols().find(|it| it.name() == landmark);
+            let symbol = image.symbols().find(|it| it.name() == reference);
             Some(symbol.map_or(running, |it| it.address))
         } else if let Some(embedded) = files.embedded.get(PERFS_NAME) {
             modules[module].add_symbols(files::symbols(embedded, running));
             Some(0)
         } else {
-            self.kallsyms = kept_symbols(&wanted, landmark).filter(|_| running != 0);
+            self.kallsyms = kept_symbols(&wanted, reference).filter(|_| running != 0);
             self.kallsyms.as_ref().and(Some(0))
         };
         let offset = linked.map_or(IN_NO_FUNCTION, |it| it.wrapping_sub(running));
@@ -66,7 +66,7 @@ impl Kernel {
 }
 
 /// The copy that `perf record` keeps.
-fn kept_symbols(kernel: &Identity, landmark: &[u8]) -> Option<Kallsyms<Input>> {
+fn kept_symbols(kernel: &Identity, reference: &[u8]) -> Option<Kallsyms<Input>> {
     let path = kernel.kept_by_perf()?.join("kallsyms");
-    Kallsyms::new(path.is_file().then(|| Input::open(&path))?.ok()?, landmark)
+    Kallsyms::new(path.is_file().then(|| Input::open(&path))?.ok()?, reference)
 }

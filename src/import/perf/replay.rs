@@ -225,13 +225,13 @@ impl<'m> Replay<'m> {
             self.stacks.files.make_main(main);
         }
         let end = self.last_time.map(Duration::from_nanos);
-        let doubt = unproven::check(
+        let mismatch = unproven::check(
             &self.stacks.files,
             &self.recording,
             self.stacks.modules,
             end,
         );
-        self.recording.findings.extend(doubt);
+        self.recording.findings.extend(mismatch);
         self.recording
     }
 
