@@ -53,7 +53,7 @@ struct Callers<'s> {
     fork: NodeId,
 }
 
-pub(crate) struct Paths<'s> {
+pub(crate) struct HitPaths<'s> {
     /// Those that reached the root or their greatest depth, by leaf.
     pub parcels: Vec<Parcel>,
     leaves: &'s [Hit],
@@ -64,7 +64,7 @@ pub(crate) struct Paths<'s> {
     depths: (usize, f64),
 }
 
-impl<'s> Paths<'s> {
+impl<'s> HitPaths<'s> {
     /// `leaves` are the hits, of which any with one node may have been added up.
     pub fn new(samples: &'s Samples<'_>, leaves: &'s [Hit]) -> Self {
         let callers = callers(&samples.stacks);

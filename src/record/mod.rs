@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 use crate::base::error::{Error, ErrorKind};
 use crate::modules::Modules;
 use crate::recording::Recording;
-use crate::recording::save::Part;
+use crate::recording::save::RecordingPart;
 use cost::HaltTime;
 use fault::Fault;
 use hottest::Hottest;
@@ -38,7 +38,7 @@ const BETWEEN_REPORTS: Duration = Duration::from_millis(250);
 const BETWEEN_PARTS: Duration = Duration::from_millis(500);
 
 /// Is handed the samples as they come, to keep them safe.
-pub(crate) type Keeper<'k> = dyn FnMut(&Part<'_>, &Modules) + 'k;
+pub(crate) type Keeper<'k> = dyn FnMut(&RecordingPart<'_>, &Modules) + 'k;
 
 pub(crate) struct Settings<'a> {
     /// `HOST:PORT`.

@@ -15,7 +15,7 @@ use super::threads::Threads;
 use crate::base::target::Target;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId, Modules};
-use crate::recording::save::Part;
+use crate::recording::save::RecordingPart;
 use crate::recording::{Measure, Recording, Sample, StackEntry, file};
 use crate::unwind::{End, ShortStacks, Unwinder};
 
@@ -218,7 +218,7 @@ impl Sampler {
             .then(|| self.check.finding(&self.map, modules))
             .flatten();
         self.has_wrong_image |= is_news;
-        let part = Part {
+        let part = RecordingPart {
             recording: &self.recording,
             threads: self.threads.list(),
             samples: &self.unsaved,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Recording;
 use super::save::names::ModuleSymbols;
-use super::save::{Part, Writer};
+use super::save::{RecordingPart, RecordingWriter};
 use super::store::{LockedFile, Store};
 use crate::base::error::Error;
 use crate::base::output;
@@ -17,7 +17,7 @@ use crate::modules::{ModuleId, Modules};
 
 pub(crate) struct Journal {
     store: Store,
-    writer: Writer,
+    writer: RecordingWriter,
     /// Lines take too long to look up between two samples, so a journal has only symbols.
     symbols: FxHashMap<ModuleId, ModuleSymbols>,
     /// `None` for a pipe or a device.
@@ -54,7 +54,7 @@ impl Journal {
             .map(|it| (ModuleId::MAIN, ModuleSymbols::of(it)));
         Self {
             store,
-            writer: Writer::new(true),
+            writer: RecordingWriter::new(true),
             symbols: main.into_iter().collect(),
             disk: thread
                 .and_then(Result::ok)
@@ -62,7 +62,7 @@ impl Journal {
         }
     }
 
-    pub fn add(&mut self, part: &Part<'_>, modules: &Modules) {
+    pub fn add(&mut self, part: &RecordingPart<'_>, modules: &Modules) {
         let Some(DiskThread { sender, .. }) = &self.disk else {
             return;
         };

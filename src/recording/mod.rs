@@ -1,12 +1,12 @@
 //! Measured stacks, from a GDB server or from another tool's file.
 
 mod append;
-pub(crate) mod builder;
 mod by_module;
 pub(crate) mod file;
 pub(crate) mod journal;
 mod measure;
 mod merge;
+pub(crate) mod pprof;
 pub(crate) mod proto;
 pub(crate) mod save;
 pub(crate) mod store;

@@ -3,12 +3,13 @@
 
 mod branches;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
-use super::{RowId, Samples, Vertex};
+use super::{RowId, Samples, Table, Vertex, cycle_name, pruned_name};
 use crate::stacks::bounds::Bounds;
 use branches::{Branch, Unfolding};
 
@@ -143,6 +144,17 @@ fn in_order(grown: &[Branch]) -> Vec<PathNode> {
         }
     }
     nodes
+}
+
+impl Label {
+    /// The name of the function, of the cycle or of the pruned branches, without any mark.
+    pub fn name(self, table: &Table) -> Cow<'_, str> {
+        match self {
+            Self::Vertex(Vertex::Function(id)) => table.rows[id].name.as_str().into(),
+            Self::Vertex(Vertex::Cycle(index)) | Self::Repeat(index) => cycle_name(index).into(),
+            Self::Pruned(count) => pruned_name(count).into(),
+        }
+    }
 }
 
 impl PathNode {

@@ -3,27 +3,27 @@
 pub(crate) mod names;
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::builder::Builder;
 use super::file::{self, Extension, Header};
+use super::pprof::{PprofFunction, PprofTables, PprofWriter};
 use super::{Recording, Sample, StackEntry, StackId, Thread, proto};
 use crate::base::finding::Finding;
-use crate::base::unit::Unit;
 use crate::demangle::{Demangler, Style};
 use crate::modules::{Address, ModuleId, Modules, StatedFrame};
 use names::ModuleNames;
 
+/// A recording is kept, so it is packed tighter than an export.
+const GZIP_LEVEL: u32 = 3;
+
 pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) -> io::Result<()> {
-    let mut writer = Writer::new(false);
+    let mut writer = RecordingWriter::new(false);
     let last = (recording.samples.iter()).fold(0.0, |last, it| it.time.max(last));
-    writer.builder.profile.duration_nanos = (last * 1e9) as i64;
-    let part = Part {
+    writer.tables.set_duration(last);
+    let part = RecordingPart {
         recording,
         threads: &recording.threads,
         samples: &recording.samples,
@@ -38,40 +38,40 @@ pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) ->
 }
 
 /// Some samples of a recording. Its stacks and threads are all that there have been so far.
-pub(crate) struct Part<'a> {
+pub(crate) struct RecordingPart<'a> {
     pub recording: &'a Recording,
     pub threads: &'a [Thread],
     pub samples: &'a [Sample],
     pub findings: &'a [Finding],
 }
 
-/// Writes a recording in one part or in many. Protocol buffers that follow each other add up, so
-/// each part has only what is new.
-pub(super) struct Writer {
+/// Writes a recording in one part or in many. Each part has only what is new.
+pub(super) struct RecordingWriter {
     is_journal: bool,
-    builder: Builder,
-    /// By symbol and file.
-    functions: FxHashMap<(i64, i64), u64>,
+    /// A function is known by its symbol and its file.
+    tables: PprofTables<(String, String)>,
     locations: FxHashMap<StackEntry, u64>,
     /// For each stack: its caller's, and its innermost location.
     stacks: Vec<(Option<StackId>, u64)>,
     /// For each thread.
     labels: Vec<Vec<proto::Label>>,
     samples: u64,
+    /// The value that stands for a weight of one. The first part sets it.
+    weight_scale: f64,
     has_started: bool,
     demangler: Demangler,
 }
 
-impl Writer {
+impl RecordingWriter {
     pub fn new(is_journal: bool) -> Self {
         Self {
             is_journal,
-            builder: Builder::new(),
-            functions: FxHashMap::default(),
+            tables: PprofTables::new(),
             locations: FxHashMap::default(),
             stacks: Vec::new(),
             labels: Vec::new(),
             samples: 0,
+            weight_scale: 1.0,
             has_started: false,
             demangler: Demangler::new(Style::Auto),
         }
@@ -80,69 +80,55 @@ impl Writer {
     /// The samples come last and one by one, so that a file that was cut keeps its names.
     pub fn write(
         &mut self,
-        part: &Part<'_>,
+        part: &RecordingPart<'_>,
         modules: &Modules,
         names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
         out: impl Write,
     ) -> io::Result<()> {
-        let mut gzip = BufWriter::new(GzEncoder::new(out, Compression::new(3)));
+        let mut writer = PprofWriter::new(out, GZIP_LEVEL);
         if !self.has_started {
-            gzip.write_all(file::MAGIC)?;
-            self.add_sample_types(&part.recording.unit);
+            let Recording { measure, unit, .. } = part.recording;
+            writer.write_fields(file::MAGIC)?;
+            self.tables.add_count_type("samples");
+            self.weight_scale = self.tables.add_amount_type(measure.pprof_name(), unit);
         }
         let header = Some(self.add_tables(part, modules, names));
-        let time = self.builder.number_label(file::TIME, 0, "nanoseconds");
-        gzip.write_all(&Extension { header }.encode_to_vec())?;
-        gzip.write_all(&std::mem::take(&mut self.builder.profile).encode_to_vec())?;
-        let scale = if part.recording.unit == Unit::Seconds {
-            1e9
-        } else {
-            1.0
-        };
+        let time = self.tables.number_label(file::TIME, 0, "nanoseconds");
+        writer.write_fields(&Extension { header }.encode_to_vec())?;
+        writer.write_tables(&mut self.tables)?;
         for sample in part.samples {
-            let part = proto::Profile {
-                sample: vec![self.sample(sample, scale, time)],
-                ..Default::default()
-            };
-            gzip.write_all(&part.encode_to_vec())?;
+            let weight = (sample.weight * self.weight_scale).round() as i64;
+            let values = vec![sample.count.into(), weight];
+            let labels = self.sample_labels(sample, time);
+            writer.write_sample(self.stack(sample.stack), values, labels)?;
         }
         self.has_started = true;
-        gzip.into_inner()?.finish()?.flush()
-    }
-
-    fn add_sample_types(&mut self, unit: &Unit) {
-        self.builder.add_sample_type(("samples", "count"));
-        self.builder.add_sample_type(match unit {
-            Unit::Seconds => ("cpu", "nanoseconds"),
-            Unit::Samples => ("weight", "samples"),
-            event => (event.name(), "count"),
-        });
+        writer.finish()
     }
 
     fn add_tables(
         &mut self,
-        part: &Part<'_>,
+        part: &RecordingPart<'_>,
         modules: &Modules,
         names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
     ) -> Header {
         for finding in part.findings {
-            let comment = (self.builder).string(&format!("{}: {}", finding.code, finding.message));
-            self.builder.profile.comment.push(comment);
+            (self.tables).add_comment(&format!("{}: {}", finding.code, finding.message));
         }
         let nodes = &part.recording.stacks.nodes()[self.stacks.len()..];
-        let steps = nodes.iter().map(|it| it.1);
-        let steps = steps
+        let entries = nodes.iter().map(|it| it.1);
+        let entries = entries
             .filter(|it| !self.locations.contains_key(it))
             .collect();
-        let stored = self.add_modules(steps, modules, names);
+        let stored = self.add_modules(entries, modules, names);
         (self.stacks).extend(
             nodes
                 .iter()
-                .map(|(caller, step)| (*caller, self.locations[step])),
+                .map(|(caller, entry)| (*caller, self.locations[entry])),
         );
         let threads = &part.threads[self.labels.len()..];
         for thread in threads {
-            let labels = self.labels(thread, self.labels.len() as i64 + 1);
+            let labels = self.thread_labels(thread, self.labels.len() as i64 + 1);
             self.labels.push(labels);
         }
         self.samples += part.samples.len() as u64;
@@ -157,29 +143,34 @@ impl Writer {
         }
     }
 
-    fn sample(&self, sample: &Sample, scale: f64, time: proto::Label) -> proto::Sample {
-        let mut label = (self.labels.get(sample.thread as usize).cloned()).unwrap_or_default();
-        let number = (sample.time * 1e9).round() as i64;
-        label.push(proto::Label { number, ..time });
+    /// The locations of a stack, innermost first.
+    fn stack(&self, stack: StackId) -> Vec<u64> {
         let node = |id: StackId| self.stacks[id];
-        let stack = std::iter::successors(Some(node(sample.stack)), |it| it.0.map(node));
-        proto::Sample {
-            location_id: stack.map(|it| it.1).collect(),
-            value: vec![sample.count.into(), (sample.weight * scale).round() as i64],
-            label,
-        }
+        let nodes = std::iter::successors(Some(node(stack)), |(caller, _)| caller.map(node));
+        nodes.map(|(_, location)| location).collect()
     }
 
-    /// A mapping for each module that has one of `steps`. The first of all is the main module's.
+    /// The labels of the sample's thread, and `time` with the sample's own.
+    fn sample_labels(&self, sample: &Sample, time: proto::Label) -> Vec<proto::Label> {
+        let of_thread = self
+            .labels
+            .get(sample.thread as usize)
+            .into_iter()
+            .flatten();
+        let number = (sample.time * 1e9).round() as i64;
+        (of_thread.copied().chain([proto::Label { number, ..time }])).collect()
+    }
+
+    /// A mapping for each module that has one of `entries`. The first of all is the main module's.
     fn add_modules(
         &mut self,
-        steps: BTreeSet<StackEntry>,
+        entries: BTreeSet<StackEntry>,
         modules: &Modules,
         mut names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
     ) -> Vec<file::StoredModule> {
         let mut offsets = vec![Vec::new(); modules.iter().count()];
-        for step in steps {
-            let function = match step {
+        for entry in entries {
+            let function = match entry {
                 StackEntry::Code(at) => {
                     offsets[at.module].push(at.offset);
                     continue;
@@ -188,7 +179,7 @@ impl Writer {
                 StackEntry::Unfinished => file::UNFINISHED.to_owned(),
             };
             let line = None;
-            self.add_location(step, 0, &[StatedFrame { function, line }]);
+            self.add_location(entry, 0, &[StatedFrame { function, line }]);
         }
         let needs_main = !self.has_started;
         let all = modules.iter().zip(offsets);
@@ -198,52 +189,53 @@ impl Writer {
         let stored = used.map(|((id, module), offsets)| {
             let build_id = module.build_id.as_deref().unwrap_or_default();
             let mapping = self
-                .builder
+                .tables
                 .add_mapping(&module.path, build_id, module.has_names());
             let names = names(id, &offsets);
             for (&offset, frames) in offsets.iter().zip(&names.frames) {
-                let step = StackEntry::Code(Address { module: id, offset });
-                self.add_location(step, mapping, frames);
+                let entry = StackEntry::Code(Address { module: id, offset });
+                self.add_location(entry, mapping, frames);
             }
             names.stored
         });
         stored.collect()
     }
 
-    fn add_location(&mut self, step: StackEntry, mapping: u64, outermost_first: &[StatedFrame]) {
+    fn add_location(&mut self, entry: StackEntry, mapping: u64, outermost_first: &[StatedFrame]) {
         let lines = outermost_first
             .iter()
             .rev()
             .map(|it| self.line(it))
             .collect();
-        let address = match step {
+        let address = match entry {
             StackEntry::Code(at) => at.offset,
             StackEntry::Exception | StackEntry::Unfinished => 0,
         };
         self.locations
-            .insert(step, self.builder.add_location(mapping, address, lines));
+            .insert(entry, self.tables.add_location(mapping, address, lines));
     }
 
     fn line(&mut self, frame: &StatedFrame) -> proto::Line {
         let (path, line) = (frame.line.as_ref()).map_or(("", 0), |(path, n)| (&**path, *n));
-        let (builder, symbol) = (&mut self.builder, &frame.function);
-        let key = (builder.string(symbol), builder.string(path));
-        let function_id = *self.functions.entry(key).or_insert_with(|| {
+        let symbol = &frame.function;
+        let key = (symbol.clone(), path.to_owned());
+        self.tables.line(key, line, || {
             let mut name = Vec::new();
             self.demangler.write_full(symbol.as_bytes(), &mut name);
-            builder.add_function(&String::from_utf8_lossy(&name), symbol, path, 0)
-        });
-        proto::Line {
-            function_id,
-            line: line.into(),
-        }
+            PprofFunction {
+                name: String::from_utf8_lossy(&name).into_owned(),
+                symbol: symbol.clone(),
+                path: path.to_owned(),
+                start_line: 0,
+            }
+        })
     }
 
-    fn labels(&mut self, thread: &Thread, number: i64) -> Vec<proto::Label> {
-        let builder = &mut self.builder;
-        let mut labels = vec![builder.text_label(file::THREAD, &thread.name)];
-        labels.extend((thread.process.iter()).map(|(name, _)| builder.text_label("process", name)));
-        labels.push(builder.number_label(file::THREAD_NUMBER, number, ""));
+    fn thread_labels(&mut self, thread: &Thread, number: i64) -> Vec<proto::Label> {
+        let tables = &mut self.tables;
+        let mut labels = vec![tables.text_label(file::THREAD, &thread.name)];
+        labels.extend((thread.process.iter()).map(|(name, _)| tables.text_label("process", name)));
+        labels.push(tables.number_label(file::THREAD_NUMBER, number, ""));
         labels
     }
 }
