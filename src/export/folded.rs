@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::frames::{Kind, frames};
+use super::frames::{FrameKind, frames};
 use super::rounding::Rounding;
 use super::text::sanitize;
 use crate::model::Samples;
@@ -12,7 +12,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let mut path = Vec::new();
     for frame in frames(model, model.is_measured()) {
         path.truncate(frame.depth);
-        let mark = if frame.kind == Kind::Inlined {
+        let mark = if frame.kind == FrameKind::Inlined {
             "_[i]"
         } else {
             ""

@@ -1,10 +1,10 @@
-//! The tree of call paths as the frames of a flame graph.
+//! The [`Tree`] of call paths as the frames of a flame graph or of folded stacks: named, and cut
+//! to a depth that their readers can take.
 
 use std::borrow::Cow;
 
-use super::text;
 use crate::model::tree::{Label, Limits, Start, Tree};
-use crate::model::{Samples, Vertex, pruned_name};
+use crate::model::{Samples, Vertex};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.01;
 const MOST_NODES: usize = 5000;
@@ -13,9 +13,9 @@ const MOST_ESTIMATED_LEVELS: usize = 128;
 const MOST_MEASURED_LEVELS: usize = 1024;
 const TOO_DEEP: &str = "<deeper calls>";
 
-pub(super) struct Frame<'m> {
+pub(super) struct FlameFrame<'m> {
     pub name: Cow<'m, str>,
-    pub kind: Kind,
+    pub kind: FrameKind,
     /// 0 for a root.
     pub depth: usize,
     /// Its own, and those of the frames below it.
@@ -24,19 +24,30 @@ pub(super) struct Frame<'m> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum FrameKind {
     Function,
     Inlined,
     /// Below it are its members, each with what it calls outside the cycle and with the members
     /// that can be reached only through it.
     Cycle,
-    /// What is too small or too deep to be shown.
-    Remainder,
+    /// Many functions as one: those that are too small or too deep to be shown, or all of them.
+    Aggregate,
+}
+
+impl FrameKind {
+    fn of(label: Label, model: &Samples<'_>) -> Self {
+        match label {
+            Label::Vertex(Vertex::Function(id)) if model.rows[id].is_inlined() => Self::Inlined,
+            Label::Vertex(Vertex::Function(_)) => Self::Function,
+            Label::Vertex(Vertex::Cycle(_)) | Label::Repeat(_) => Self::Cycle,
+            Label::Pruned(_) => Self::Aggregate,
+        }
+    }
 }
 
 /// Each frame is followed by those below it. Self samples add up to the whole. With `is_complete`,
 /// only `--min-percent` folds any.
-pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<Frame<'m>> {
+pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<FlameFrame<'m>> {
     let (min_percent, most_nodes, most_levels) = match (is_complete, model.is_measured()) {
         (true, _) => (0.0, usize::MAX, usize::MAX),
         (false, true) => (DEFAULT_MIN_PERCENT, MOST_NODES, MOST_MEASURED_LEVELS),
@@ -50,36 +61,19 @@ pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<Frame
     let tree = Tree::new(model, Start::Roots, limits);
     let mut frames = Vec::new();
     for node in tree.nodes.iter().filter(|node| node.depth < most_levels) {
-        let (name, kind) = match node.label {
-            Label::Vertex(Vertex::Function(id)) => {
-                let row = &model.rows[id];
-                (
-                    row.name.as_str().into(),
-                    if row.is_inlined() {
-                        Kind::Inlined
-                    } else {
-                        Kind::Function
-                    },
-                )
-            }
-            Label::Vertex(Vertex::Cycle(index)) | Label::Repeat(index) => {
-                (text::cycle_name(index).into(), Kind::Cycle)
-            }
-            Label::Pruned(count) => (pruned_name(count).into(), Kind::Remainder),
-        };
         let (depth, samples, self_samples) = (node.depth, node.samples, node.self_samples);
-        frames.push(Frame {
-            name,
-            kind,
+        frames.push(FlameFrame {
+            name: node.label.name(model),
+            kind: FrameKind::of(node.label, model),
             depth,
             samples,
             self_samples,
         });
         if depth + 1 == most_levels {
             let samples = samples - self_samples;
-            frames.push(Frame {
+            frames.push(FlameFrame {
                 name: TOO_DEEP.into(),
-                kind: Kind::Remainder,
+                kind: FrameKind::Aggregate,
                 depth: depth + 1,
                 samples,
                 self_samples: samples,

@@ -26,7 +26,6 @@ use crate::stacks::options::ViewOptions;
 pub(crate) use measured::UNFINISHED;
 pub use observed::Rate;
 pub(crate) use observed::{Data, Observed, samples_per_weight};
-pub(crate) use prune::pruned_name;
 pub(crate) use table::{Edge, Row, RowId, Table, Vertex, cycle_name, sum_of_calls};
 
 use crate::base::error::{Error, ErrorKind};

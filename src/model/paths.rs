@@ -1,5 +1,9 @@
 //! The stacks one by one, down to the hit, for formats that derive every number from them.
 //!
+//! A [`Tree`](super::tree::Tree) cannot serve those. It merges the call sites and lines of a function,
+//! and where an estimate has too many paths it prunes the lightest, with the functions at their ends.
+//! Here every hit keeps its function and its line, and only the way up from it is simplified.
+//!
 //! Each hit's samples travel up the links as a parcel, and every link carries exactly its share.
 //! A large parcel divides among the callers in proportion, as in the tree. Dividing the small ones
 //! too would give exponentially many stacks, so they fill one link after another.

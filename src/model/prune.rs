@@ -7,7 +7,7 @@ use crate::program::places::Routine;
 use crate::stacks::bounds::Bounds;
 
 /// The name for `count` functions or branches that were folded into one.
-pub(crate) fn pruned_name(count: usize) -> String {
+pub(super) fn pruned_name(count: usize) -> String {
     format!("<{count} more>")
 }
 
@@ -29,7 +29,7 @@ impl Table {
             Edge {
                 caller,
                 callee,
-                // As in any recursion, calls within the remainder carry no time.
+                // As in any recursion, calls among the folded rows carry no time.
                 samples: if caller == Some(callee) {
                     0.0
                 } else {

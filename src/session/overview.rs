@@ -12,8 +12,8 @@ use crate::export::{Contents, Export};
 use crate::findings::Asked;
 use crate::gnu::symspec::call_filter;
 use crate::image::SourceSearch;
-use crate::model::tree::{Label, Limits, Start, Tree};
-use crate::model::{Observed, Row, Samples, Vertex, cycle_name, pruned_name};
+use crate::model::tree::{Limits, Start, Tree};
+use crate::model::{Observed, Row, Samples};
 use crate::program::Program;
 use crate::stacks::options::ViewOptions;
 
@@ -151,11 +151,7 @@ impl<'s> Overview<'s> {
             .into_iter()
             .map(move |node| {
                 names.truncate(node.depth);
-                names.push(match node.label {
-                    Label::Vertex(Vertex::Function(id)) => model.rows[id].name.clone(),
-                    Label::Vertex(Vertex::Cycle(index)) | Label::Repeat(index) => cycle_name(index),
-                    Label::Pruned(count) => pruned_name(count),
-                });
+                names.push(node.label.name(model).into_owned());
                 CallPath {
                     names: names.clone(),
                     self_samples: node.self_samples,

@@ -4,7 +4,7 @@
 
 use std::io::{self, Write};
 
-use super::frames::{Frame, Kind, frames};
+use super::frames::{FlameFrame, FrameKind, frames};
 use super::text::{self, rounded, sanitize, shortened};
 use crate::model::Samples;
 
@@ -42,9 +42,9 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 <svg id="graph" x="1%" y="{HEADER_HEIGHT}" width="98%">"#
     )?;
 
-    let whole = Frame {
+    let whole = FlameFrame {
         name: "all".into(),
-        kind: Kind::Remainder,
+        kind: FrameKind::Aggregate,
         depth: 0,
         samples: model.total_samples,
         self_samples: 0.0,
@@ -90,12 +90,12 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 /// `start` is the number of samples to its left.
 fn write_frame(
     model: &Samples<'_>,
-    frame: &Frame<'_>,
+    frame: &FlameFrame<'_>,
     row: usize,
     start: f64,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mark = if frame.kind == Kind::Inlined {
+    let mark = if frame.kind == FrameKind::Inlined {
         " (inlined)"
     } else {
         ""
@@ -123,13 +123,13 @@ fn write_frame(
 }
 
 /// A function has the same colour wherever it appears: a warm one, or if inlined a cool one.
-fn colour(frame: &Frame<'_>) -> String {
+fn colour(frame: &FlameFrame<'_>) -> String {
     let [green, blue, ..] = crc32fast::hash(frame.name.as_bytes()).to_le_bytes();
     match frame.kind {
-        Kind::Function => format!("#f8{:02x}{:02x}", 0x94 + green / 3, 0x50 + blue / 5),
-        Kind::Inlined => format!("#{:02x}d8{:02x}", 0x78 + green / 6, 0xc8 + blue / 8),
-        Kind::Cycle => "#cdb8ee".to_owned(),
-        Kind::Remainder => "#d3d7dc".to_owned(),
+        FrameKind::Function => format!("#f8{:02x}{:02x}", 0x94 + green / 3, 0x50 + blue / 5),
+        FrameKind::Inlined => format!("#{:02x}d8{:02x}", 0x78 + green / 6, 0xc8 + blue / 8),
+        FrameKind::Cycle => "#cdb8ee".to_owned(),
+        FrameKind::Aggregate => "#d3d7dc".to_owned(),
     }
 }
 

@@ -32,18 +32,20 @@ const START_UP: [&str; 11] = [
 /// that a path shows, and whether or not a build inlined them.
 #[derive(Default)]
 pub(super) struct PathLedger {
-    /// Each comes after its caller.
-    steps: Vec<PathKey>,
+    /// Each path comes after the one that it extends.
+    paths: Vec<PathAccount>,
+    /// The position in `paths` for each caller's path and number of a name.
     known: FxHashMap<(Option<usize>, usize), usize>,
     names: Vec<String>,
     numbers: FxHashMap<String, usize>,
     has_estimates: bool,
 }
 
-struct PathKey {
+/// A path, as its caller's path and the number of one more name, with what it cost in each run.
+struct PathAccount {
     caller: Option<usize>,
     name: usize,
-    /// With all that it calls.
+    /// The time in its last function and in all that this calls.
     total: Account,
 }
 
@@ -56,25 +58,26 @@ impl PathLedger {
         let in_full = model.options.full_names;
         let names = model.rows.iter().map(|row| row.names().shown(in_full));
         let names: Vec<_> = names.map(|name| self.number(origin(name))).collect();
-        let mut steps = vec![None::<usize>; model.stacks.nodes.len()];
+        // Measured stacks are a tree already, so each node has one path, and none needs unfolding.
+        let mut path_of = vec![None::<usize>; model.stacks.nodes.len()];
         for link in &model.stacks.links {
             let Some(row) = model.row_at(link.callee) else {
                 continue;
             };
-            let caller = steps[link.caller];
+            let caller = path_of[link.caller];
             let is_passed_over = match caller {
                 None => is_start_up(&model.rows[row].names().short),
                 // Recursion makes one path, however deep it goes.
-                Some(caller) => self.steps[caller].name == names[row],
+                Some(caller) => self.paths[caller].name == names[row],
             };
             if is_passed_over {
-                steps[link.callee] = caller;
+                path_of[link.callee] = caller;
                 continue;
             }
-            let step = self.step(caller, names[row]);
-            steps[link.callee] = Some(step);
+            let path = self.extend(caller, names[row]);
+            path_of[link.callee] = Some(path);
             let (samples, calls) = (model.stacks.nodes[link.callee].total, None);
-            self.steps[step].total.add(run, Cost { samples, calls });
+            self.paths[path].total.add(run, Cost { samples, calls });
         }
     }
 
@@ -85,14 +88,14 @@ impl PathLedger {
         })
     }
 
-    fn step(&mut self, caller: Option<usize>, name: usize) -> usize {
+    fn extend(&mut self, caller: Option<usize>, name: usize) -> usize {
         *self.known.entry((caller, name)).or_insert_with(|| {
-            self.steps.push(PathKey {
+            self.paths.push(PathAccount {
                 caller,
                 name,
                 total: Account::default(),
             });
-            self.steps.len() - 1
+            self.paths.len() - 1
         })
     }
 
@@ -100,17 +103,17 @@ impl PathLedger {
     /// too if much of its growth is in none of those, as when it is spread over many callees.
     pub fn grown(&self, scales: &Scales<'_>) -> Vec<Change> {
         // Bare addresses have no callers to show.
-        if self.has_estimates || self.steps.iter().all(|step| step.caller.is_none()) {
+        if self.has_estimates || self.paths.iter().all(|path| path.caller.is_none()) {
             return Vec::new();
         }
-        let weigh = |step: &PathKey| {
-            let change = (step.total.samples() > FEWEST_TELLING).then(|| scales.weigh(&step.total));
+        let weigh = |path: &PathAccount| {
+            let change = (path.total.samples() > FEWEST_TELLING).then(|| scales.weigh(&path.total));
             change.filter(Change::is_slower).map(Box::new)
         };
-        let changes: Vec<_> = self.steps.iter().map(weigh).collect();
+        let changes: Vec<_> = self.paths.iter().map(weigh).collect();
         let growths = changes.iter().flatten().map(|change| change.growth());
         let least = TELLING_PART * growths.fold(0.0, f64::max);
-        let (mut listed, mut explained) = (Vec::new(), vec![0.0; self.steps.len()]);
+        let (mut listed, mut explained) = (Vec::new(), vec![0.0; self.paths.len()]);
         for (at, change) in changes.into_iter().enumerate().rev() {
             if let Some(change) = change
                 && change.growth() - explained[at] >= least.max(change.noise)
@@ -121,7 +124,7 @@ impl PathLedger {
                     ..*change
                 });
             }
-            if let Some(caller) = self.steps[at].caller {
+            if let Some(caller) = self.paths[at].caller {
                 explained[caller] += explained[at];
             }
         }
@@ -131,8 +134,8 @@ impl PathLedger {
     }
 
     fn spell(&self, last: usize) -> String {
-        let steps = successors(Some(last), |&at| self.steps[at].caller);
-        let mut names: Vec<_> = steps.map(|at| &*self.names[self.steps[at].name]).collect();
+        let paths = successors(Some(last), |&at| self.paths[at].caller);
+        let mut names: Vec<_> = paths.map(|at| &*self.names[self.paths[at].name]).collect();
         names.reverse();
         names.join(" → ")
     }

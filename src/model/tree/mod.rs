@@ -9,7 +9,8 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
-use super::{RowId, Samples, Table, Vertex, cycle_name, pruned_name};
+use super::prune::pruned_name;
+use super::{RowId, Samples, Table, Vertex, cycle_name};
 use crate::stacks::bounds::Bounds;
 use branches::{Branch, Unfolding};
 
@@ -23,11 +24,12 @@ pub(crate) enum Start {
     Above(RowId),
 }
 
-/// What is folded into remainders.
+/// Which branches are pruned, and what is worked out for the others.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Limits {
     pub min_samples: f64,
-    /// The heaviest are kept. Remainders come on top: at most one for each node, and one root.
+    /// The heaviest nodes are kept. The leaves that stand for pruned branches do not count: there
+    /// is at most one below each node, and one among the roots.
     pub most_nodes: usize,
     /// Only a cycle's heaviest node shows what is in it and below it.
     pub unfolds_cycles_once: bool,
@@ -56,7 +58,7 @@ pub(crate) struct PathNode {
     /// Downwards: spent in the function itself. Upwards: with no known caller. All, in a leaf
     /// that stands for more.
     pub self_samples: f64,
-    /// Of `samples`. `None` for a remainder, and unless [`Limits::needs_bounds`].
+    /// The bounds of `samples`. `None` for pruned branches, and unless [`Limits::needs_bounds`].
     pub bounds: Option<Bounds>,
     /// Between the parent and this node, on all paths together. For a root: all its calls.
     pub calls: Option<u64>,
