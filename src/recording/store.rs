@@ -58,9 +58,8 @@ impl Store {
     /// is writing there. Nothing is moved until `bytes` are on the disk.
     pub fn claim(&self, bytes: &[u8]) -> io::Result<LockedFile> {
         let path = output::behind_links(&self.path).ok_or(io::ErrorKind::NotSeekable)?;
-        let (mut file, draft) = (tempfile::Builder::new().prefix(".rgprof"))
-            .make_in(folder_of(&path), |name| File::create_new(name))?
-            .into_parts();
+        let (mut file, draft) =
+            output::hidden_beside(&path, |name| File::create_new(name))?.into_parts();
         file.write_all(bytes)?;
         file.sync_all()?;
         // Some file systems have no locks. There `LockedFile::is_in_place` finds out what has happened.

@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::{NamedTempFile, TempPath};
+
 use super::error::{Error, ErrorKind};
 pub(crate) use guard::{Guard, Replaceable};
 
@@ -114,29 +116,42 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     parent.unwrap_or(".".as_ref())
 }
 
-/// The draft has no name until it is whole, so a run that is killed leaves nothing behind.
+/// The draft has no name until it is whole, so a run that is killed leaves nothing behind. A
+/// `NamedTempFile` would be left, since a signal runs no destructor.
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = folder_of(path);
-    let mut draft = tempfile::tempfile_in(folder)?;
-    let old = fs::metadata(path).ok();
-    let settle = |file: &File| {
-        if let Some(old) = &old {
-            file.set_permissions(old.permissions())?;
-        }
-        file.sync_all()
-    };
+    let mut draft = tempfile::tempfile_in(folder_of(path))?;
     fill(&mut draft)?;
-    settle(&draft)?;
-    let copy = |name: &Path| {
-        let mut named = File::create_new(name)?;
-        (&draft).rewind()?;
-        let copied = io::copy(&mut &draft, &mut named).and_then(|_| settle(&named));
-        copied.inspect_err(|_| drop(fs::remove_file(name)))
+    settle(&draft, path)?;
+    let named = match hidden_beside(path, |name| link(&draft, name)) {
+        Ok(linked) => linked.into_temp_path(),
+        Err(_) => copy_beside(path, draft)?,
     };
-    let named = tempfile::Builder::new()
-        .prefix(".rgprof")
-        .make_in(folder, |name| link(&draft, name).or_else(|_| copy(name)))?;
     Ok(named.persist(path)?)
+}
+
+/// Has `create` make a file under a free hidden name in the folder of `path`. The file is deleted
+/// again unless it is persisted.
+pub(crate) fn hidden_beside<F>(
+    path: &Path,
+    create: impl FnMut(&Path) -> io::Result<F>,
+) -> io::Result<NamedTempFile<F>> {
+    (tempfile::Builder::new().prefix(".rgprof")).make_in(folder_of(path), create)
+}
+
+fn copy_beside(path: &Path, mut draft: File) -> io::Result<TempPath> {
+    let mut copy = hidden_beside(path, |name| File::create_new(name))?;
+    draft.rewind()?;
+    io::copy(&mut draft, copy.as_file_mut())?;
+    settle(copy.as_file(), path)?;
+    Ok(copy.into_temp_path())
+}
+
+/// Gives `draft` the permissions of the file that it is to replace, and waits until it is on the disk.
+fn settle(draft: &File, replaced: &Path) -> io::Result<()> {
+    if let Ok(old) = fs::metadata(replaced) {
+        draft.set_permissions(old.permissions())?;
+    }
+    draft.sync_all()
 }
 
 /// Gives a file without a name one. Only Linux can, and not on every file system.
@@ -178,5 +193,21 @@ mod tests {
         );
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_copied_draft_is_whole_and_has_the_old_permissions() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("gmon.sum");
+        fs::write(&path, "old").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+        let mut draft = tempfile::tempfile_in(folder.path()).unwrap();
+        draft.write_all(b"new").unwrap();
+        copy_beside(&path, draft).unwrap().persist(&path).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        let mode = fs::metadata(&path).unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o640);
     }
 }
