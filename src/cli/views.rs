@@ -100,12 +100,12 @@ fn screen(views: &Views) -> Screen {
     let stated = env::var("COLUMNS")
         .ok()
         .and_then(|text| text.parse::<u16>().ok());
-    let wants_color = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && env::var_os("TERM").is_none_or(|name| name != "dumb");
+    // `anstream`'s own choice would colour a pipe under `CLICOLOR_FORCE`, and a dumb terminal under `CI`.
+    let allows_color = !anstyle_query::no_color() && anstyle_query::term_supports_color();
     Screen {
         width: (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from),
         has_color: match views.color {
-            ColorChoice::Auto => is_terminal && wants_color,
+            ColorChoice::Auto => is_terminal && allows_color,
             choice => choice == ColorChoice::Always,
         },
         shows_paths: views.shows_paths,

@@ -1,5 +1,6 @@
 //! Tables that fit the screen, by dropping their lesser columns and shortening one.
 
+use anstyle::Style;
 use comfy_table::{Attribute, CellAlignment, Color, presets};
 use unicode_width::UnicodeWidthStr;
 
@@ -27,11 +28,12 @@ pub(super) enum Tone {
 impl Tone {
     /// For text outside a table.
     pub fn paint(self, text: &str, screen: Screen) -> String {
-        match self {
-            Self::Strong if screen.has_color => format!("\x1b[1m{text}\x1b[0m"),
-            Self::Faint if screen.has_color => format!("\x1b[2m{text}\x1b[0m"),
-            _ => text.to_owned(),
-        }
+        let style = match self {
+            Self::Strong if screen.has_color => Style::new().bold(),
+            Self::Faint if screen.has_color => Style::new().dimmed(),
+            _ => Style::new(),
+        };
+        format!("{style}{text}{style:#}")
     }
 
     pub fn of(self, text: impl AsRef<str>) -> Cell {

@@ -1,5 +1,7 @@
 //! Numbers, bars and names as text of a known width.
 
+use std::borrow::Cow;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::base::numbers::ratio;
@@ -96,15 +98,13 @@ fn fold_brackets(name: &str, depth: usize, brackets: &str) -> Option<String> {
     (level == 0).then_some(folded)
 }
 
+/// Breaks lines only at spaces, so that a path or a flag stays whole and can be copied.
 pub(crate) fn wrap(text: &str, room: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= room => line.extend([" ", word]),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
+    let options = textwrap::Options::new(room)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    let lines = textwrap::wrap(text, options).into_iter();
+    lines.map(Cow::into_owned).collect()
 }
 
 /// Blank for no part at all.
@@ -205,6 +205,13 @@ mod tests {
         assert_eq!(cut[2], "ns::Matrix<…>::operator<(…) const");
         let rust = "<Vec<alloc::string::String> as Drop>::drop";
         assert_eq!(cut_name(rust, 24), "<Vec<…> as Drop>::drop");
+    }
+
+    #[test]
+    fn wrapping_keeps_flags_and_paths_whole() {
+        let lines = wrap("give --source-map or /a/long/path/name.c to it", 12);
+        let expected = ["give", "--source-map", "or", "/a/long/path/name.c", "to it"];
+        assert_eq!(lines, expected);
     }
 
     #[test]
