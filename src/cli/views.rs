@@ -69,8 +69,8 @@ pub(super) fn render(
     if let Some(diff) = contents.diff.filter(|_| views.diff) {
         page.diff(diff);
     }
-    let doubts = contents.diff.iter().flat_map(|it| &it.doubts);
-    let of_a_run = doubts
+    let warnings = contents.diff.iter().flat_map(|it| &it.doubts);
+    let of_a_run = warnings
         .filter(|it| it.is_forced)
         .map(|it| &*it.message)
         .next();

@@ -37,11 +37,11 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
             ));
         }
     }
-    let mut writer = Writer {
+    let mut writer = CallgrindWriter {
         out,
         model,
         table: &table,
-        entries: entries(&table),
+        incoming: incoming(&table),
         numbers: Default::default(),
         object: None,
         rounding: Rounding::default(),
@@ -58,47 +58,47 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 /// Readers take a function's inclusive cost to be that of the calls to it. Calls within a cycle
 /// carry no time, so here they make up what a member's other calls lack of its total.
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct IncomingCalls {
     lacking: f64,
     calls_within_cycle: f64,
     rounding: Rounding,
 }
 
-fn entries(table: &Table) -> Vec<Entry> {
-    let entry = |row: &Row| Entry {
+fn incoming(table: &Table) -> Vec<IncomingCalls> {
+    let of_row = |row: &Row| IncomingCalls {
         lacking: row.total_samples,
-        ..Entry::default()
+        ..IncomingCalls::default()
     };
-    let mut entries: Vec<_> = table.rows.iter().map(entry).collect();
+    let mut incoming: Vec<_> = table.rows.iter().map(of_row).collect();
     for edge in &table.edges {
-        entries[edge.callee].lacking -= edge.samples;
+        incoming[edge.callee].lacking -= edge.samples;
         if table.is_recursive(edge) {
-            entries[edge.callee].calls_within_cycle += edge.calls.unwrap_or(1) as f64;
+            incoming[edge.callee].calls_within_cycle += edge.calls.unwrap_or(1) as f64;
         }
     }
-    entries
+    incoming
 }
 
-/// Each has numbers of its own.
+/// The kinds of name that the format numbers apart from each other.
 #[derive(Clone, Copy)]
-enum Named {
+enum NameSpace {
     Object,
     File,
     Function,
 }
 
-struct Writer<'w, 'm, 'a> {
+struct CallgrindWriter<'w, 'm, 'a> {
     out: &'w mut dyn Write,
     model: &'m Samples<'a>,
     table: &'m Table,
-    entries: Vec<Entry>,
+    incoming: Vec<IncomingCalls>,
     numbers: [FxHashMap<String, usize>; 3],
     /// That of the latest function.
     object: Option<&'m str>,
     rounding: Rounding,
 }
 
-impl<'m> Writer<'_, 'm, '_> {
+impl<'m> CallgrindWriter<'_, 'm, '_> {
     /// `None` is all code outside the program. `own` holds lines with their samples.
     fn function(&mut self, id: Option<RowId>, own: &[(Option<&'m Line>, f64)]) -> io::Result<()> {
         let row = id.map(|id| &self.table.rows[id]);
@@ -106,13 +106,13 @@ impl<'m> Writer<'_, 'm, '_> {
         let object = self.object_of(row);
         if self.object.replace(object) != Some(object) {
             writeln!(self.out)?;
-            self.refer("ob", Named::Object, object)?;
+            self.refer("ob", NameSpace::Object, object)?;
         }
         writeln!(self.out)?;
         self.refer_to_file("fl", start)?;
         self.refer(
             "fn",
-            Named::Function,
+            NameSpace::Function,
             &row.map_or(text::OUTSIDE.into(), Row::label),
         )?;
         // callgrind_annotate stumbles over a file that has no cost at any line.
@@ -143,17 +143,17 @@ impl<'m> Writer<'_, 'm, '_> {
         let callee = &self.table.rows[edge.callee];
         let object = self.object_of(Some(callee));
         if self.object != Some(object) {
-            self.refer("cob", Named::Object, object)?;
+            self.refer("cob", NameSpace::Object, object)?;
         }
         if path(callee.start()) != path(start) {
             self.refer_to_file("cfi", callee.start())?;
         }
-        self.refer("cfn", Named::Function, &callee.label())?;
+        self.refer("cfn", NameSpace::Function, &callee.label())?;
         let line = self
             .model
             .line_of(edge, self.table)
             .filter(|&line| path(Some(line)) == path(start));
-        let (calls, entry) = (edge.calls.unwrap_or(1), &mut self.entries[edge.callee]);
+        let (calls, entry) = (edge.calls.unwrap_or(1), &mut self.incoming[edge.callee]);
         let cost = entry.rounding.next(match self.table.is_recursive(edge) {
             true => entry.lacking.max(0.0) * calls as f64 / entry.calls_within_cycle,
             false => edge.samples,
@@ -177,13 +177,13 @@ impl<'m> Writer<'_, 'm, '_> {
     fn refer_to_file(&mut self, key: &str, line: Option<&Line>) -> io::Result<()> {
         self.refer(
             key,
-            Named::File,
+            NameSpace::File,
             &line.map_or(UNKNOWN.into(), Line::path_text),
         )
     }
 
     /// A name is spelt out once, after a number that stands for it from then on.
-    fn refer(&mut self, key: &str, named: Named, name: &str) -> io::Result<()> {
+    fn refer(&mut self, key: &str, named: NameSpace, name: &str) -> io::Result<()> {
         let numbers = &mut self.numbers[named as usize];
         let next = numbers.len() + 1;
         match *numbers.entry(name.to_owned()).or_insert(next) {

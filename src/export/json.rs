@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::text;
-use crate::base::finding::{self, Severity};
+use crate::base::finding::{Finding, Severity};
 use crate::image::dwarf::Line;
 use crate::model::{RowId, Samples};
 
@@ -21,50 +21,50 @@ struct FunctionRecord<'m> {
     size: u64,
     file: Option<Cow<'m, str>>,
     line: Option<u32>,
-    self_samples: Number,
-    total_samples: Number,
+    self_samples: JsonNumber,
+    total_samples: JsonNumber,
     calls: Option<u64>,
     cycle: Option<u32>,
-    total_min: Number,
-    total_max: Number,
+    total_min: JsonNumber,
+    total_max: JsonNumber,
     module: Option<&'m str>,
 }
 
 #[derive(Serialize)]
-struct Inlined<'m> {
+struct InlinedRecord<'m> {
     name: &'m str,
     file: Option<Cow<'m, str>>,
     line: Option<u32>,
-    self_samples: Number,
-    total_samples: Number,
+    self_samples: JsonNumber,
+    total_samples: JsonNumber,
 }
 
 #[derive(Serialize)]
-struct Thread {
+struct ThreadRecord {
     name: String,
     process: Option<String>,
-    samples: Number,
+    samples: JsonNumber,
 }
 
 #[derive(Serialize)]
-struct Arc {
+struct ArcRecord {
     caller: Option<usize>,
     callee: usize,
     calls: u64,
-    samples: Number,
+    samples: JsonNumber,
 }
 
 #[derive(Serialize)]
-struct Finding<'m> {
+struct FindingRecord<'m> {
     code: &'m str,
     severity: &'m str,
     message: &'m str,
 }
 
 /// Written without a fraction where it is whole.
-struct Number(f64);
+struct JsonNumber(f64);
 
-impl Serialize for Number {
+impl Serialize for JsonNumber {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 as u64 {
             whole if whole as f64 == self.0 => serializer.serialize_u64(whole),
@@ -75,13 +75,13 @@ impl Serialize for Number {
 
 pub(crate) fn write(
     model: &Samples<'_>,
-    findings: &[finding::Finding],
+    findings: &[Finding],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "{{\n  \"schema\": {SCHEMA},")?;
-    writeln!(out, "  \"rate\": {},", encode(Number(model.rate()))?)?;
+    writeln!(out, "  \"rate\": {},", encode(JsonNumber(model.rate()))?)?;
     writeln!(out, "  \"unit\": {},", encode(model.unit().name())?)?;
-    let total = encode(Number(model.total_samples))?;
+    let total = encode(JsonNumber(model.total_samples))?;
     writeln!(out, "  \"total_samples\": {total},")?;
     let stacks = if model.has_true_paths() {
         "measured"
@@ -100,12 +100,12 @@ pub(crate) fn write(
         size: function.size(),
         file: function.start().map(Line::path_text),
         line: function.start().map(|line| line.number),
-        self_samples: Number(function.self_samples),
-        total_samples: Number(function.total_samples),
+        self_samples: JsonNumber(function.self_samples),
+        total_samples: JsonNumber(function.total_samples),
         calls: function.calls,
         cycle: function.cycle.map(|index| index + 1),
-        total_min: Number(function.bounds.least),
-        total_max: Number(function.bounds.most),
+        total_min: JsonNumber(function.bounds.least),
+        total_max: JsonNumber(function.bounds.most),
         module: function
             .routine
             .module
@@ -113,11 +113,11 @@ pub(crate) fn write(
     });
     write_list("functions", functions, out)?;
 
-    let arcs = table.edges.iter().map(|arc| Arc {
+    let arcs = table.edges.iter().map(|arc| ArcRecord {
         caller: arc.caller.map(RowId::index),
         callee: arc.callee.index(),
         calls: arc.calls.unwrap_or(0),
-        samples: Number(arc.samples),
+        samples: JsonNumber(arc.samples),
     });
     write_list("arcs", arcs, out)?;
 
@@ -125,24 +125,27 @@ pub(crate) fn write(
         .rows
         .iter()
         .filter(|row| row.is_inlined() && row.total_samples >= least);
-    let inlined = inlined.map(|row| Inlined {
+    let inlined = inlined.map(|row| InlinedRecord {
         name: &row.name,
         file: row.start().map(Line::path_text),
         line: row.start().map(|line| line.number),
-        self_samples: Number(row.self_samples),
-        total_samples: Number(row.total_samples),
+        self_samples: JsonNumber(row.self_samples),
+        total_samples: JsonNumber(row.total_samples),
     });
     write_list("inlined", inlined, out)?;
 
     let tracks = model.is_measured().then(|| model.sampled_strands());
-    let threads = tracks.into_iter().flatten().map(|(track, samples)| Thread {
-        name: track.label,
-        process: track.process,
-        samples: Number(samples),
-    });
+    let threads = tracks
+        .into_iter()
+        .flatten()
+        .map(|(track, samples)| ThreadRecord {
+            name: track.label,
+            process: track.process,
+            samples: JsonNumber(samples),
+        });
     write_list("threads", threads, out)?;
 
-    let findings = findings.iter().map(|finding| Finding {
+    let findings = findings.iter().map(|finding| FindingRecord {
         code: finding.code.into(),
         severity: match finding.severity {
             Severity::Note => "note",

@@ -69,7 +69,7 @@ impl Export {
             Self::Dot => dot::write(model, out)?,
             Self::Flamegraph => flamegraph::write(model, out)?,
             Self::Html => {
-                let report = html::Report::new(contents);
+                let report = html::HtmlReport::new(contents);
                 return report.write(out).map(|()| report.quoted_files());
             }
         }

@@ -19,13 +19,13 @@ pub(super) struct SourceFile {
     pub is_newer_than_image: bool,
 }
 
-pub(super) struct Sources<'a> {
+pub(super) struct SourceCache<'a> {
     search: &'a SourceSearch,
     image: &'a Path,
     files: FxHashMap<Vec<u8>, Option<SourceFile>>,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> SourceCache<'a> {
     pub fn new(search: &'a SourceSearch, image: &'a Path) -> Self {
         Self {
             search,

@@ -23,7 +23,7 @@ pub(crate) enum Ranking {
 }
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Entry<'m> {
+pub(crate) struct TopEntry<'m> {
     pub name: String,
     /// The function that it is.
     pub row: Option<RowId>,
@@ -36,7 +36,7 @@ pub(crate) struct Entry<'m> {
 
 pub(crate) struct Top<'m> {
     pub ranking: Ranking,
-    pub entries: Vec<Entry<'m>>,
+    pub entries: Vec<TopEntry<'m>>,
     /// How many more there are, and their self samples.
     pub rest: (usize, f64),
 }
@@ -71,7 +71,7 @@ impl<'m> Top<'m> {
             Ranking::Threads => tracks(model, |track| track.label.clone()),
             Ranking::Processes => tracks(model, process_of),
         };
-        let size = |entry: &Entry<'_>| entry.size(model, ranking);
+        let size = |entry: &TopEntry<'_>| entry.size(model, ranking);
         ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
 
         let least = model.min_samples(0.0);
@@ -96,7 +96,7 @@ impl<'m> Top<'m> {
     }
 }
 
-impl Entry<'_> {
+impl TopEntry<'_> {
     /// What it is ranked by.
     pub fn size(&self, model: &Samples<'_>, ranking: Ranking) -> f64 {
         match (ranking, self.row.map(|id| &model.rows[id])) {
@@ -112,8 +112,8 @@ pub(super) fn process_of(track: &Track) -> String {
     (track.process.clone()).unwrap_or_else(|| "(the target)".to_owned())
 }
 
-fn functions<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
-    let entries = model.ids().zip(&model.rows).map(|(id, row)| Entry {
+fn functions<'m>(model: &'m Samples<'_>) -> Vec<TopEntry<'m>> {
+    let entries = model.ids().zip(&model.rows).map(|(id, row)| TopEntry {
         name: match row.cycle {
             Some(index) => format!("{} {}", row.name, cycle_name(index)),
             None => row.label(),
@@ -126,9 +126,9 @@ fn functions<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
     entries.collect()
 }
 
-fn lines<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
+fn lines<'m>(model: &'m Samples<'_>) -> Vec<TopEntry<'m>> {
     let name = |id: RowId| &model.rows[id].name;
-    let entries = sampled_lines(model).into_iter().map(|it| Entry {
+    let entries = sampled_lines(model).into_iter().map(|it| TopEntry {
         name: match it.holders[..] {
             [] => name(it.row).clone(),
             [(only, _)] => format!("{}, inlined in {}", name(it.row), name(only)),
@@ -153,14 +153,14 @@ fn lines<'m>(model: &'m Samples<'_>) -> Vec<Entry<'m>> {
     entries.collect()
 }
 
-fn files<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
+fn files<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
     summed(sampled_lines(model).into_iter().map(|it| {
         let line = it.line.or(model.rows[it.row].start());
         (line.map_or(NO_FILE.into(), Line::path_text), it.samples)
     }))
 }
 
-fn modules<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
+fn modules<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
     let modules = || model.program.modules.iter().map(|(_, module)| module);
     let mut names: Vec<_> = modules().map(|module| module.name()).collect();
     let paths: Vec<_> = modules().map(|module| module.path.as_str()).collect();
@@ -173,7 +173,7 @@ fn modules<'m>(model: &Samples<'_>) -> Vec<Entry<'m>> {
     }))
 }
 
-fn tracks<'m>(model: &Samples<'_>, name: impl Fn(&Track) -> String) -> Vec<Entry<'m>> {
+fn tracks<'m>(model: &Samples<'_>, name: impl Fn(&Track) -> String) -> Vec<TopEntry<'m>> {
     summed(
         model
             .sampled_strands()
@@ -185,15 +185,15 @@ fn tracks<'m>(model: &Samples<'_>, name: impl Fn(&Track) -> String) -> Vec<Entry
 /// One entry for each name that has samples, in order of name.
 fn summed<'m, Name: Ord + Into<String>>(
     parts: impl Iterator<Item = (Name, f64)>,
-) -> Vec<Entry<'m>> {
+) -> Vec<TopEntry<'m>> {
     let mut sums = BTreeMap::new();
     for (name, samples) in parts.filter(|part| part.1 > 0.0) {
         *sums.entry(name).or_insert(0.0) += samples;
     }
-    let entry = |(name, samples): (Name, _)| Entry {
+    let entry = |(name, samples): (Name, _)| TopEntry {
         name: name.into(),
         samples,
-        ..Entry::default()
+        ..TopEntry::default()
     };
     sums.into_iter().map(entry).collect()
 }

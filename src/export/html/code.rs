@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::functions::{Paths, Place};
+use super::functions::{HtmlPlace, SourcePaths};
 use super::hex;
 use crate::image::SourceSearch;
 use crate::model::{RowId, Samples};
@@ -18,42 +18,42 @@ const MOST_BYTES: u64 = 256 << 10;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Listings {
+pub(super) struct HtmlListings {
     most_functions: usize,
     most_bytes: u64,
     omits_source: bool,
     /// The sources that are newer than the image.
     edited_paths: BTreeSet<usize>,
     /// By function.
-    listings: BTreeMap<u32, Listing>,
+    listings: BTreeMap<u32, HtmlListing>,
 }
 
 #[derive(Serialize)]
-struct Listing {
-    lines: Vec<Line>,
+struct HtmlListing {
+    lines: Vec<HtmlLine>,
     /// By address.
-    instructions: Vec<Instruction>,
+    instructions: Vec<HtmlInstruction>,
     caveats: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct HtmlLine {
     depth: usize,
-    inlined: Option<Inlined>,
-    place: Option<Place>,
+    inlined: Option<HtmlInlined>,
+    place: Option<HtmlPlace>,
     text: Option<String>,
     samples: f64,
 }
 
 #[derive(Serialize)]
-struct Inlined {
+struct HtmlInlined {
     name: String,
     id: Option<u32>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Instruction {
+struct HtmlInstruction {
     address: String,
     size: u64,
     mnemonic: String,
@@ -71,10 +71,14 @@ struct Instruction {
 }
 
 /// The function that starts at each address of a module.
-type Entries = FxHashMap<(Option<ModuleId>, u64), RowId>;
+type RowsByAddress = FxHashMap<(Option<ModuleId>, u64), RowId>;
 
-impl Listings {
-    pub fn new(model: &Samples<'_>, sources: Option<&SourceSearch>, paths: &mut Paths) -> Self {
+impl HtmlListings {
+    pub fn new(
+        model: &Samples<'_>,
+        sources: Option<&SourceSearch>,
+        paths: &mut SourcePaths,
+    ) -> Self {
         let routines = model.ids().map(|id| (id, &model.rows[id].routine));
         let with_code = routines.filter(|(_, routine)| !routine.addresses.is_empty());
         let entries = with_code
@@ -91,7 +95,7 @@ impl Listings {
         let edited_paths = edited.collect();
         let listings = all.into_iter().map(|code| {
             let module = model.rows[code.row].routine.module;
-            (code.row.0, Listing::new(code, module, &entries, paths))
+            (code.row.0, HtmlListing::new(code, module, &entries, paths))
         });
         Self {
             most_functions: MOST_FUNCTIONS,
@@ -151,19 +155,19 @@ fn within_budget(model: &Samples<'_>) -> Vec<RowId> {
     model.ids().filter(fits).take(MOST_FUNCTIONS).collect()
 }
 
-impl Listing {
+impl HtmlListing {
     fn new(
         code: AnnotatedCode,
         module: Option<ModuleId>,
-        entries: &Entries,
-        paths: &mut Paths,
+        entries: &RowsByAddress,
+        paths: &mut SourcePaths,
     ) -> Self {
-        let (mut lines, mut placed) = (Vec::new(), Vec::new());
+        let (mut lines, mut with_lines) = (Vec::new(), Vec::new());
         for line in code.lines {
-            placed.extend(line.instructions.into_iter().map(|it| (it, lines.len())));
-            lines.push(Line {
+            with_lines.extend(line.instructions.into_iter().map(|it| (it, lines.len())));
+            lines.push(HtmlLine {
                 depth: line.depth,
-                inlined: (line.starts_inlined).map(|name| Inlined {
+                inlined: (line.starts_inlined).map(|name| HtmlInlined {
                     name,
                     id: line.inlined_row.map(|row| row.0),
                 }),
@@ -172,8 +176,8 @@ impl Listing {
                 samples: line.samples,
             });
         }
-        placed.sort_by_key(|(it, _)| it.address);
-        let instructions = placed.into_iter().map(|(it, line)| Instruction {
+        with_lines.sort_by_key(|(it, _)| it.address);
+        let instructions = with_lines.into_iter().map(|(it, line)| HtmlInstruction {
             address: hex(it.address),
             size: it.size,
             mnemonic: it.mnemonic,

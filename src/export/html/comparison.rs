@@ -2,24 +2,25 @@
 
 use serde::Serialize;
 
-use super::Remark;
-use crate::model::diff::{self, Diff};
+use super::HtmlFinding;
+use crate::model::diff::{Change, Diff};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Comparison<'a> {
+pub(super) struct HtmlComparison<'a> {
     title: String,
     base: &'a str,
-    doubts: Vec<Remark<'a>>,
-    whole: Change<'a>,
-    functions: Vec<Change<'a>>,
-    paths: Vec<Change<'a>>,
+    #[serde(rename = "doubts")]
+    warnings: Vec<HtmlFinding<'a>>,
+    whole: HtmlChange<'a>,
+    functions: Vec<HtmlChange<'a>>,
+    paths: Vec<HtmlChange<'a>>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Change<'a> {
+struct HtmlChange<'a> {
     name: &'a str,
     id: Option<u32>,
     /// `None` where a profile does not have the function.
@@ -30,18 +31,18 @@ struct Change<'a> {
     noise: f64,
     is_beyond_noise: bool,
     more_calls: Option<i128>,
-    inlined: Vec<Change<'a>>,
+    inlined: Vec<HtmlChange<'a>>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> HtmlComparison<'a> {
     pub fn new(diff: &'a Diff) -> Self {
-        let describe = |change| Change::new(diff, change);
+        let describe = |change| HtmlChange::new(diff, change);
         let functions = diff.functions.iter();
         let telling = functions.filter(|it| it.has_time() || it.has_other_calls());
         Self {
             title: diff.title(),
             base: &diff.base,
-            doubts: diff.doubts.iter().map(Remark::of_doubt).collect(),
+            warnings: diff.doubts.iter().map(HtmlFinding::of_run).collect(),
             whole: describe(&diff.whole),
             functions: telling.map(describe).collect(),
             paths: diff.paths.iter().map(describe).collect(),
@@ -50,8 +51,8 @@ impl<'a> Comparison<'a> {
     }
 }
 
-impl<'a> Change<'a> {
-    fn new(diff: &Diff, change: &'a diff::Change) -> Self {
+impl<'a> HtmlChange<'a> {
+    fn new(diff: &Diff, change: &'a Change) -> Self {
         Self {
             name: &change.name,
             id: change.row.map(|id| id.0),

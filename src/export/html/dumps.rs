@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::functions::Functions;
-use super::scope::Scope;
+use super::functions::FunctionNumbers;
+use super::scope::HtmlScope;
 use crate::base::numbers::tidy;
 use crate::model::Samples;
 use crate::view::timeline::Axis;
@@ -21,48 +21,52 @@ const MOST_GRAPH: usize = 200_000;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Dumps {
+pub(super) struct HtmlDumps {
     axis: &'static str,
     most_functions: usize,
-    columns: Vec<Column>,
+    columns: Vec<HtmlDump>,
 }
 
 #[derive(Serialize)]
-struct Column {
+struct HtmlDump {
     label: String,
     samples: f64,
     /// Function and self samples.
     cells: Vec<(u32, f64)>,
     /// Place and samples.
     spots: Option<Vec<(u32, f64)>>,
-    scope: Option<Scope>,
+    scope: Option<HtmlScope>,
 }
 
 /// The sums of the dump that is being read.
 #[derive(Default)]
-struct Sums {
+struct DumpSums {
     dump: usize,
     samples: f64,
     cells: BTreeMap<u32, f64>,
     spots: BTreeMap<u32, f64>,
 }
 
-impl Dumps {
+impl HtmlDumps {
     /// `None` for a recording or a single profile.
-    pub fn new(model: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Option<Self> {
+    pub fn new(model: &Samples<'_>, functions: &mut FunctionNumbers<'_, '_>) -> Option<Self> {
         let (axis, labels) = match Axis::of(model, 0) {
             Axis::Dumps(labels) if labels.len() > 1 => ("dump", labels),
             Axis::Processes(labels) if labels.len() > 1 => ("process", labels),
             _ => return None,
         };
         let graphs = MOST_GRAPH / (model.stacks.nodes.len() + model.stacks.links.len());
-        let columns = labels.into_iter().enumerate().map(|(dump, label)| Column {
-            label,
-            samples: 0.0,
-            cells: Vec::new(),
-            spots: Some(Vec::new()),
-            scope: (dump < graphs.max(2)).then(|| Scope::new(&model.of_dump(dump), functions)),
-        });
+        let columns = labels
+            .into_iter()
+            .enumerate()
+            .map(|(dump, label)| HtmlDump {
+                label,
+                samples: 0.0,
+                cells: Vec::new(),
+                spots: Some(Vec::new()),
+                scope: (dump < graphs.max(2))
+                    .then(|| HtmlScope::new(&model.of_dump(dump), functions)),
+            });
         let columns: Vec<_> = columns.collect();
         Some(Self {
             axis,
@@ -82,7 +86,7 @@ fn add_samples(
     model: &Samples<'_>,
     most_functions: usize,
     embedded: &FxHashSet<u32>,
-    columns: &mut [Column],
+    columns: &mut [HtmlDump],
 ) {
     let hits = model.stacks.hits.iter().map(|hit| {
         let row = model
@@ -96,7 +100,7 @@ fn add_samples(
     });
     let hits: Vec<_> = hits.collect();
     let mut room = Some(MOST_SPOTS);
-    let mut close = |sums: Sums| {
+    let mut close = |sums: DumpSums| {
         room = room.and_then(|room| room.checked_sub(sums.spots.len()));
         let column = &mut columns[sums.dump];
         column.samples = tidy(sums.samples);
@@ -107,7 +111,7 @@ fn add_samples(
             .collect();
         column.spots = room.map(|_| sums.spots.into_iter().collect());
     };
-    let mut sums = Sums::default();
+    let mut sums = DumpSums::default();
     model.for_each_occurrence(|it| {
         if it.track != sums.dump {
             close(std::mem::take(&mut sums));

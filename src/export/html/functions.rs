@@ -10,7 +10,7 @@ use crate::program::places::{Nature, RoutineId};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct FunctionEntry {
+pub(super) struct HtmlFunction {
     name: String,
     /// Where it says more than `name`.
     full_name: Option<String>,
@@ -20,17 +20,17 @@ pub(super) struct FunctionEntry {
     module: Option<u32>,
     address: String,
     size: u64,
-    place: Option<Place>,
+    place: Option<HtmlPlace>,
 }
 
 /// The rows of the whole profile keep their numbers. Those that only a part has come after them.
-pub(super) struct Functions<'m, 's> {
+pub(super) struct FunctionNumbers<'m, 's> {
     whole: &'m Samples<'s>,
     others: Vec<Row>,
     numbers: FxHashMap<Option<RoutineId>, usize>,
 }
 
-impl<'m, 's> Functions<'m, 's> {
+impl<'m, 's> FunctionNumbers<'m, 's> {
     pub fn new(whole: &'m Samples<'s>) -> Self {
         Self {
             whole,
@@ -58,8 +58,8 @@ impl<'m, 's> Functions<'m, 's> {
         }
     }
 
-    pub fn describe(&self, paths: &mut Paths) -> Vec<FunctionEntry> {
-        let describe = |row: &Row| FunctionEntry {
+    pub fn describe(&self, paths: &mut SourcePaths) -> Vec<HtmlFunction> {
+        let describe = |row: &Row| HtmlFunction {
             name: row.name.clone(),
             full_name: Some(&row.names().full)
                 .filter(|full| **full != row.name)
@@ -90,16 +90,16 @@ pub(super) fn cycle_number(index: u32) -> i64 {
 }
 
 /// An index into the report's paths, and a line.
-pub(super) type Place = (usize, u32);
+pub(super) type HtmlPlace = (usize, u32);
 
 #[derive(Default)]
-pub(super) struct Paths {
+pub(super) struct SourcePaths {
     pub list: Vec<String>,
     numbers: FxHashMap<String, usize>,
 }
 
-impl Paths {
-    pub fn place(&mut self, line: &Line) -> Place {
+impl SourcePaths {
+    pub fn place(&mut self, line: &Line) -> HtmlPlace {
         (self.number(&line.path_text()), line.number)
     }
 

@@ -1,4 +1,6 @@
 //! Every view in one web page that opens offline. `page/script/types.d.ts` describes its data.
+//!
+//! Each type named `Html…` is serialized into that data, so its fields are what the script reads.
 
 mod code;
 mod comparison;
@@ -17,16 +19,16 @@ use crate::base::finding::{Finding, Severity};
 use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
-use code::Listings;
-use comparison::Comparison;
-use dumps::Dumps;
-use functions::{FunctionEntry, Functions, Paths};
-use recording::Recording;
-use scope::Scope;
+use code::HtmlListings;
+use comparison::HtmlComparison;
+use dumps::HtmlDumps;
+use functions::{FunctionNumbers, HtmlFunction, SourcePaths};
+use recording::HtmlRecording;
+use scope::HtmlScope;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Report<'a> {
+pub(crate) struct HtmlReport<'a> {
     version: &'static str,
     machine: Option<String>,
     profiles: Vec<&'a str>,
@@ -38,34 +40,34 @@ pub(crate) struct Report<'a> {
     counts_samples: bool,
     is_filtered: bool,
     min_percent: f64,
-    findings: Vec<Remark<'a>>,
-    whole: Scope,
-    dumps: Option<Dumps>,
-    recording: Option<Recording>,
-    code: Listings,
-    diff: Option<Comparison<'a>>,
-    functions: Vec<FunctionEntry>,
+    findings: Vec<HtmlFinding<'a>>,
+    whole: HtmlScope,
+    dumps: Option<HtmlDumps>,
+    recording: Option<HtmlRecording>,
+    code: HtmlListings,
+    diff: Option<HtmlComparison<'a>>,
+    functions: Vec<HtmlFunction>,
     paths: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Remark<'a> {
+struct HtmlFinding<'a> {
     subject: Option<&'a str>,
     code: Option<&'a str>,
     is_warning: bool,
     message: &'a str,
 }
 
-impl<'a> Report<'a> {
+impl<'a> HtmlReport<'a> {
     pub fn new(contents: &Contents<'a, '_>) -> Self {
         let model = contents.model;
         let modules = model.program.modules;
-        let (mut functions, mut paths) = (Functions::new(model), Paths::default());
-        let whole = Scope::new(model, &mut functions);
+        let (mut functions, mut paths) = (FunctionNumbers::new(model), SourcePaths::default());
+        let whole = HtmlScope::new(model, &mut functions);
         // The listings then take the memory that each dump's model has left.
-        let dumps = Dumps::new(model, &mut functions);
-        let code = Listings::new(model, contents.sources, &mut paths);
+        let dumps = HtmlDumps::new(model, &mut functions);
+        let code = HtmlListings::new(model, contents.sources, &mut paths);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             machine: (modules.main_image()).map(|image| format!("{:?}", image.machine())),
@@ -77,12 +79,12 @@ impl<'a> Report<'a> {
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             min_percent: model.options.min_percent.unwrap_or(0.0),
-            findings: contents.findings.iter().map(Remark::new).collect(),
+            findings: contents.findings.iter().map(HtmlFinding::new).collect(),
             whole,
             dumps: dumps.map(|it| it.with_samples(model, &code.spots())),
-            recording: Recording::new(model),
+            recording: HtmlRecording::new(model),
             code,
-            diff: contents.diff.map(Comparison::new),
+            diff: contents.diff.map(HtmlComparison::new),
             functions: functions.describe(&mut paths),
             paths: paths.list,
         }
@@ -98,7 +100,7 @@ impl<'a> Report<'a> {
     }
 }
 
-impl<'a> Remark<'a> {
+impl<'a> HtmlFinding<'a> {
     fn new(finding: &'a Finding) -> Self {
         Self {
             subject: None,
@@ -108,12 +110,12 @@ impl<'a> Remark<'a> {
         }
     }
 
-    fn of_doubt(doubt: &'a RunWarning) -> Self {
+    fn of_run(warning: &'a RunWarning) -> Self {
         Self {
-            subject: Some(&doubt.subject),
-            code: doubt.code.map(Into::into),
+            subject: Some(&warning.subject),
+            code: warning.code.map(Into::into),
             is_warning: true,
-            message: &doubt.message,
+            message: &warning.message,
         }
     }
 }

@@ -5,22 +5,22 @@ use serde::Serialize;
 use crate::model::Samples;
 
 #[derive(Serialize)]
-pub(super) struct Recording {
-    threads: Vec<Thread>,
+pub(super) struct HtmlRecording {
+    threads: Vec<HtmlThread>,
     /// The nodes that run in the handler of an exception or a signal.
     handlers: Vec<usize>,
-    samples: Columns,
+    samples: HtmlSamples,
 }
 
 #[derive(Serialize)]
-struct Thread {
+struct HtmlThread {
     name: String,
     kind: &'static str,
 }
 
 /// By time.
 #[derive(Default, Serialize)]
-struct Columns {
+struct HtmlSamples {
     time: Vec<f64>,
     thread: Vec<usize>,
     node: Vec<u32>,
@@ -29,11 +29,11 @@ struct Columns {
     weight: Vec<f64>,
 }
 
-impl Recording {
+impl HtmlRecording {
     /// `None` for an estimate.
     pub fn new(model: &Samples<'_>) -> Option<Self> {
         model.observed.recording()?;
-        let threads = model.tracks().into_iter().map(|track| Thread {
+        let threads = model.tracks().into_iter().map(|track| HtmlThread {
             name: track.label,
             kind: if track.is_idle { "idle" } else { "thread" },
         });
@@ -41,19 +41,19 @@ impl Recording {
         let handlers: Vec<_> = handlers
             .filter_map(|(node, is_in)| is_in.then_some(node))
             .collect();
-        let interrupts = (!handlers.is_empty()).then(|| Thread {
+        let interrupts = (!handlers.is_empty()).then(|| HtmlThread {
             name: "Interrupts".to_owned(),
             kind: "interrupts",
         });
         Some(Self {
             threads: threads.chain(interrupts).collect(),
             handlers,
-            samples: Columns::new(model),
+            samples: HtmlSamples::new(model),
         })
     }
 }
 
-impl Columns {
+impl HtmlSamples {
     fn new(model: &Samples<'_>) -> Self {
         let mut occurrences = Vec::new();
         model.for_each_occurrence(|it| occurrences.push(it));

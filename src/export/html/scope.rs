@@ -2,29 +2,29 @@
 
 use serde::Serialize;
 
-use super::functions::{Functions, cycle_number};
+use super::functions::{FunctionNumbers, cycle_number};
 use crate::model::{RowId, Samples};
 
 /// Function; self, total, least and most samples; calls; cycle.
-type Row = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
+type HtmlRow = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
 /// Caller, callee, calls, samples, and whether it is inferred.
-type Edge = (Option<i64>, i64, Option<u64>, f64, bool);
+type HtmlEdge = (Option<i64>, i64, Option<u64>, f64, bool);
 
 #[derive(Serialize)]
-pub(super) struct Scope {
+pub(super) struct HtmlScope {
     samples: f64,
-    rows: Vec<Row>,
-    edges: Vec<Edge>,
+    rows: Vec<HtmlRow>,
+    edges: Vec<HtmlEdge>,
     /// The functions with time that no recorded call leads to.
     uncalled: Vec<i64>,
     /// Those that hang under an inferred caller, and their samples.
     inferred: (Vec<i64>, f64),
-    graph: Graph,
+    graph: HtmlGraph,
 }
 
 /// The stacks in columns: five for the nodes, then three for the links.
 #[derive(Default, Serialize)]
-struct Graph {
+struct HtmlGraph {
     ids: Vec<i64>,
     own: Vec<f64>,
     outermost: Vec<f64>,
@@ -35,8 +35,8 @@ struct Graph {
     shares: Vec<f64>,
 }
 
-impl Scope {
-    pub fn new(part: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Self {
+impl HtmlScope {
+    pub fn new(part: &Samples<'_>, functions: &mut FunctionNumbers<'_, '_>) -> Self {
         let numbers: Vec<_> = part.ids().map(|id| functions.number(part, id)).collect();
         let rows = part.rows.iter().zip(&numbers).map(|(row, &number)| {
             let (own, total, bounds) = (row.self_samples, row.total_samples, row.bounds);
@@ -68,13 +68,13 @@ impl Scope {
             edges: edges.collect(),
             uncalled: numbered(part.uncalled()),
             inferred: (numbered(inferred), inferred_samples),
-            graph: Graph::new(part, functions),
+            graph: HtmlGraph::new(part, functions),
         }
     }
 }
 
-impl Graph {
-    fn new(part: &Samples<'_>, functions: &mut Functions<'_, '_>) -> Self {
+impl HtmlGraph {
+    fn new(part: &Samples<'_>, functions: &mut FunctionNumbers<'_, '_>) -> Self {
         let mut graph = Self::default();
         for (id, node) in part.stacks.ids().zip(&part.stacks.nodes) {
             let vertex = part.vertex_of(id);

@@ -16,11 +16,11 @@ struct Contribution {
     bounds: Bounds,
 }
 
-pub(super) struct Branch {
+pub(super) struct TreeBranch {
     pub node: PathNode,
     parts: Vec<Contribution>,
     /// The branches that could be added below it, lightest first, and those that were.
-    pub waiting: Vec<Branch>,
+    pub waiting: Vec<TreeBranch>,
     pub children: Vec<usize>,
     /// The number and samples of the branches that are too light to wait.
     pub too_light: (usize, f64),
@@ -32,7 +32,7 @@ pub(super) struct Unfolding<'s, 'a> {
     pub limits: Limits,
 }
 
-impl Branch {
+impl TreeBranch {
     fn new(node: PathNode, parts: Vec<Contribution>) -> Self {
         Self {
             node,
@@ -46,9 +46,9 @@ impl Branch {
 
 impl Unfolding<'_, '_> {
     /// The branch that the roots of the tree hang on.
-    pub fn start(&self, start: Start) -> Branch {
+    pub fn start(&self, start: Start) -> TreeBranch {
         let samples = self.samples;
-        let mut top = Branch::new(
+        let mut top = TreeBranch::new(
             PathNode::new(Label::Pruned(0), 0.0),
             vec![self.part(ROOT, 1.0)],
         );
@@ -79,7 +79,7 @@ impl Unfolding<'_, '_> {
         top
     }
 
-    pub fn unfold(&self, branch: &mut Branch) {
+    pub fn unfold(&self, branch: &mut TreeBranch) {
         let parts = std::mem::take(&mut branch.parts);
         let (onward, ending) = if self.goes_up {
             self.callers(&parts)
@@ -181,7 +181,7 @@ impl Unfolding<'_, '_> {
         vertex: Vertex,
         parts: Vec<Contribution>,
         of_parent: Option<Bounds>,
-    ) -> Branch {
+    ) -> TreeBranch {
         let nodes = &self.samples.stacks.nodes;
         let samples = tidy(parts.iter().fold(0.0, |sum, part| {
             sum + part.fraction * nodes[part.node].total
@@ -194,7 +194,7 @@ impl Unfolding<'_, '_> {
             .limits
             .needs_bounds
             .then(|| bounds.at_most(of_parent.map_or(f64::INFINITY, |it| it.most)));
-        Branch::new(
+        TreeBranch::new(
             PathNode {
                 bounds,
                 ..PathNode::new(Label::Vertex(vertex), samples)

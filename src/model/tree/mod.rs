@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::prune::pruned_name;
 use super::{RowId, Samples, Table, Vertex, cycle_name};
 use crate::stacks::bounds::Bounds;
-use branches::{Branch, Unfolding};
+use branches::{TreeBranch, Unfolding};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Start {
@@ -82,7 +82,7 @@ impl Tree {
         };
         let mut grown = vec![unfolding.start(start)];
         // Floats that are not negative order as their bits do.
-        let bid = |grown: &[Branch], at: usize| {
+        let bid = |grown: &[TreeBranch], at: usize| {
             Some((
                 grown[at].waiting.last()?.node.samples.to_bits(),
                 Reverse(at),
@@ -116,7 +116,7 @@ impl Tree {
     }
 }
 
-fn in_order(grown: &[Branch]) -> Vec<PathNode> {
+fn in_order(grown: &[TreeBranch]) -> Vec<PathNode> {
     let mut nodes = Vec::with_capacity(grown.len());
     // Each entry: a branch, its place in `nodes`, and how many of its children are listed.
     let mut path = vec![(&grown[0], None, 0)];

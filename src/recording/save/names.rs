@@ -74,7 +74,7 @@ fn checksum(module: &Module) -> Option<u32> {
     (module.image.as_ref().filter(|it| it.build_id().is_none())).map(code_checksum)
 }
 
-fn names((symbols, frames): Found, checksum: Option<u32>) -> ModuleNames {
+fn names((symbols, frames): SymbolsAndFrames, checksum: Option<u32>) -> ModuleNames {
     let symbols =
         (symbols.into_iter()).map(|(start, (end, name))| StoredSymbol { start, end, name });
     let stored = StoredModule {
@@ -85,9 +85,9 @@ fn names((symbols, frames): Found, checksum: Option<u32>) -> ModuleNames {
 }
 
 /// The end and the name of each function, by its start; and the frames of each address.
-type Found = (BTreeMap<u64, (u64, Vec<u8>)>, Vec<Vec<StatedFrame>>);
+type SymbolsAndFrames = (BTreeMap<u64, (u64, Vec<u8>)>, Vec<Vec<StatedFrame>>);
 
-fn in_image(image: &Image, offsets: &[u64]) -> Found {
+fn in_image(image: &Image, offsets: &[u64]) -> SymbolsAndFrames {
     let mut used = BTreeMap::new();
     let Ok(table) = rows::table(image, symbols::functions(image)) else {
         return (used, vec![Vec::new(); offsets.len()]);

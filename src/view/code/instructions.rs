@@ -22,7 +22,7 @@ const LONGEST_OWN_NAME: usize = 20;
 
 /// An instruction, a word of data, or bytes that could not be decoded.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Instruction {
+pub(crate) struct AnnotatedInstruction {
     pub address: u64,
     pub size: u64,
     /// Empty for bytes that were not decoded.
@@ -41,7 +41,7 @@ pub(crate) struct Instruction {
 }
 
 /// All the samples at one spot.
-pub(super) struct Sampled {
+pub(super) struct SampledSpot {
     pub addresses: Range<u64>,
     pub spot: Spot,
     pub samples: f64,
@@ -53,8 +53,8 @@ pub(super) fn of(
     model: &Samples<'_>,
     module: ModuleId,
     symbols: &[Symbol],
-    sampled: &FxHashMap<Symbol, Vec<Sampled>>,
-) -> (Vec<Vec<Instruction>>, Option<Caveat>) {
+    sampled: &FxHashMap<Symbol, Vec<SampledSpot>>,
+) -> (Vec<Vec<AnnotatedInstruction>>, Option<Caveat>) {
     let sampled = |symbol| sampled.get(symbol).map_or(&[][..], Vec::as_slice);
     let Some(table) = model.program.code(module).map(|code| &code.table) else {
         let spots = symbols
@@ -68,7 +68,7 @@ pub(super) fn of(
         .collect();
 
     // All at once, since objdump is slow to start.
-    let wanted: Vec<_> = pieces
+    let code_ranges: Vec<_> = pieces
         .iter()
         .flatten()
         .filter_map(|it| it.code.clone())
@@ -76,11 +76,11 @@ pub(super) fn of(
     let mut images = model.program.modules.images();
     let (decoded, caveat) = match table
         .image
-        .disassemble(&wanted, images.find_map(Image::objdump))
+        .disassemble(&code_ranges, images.find_map(Image::objdump))
     {
         Ok(decoded) => (decoded, None),
         Err(error) => {
-            let built_in = table.image.disassemble(&wanted, None);
+            let built_in = table.image.disassemble(&code_ranges, None);
             (
                 built_in.unwrap_or_default(),
                 Some(Caveat::ObjdumpFailed(error)),
@@ -89,13 +89,13 @@ pub(super) fn of(
     };
 
     let mut decoded = decoded.into_iter();
-    let mut list = |piece: &Piece<'_>| -> Vec<_> {
+    let mut list = |piece: &SymbolExtent<'_>| -> Vec<_> {
         let Some(extent) = &piece.code else {
             return piece.sampled.iter().map(whole_spot).collect();
         };
         let mut listed: Vec<_> = match decoded.next().filter(|it| !it.is_empty()) {
             Some(all) => all.into_iter().map(|it| spelt(model, module, it)).collect(),
-            None => steps(extent, table.image.arch().alignment()),
+            None => possible_starts(extent, table.image.arch().alignment()),
         };
         (piece.sampled.iter()).for_each(|sampled| share_out(sampled, &mut listed));
         listed.into_iter().map(|(it, _)| it).collect()
@@ -107,16 +107,20 @@ pub(super) fn of(
 }
 
 /// A stretch of a symbol that no other symbol interrupts.
-struct Piece<'s> {
+struct SymbolExtent<'s> {
     /// `None` if only its samples are listed.
     code: Option<Range<u64>>,
-    sampled: &'s [Sampled],
+    sampled: &'s [SampledSpot],
 }
 
-fn pieces<'s>(table: &Table<'_>, symbol: Symbol, mut sampled: &'s [Sampled]) -> Vec<Piece<'s>> {
+fn pieces<'s>(
+    table: &Table<'_>,
+    symbol: Symbol,
+    mut sampled: &'s [SampledSpot],
+) -> Vec<SymbolExtent<'s>> {
     let function = &table[symbol.function];
     if function.kind == Kind::Unknown {
-        return vec![Piece {
+        return vec![SymbolExtent {
             code: None,
             sampled,
         }];
@@ -129,7 +133,7 @@ fn pieces<'s>(table: &Table<'_>, symbol: Symbol, mut sampled: &'s [Sampled]) -> 
         let inside;
         (inside, sampled) =
             sampled.split_at(sampled.partition_point(|it| it.addresses.start < extent.end));
-        Piece {
+        SymbolExtent {
             code: (extent.end - extent.start <= MOST_BYTES).then(|| extent.clone()),
             sampled: inside,
         }
@@ -140,35 +144,35 @@ fn pieces<'s>(table: &Table<'_>, symbol: Symbol, mut sampled: &'s [Sampled]) -> 
 }
 
 /// An instruction, and whether it can run.
-type Listed = (Instruction, bool);
+type MaybeRunnable = (AnnotatedInstruction, bool);
 
-fn undecoded(addresses: Range<u64>) -> Instruction {
-    Instruction {
+fn undecoded(addresses: Range<u64>) -> AnnotatedInstruction {
+    AnnotatedInstruction {
         address: addresses.start,
         size: addresses.end - addresses.start,
-        ..Instruction::default()
+        ..AnnotatedInstruction::default()
     }
 }
 
-fn whole_spot(sampled: &Sampled) -> Instruction {
-    Instruction {
+fn whole_spot(sampled: &SampledSpot) -> AnnotatedInstruction {
+    AnnotatedInstruction {
         samples: sampled.samples,
         places: vec![(sampled.spot.place, 1.0)],
         ..undecoded(sampled.addresses.clone())
     }
 }
 
-fn steps(extent: &Range<u64>, alignment: u64) -> Vec<Listed> {
-    let steps =
-        (extent.start / alignment..extent.end.div_ceil(alignment)).map(|step| step * alignment);
-    steps
+/// An undecoded instruction at each address of `extent` where one may start.
+fn possible_starts(extent: &Range<u64>, alignment: u64) -> Vec<MaybeRunnable> {
+    (extent.start / alignment..extent.end.div_ceil(alignment))
+        .map(|index| index * alignment)
         .map(|at| (undecoded(at..at.saturating_add(alignment)), true))
         .collect()
 }
 
 /// The instructions that start in a spot share its samples equally, since a program counter points
 /// nowhere else. Failing that, they go to the one that holds its first address.
-fn share_out(sampled: &Sampled, listed: &mut [Listed]) {
+fn share_out(sampled: &SampledSpot, listed: &mut [MaybeRunnable]) {
     let before = |address| listed.partition_point(|(it, _)| it.address < address);
     let starting = before(sampled.addresses.start)..before(sampled.addresses.end);
     let mut sharing: Vec<_> = starting.filter(|&at| listed[at].1).collect();
@@ -185,13 +189,13 @@ fn share_out(sampled: &Sampled, listed: &mut [Listed]) {
     }
 }
 
-fn spelt(model: &Samples<'_>, module: ModuleId, decoded: decode::Instruction<'_>) -> Listed {
+fn spelt(model: &Samples<'_>, module: ModuleId, decoded: decode::Instruction<'_>) -> MaybeRunnable {
     let target = match decoded.flow {
         Flow::Call(target) | Flow::Jump(target) => target,
         Flow::Plain | Flow::Data => None,
     };
     let can_run = decoded.flow != Flow::Data;
-    let instruction = Instruction {
+    let instruction = AnnotatedInstruction {
         address: decoded.address,
         size: decoded.bytes.len() as u64,
         operands: match target {
@@ -201,7 +205,7 @@ fn spelt(model: &Samples<'_>, module: ModuleId, decoded: decode::Instruction<'_>
         mnemonic: decoded.mnemonic,
         target,
         is_raw: decoded.is_raw,
-        ..Instruction::default()
+        ..AnnotatedInstruction::default()
     };
     (instruction, can_run)
 }

@@ -8,7 +8,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::sources::Sources;
+use super::sources::SourceCache;
 use crate::base::error::Error;
 use crate::base::numbers::tidy;
 use crate::image::decode::Decoder;
@@ -18,9 +18,9 @@ use crate::model::{RowId, Samples};
 use crate::modules::{Address, Module, ModuleId};
 use crate::program::Symbol;
 use crate::program::places::{FrameOptions, Nature, Places};
-pub(crate) use instructions::Instruction;
-use instructions::Sampled;
-use nest::{Level, nest};
+pub(crate) use instructions::AnnotatedInstruction;
+use instructions::SampledSpot;
+use nest::{InlineLevel, nest};
 
 /// For an inlined function, all its copies together.
 pub(crate) struct AnnotatedCode {
@@ -46,7 +46,7 @@ pub(crate) struct SourceLine {
     /// Those of its instructions, and of all that was inlined at it.
     pub samples: f64,
     /// By address.
-    pub instructions: Vec<Instruction>,
+    pub instructions: Vec<AnnotatedInstruction>,
 }
 
 /// What the view lacks, or may have wrong. Its `Display` is a sentence for the user.
@@ -87,14 +87,14 @@ impl AnnotatedCode {
             .collect();
         symbols.sort_unstable();
         symbols.dedup();
-        let listed = Listed::new(model, &symbols);
+        let listed = DecodedSymbols::new(model, &symbols);
         let mut sources = FxHashMap::default();
 
         let code = rows.iter().map(|&row| {
-            let placed = holders[row]
+            let instructions = holders[row]
                 .iter()
                 .flat_map(|&holder| listed.of(model, holder, row));
-            let lines = nest(placed.collect());
+            let lines = nest(instructions.collect());
             let mut code = Self {
                 row,
                 samples: tidy(
@@ -120,7 +120,7 @@ impl AnnotatedCode {
                 code.add_text(
                     sources
                         .entry(id)
-                        .or_insert_with(|| Sources::new(search, image)),
+                        .or_insert_with(|| SourceCache::new(search, image)),
                 );
             }
             code
@@ -148,15 +148,15 @@ pub(crate) fn holders(model: &Samples<'_>) -> Vec<Vec<Symbol>> {
 }
 
 /// The instructions of some symbols, each decoded once, with their frames.
-struct Listed {
-    instructions: FxHashMap<Symbol, Vec<Instruction>>,
+struct DecodedSymbols {
+    instructions: FxHashMap<Symbol, Vec<AnnotatedInstruction>>,
     places: Places,
     /// For each routine of `places`.
     rows: Vec<Option<RowId>>,
     failures: FxHashMap<ModuleId, Caveat>,
 }
 
-impl Listed {
+impl DecodedSymbols {
     /// `symbols` ascend.
     fn new(model: &Samples<'_>, symbols: &[Symbol]) -> Self {
         let sampled = sampled_by_symbol(model);
@@ -203,7 +203,7 @@ impl Listed {
         model: &Samples<'_>,
         holder: Symbol,
         row: RowId,
-    ) -> impl Iterator<Item = (Vec<Level>, Instruction)> {
+    ) -> impl Iterator<Item = (Vec<InlineLevel>, AnnotatedInstruction)> {
         self.instructions[&holder]
             .iter()
             .filter_map(move |instruction| {
@@ -222,7 +222,7 @@ impl Listed {
                     let name = self.places.routines[frame.routine]
                         .names
                         .shown(model.options.full_names);
-                    Level {
+                    InlineLevel {
                         function: if depth == 0 {
                             Default::default()
                         } else {
@@ -258,7 +258,7 @@ impl Listed {
 }
 
 /// Each list is in order of address.
-fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<Symbol, Vec<Sampled>> {
+fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<Symbol, Vec<SampledSpot>> {
     let places = model.places();
     let mut spots: Vec<_> = model
         .stacks
@@ -272,7 +272,7 @@ fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<Symbol, Vec<Sampled>> {
         let (spot, start) = (same[0].0, places.address(same[0].0.place));
         all.entry(model.program.symbol_at(start))
             .or_default()
-            .push(Sampled {
+            .push(SampledSpot {
                 addresses: start.offset..start.offset.saturating_add(spot.size),
                 spot,
                 samples: same.iter().map(|it| it.1).sum(),

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::{AnnotatedCode, Caveat, SourceLine};
 use crate::image::dwarf::Line;
-use crate::view::sources::{SourceFile, Sources};
+use crate::view::sources::{SourceCache, SourceFile};
 
 /// Up to this many lines without code are shown between two that have some.
 const LONGEST_GAP: u32 = 12;
 
 impl AnnotatedCode {
     /// Reads each line's text, and adds the lines without code between them.
-    pub(super) fn add_text(&mut self, sources: &mut Sources<'_>) {
+    pub(super) fn add_text(&mut self, sources: &mut SourceCache<'_>) {
         // The latest line at each depth.
         let mut latest: Vec<Option<Line>> = Vec::new();
         for mut line in std::mem::take(&mut self.lines) {

@@ -5,7 +5,7 @@ use super::table::ColumnKind::{Number, Source, Text};
 use super::table::{Cell, Tone};
 use super::text::{BAR_WIDTH, bar, counted, percent};
 use crate::base::numbers::ratio;
-use crate::view::code::{AnnotatedCode, Caveat, Instruction, SourceLine};
+use crate::view::code::{AnnotatedCode, AnnotatedInstruction, Caveat, SourceLine};
 
 /// A listing up to this long is shown whole, unless `--min-percent` is given.
 const LONGEST_UNFOLDED: usize = 120;
@@ -250,8 +250,8 @@ impl CodeRows {
         }
     }
 
-    fn instruction(&mut self, depth: usize, instruction: &Instruction) {
-        let Instruction {
+    fn instruction(&mut self, depth: usize, instruction: &AnnotatedInstruction) {
+        let AnnotatedInstruction {
             address,
             size,
             mnemonic,

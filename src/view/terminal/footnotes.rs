@@ -8,7 +8,7 @@ const LEAST_PERCENT: f64 = 2.0;
 
 impl Page<'_, '_> {
     /// `subject` is `Total is` or the like. `is_open` says that the view shows a range.
-    pub(super) fn doubts(&self, subject: &str, is_open: bool) -> Vec<String> {
+    pub(super) fn accuracy_notes(&self, subject: &str, is_open: bool) -> Vec<String> {
         let model = self.model;
         if model.is_measured() {
             let is_shown = model.has_true_paths() && !model.edges.is_empty();

@@ -91,11 +91,15 @@ pub(super) enum ColumnKind {
 }
 
 /// A heading, what is under it, and its turn to be dropped on a narrow screen: 1 first, 0 never.
-pub(super) type Column<'h> = (&'h str, ColumnKind, u8);
+pub(super) type TableColumn<'h> = (&'h str, ColumnKind, u8);
 
 impl Page<'_, '_> {
     /// A column that has nothing in it is left out.
-    pub(super) fn table<const N: usize>(&mut self, columns: [Column<'_>; N], rows: Vec<[Cell; N]>) {
+    pub(super) fn table<const N: usize>(
+        &mut self,
+        columns: [TableColumn<'_>; N],
+        rows: Vec<[Cell; N]>,
+    ) {
         let is_main = |at: usize| matches!(columns[at].1, ColumnKind::Name | ColumnKind::Source);
         let widths: [usize; N] = std::array::from_fn(|at| {
             let widest = rows.iter().map(|row| row[at].width()).max().unwrap_or(0);
@@ -113,10 +117,10 @@ impl Page<'_, '_> {
         };
         let main = shown.iter().copied().find(|&at| is_main(at));
         let widest_lead = |at: usize| rows.iter().map(|row| row[at].lead.width()).max();
-        let wanted = main.map_or(0, |at| {
+        let needed = main.map_or(0, |at| {
             widths[at].min(COMFORTABLE + widest_lead(at).unwrap_or(0) / 2)
         });
-        while room_for_main(&shown) < wanted {
+        while room_for_main(&shown) < needed {
             let droppable = shown.iter().copied().filter(|&at| columns[at].2 > 0);
             let Some(least) = droppable.min_by_key(|&at| columns[at].2) else {
                 break;

@@ -17,11 +17,11 @@ const MARGIN: usize = 34;
 const WIDEST_CELL: usize = 9;
 
 /// Glyphs from least to most, and the power of a fraction that picks one.
-type Scale = (&'static [&'static str], f64);
+type GlyphScale = (&'static [&'static str], f64);
 
 /// By the square root, so that one hot function does not bleach all others.
-const SHADES: Scale = (&["·", "░", "▒", "▓", "█"], 0.5);
-const HEIGHTS: Scale = (&["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"], 1.0);
+const SHADES: GlyphScale = (&["·", "░", "▒", "▓", "█"], 0.5);
+const HEIGHTS: GlyphScale = (&["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"], 1.0);
 
 impl Page<'_, '_> {
     pub fn timeline(&mut self) {
@@ -135,7 +135,7 @@ fn legend(timeline: &Timeline) -> String {
 fn strip(
     values: &[f64],
     largest: f64,
-    (glyphs, gamma): Scale,
+    (glyphs, gamma): GlyphScale,
     width: usize,
     digits: usize,
 ) -> String {

@@ -7,7 +7,7 @@ use super::text::{bar, count, cut_middle};
 use crate::model::Row;
 use crate::modules::ModuleId;
 use crate::view::processes::Distribution;
-use crate::view::top::{Entry, NO_FILE, Ranking, Top};
+use crate::view::top::{NO_FILE, Ranking, Top, TopEntry};
 
 const WIDEST_LOCATION: usize = 28;
 
@@ -66,7 +66,7 @@ impl Page<'_, '_> {
         self.notes(&self.top_notes(top));
     }
 
-    fn top_row(&self, ranking: Ranking, entry: &Entry<'_>, largest: f64) -> [Cell; 10] {
+    fn top_row(&self, ranking: Ranking, entry: &TopEntry<'_>, largest: f64) -> [Cell; 10] {
         let row = entry.row.map(|id| &self.model.rows[id]);
         let place = entry
             .line
@@ -118,7 +118,7 @@ impl Page<'_, '_> {
 
     fn top_notes(&self, top: &Top<'_>) -> Vec<String> {
         let model = self.model;
-        let any = |test: &dyn Fn(&Entry<'_>) -> bool| top.entries.iter().any(test);
+        let any = |test: &dyn Fn(&TopEntry<'_>) -> bool| top.entries.iter().any(test);
         let no_lines = "The image has no source lines here; build with -g, or give --debug-file.";
         let note = match top.ranking {
             Ranking::Lines if !any(&|entry| entry.line.is_some()) => no_lines,
@@ -136,7 +136,7 @@ impl Page<'_, '_> {
                         .filter_map(|entry| entry.row)
                         .map(|id| &model.rows[id])
                 };
-                return self.doubts("Total is", rows().any(|row| !model.is_certain(row)));
+                return self.accuracy_notes("Total is", rows().any(|row| !model.is_certain(row)));
             }
             _ => return Vec::new(),
         };

@@ -72,7 +72,7 @@ impl Page<'_, '_> {
             node.bounds
                 .is_some_and(|it| !it.confirm(node.samples, model.total_samples))
         });
-        let mut notes = self.doubts("Paths are", is_open);
+        let mut notes = self.accuracy_notes("Paths are", is_open);
         if any(&|node| matches!(node.vertex(), Some(Vertex::Cycle(_)))) {
             notes.push(match goes_up {
                 true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
@@ -89,8 +89,8 @@ impl Page<'_, '_> {
         let mut rows = Vec::new();
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
-        // A remainder that rounding would lose says nothing.
-        let is_idle = |node: &PathNode| {
+        // Pruned branches get no row if their share would be rounded to zero.
+        let is_negligible = |node: &PathNode| {
             let parent = node
                 .parent
                 .map_or(whole, |parent| tree.nodes[parent].samples);
@@ -100,7 +100,7 @@ impl Page<'_, '_> {
             .nodes
             .iter()
             .enumerate()
-            .filter(|(_, node)| !is_idle(node));
+            .filter(|(_, node)| !is_negligible(node));
         let last_child: FxHashMap<_, _> =
             shown.clone().map(|(at, node)| (node.parent, at)).collect();
         let mut explained = FxHashSet::default();
