@@ -62,7 +62,7 @@ impl Samples<'_> {
     }
 
     /// Those that have samples, with these, heaviest first.
-    pub fn sampled_strands(&self) -> Vec<(Track, f64)> {
+    pub fn sampled_tracks(&self) -> Vec<(Track, f64)> {
         let mut tracks: Vec<_> = self
             .tracks()
             .into_iter()

@@ -3,14 +3,16 @@
 
 mod branches;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
-use super::{RowId, Samples, Vertex};
+use super::prune::pruned_name;
+use super::{RowId, Samples, Table, Vertex, cycle_name};
 use crate::stacks::bounds::Bounds;
-use branches::{Branch, Unfolding};
+use branches::{TreeBranch, Unfolding};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Start {
@@ -22,11 +24,12 @@ pub(crate) enum Start {
     Above(RowId),
 }
 
-/// What is folded into remainders.
+/// Which branches are pruned, and what is worked out for the others.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Limits {
     pub min_samples: f64,
-    /// The heaviest are kept. Remainders come on top: at most one for each node, and one root.
+    /// The heaviest nodes are kept. The leaves that stand for pruned branches do not count: there
+    /// is at most one below each node, and one among the roots.
     pub most_nodes: usize,
     /// Only a cycle's heaviest node shows what is in it and below it.
     pub unfolds_cycles_once: bool,
@@ -55,7 +58,7 @@ pub(crate) struct PathNode {
     /// Downwards: spent in the function itself. Upwards: with no known caller. All, in a leaf
     /// that stands for more.
     pub self_samples: f64,
-    /// Of `samples`. `None` for a remainder, and unless [`Limits::needs_bounds`].
+    /// The bounds of `samples`. `None` for pruned branches, and unless [`Limits::needs_bounds`].
     pub bounds: Option<Bounds>,
     /// Between the parent and this node, on all paths together. For a root: all its calls.
     pub calls: Option<u64>,
@@ -79,7 +82,7 @@ impl Tree {
         };
         let mut grown = vec![unfolding.start(start)];
         // Floats that are not negative order as their bits do.
-        let bid = |grown: &[Branch], at: usize| {
+        let bid = |grown: &[TreeBranch], at: usize| {
             Some((
                 grown[at].waiting.last()?.node.samples.to_bits(),
                 Reverse(at),
@@ -113,7 +116,7 @@ impl Tree {
     }
 }
 
-fn in_order(grown: &[Branch]) -> Vec<PathNode> {
+fn in_order(grown: &[TreeBranch]) -> Vec<PathNode> {
     let mut nodes = Vec::with_capacity(grown.len());
     // Each entry: a branch, its place in `nodes`, and how many of its children are listed.
     let mut path = vec![(&grown[0], None, 0)];
@@ -143,6 +146,17 @@ fn in_order(grown: &[Branch]) -> Vec<PathNode> {
         }
     }
     nodes
+}
+
+impl Label {
+    /// The name of the function, of the cycle or of the pruned branches, without any mark.
+    pub fn name(self, table: &Table) -> Cow<'_, str> {
+        match self {
+            Self::Vertex(Vertex::Function(id)) => table.rows[id].name.as_str().into(),
+            Self::Vertex(Vertex::Cycle(index)) | Self::Repeat(index) => cycle_name(index).into(),
+            Self::Pruned(count) => pruned_name(count).into(),
+        }
+    }
 }
 
 impl PathNode {
