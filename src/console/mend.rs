@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::bare::code::{CODES, Code, LONGEST_WORD, NARROWEST, UNWRAPPED};
-use super::row::{Row, Text, USUAL_WIDTH};
-use super::text::{self, Line};
+use super::encoding::{ENCODINGS, LONGEST_WORD, NARROWEST, RowEncoding, UNWRAPPED};
+use super::row::{NumberedRow, TextColumn, USUAL_WIDTH};
+use super::text::{self, LogLine};
 
 /// The lines within which a row's rest, and its neighbours, are looked for.
 const REACH: usize = 6;
@@ -17,28 +17,28 @@ const SHORTEST_MESSAGE: usize = 4;
 
 /// An intact row, which shows what its neighbours look like.
 #[derive(Clone, Copy)]
-struct Model<'a> {
+struct IntactRow<'a> {
     line: &'a [u8],
     /// The length of a logger's prefix.
     start: usize,
-    kind: Kind,
+    form: RowForm,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum RowForm {
     /// With an offset of so many digits.
     Numbered {
         digits: usize,
         has_text: bool,
     },
-    Bare(Code),
+    Bare(RowEncoding),
 }
 
 /// The log with each such row on the first of its lines. No line changes its number.
 pub(super) fn rejoin(log: &[u8]) -> Vec<u8> {
-    let mut lines = text::lines(log).map(|line| (line, Model::of(line)));
+    let mut lines = text::lines(log).map(|line| (line, IntactRow::of(line)));
     let mut window = VecDeque::from_iter(lines.by_ref().take(REACH));
-    let mut previous: Option<(usize, Model<'_>)> = None;
+    let mut previous: Option<(usize, IntactRow<'_>)> = None;
     let (mut mended, mut copied) = (Vec::with_capacity(log.len()), 0);
     while let Some((line, own)) = window.pop_front() {
         window.extend(lines.next());
@@ -62,18 +62,18 @@ pub(super) fn rejoin(log: &[u8]) -> Vec<u8> {
 
 /// The row that starts on `line`, if it is broken, and the line on which it ends.
 fn join<'a>(
-    line: Line<'a>,
-    own: Option<Model<'a>>,
-    before: Option<Model<'a>>,
-    later: &[(Line<'a>, Option<Model<'a>>)],
-) -> Option<(Vec<u8>, Line<'a>)> {
-    if own.is_some_and(|own| matches!(own.kind, Kind::Numbered { has_text: true, .. })) {
+    line: LogLine<'a>,
+    own: Option<IntactRow<'a>>,
+    before: Option<IntactRow<'a>>,
+    later: &[(LogLine<'a>, Option<IntactRow<'a>>)],
+) -> Option<(Vec<u8>, LogLine<'a>)> {
+    if own.is_some_and(|own| matches!(own.form, RowForm::Numbered { has_text: true, .. })) {
         return None;
     }
     // A row's rest, like a dump's last row, passes for a short row.
     let near = later.iter().filter_map(|&(_, model)| model).chain(before);
     let model = near.max_by_key(|model| (model.is_numbered(), model.line.len()))?;
-    let is_intact = |it: &Model<'_>| it.line.len() >= model.line.len();
+    let is_intact = |it: &IntactRow<'_>| it.line.len() >= model.line.len();
     if own.is_some_and(|own| is_intact(&own)) {
         return None;
     }
@@ -90,7 +90,8 @@ fn join<'a>(
             .find(|it| it.0.place > last.place)
             .is_some_and(|it| it.1.is_some());
         // A dump's last line and something after it can add up to a row by chance.
-        let is_rival = |it: &(Line<'_>, _)| model.join(it.0, rest).is_some_and(|it| is_sure(it.1));
+        let is_rival =
+            |it: &(LogLine<'_>, _)| model.join(it.0, rest).is_some_and(|it| is_sure(it.1));
         let has_message = model.start + kept < line.text.len();
         let is_last_line = !has_message
             && (between.iter().any(is_rival)
@@ -101,39 +102,40 @@ fn join<'a>(
     })
 }
 
-impl<'a> Model<'a> {
-    fn of(line: Line<'a>) -> Option<Self> {
-        let (start, kind) = match Row::parse(line) {
+impl<'a> IntactRow<'a> {
+    fn of(line: LogLine<'a>) -> Option<Self> {
+        let (start, form) = match NumberedRow::parse(line) {
             Some(row) => {
-                let is_intact = row.text == Text::Whole
-                    || row.text == Text::Absent && row.bytes.len() >= USUAL_WIDTH;
+                let is_intact = row.text == TextColumn::Whole
+                    || row.text == TextColumn::Absent && row.bytes.len() >= USUAL_WIDTH;
                 let (digits, has_text) = (row.columns.len(), row.has_text());
-                is_intact.then_some((row.columns.start, Kind::Numbered { digits, has_text }))?
+                is_intact.then_some((row.columns.start, RowForm::Numbered { digits, has_text }))?
             }
-            None => CODES.into_iter().find_map(|code| {
-                let piece = code.split(line.text);
-                let is_row = (NARROWEST..UNWRAPPED).contains(&piece.digits.len())
-                    && match code {
+            None => ENCODINGS.into_iter().find_map(|encoding| {
+                let row = encoding.split(line.text);
+                let is_row = (NARROWEST..UNWRAPPED).contains(&row.digits.len())
+                    && match encoding {
                         // Base64 spells zeros in hex digits.
-                        Code::Hex => piece.digits.contains(&b'0') && ends_a_word(piece.prefix),
+                        RowEncoding::Hex => row.digits.contains(&b'0') && ends_a_word(row.prefix),
                         _ => true,
                     };
-                let space = usize::from(code == Code::SpacedHex && !piece.prefix.is_empty());
-                is_row.then_some((piece.prefix.len() + space, Kind::Bare(code)))
+                let space =
+                    usize::from(encoding == RowEncoding::SpacedHex && !row.prefix.is_empty());
+                is_row.then_some((row.prefix.len() + space, RowForm::Bare(encoding)))
             })?,
         };
         let line = line.text;
-        Some(Self { line, start, kind })
+        Some(Self { line, start, form })
     }
 
     fn is_numbered(&self) -> bool {
-        matches!(self.kind, Kind::Numbered { .. })
+        matches!(self.form, RowForm::Numbered { .. })
     }
 
     fn is_digit(&self, character: u8) -> bool {
-        match self.kind {
-            Kind::Bare(code) => code.is_digit(character),
-            Kind::Numbered { .. } => character.is_ascii_hexdigit(),
+        match self.form {
+            RowForm::Bare(encoding) => encoding.is_digit(character),
+            RowForm::Numbered { .. } => character.is_ascii_hexdigit(),
         }
     }
 
@@ -144,7 +146,7 @@ impl<'a> Model<'a> {
     }
 
     /// A row like this one, from the start of `line` and from `rest`; and how long the first part is.
-    fn join(&self, line: Line<'_>, rest: &[u8]) -> Option<(Vec<u8>, usize)> {
+    fn join(&self, line: LogLine<'_>, rest: &[u8]) -> Option<(Vec<u8>, usize)> {
         // A terminal puts its prefix before the rest too, and a board does not.
         let unprefixed = (rest.split_at_checked(self.start))
             .filter(|(prefix, rest)| !rest.is_empty() && self.starts_like(prefix));
@@ -154,7 +156,7 @@ impl<'a> Model<'a> {
             return None;
         }
         // The text column ends early in a last row, and where it ends in spaces.
-        let has_text = matches!(self.kind, Kind::Numbered { has_text: true, .. });
+        let has_text = matches!(self.form, RowForm::Numbered { has_text: true, .. });
         let slack = if has_text { USUAL_WIDTH } else { 0 };
         let lengths = self.line.len().saturating_sub(slack)..=self.line.len() + slack;
         lengths.rev().find_map(|length| {
@@ -172,10 +174,10 @@ impl<'a> Model<'a> {
             let mut row = line.text[..kept.min(line.text.len())].to_vec();
             row.resize(kept, b' ');
             row.extend_from_slice(rest);
-            let joined = Line { text: &row, ..line };
+            let joined = LogLine { text: &row, ..line };
             let is_row = match has_text {
-                true => Model::of(joined)
-                    .is_some_and(|it| (it.start, it.kind) == (self.start, self.kind)),
+                true => IntactRow::of(joined)
+                    .is_some_and(|it| (it.start, it.form) == (self.start, self.form)),
                 false => self.starts_like(&row),
             };
             is_row.then_some((row, kept - self.start))
@@ -184,5 +186,7 @@ impl<'a> Model<'a> {
 }
 
 fn ends_a_word(prefix: &[u8]) -> bool {
-    prefix.last().is_none_or(|&it| !Code::Base64.is_digit(it))
+    prefix
+        .last()
+        .is_none_or(|&it| !RowEncoding::Base64.is_digit(it))
 }

@@ -1,6 +1,7 @@
 //! Finds the profiles that were printed in a console log.
 
 mod bare;
+mod encoding;
 mod mend;
 mod numbered;
 pub(crate) mod profiles;
@@ -37,11 +38,11 @@ pub(crate) struct Dump {
     width: usize,
 }
 
-/// A first and a last line.
-type Span = (usize, usize);
+/// The numbers of the first and the last line of a dump.
+type LineRange = (usize, usize);
 
 impl Dump {
-    fn span(&self) -> Span {
+    fn lines(&self) -> LineRange {
         (self.first_line, self.last_line)
     }
 }
@@ -144,16 +145,16 @@ pub(crate) fn dumps(log: &[u8], judges: impl Iterator<Item = impl Judge>) -> Vec
     found
 }
 
-fn find(text: &[u8], judge: &impl Judge) -> Vec<Found> {
-    let (mut found, mut spans) = numbered::find(text::lines(text), judge);
-    let bare = bare::find(lines_outside(text, &mut spans), judge);
-    spans.extend(bare.iter().flatten().map(Dump::span));
+fn find(text: &[u8], judge: &impl Judge) -> Vec<Result<Dump, Flaw>> {
+    let (mut found, mut ranges) = numbered::find(text::lines(text), judge);
+    let bare = bare::find(lines_outside(text, &mut ranges), judge);
+    ranges.extend(bare.iter().flatten().map(Dump::lines));
     found.extend(bare);
     let dumps = Vec::from_iter(found.iter().flatten());
-    let remnants = bare::remnants::find(lines_outside(text, &mut spans), &dumps);
+    let remnants = bare::remnants::find(lines_outside(text, &mut ranges), &dumps);
     found.extend(remnants.into_iter().map(Err));
     // Where a dump has a flaw, its rows are left over too, and the flaw says more.
-    let is_remnant = |it: &Found| matches!(it, Err(Flaw::Headless { .. }));
+    let is_remnant = |it: &Result<Dump, Flaw>| matches!(it, Err(Flaw::Headless { .. }));
     found.sort_by_key(|it| {
         let line = it.as_ref().map_or_else(|it| it.line(), |it| it.first_line);
         (line, is_remnant(it))
@@ -180,19 +181,19 @@ fn find(text: &[u8], judge: &impl Judge) -> Vec<Found> {
 
 fn lines_outside<'t>(
     text: &'t [u8],
-    spans: &mut [Span],
-) -> impl Iterator<Item = text::Line<'t>> + Clone {
-    spans.sort_unstable();
-    let spans = &*spans;
+    ranges: &mut [LineRange],
+) -> impl Iterator<Item = text::LogLine<'t>> + Clone {
+    ranges.sort_unstable();
+    let ranges = &*ranges;
     text::lines(text).filter(move |line| {
-        let next = spans.partition_point(|&(_, last)| last < line.number);
-        spans
+        let next = ranges.partition_point(|&(_, last)| last < line.number);
+        ranges
             .get(next)
             .is_none_or(|&(first, _)| line.number < first)
     })
 }
 
-fn without_repeats(mut found: Vec<Found>) -> Vec<Found> {
+fn without_repeats(mut found: Vec<Result<Dump, Flaw>>) -> Vec<Result<Dump, Flaw>> {
     let mut first_copies = FxHashMap::default();
     let mut copies = vec![0; found.len()];
     for (place, dump) in found.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::text::{Line, hex_bytes, hex_number, split_end, words};
+use super::text::{LogLine, hex_bytes, hex_number, split_end, words};
 use crate::gmon::DumpForm;
 
 /// No tool prints a shorter or a longer row, so no other line is searched for one.
@@ -11,19 +11,19 @@ const LINE_LENGTHS: RangeInclusive<usize> = "0000 00".len()..=2048;
 /// The bytes in a full row, unless the tool was told otherwise.
 pub(super) const USUAL_WIDTH: usize = 16;
 
-pub(super) struct Row {
+pub(super) struct NumberedRow {
     pub(super) form: DumpForm,
     /// Read as hexadecimal, though `od` counts in octal unless it is told otherwise.
     pub(super) offset: u64,
     /// Where the offset stands in the line.
     pub(super) columns: Range<usize>,
     pub(super) bytes: Vec<u8>,
-    pub(super) text: Text,
+    pub(super) text: TextColumn,
 }
 
 /// How much of a row's bytes its text column confirms.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Text {
+pub(super) enum TextColumn {
     Absent,
     /// It ends early, as at a terminal's right edge, or an editor has retyped it.
     Clipped {
@@ -34,9 +34,9 @@ pub(super) enum Text {
     Followed,
 }
 
-impl Row {
+impl NumberedRow {
     /// Takes the first number in the line that is followed by cells and by nothing but their text.
-    pub(super) fn parse(line: Line<'_>) -> Option<Self> {
+    pub(super) fn parse(line: LogLine<'_>) -> Option<Self> {
         let (line, is_shouted) = (line.text, line.is_shouted);
         if !LINE_LENGTHS.contains(&line.len()) {
             return None;
@@ -59,7 +59,7 @@ impl Row {
             };
             let (mut bytes, text) = read_cells(cells, cell_size, is_shouted)?;
             // Without -C, hexdump prints 16-bit words, and nearly every host is little-endian.
-            if form == DumpForm::Hexdump && cell_size == 4 && text == Text::Absent {
+            if form == DumpForm::Hexdump && cell_size == 4 && text == TextColumn::Absent {
                 bytes.chunks_mut(2).for_each(<[u8]>::reverse);
             }
             Some(Self {
@@ -73,12 +73,16 @@ impl Row {
     }
 
     pub(super) fn has_text(&self) -> bool {
-        self.text != Text::Absent
+        self.text != TextColumn::Absent
     }
 }
 
 /// The text column can look like more cells, so the cells end where the rest is their text.
-fn read_cells(mut rest: &[u8], cell_size: usize, is_shouted: bool) -> Option<(Vec<u8>, Text)> {
+fn read_cells(
+    mut rest: &[u8],
+    cell_size: usize,
+    is_shouted: bool,
+) -> Option<(Vec<u8>, TextColumn)> {
     let mut bytes = Vec::with_capacity(USUAL_WIDTH);
     let mut confirmed = None;
     while let Some(cell) = words(rest).next() {
@@ -89,7 +93,9 @@ fn read_cells(mut rest: &[u8], cell_size: usize, is_shouted: bool) -> Option<(Ve
         bytes.extend(hex_bytes(cell));
         rest = &rest.trim_ascii_start()[cell.len()..];
         let mut readings = agreements(&bytes, rest, is_shouted);
-        if let Some(text) = readings.find(|text| matches!(text, Text::Whole | Text::Followed)) {
+        if let Some(text) =
+            readings.find(|text| matches!(text, TextColumn::Whole | TextColumn::Followed))
+        {
             confirmed = Some((bytes.len(), text));
         }
         if cell.len() < cell_size {
@@ -104,7 +110,7 @@ fn read_cells(mut rest: &[u8], cell_size: usize, is_shouted: bool) -> Option<(Ve
     }
     let text = match bytes.len() {
         0 => return None,
-        _ if rest.is_empty() => Text::Absent,
+        _ if rest.is_empty() => TextColumn::Absent,
         USUAL_WIDTH => agreements(&bytes, rest, is_shouted).next()?,
         _ => return None,
     };
@@ -112,7 +118,7 @@ fn read_cells(mut rest: &[u8], cell_size: usize, is_shouted: bool) -> Option<(Ve
 }
 
 /// Tries the text as it stands, and without the bar that `hexdump -C` or `od` puts before it.
-fn agreements(bytes: &[u8], rest: &[u8], is_shouted: bool) -> impl Iterator<Item = Text> {
+fn agreements(bytes: &[u8], rest: &[u8], is_shouted: bool) -> impl Iterator<Item = TextColumn> {
     let unframed = match rest.trim_ascii_start() {
         [b'|' | b'>', text @ ..] => Some(text),
         _ => None,
@@ -122,7 +128,7 @@ fn agreements(bytes: &[u8], rest: &[u8], is_shouted: bool) -> impl Iterator<Item
 }
 
 /// `None` if the text contradicts the bytes. Spaces are left out, since many copies collapse them.
-fn agreement(bytes: &[u8], text: &[u8], is_shouted: bool) -> Option<Text> {
+fn agreement(bytes: &[u8], text: &[u8], is_shouted: bool) -> Option<TextColumn> {
     let mut shown = text.iter().filter(|&&character| character != b' ');
     let mut due = bytes.iter().filter(|&&byte| byte != b' ');
     while let Some(&byte) = due.next() {
@@ -132,17 +138,17 @@ fn agreement(bytes: &[u8], text: &[u8], is_shouted: bool) -> Option<Text> {
             Some(&character) if is_shouted && character == expected.to_ascii_uppercase() => {}
             None | Some(0x80..) => {
                 let lacks = 1 + due.count();
-                return Some(Text::Clipped { lacks });
+                return Some(TextColumn::Clipped { lacks });
             }
             Some(_) => return None,
         }
     }
     match [shown.next(), shown.next(), shown.next()] {
-        [None, ..] | [Some(b'|' | b'<'), None, _] => Some(Text::Whole),
+        [None, ..] | [Some(b'|' | b'<'), None, _] => Some(TextColumn::Whole),
         // One character too many is that of a cell which has turned into a space's.
         [_, None, _] | [_, Some(b'|' | b'<'), None] => None,
         // After a few cells, more is the rest of a garbled row.
-        _ => (bytes.len() >= USUAL_WIDTH).then_some(Text::Followed),
+        _ => (bytes.len() >= USUAL_WIDTH).then_some(TextColumn::Followed),
     }
 }
 

@@ -5,7 +5,7 @@ const BELL: u8 = 0x07;
 
 /// A line that is not blank, without space at its end.
 #[derive(Clone, Copy)]
-pub(super) struct Line<'a> {
+pub(super) struct LogLine<'a> {
     /// From 1, as an editor counts.
     pub(super) number: usize,
     /// Where it starts in the log.
@@ -16,19 +16,19 @@ pub(super) struct Line<'a> {
 }
 
 /// The lines of text that has been through [`clean`].
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = LogLine<'_>> + Clone {
     let numbered = text.split(|&byte| byte == b'\n' || byte == b'\r');
     let is_shouted = !text.iter().any(|byte| matches!(byte, b'a'..=b'f'));
     let mut start = 0;
     let mut number = 1;
-    numbered.filter_map(move |piece| {
-        let line = Line {
+    numbered.filter_map(move |raw| {
+        let line = LogLine {
             number,
             place: start,
-            text: piece.trim_ascii_end(),
+            text: raw.trim_ascii_end(),
             is_shouted,
         };
-        start += piece.len() + 1;
+        start += raw.len() + 1;
         number += usize::from(text.get(start - 1) == Some(&b'\n'));
         (!line.text.is_empty()).then_some(line)
     })

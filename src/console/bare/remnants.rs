@@ -1,16 +1,16 @@
 //! Rows without offsets that belong to no dump, because theirs has lost its start.
 
-use super::code::{CODES, Code, NARROWEST, UNWRAPPED, same_prefix};
-use crate::console::row::Row;
-use crate::console::text::Line;
+use crate::console::encoding::{ENCODINGS, NARROWEST, RowEncoding, UNWRAPPED, same_prefix};
+use crate::console::row::NumberedRow;
+use crate::console::text::LogLine;
 use crate::console::{Dump, Flaw};
 use crate::gmon::{foreign, gzip};
 
 /// Deflate shrinks nothing by more than this.
 const BEST_RATIO: usize = 1032;
 
-/// Consecutive rows of one width, and the shorter one that ends them.
-struct Block<'a> {
+/// Consecutive rows of one width outside any dump, with the shorter row that ends them.
+struct Remnant<'a> {
     first_line: usize,
     prefix: &'a [u8],
     width: usize,
@@ -18,18 +18,18 @@ struct Block<'a> {
 }
 
 /// `lines` are those that none of `dumps` holds.
-pub fn find<'a>(lines: impl Iterator<Item = Line<'a>> + Clone, dumps: &[&Dump]) -> Vec<Flaw> {
+pub fn find<'a>(lines: impl Iterator<Item = LogLine<'a>> + Clone, dumps: &[&Dump]) -> Vec<Flaw> {
     let sizes = dumps.iter().map(|dump| dump.bytes.len());
     let (least, most) = (sizes.clone().min(), sizes.max());
     let mut flaws = Vec::new();
-    for code in CODES {
-        let mut alike = dumps.iter().filter(|dump| dump.form == code.form());
+    for encoding in ENCODINGS {
+        let mut alike = dumps.iter().filter(|dump| dump.form == encoding.form());
         let usual_width = alike.next().map(|dump| dump.width);
-        for_each_block(lines.clone(), code, |block| {
-            let bytes = code.decode(&block.digits);
-            let is_long = block.width >= UNWRAPPED
-                || block.width >= 2 * NARROWEST && block.digits.len() >= 3 * block.width;
-            let fits = usual_width == Some(block.width)
+        for_each_remnant(lines.clone(), encoding, |remnant| {
+            let bytes = encoding.decode(&remnant.digits);
+            let is_long = remnant.width >= UNWRAPPED
+                || remnant.width >= 2 * NARROWEST && remnant.digits.len() >= 3 * remnant.width;
+            let fits = usual_width == Some(remnant.width)
                 || is_long && least.is_none_or(|least| 2 * bytes.len() >= least);
             // A gzip file may be a profile that is damaged right after its start.
             let is_other_file = foreign::kind(&bytes).is_some() && !bytes.starts_with(gzip::MAGIC);
@@ -38,7 +38,7 @@ pub fn find<'a>(lines: impl Iterator<Item = Line<'a>> + Clone, dumps: &[&Dump]) 
                 && most.is_none_or(|most| bytes.len() <= 4 * most)
                 && ends_a_profile(&bytes)
             {
-                let line = block.first_line;
+                let line = remnant.first_line;
                 flaws.push(Flaw::Headless { line });
             }
         });
@@ -46,34 +46,34 @@ pub fn find<'a>(lines: impl Iterator<Item = Line<'a>> + Clone, dumps: &[&Dump]) 
     flaws
 }
 
-fn for_each_block<'a>(
-    lines: impl Iterator<Item = Line<'a>>,
-    code: Code,
-    mut take: impl FnMut(Block<'a>),
+fn for_each_remnant<'a>(
+    lines: impl Iterator<Item = LogLine<'a>>,
+    encoding: RowEncoding,
+    mut take: impl FnMut(Remnant<'a>),
 ) {
-    let mut open: Option<Block<'a>> = None;
+    let mut open: Option<Remnant<'a>> = None;
     for line in lines {
-        let piece = code.split(line.text);
-        let width = piece.digits.len();
-        if let Some(mut block) = open.take() {
-            let is_row = width <= block.width && same_prefix(piece.prefix, block.prefix);
-            if is_row && block.width < UNWRAPPED {
-                block.digits.extend_from_slice(&piece.digits);
-                if width == block.width {
-                    open = Some(block);
+        let row = encoding.split(line.text);
+        let width = row.digits.len();
+        if let Some(mut remnant) = open.take() {
+            let is_row = width <= remnant.width && same_prefix(row.prefix, remnant.prefix);
+            if is_row && remnant.width < UNWRAPPED {
+                remnant.digits.extend_from_slice(&row.digits);
+                if width == remnant.width {
+                    open = Some(remnant);
                     continue;
                 }
             }
-            take(block);
+            take(remnant);
         }
-        let stands_alone = piece.prefix.last().is_none_or(|&last| last == b' ')
-            || code == Code::SpacedHex && Row::parse(line).is_none();
+        let stands_alone = row.prefix.last().is_none_or(|&last| last == b' ')
+            || encoding == RowEncoding::SpacedHex && NumberedRow::parse(line).is_none();
         if width >= NARROWEST && stands_alone {
-            open = Some(Block {
+            open = Some(Remnant {
                 first_line: line.number,
-                prefix: piece.prefix,
+                prefix: row.prefix,
                 width,
-                digits: piece.digits,
+                digits: row.digits,
             });
         }
     }

@@ -1,44 +1,51 @@
 //! Dumps whose rows have offsets, which show exactly where one is lost.
 
-mod run;
+mod dump;
 
-use super::row::{Row, heading_offset, resembles_row};
-use super::text::Line;
-use super::{Flaw, Found, Judge, Span};
+use super::row::{NumberedRow, heading_offset, resembles_row};
+use super::text::LogLine;
+use super::{Dump, Flaw, Judge, LineRange};
 use crate::base::input::STREAM_LIMIT;
-use run::Run;
+use dump::NumberedDump;
 
 /// The dumps, whole or not, and the lines of each.
 pub(super) fn find<'a>(
-    lines: impl Iterator<Item = Line<'a>>,
+    lines: impl Iterator<Item = LogLine<'a>>,
     judge: &impl Judge,
-) -> (Vec<Found>, Vec<Span>) {
-    let mut scanner = Scanner::default();
+) -> (Vec<Result<Dump, Flaw>>, Vec<LineRange>) {
+    let mut finder = DumpFinder::default();
     for line in lines {
-        match Row::parse(line) {
-            Some(row) => scanner.row(&row, line, judge),
-            None => scanner.other(line),
+        match NumberedRow::parse(line) {
+            Some(row) => finder.row(&row, line, judge),
+            None => finder.other(line),
         }
     }
-    scanner.close(judge);
+    finder.close(judge);
 
-    let (profiles, others): (Vec<_>, Vec<_>) = scanner.runs.into_iter().partition(|r| r.is_profile);
-    let remnants: Vec<_> = match profiles.iter().max_by_key(|run| run.length()) {
+    let (profiles, others): (Vec<_>, Vec<_>) = finder
+        .dumps
+        .into_iter()
+        .partition(|numbered| numbered.is_profile);
+    let remnants: Vec<_> = match profiles.iter().max_by_key(|numbered| numbered.length()) {
         Some(longest) => (others.iter())
-            .filter_map(|run| Some((run.as_remnant_of(longest)?, run.dump.span())))
+            .filter_map(|numbered| Some((numbered.as_remnant_of(longest)?, numbered.dump.lines())))
             .collect(),
         // Of a form that is not read, the rows of zeros may be, but no others.
-        None if scanner.unread_rows > 1 => Vec::new(),
+        None if finder.unread_rows > 1 => Vec::new(),
         None => {
-            let headless = others.iter().filter(|run| !run.has_head() && run.rows > 2);
-            let longest = headless.max_by_key(|run| run.rows);
-            Vec::from_iter(longest.and_then(|run| Some((run.flaw?, run.dump.span()))))
+            let headless = others
+                .iter()
+                .filter(|numbered| !numbered.has_head() && numbered.rows > 2);
+            let longest = headless.max_by_key(|numbered| numbered.rows);
+            Vec::from_iter(
+                longest.and_then(|numbered| Some((numbered.flaw?, numbered.dump.lines()))),
+            )
         }
     };
-    let remnants = remnants.into_iter().map(|(flaw, span)| (Err(flaw), span));
-    let dumps = profiles.into_iter().map(|run| {
-        let span = run.dump.span();
-        (run.flaw.map_or(Ok(run.dump), Err), span)
+    let remnants = remnants.into_iter().map(|(flaw, lines)| (Err(flaw), lines));
+    let dumps = profiles.into_iter().map(|numbered| {
+        let lines = numbered.dump.lines();
+        (numbered.flaw.map_or(Ok(numbered.dump), Err), lines)
     });
     remnants.chain(dumps).unzip()
 }
@@ -57,10 +64,11 @@ struct Gap {
     garbled: Option<usize>,
 }
 
+/// Sorts a log's lines into dumps, one line at a time.
 #[derive(Default)]
-struct Scanner {
-    runs: Vec<Run>,
-    open: Option<Run>,
+struct DumpFinder {
+    dumps: Vec<NumberedDump>,
+    open: Option<NumberedDump>,
     gap: Gap,
     /// The bytes of all dumps so far.
     size: u64,
@@ -68,29 +76,29 @@ struct Scanner {
     unread_rows: usize,
 }
 
-impl Scanner {
-    fn row(&mut self, row: &Row, line: Line<'_>, judge: &impl Judge) {
+impl DumpFinder {
+    fn row(&mut self, row: &NumberedRow, line: LogLine<'_>, judge: &impl Judge) {
         match &mut self.open {
-            Some(run) if !run.is_ended_by(row, &self.gap, judge) => {
-                if run.dump.form != row.form {
+            Some(numbered) if !numbered.is_ended_by(row, &self.gap, judge) => {
+                if numbered.dump.form != row.form {
                     return self.other(line);
                 }
-                run.add(row, &self.gap, line.number);
+                numbered.add(row, &self.gap, line.number);
                 self.gap = Gap::default();
             }
             _ => {
                 let heading = self.gap.heading;
                 self.close(judge);
                 let room = STREAM_LIMIT.saturating_sub(self.size);
-                let run = self
-                    .open
-                    .insert(Run::new(row, heading, line.number, room, judge));
-                run.add(row, &self.gap, line.number);
+                let numbered =
+                    self.open
+                        .insert(NumberedDump::new(row, heading, line.number, room, judge));
+                numbered.add(row, &self.gap, line.number);
             }
         }
     }
 
-    fn other(&mut self, line: Line<'_>) {
+    fn other(&mut self, line: LogLine<'_>) {
         self.gap.lines += 1;
         self.unread_rows += usize::from(resembles_row(line.text, |offset| offset == 0));
         self.gap.has_heading |= line.text.ends_with(b":");
@@ -99,29 +107,34 @@ impl Scanner {
             self.gap.heading = Some(offset);
         } else if line.text.last_chunk().is_some_and(is_title) {
             self.gap.has_title = true;
-        } else if let Some(run) = self
+        } else if let Some(numbered) = self
             .open
             .as_mut()
-            .filter(|run| !run.is_over && run.flaw.is_none())
+            .filter(|numbered| !numbered.is_over && numbered.flaw.is_none())
         {
-            run.other(line, &mut self.gap);
+            numbered.other(line, &mut self.gap);
         }
     }
 
     fn close(&mut self, judge: &impl Judge) {
         let gap = std::mem::take(&mut self.gap);
-        let Some(mut run) = self.open.take() else {
+        let Some(mut numbered) = self.open.take() else {
             return;
         };
-        if let Some(line) = gap.garbled.or(run.star) {
-            run.flaw.get_or_insert(Flaw::Garbled { line });
+        if let Some(line) = gap.garbled.or(numbered.star) {
+            numbered.flaw.get_or_insert(Flaw::Garbled { line });
         }
         // nsh prints no heading without rows below it.
-        run.dump.is_cut = gap.heading.is_some_and(|offset| offset == run.length());
-        self.size += run.length();
-        run.is_profile = judge.starts_profile(&run.dump.bytes);
-        if run.is_profile || run.rows > 2 || run.dump.has_text && !run.has_head() {
-            self.runs.push(run);
+        numbered.dump.is_cut = gap
+            .heading
+            .is_some_and(|offset| offset == numbered.length());
+        self.size += numbered.length();
+        numbered.is_profile = judge.starts_profile(&numbered.dump.bytes);
+        if numbered.is_profile
+            || numbered.rows > 2
+            || numbered.dump.has_text && !numbered.has_head()
+        {
+            self.dumps.push(numbered);
         }
     }
 }

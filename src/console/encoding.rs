@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use crate::console::text::{hex_bytes, split_end, words};
+use super::text::{hex_bytes, split_end, words};
 use crate::gmon::DumpForm;
 
 /// A run of digits this long is data wherever it stands: a prompt follows `base64 -w0` directly.
@@ -15,23 +15,28 @@ pub const NARROWEST: usize = 16;
 /// The first word of a message that interrupts a row has no more digits than this.
 pub const LONGEST_WORD: usize = 12;
 
+/// How a row without an offset spells its bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Code {
+pub enum RowEncoding {
     Hex,
     /// `67 6d`, or `0x67, 0x6d,` as in C.
     SpacedHex,
     Base64,
 }
 
-pub const CODES: [Code; 3] = [Code::Hex, Code::SpacedHex, Code::Base64];
+pub const ENCODINGS: [RowEncoding; 3] = [
+    RowEncoding::Hex,
+    RowEncoding::SpacedHex,
+    RowEncoding::Base64,
+];
 
-/// A line, split into a logger's prefix and the digits after it.
-pub struct Piece<'a> {
+/// A line read as a row without an offset: a logger's prefix, and the digits after it.
+pub struct BareRow<'a> {
     pub prefix: &'a [u8],
     pub digits: Vec<u8>,
 }
 
-impl Code {
+impl RowEncoding {
     pub fn form(self) -> DumpForm {
         match self {
             Self::Hex | Self::SpacedHex => DumpForm::PlainHex,
@@ -51,7 +56,7 @@ impl Code {
         }
     }
 
-    pub fn split(self, line: &[u8]) -> Piece<'_> {
+    pub fn split(self, line: &[u8]) -> BareRow<'_> {
         if self == Self::SpacedHex {
             return split_spaced(line);
         }
@@ -59,7 +64,7 @@ impl Code {
         let mut runs = line.split(|character| !is_digit(character));
         if let Some(run) = runs.find(|run| run.len() >= UNWRAPPED) {
             let (prefix, digits) = (&[][..], run.to_vec());
-            return Piece { prefix, digits };
+            return BareRow { prefix, digits };
         }
         let unpadded = match (self, line) {
             (Self::Base64, [front @ .., b'=', b'='] | [front @ .., b'=']) => front,
@@ -67,7 +72,7 @@ impl Code {
         };
         let (prefix, _) = split_end(unpadded, is_digit);
         let digits = line[prefix.len()..].to_vec();
-        Piece { prefix, digits }
+        BareRow { prefix, digits }
     }
 
     /// Whether a row can hold the character.
@@ -128,13 +133,13 @@ fn spaced_cell(word: &[u8]) -> Option<&[u8]> {
     }
 }
 
-fn split_spaced(line: &[u8]) -> Piece<'_> {
+fn split_spaced(line: &[u8]) -> BareRow<'_> {
     let (mut prefix, mut digits) = (line, Vec::new());
     loop {
         let (front, word) = split_end(prefix.trim_ascii_end(), |&character| character != b' ');
         let Some(cell) = spaced_cell(word) else {
             digits.reverse();
-            return Piece { prefix, digits };
+            return BareRow { prefix, digits };
         };
         digits.extend(cell.iter().rev());
         prefix = front;

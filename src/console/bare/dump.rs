@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::iter;
 
-use super::code::{Code, LONGEST_WORD, Piece, same_prefix};
-use crate::console::text::Line;
+use crate::console::encoding::{BareRow, LONGEST_WORD, RowEncoding, same_prefix};
+use crate::console::text::LogLine;
 use crate::console::{Dump, Flaw, Judge};
 
 /// How many pauses, and how many lines of each, are tried as the end of a dump.
@@ -30,13 +30,14 @@ struct Pause<'a> {
     /// The digits of the full rows before it.
     digits_before: usize,
     line_before: usize,
-    first_lines: Vec<Line<'a>>,
+    first_lines: Vec<LogLine<'a>>,
     /// The likeliest last row.
     tail: Option<Digits>,
 }
 
-pub(super) struct Run<'a> {
-    pub code: Code,
+/// A dump without offsets, while its lines are read and its end is not yet known.
+pub(super) struct BareDump<'a> {
+    pub encoding: RowEncoding,
     pub head: Vec<u8>,
     first_line: usize,
     /// The digits in the first row, and so in every full one.
@@ -61,10 +62,10 @@ pub(super) struct Run<'a> {
     may_be_over: bool,
 }
 
-impl<'a> Run<'a> {
-    pub fn new(code: Code, line: usize, first: Piece<'a>, head: Vec<u8>) -> Self {
-        let mut run = Self {
-            code,
+impl<'a> BareDump<'a> {
+    pub fn new(encoding: RowEncoding, line: usize, first: BareRow<'a>, head: Vec<u8>) -> Self {
+        let mut dump = Self {
+            encoding,
             head,
             first_line: line,
             width: first.digits.len(),
@@ -80,15 +81,15 @@ impl<'a> Run<'a> {
             star: None,
             may_be_over: false,
         };
-        run.add_full(&first, line);
-        run
+        dump.add_full(&first, line);
+        dump
     }
 
     fn has_likely_tail(&self) -> bool {
-        (self.pause.tail.as_ref()).is_some_and(|tail| self.code.shows_zeros(&tail.digits))
+        (self.pause.tail.as_ref()).is_some_and(|tail| self.encoding.shows_zeros(&tail.digits))
     }
 
-    fn add_full(&mut self, row: &Piece<'a>, line: usize) {
+    fn add_full(&mut self, row: &BareRow<'a>, line: usize) {
         self.full.extend_from_slice(&row.digits);
         self.ragged.push(&row.digits, line);
         self.prefix = row.prefix;
@@ -104,18 +105,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn add(&mut self, line: Line<'a>) {
-        let piece = self.code.split(line.text);
-        let shows_zeros = self.code.shows_zeros(&piece.digits);
+    pub fn add(&mut self, line: LogLine<'a>) {
+        let row = self.encoding.split(line.text);
+        let shows_zeros = self.encoding.shows_zeros(&row.digits);
         if self.may_be_over && !shows_zeros {
             return;
         }
-        if piece.digits.len() == self.width {
-            return self.add_full(&piece, line.number);
+        if row.digits.len() == self.width {
+            return self.add_full(&row, line.number);
         }
-        let Piece { prefix, digits } = piece;
+        let BareRow { prefix, digits } = row;
         let is_next = self.pause.first_lines.is_empty();
-        if is_next && self.code == Code::SpacedHex && line.text.ends_with(b"*") {
+        if is_next && self.encoding == RowEncoding::SpacedHex && line.text.ends_with(b"*") {
             self.star.get_or_insert(line.number);
         }
         if self.pause.first_lines.len() < TRIED {
@@ -142,7 +143,7 @@ impl<'a> Run<'a> {
             }
         } else {
             self.may_be_over |= self.has_likely_tail();
-            if self.code.resembles_row(line.text, self.width) {
+            if self.encoding.resembles_row(line.text, self.width) {
                 self.misfit.get_or_insert(line.number);
             }
         }
@@ -184,7 +185,9 @@ impl<'a> Run<'a> {
         }
         if self.short_rows > 1 {
             let ragged = self.dump(&self.ragged.digits, self.ragged.last_line);
-            let first_write = self.code.decode(&self.ragged.digits[..self.first_write]);
+            let first_write = self
+                .encoding
+                .decode(&self.ragged.digits[..self.first_write]);
             if is_ragged || judge.ends_a_part(&first_write) && judge.is_sound(&ragged.bytes) {
                 return Ok(ragged);
             }
@@ -202,7 +205,7 @@ impl<'a> Run<'a> {
     /// The dump, if a prompt in this pause ends it: right after the full rows, or after a short one.
     fn ended_by(&self, pause: &Pause<'_>) -> Option<Dump> {
         let (first, later) = pause.first_lines.split_first()?;
-        let Piece { prefix, digits } = self.code.split(first.text);
+        let BareRow { prefix, digits } = self.encoding.split(first.text);
         if !digits.is_empty() && same_prefix(prefix, self.prefix) {
             let last_line = first.number;
             let tail = Digits { digits, last_line };
@@ -212,7 +215,7 @@ impl<'a> Run<'a> {
         let start = first.text.get(self.prefix.len()..).unwrap_or_default();
         let is_row = start
             .iter()
-            .take_while(|&&it| self.code.is_in_row(it))
+            .take_while(|&&it| self.encoding.is_in_row(it))
             .count()
             > LONGEST_WORD;
         (!is_row && Some(first.number) != self.misfit).then(|| self.up_to(pause, None))
@@ -227,12 +230,17 @@ impl<'a> Run<'a> {
         let row = broken.text.get(self.prefix.len()..).unwrap_or_default();
         let most = row
             .iter()
-            .take_while(|&&it| self.code.is_in_row(it))
+            .take_while(|&&it| self.encoding.is_in_row(it))
             .count();
         // A line of digits alone is the last row itself, unless the message starts with a line end.
         let is_alone = most == row.len();
         // One character out of place is a garbled digit, not a message.
-        if row.iter().filter(|&&it| !self.code.is_in_row(it)).count() == 1 {
+        if row
+            .iter()
+            .filter(|&&it| !self.encoding.is_in_row(it))
+            .count()
+            == 1
+        {
             return Vec::new();
         }
         let rests = later.iter().filter_map(|line| {
@@ -245,7 +253,7 @@ impl<'a> Run<'a> {
             } else {
                 line.text
             };
-            let is_rest = rest.iter().all(|&it| self.code.is_in_row(it));
+            let is_rest = rest.iter().all(|&it| self.encoding.is_in_row(it));
             is_rest.then_some((rest, line.number))
         });
         let mut rests = rests.chain([(&[][..], broken.number)]);
@@ -261,7 +269,7 @@ impl<'a> Run<'a> {
         for length in (least.max(1)..=most).rev() {
             let mut joined = row[..length].to_vec();
             // The space after a cell went with the end of the line.
-            if self.code == Code::SpacedHex
+            if self.encoding == RowEncoding::SpacedHex
                 && joined
                     .rsplit(|&it| it == b' ')
                     .next()
@@ -270,13 +278,13 @@ impl<'a> Run<'a> {
                 joined.push(b' ');
             }
             joined.extend_from_slice(rest);
-            let Piece { prefix, digits } = self.code.split(&joined);
-            if !prefix.trim_ascii().is_empty() || digits.len() % self.code.group() != 0 {
+            let BareRow { prefix, digits } = self.encoding.split(&joined);
+            if !prefix.trim_ascii().is_empty() || digits.len() % self.encoding.group() != 0 {
                 continue;
             }
             let mut tail = Digits { digits, last_line };
             if tail.digits.len() == self.width && !last_row.0.is_empty() {
-                tail.push(&self.code.split(last_row.0).digits, last_row.1);
+                tail.push(&self.encoding.split(last_row.0).digits, last_row.1);
             }
             tails.push(tail);
         }
@@ -293,8 +301,8 @@ impl<'a> Run<'a> {
 
     fn dump(&self, digits: &[u8], last_line: usize) -> Dump {
         Dump {
-            bytes: self.code.decode(digits),
-            form: self.code.form(),
+            bytes: self.encoding.decode(digits),
+            form: self.encoding.form(),
             first_line: self.first_line,
             last_line,
             repeats: 0,

@@ -1,8 +1,8 @@
 //! The rows of one dump with offsets.
 
 use super::Gap;
-use crate::console::row::{Row, Text, USUAL_WIDTH, resembles_row};
-use crate::console::text::{Line, hex_number, words};
+use crate::console::row::{NumberedRow, TextColumn, USUAL_WIDTH, resembles_row};
+use crate::console::text::{LogLine, hex_number, words};
 use crate::console::{Dump, Flaw, HEAD_SIZE, Judge};
 use crate::gmon::DumpForm;
 
@@ -21,7 +21,8 @@ const OD_DIGITS: usize = 7;
 /// Dumps of one build start alike, but for a wrong digit or the time in a gzip header.
 const HEADS_DIFFER_IN: usize = 3;
 
-pub(super) struct Run {
+/// A dump with offsets, while its rows are read.
+pub(super) struct NumberedDump {
     pub dump: Dump,
     /// The first flaw. Rows after it are skipped.
     pub flaw: Option<Flaw>,
@@ -44,12 +45,12 @@ pub(super) struct Run {
     /// In which the offsets count.
     radix: u32,
     /// The text column of the first row.
-    first_text: Text,
+    first_text: TextColumn,
 }
 
-impl Run {
+impl NumberedDump {
     pub fn new(
-        row: &Row,
+        row: &NumberedRow,
         heading: Option<u64>,
         line: usize,
         room: u64,
@@ -119,12 +120,12 @@ impl Run {
     }
 
     /// Where in the file a row belongs.
-    fn place(&self, row: &Row) -> u64 {
+    fn place(&self, row: &NumberedRow) -> u64 {
         let offset = self.value(row.offset).unwrap_or(row.offset);
         self.base.wrapping_add(offset)
     }
 
-    pub fn is_ended_by(&self, row: &Row, gap: &Gap, judge: &impl Judge) -> bool {
+    pub fn is_ended_by(&self, row: &NumberedRow, gap: &Gap, judge: &impl Judge) -> bool {
         let is_first_row =
             judge.has_magic(&row.bytes) || self.rows > 1 && self.dump.bytes.starts_with(&row.bytes);
         if row.form != self.dump.form {
@@ -156,7 +157,7 @@ impl Run {
         }
     }
 
-    pub fn add(&mut self, row: &Row, gap: &Gap, line: usize) {
+    pub fn add(&mut self, row: &NumberedRow, gap: &Gap, line: usize) {
         self.rows += 1;
         self.dump.last_line = line;
         if self.flaw.is_some() {
@@ -196,11 +197,11 @@ impl Run {
 
     /// Where other rows have their text, one without it was cut. One that lacks a single character
     /// may have had a space there, and a wrong digit in its cell.
-    fn lacks_its_text(&self, row: &Row) -> bool {
-        self.first_text == Text::Whole
+    fn lacks_its_text(&self, row: &NumberedRow) -> bool {
+        self.first_text == TextColumn::Whole
             && match row.text {
-                Text::Absent => row.bytes.len() != self.width,
-                text => text == Text::Clipped { lacks: 1 },
+                TextColumn::Absent => row.bytes.len() != self.width,
+                text => text == TextColumn::Clipped { lacks: 1 },
             }
     }
 
@@ -245,7 +246,7 @@ impl Run {
     }
 
     /// Takes in a line that is no row: a `*`, the length that ends a `hexdump`, or other output.
-    pub fn other(&mut self, line: Line<'_>, gap: &mut Gap) {
+    pub fn other(&mut self, line: LogLine<'_>, gap: &mut Gap) {
         let last_word = words(line.text).next_back().unwrap_or_default();
         let number = hex_number(last_word).filter(|_| last_word.len() >= 6);
         let number = number.and_then(|number| self.value(number));
