@@ -36,6 +36,20 @@ pub struct BareRow<'a> {
     pub digits: Vec<u8>,
 }
 
+/// The digits of some rows, and the number of the line on which they end.
+#[derive(Clone, Default)]
+pub struct Digits {
+    pub digits: Vec<u8>,
+    pub last_line: usize,
+}
+
+impl Digits {
+    pub fn push(&mut self, digits: &[u8], line: usize) {
+        self.digits.extend_from_slice(digits);
+        self.last_line = line;
+    }
+}
+
 impl RowEncoding {
     pub fn form(self) -> DumpForm {
         match self {

@@ -134,7 +134,7 @@ pub(crate) type Found = Result<Dump, Flaw>;
 
 /// The distinct dumps of a log, in order, by the first of `judges` that finds a whole one.
 pub(crate) fn dumps(log: &[u8], judges: impl Iterator<Item = impl Judge>) -> Vec<Found> {
-    let text = mend::rejoin(&text::clean(log));
+    let text = mend::rejoin_full_rows(&text::clean(log));
     let mut found = Vec::new();
     for judge in judges {
         found = find(&text, &judge);

@@ -3,26 +3,12 @@
 use std::collections::VecDeque;
 use std::iter;
 
-use crate::console::encoding::{BareRow, LONGEST_WORD, RowEncoding, same_prefix};
+use crate::console::encoding::{BareRow, Digits, LONGEST_WORD, RowEncoding, same_prefix};
 use crate::console::text::LogLine;
-use crate::console::{Dump, Flaw, Judge};
+use crate::console::{Dump, Flaw, Judge, mend};
 
 /// How many pauses, and how many lines of each, are tried as the end of a dump.
 const TRIED: usize = 6;
-
-/// Digits, and the line of the last of them.
-#[derive(Clone, Default)]
-struct Digits {
-    digits: Vec<u8>,
-    last_line: usize,
-}
-
-impl Digits {
-    fn push(&mut self, digits: &[u8], line: usize) {
-        self.digits.extend_from_slice(digits);
-        self.last_line = line;
-    }
-}
 
 /// What stands after a full row, up to the next. The dump may end here.
 #[derive(Default)]
@@ -152,8 +138,9 @@ impl<'a> BareDump<'a> {
     /// Takes the first choice of rows that makes a sound profile, or else the likeliest.
     pub fn finish(self, judge: &impl Judge) -> Result<Dump, Flaw> {
         let is_sound = |dump: &Dump| judge.is_sound(&dump.bytes);
-        let mut mended =
-            (self.mended_tails().into_iter()).map(|tail| self.up_to(&self.pause, Some(&tail)));
+        let lines = &self.pause.first_lines;
+        let ends = mend::possible_ends(lines, self.encoding, self.prefix, self.width);
+        let mut mended = ends.iter().map(|end| self.up_to(&self.pause, Some(end)));
         let has_flaw_before = |line| {
             let mut flaws = [self.first_short, self.misfit].into_iter().flatten();
             flaws.any(|flaw| flaw <= line)
@@ -219,76 +206,6 @@ impl<'a> BareDump<'a> {
             .count()
             > LONGEST_WORD;
         (!is_row && Some(first.number) != self.misfit).then(|| self.up_to(pause, None))
-    }
-
-    /// The ends that the dump may have if a message broke into its last rows. Their width is not
-    /// known, so neither is where the message starts.
-    fn mended_tails(&self) -> Vec<Digits> {
-        let [broken, later @ ..] = &self.pause.first_lines[..] else {
-            return Vec::new();
-        };
-        let row = broken.text.get(self.prefix.len()..).unwrap_or_default();
-        let most = row
-            .iter()
-            .take_while(|&&it| self.encoding.is_in_row(it))
-            .count();
-        // A line of digits alone is the last row itself, unless the message starts with a line end.
-        let is_alone = most == row.len();
-        // One character out of place is a garbled digit, not a message.
-        if row
-            .iter()
-            .filter(|&&it| !self.encoding.is_in_row(it))
-            .count()
-            == 1
-        {
-            return Vec::new();
-        }
-        let rests = later.iter().filter_map(|line| {
-            let (prefix, rest) = line
-                .text
-                .split_at_checked(self.prefix.len())
-                .unwrap_or_default();
-            let rest = if same_prefix(prefix, self.prefix) {
-                rest
-            } else {
-                line.text
-            };
-            let is_rest = rest.iter().all(|&it| self.encoding.is_in_row(it));
-            is_rest.then_some((rest, line.number))
-        });
-        let mut rests = rests.chain([(&[][..], broken.number)]);
-        let (rest, last_line) = rests.next().unwrap_or_default();
-        let last_row = rests.next().unwrap_or_default();
-
-        let mut tails = Vec::new();
-        let least = if is_alone {
-            most
-        } else {
-            most.saturating_sub(LONGEST_WORD)
-        };
-        for length in (least.max(1)..=most).rev() {
-            let mut joined = row[..length].to_vec();
-            // The space after a cell went with the end of the line.
-            if self.encoding == RowEncoding::SpacedHex
-                && joined
-                    .rsplit(|&it| it == b' ')
-                    .next()
-                    .is_some_and(|it| it.len() == 2)
-            {
-                joined.push(b' ');
-            }
-            joined.extend_from_slice(rest);
-            let BareRow { prefix, digits } = self.encoding.split(&joined);
-            if !prefix.trim_ascii().is_empty() || digits.len() % self.encoding.group() != 0 {
-                continue;
-            }
-            let mut tail = Digits { digits, last_line };
-            if tail.digits.len() == self.width && !last_row.0.is_empty() {
-                tail.push(&self.encoding.split(last_row.0).digits, last_row.1);
-            }
-            tails.push(tail);
-        }
-        tails
     }
 
     fn up_to(&self, pause: &Pause<'_>, tail: Option<&Digits>) -> Dump {

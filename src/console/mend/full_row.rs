@@ -1,13 +1,11 @@
-//! Joins rows that a message broke in two, as a board's syslog does.
-//!
-//! The message starts somewhere in one line, and the rest of the row is a line of its own. The
-//! rows around them show how long the whole must be, and so where the message starts.
+//! Broken rows whose length the intact rows around them show.
 
 use std::collections::VecDeque;
 
-use super::encoding::{ENCODINGS, LONGEST_WORD, NARROWEST, RowEncoding, UNWRAPPED};
-use super::row::{NumberedRow, TextColumn, USUAL_WIDTH};
-use super::text::{self, LogLine};
+use super::{is_like_prefix, joins};
+use crate::console::encoding::{ENCODINGS, LONGEST_WORD, NARROWEST, RowEncoding, UNWRAPPED};
+use crate::console::row::{NumberedRow, TextColumn, USUAL_WIDTH};
+use crate::console::text::{self, LogLine};
 
 /// The lines within which a row's rest, and its neighbours, are looked for.
 const REACH: usize = 6;
@@ -24,9 +22,10 @@ struct IntactRow<'a> {
     form: RowForm,
 }
 
+/// What kind of dump a row is of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum RowForm {
-    /// With an offset of so many digits.
+    /// The row starts with an offset of so many digits.
     Numbered {
         digits: usize,
         has_text: bool,
@@ -34,8 +33,8 @@ enum RowForm {
     Bare(RowEncoding),
 }
 
-/// The log with each such row on the first of its lines. No line changes its number.
-pub(super) fn rejoin(log: &[u8]) -> Vec<u8> {
+/// The log with each such broken row on the first of its lines. No line changes its number.
+pub(in crate::console) fn rejoin_full_rows(log: &[u8]) -> Vec<u8> {
     let mut lines = text::lines(log).map(|line| (line, IntactRow::of(line)));
     let mut window = VecDeque::from_iter(lines.by_ref().take(REACH));
     let mut previous: Option<(usize, IntactRow<'_>)> = None;
@@ -45,7 +44,7 @@ pub(super) fn rejoin(log: &[u8]) -> Vec<u8> {
         let before = previous.filter(|&(number, _)| line.number <= number + 2 * REACH);
         let later = window.make_contiguous();
         if line.place >= copied
-            && let Some((row, rest)) = join(line, own, before.map(|it| it.1), later)
+            && let Some((row, rest)) = rejoin(line, own, before.map(|it| it.1), later)
         {
             mended.extend_from_slice(&log[copied..line.place]);
             mended.extend(row);
@@ -61,7 +60,7 @@ pub(super) fn rejoin(log: &[u8]) -> Vec<u8> {
 }
 
 /// The row that starts on `line`, if it is broken, and the line on which it ends.
-fn join<'a>(
+fn rejoin<'a>(
     line: LogLine<'a>,
     own: Option<IntactRow<'a>>,
     before: Option<IntactRow<'a>>,
@@ -71,35 +70,44 @@ fn join<'a>(
         return None;
     }
     // A row's rest, like a dump's last row, passes for a short row.
-    let near = later.iter().filter_map(|&(_, model)| model).chain(before);
-    let model = near.max_by_key(|model| (model.is_numbered(), model.line.len()))?;
-    let is_intact = |it: &IntactRow<'_>| it.line.len() >= model.line.len();
-    if own.is_some_and(|own| is_intact(&own)) {
+    let near = later.iter().filter_map(|&(_, intact)| intact).chain(before);
+    let intact = near.max_by_key(|intact| (intact.is_numbered(), intact.line.len()))?;
+    let is_full = |it: &IntactRow<'_>| it.line.len() >= intact.line.len();
+    if own.is_some_and(|own| is_full(&own)) {
         return None;
     }
     let broken = later
         .iter()
-        .take_while(|it| !it.1.is_some_and(|it| is_intact(&it)));
+        .take_while(|it| !it.1.is_some_and(|it| is_full(&it)));
     let rests = broken.map(|it| (it.0, it.0.text)).chain([(line, &[][..])]);
-    rests.into_iter().find_map(|(last, rest)| {
-        let (row, kept) = model.join(line, rest)?;
-        let is_sure = |kept| model.is_numbered() || kept > LONGEST_WORD;
+    for (last, rest) in rests {
+        let Some((row, kept)) = intact.join(line, rest) else {
+            continue;
+        };
+        let is_sure = |kept| intact.is_numbered() || kept > LONGEST_WORD;
         let (between, after) = later.split_at(later.partition_point(|it| it.0.place < last.place));
         let goes_on = after
             .iter()
             .find(|it| it.0.place > last.place)
             .is_some_and(|it| it.1.is_some());
+        // The row may be whole, and its seeming rest the dump's last row. Only the profile can tell.
+        if !goes_on && intact.may_be_two_rows(line.text, rest) {
+            return None;
+        }
         // A dump's last line and something after it can add up to a row by chance.
         let is_rival =
-            |it: &(LogLine<'_>, _)| model.join(it.0, rest).is_some_and(|it| is_sure(it.1));
-        let has_message = model.start + kept < line.text.len();
+            |it: &(LogLine<'_>, _)| intact.join(it.0, rest).is_some_and(|it| is_sure(it.1));
+        let has_message = intact.start + kept < line.text.len();
         let is_last_line = !has_message
             && (between.iter().any(is_rival)
-                || !model.is_numbered() && (between.is_empty() || !goes_on));
+                || !intact.is_numbered() && (between.is_empty() || !goes_on));
         // So can a word and a short row, but these do not stand between two rows.
-        let is_inside = goes_on && before.is_some_and(|it| is_intact(&it));
-        (!is_last_line && (is_sure(kept) || is_inside)).then_some((row, last))
-    })
+        let is_inside = goes_on && before.is_some_and(|it| is_full(&it));
+        if !is_last_line && (is_sure(kept) || is_inside) {
+            return Some((row, last));
+        }
+    }
+    None
 }
 
 impl<'a> IntactRow<'a> {
@@ -119,9 +127,7 @@ impl<'a> IntactRow<'a> {
                         RowEncoding::Hex => row.digits.contains(&b'0') && ends_a_word(row.prefix),
                         _ => true,
                     };
-                let space =
-                    usize::from(encoding == RowEncoding::SpacedHex && !row.prefix.is_empty());
-                is_row.then_some((row.prefix.len() + space, RowForm::Bare(encoding)))
+                is_row.then_some((row.prefix.len(), RowForm::Bare(encoding)))
             })?,
         };
         let line = line.text;
@@ -139,48 +145,58 @@ impl<'a> IntactRow<'a> {
         }
     }
 
-    /// Whether `text` starts as the model does, but for the values of digits.
-    fn starts_like(&self, text: &[u8]) -> bool {
-        let is_alike = |(&a, &b)| a == b || self.is_digit(a) && self.is_digit(b);
-        text.iter().zip(self.line).all(is_alike)
+    fn prefix(&self) -> &'a [u8] {
+        &self.line[..self.start]
     }
 
-    /// A row like this one, from the start of `line` and from `rest`; and how long the first part is.
-    fn join(&self, line: LogLine<'_>, rest: &[u8]) -> Option<(Vec<u8>, usize)> {
-        // A terminal puts its prefix before the rest too, and a board does not.
-        let unprefixed = (rest.split_at_checked(self.start))
-            .filter(|(prefix, rest)| !rest.is_empty() && self.starts_like(prefix));
-        let rest = unprefixed.map_or(rest, |(_, rest)| rest);
-        let first = line.text.get(self.start..=self.start)?;
-        if !self.starts_like(&[&self.line[..self.start], first].concat()) {
+    /// Whether `text` starts as this row does, but for the values of digits.
+    fn starts_like(&self, text: &[u8]) -> bool {
+        let is_alike = |(&a, &b)| a == b || self.is_digit(a) && self.is_digit(b);
+        (text.split_at_checked(self.start)).is_some_and(|(prefix, cells)| {
+            cells.iter().zip(&self.line[self.start..]).all(is_alike)
+                && is_like_prefix(prefix, self.prefix())
+        })
+    }
+
+    /// Whether `line` starts with a whole row like this one, and `later` can be a row by itself.
+    fn may_be_two_rows(&self, line: &[u8], later: &[u8]) -> bool {
+        let RowForm::Bare(encoding) = self.form else {
+            return false;
+        };
+        let digits = encoding.split(later).digits.len();
+        let is_whole = line.len() >= self.line.len() && self.starts_like(line);
+        is_whole && digits > 0 && digits % encoding.group() == 0
+    }
+
+    /// A row like this one, made of the start of `line` and the rest on `later`. The number is how
+    /// many of its characters, after the prefix, come from `line`.
+    fn join(&self, line: LogLine<'_>, later: &[u8]) -> Option<(Vec<u8>, usize)> {
+        if !self.starts_like(line.text.get(..=self.start)?) {
             return None;
         }
         // The text column ends early in a last row, and where it ends in spaces.
         let has_text = matches!(self.form, RowForm::Numbered { has_text: true, .. });
         let slack = if has_text { USUAL_WIDTH } else { 0 };
-        let lengths = self.line.len().saturating_sub(slack)..=self.line.len() + slack;
-        lengths.rev().find_map(|length| {
-            let kept = length
-                .checked_sub(rest.len())
-                .filter(|&it| it > self.start)?;
-            let message = line.text.get(kept..).unwrap_or_default();
+        let cuts = |rest: usize| {
+            let length = self.line.len();
+            length.saturating_sub(slack + rest)..=(length + slack).saturating_sub(rest)
+        };
+        joins(line.text, later, self.prefix(), cuts).find_map(|join| {
+            let message = join.message();
             let is_cells =
                 |it: &u8| self.is_digit(*it) || *it == b'=' || self.line[self.start..].contains(it);
             let is_message = (SHORTEST_MESSAGE..UNWRAPPED).contains(&message.len())
                 && (has_text || !message.iter().all(is_cells));
-            if !(is_message || message.is_empty() && !rest.is_empty()) {
+            if !(is_message || message.is_empty() && !later.is_empty()) {
                 return None;
             }
-            let mut row = line.text[..kept.min(line.text.len())].to_vec();
-            row.resize(kept, b' ');
-            row.extend_from_slice(rest);
-            let joined = LogLine { text: &row, ..line };
+            let row = join.row();
             let is_row = match has_text {
-                true => IntactRow::of(joined)
+                true => IntactRow::of(LogLine { text: &row, ..line })
                     .is_some_and(|it| (it.start, it.form) == (self.start, self.form)),
                 false => self.starts_like(&row),
             };
-            is_row.then_some((row, kept - self.start))
+            is_row.then_some((row, join.cut - self.start))
         })
     }
 }
