@@ -6,6 +6,8 @@ mod mend;
 mod numbered;
 pub(crate) mod profiles;
 mod row;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::mem;

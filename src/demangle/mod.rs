@@ -20,6 +20,8 @@ mod gnat;
 mod parse;
 mod print;
 mod rust;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use clones::clone_origin;

@@ -18,7 +18,7 @@ mod rebin;
 mod source;
 mod tagged;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text_mode;
 pub(crate) mod unpack;
 mod write;

@@ -1,11 +1,9 @@
 //! Tests of reading and writing. Their input is assembled by hand, not by the writer.
 
-mod console;
 mod damage;
-mod damaged_logs;
+mod fuzz_finds;
 mod layouts;
-mod printers;
-mod properties;
+pub(crate) mod properties;
 mod summing;
 
 use super::decode::TARGETS;
@@ -13,27 +11,27 @@ use super::{Arc, Bin, Format, Histogram, Profile, ReadOptions, Reader};
 use crate::base::error::Error;
 use crate::base::target::{ByteOrder, Target};
 
-const LE32: Target = TARGETS[0];
-const LE64: Target = TARGETS[1];
-const BE32: Target = TARGETS[2];
+pub(crate) const LE32: Target = TARGETS[0];
+pub(crate) const LE64: Target = TARGETS[1];
+pub(crate) const BE32: Target = TARGETS[2];
 
-const SALVAGE: ReadOptions = ReadOptions {
+pub(crate) const SALVAGE: ReadOptions = ReadOptions {
     drops_cut_arc: false,
     format: Format::Auto,
     salvage: true,
     mixed_rates: false,
 };
 
-const LOW: u64 = 0x1000;
+pub(crate) const LOW: u64 = 0x1000;
 
 /// Assembles a profile's bytes.
-struct Builder {
-    bytes: Vec<u8>,
+pub(crate) struct Builder {
+    pub bytes: Vec<u8>,
     target: Target,
 }
 
 impl Builder {
-    fn tagged(target: Target) -> Self {
+    pub fn tagged(target: Target) -> Self {
         Self::with_version(target, 1)
     }
 
@@ -43,7 +41,7 @@ impl Builder {
     }
 
     /// A BSD header and bins of four bytes from `LOW`. Without a rate, it is the old layout.
-    fn bsd(target: Target, rate: Option<u64>, bins: &[u16]) -> Self {
+    pub fn bsd(target: Target, rate: Option<u64>, bins: &[u16]) -> Self {
         let header = 2 * target.word.bytes() + if rate.is_some() { 24 } else { 4 };
         let range = [LOW, LOW + 4 * bins.len() as u64];
         let bytes = Vec::new();
@@ -69,7 +67,7 @@ impl Builder {
         self.raw(&bytes)
     }
 
-    fn words(self, words: &[u64]) -> Self {
+    pub fn words(self, words: &[u64]) -> Self {
         let size = self.target.word.bytes();
         words.iter().fold(self, |all, &word| all.int(word, size))
     }
@@ -83,11 +81,11 @@ impl Builder {
         header.raw(b"seconds\0\0\0\0\0\0\0\0s").bins(bins)
     }
 
-    fn histogram(self, range: [u64; 2], rate: u64, bins: &[u16]) -> Self {
+    pub fn histogram(self, range: [u64; 2], rate: u64, bins: &[u16]) -> Self {
         self.raw(&[0]).histogram_body(range, rate, bins)
     }
 
-    fn arc(self, from: u64, to: u64, count: u64) -> Self {
+    pub fn arc(self, from: u64, to: u64, count: u64) -> Self {
         self.raw(&[1]).words(&[from, to]).int(count, 4)
     }
 }
@@ -106,7 +104,7 @@ fn sample_arcs() -> impl Iterator<Item = [u64; 3]> {
 }
 
 /// The same small run in the tagged, 4.4BSD and old BSD layouts.
-fn samples(target: Target) -> [Vec<u8>; 3] {
+pub(crate) fn samples(target: Target) -> [Vec<u8>; 3] {
     let bins = sample_bins();
     let tagged = Builder::tagged(target).histogram([LOW, LOW + 2400], 100, &bins);
     let tagged = sample_arcs().fold(tagged, |all, [from, to, count]| all.arc(from, to, count));
@@ -118,7 +116,11 @@ fn samples(target: Target) -> [Vec<u8>; 3] {
     [tagged.bytes, bsd(Some(100)).bytes, bsd(None).bytes]
 }
 
-fn read_with(files: &[&[u8]], target: Target, options: ReadOptions) -> Result<Profile, Error> {
+pub(crate) fn read_with(
+    files: &[&[u8]],
+    target: Target,
+    options: ReadOptions,
+) -> Result<Profile, Error> {
     let mut reader = Reader::new(target, options);
     for bytes in files {
         reader.add_bytes("gmon.out", bytes)?;
@@ -127,13 +129,13 @@ fn read_with(files: &[&[u8]], target: Target, options: ReadOptions) -> Result<Pr
 }
 
 #[track_caller]
-fn read(bytes: &[u8], target: Target) -> Profile {
+pub(crate) fn read(bytes: &[u8], target: Target) -> Profile {
     read_with(&[bytes], target, ReadOptions::default()).unwrap()
 }
 
 /// Asserts that the bytes are refused with a message that holds `expected`.
 #[track_caller]
-fn assert_refused(bytes: &[u8], target: Target, expected: &str) {
+pub(crate) fn assert_refused(bytes: &[u8], target: Target, expected: &str) {
     let error = read_with(&[bytes], target, ReadOptions::default())
         .unwrap_err()
         .to_string();
@@ -144,7 +146,7 @@ fn assert_refused(bytes: &[u8], target: Target, expected: &str) {
 }
 
 /// A profile without the record of where it came from.
-fn contents(profile: Profile) -> Profile {
+pub(crate) fn contents(profile: Profile) -> Profile {
     Profile {
         sources: Vec::new(),
         ..profile
@@ -169,7 +171,7 @@ fn bins_of(histogram: &Histogram) -> Vec<(u32, u64)> {
         .collect()
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
     let mut encoder = flate2::read::GzEncoder::new(bytes, flate2::Compression::fast());
     std::io::copy(&mut encoder, &mut packed).unwrap();

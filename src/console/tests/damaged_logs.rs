@@ -205,7 +205,7 @@ fn damage_each_form(target: Target, is_tagged: bool, random: &mut Rng) {
 }
 
 fn check(case: &Case<'_>, log: &str, place: usize, clean: &[Profile], target: Target) {
-    let parse = |options| Profile::parse_each("log", log.as_bytes(), target, options);
+    let parse = |options| read_each(log, target, options);
     let error = match parse(ReadOptions::default()) {
         Ok(read) => return assert_nothing_unlisted(case, log, place, clean, &read),
         Err(error) => error.to_string(),

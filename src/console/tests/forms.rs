@@ -1,3 +1,5 @@
+//! Each form of dump, in the surroundings that logs give it.
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::printers::*;
@@ -71,7 +73,7 @@ fn distinct_dumps_are_kept_apart_and_a_repeat_counts_once() {
     second[200] = 5;
     for ((form, a), (_, b)) in all_forms(&first).into_iter().zip(all_forms(&second)) {
         let log = [log(&a), log(&b), log(&a)].concat();
-        let profiles = Profile::parse_each("log", log.as_bytes(), LE32, ReadOptions::default());
+        let profiles = read_each(&log, LE32, ReadOptions::default());
         let [one, two] = &profiles.unwrap()[..] else {
             panic!("{log}")
         };
