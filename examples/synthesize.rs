@@ -2,6 +2,9 @@
 //! function.
 
 #[allow(dead_code, reason = "shared with the tests")]
+#[path = "../tests/support/gmon/mod.rs"]
+mod gmon;
+#[allow(dead_code, reason = "shared with the tests")]
 #[path = "../tests/support/synthetic.rs"]
 mod synthetic;
 

@@ -6,6 +6,7 @@ use std::fs;
 
 use serde_json::Value;
 use support::edited::Edited;
+use support::gmon::Layout;
 use support::synthetic::{self, name};
 use support::{Run, fixture, rgprof, run, scratch, stdout};
 use tempfile::TempDir;
@@ -102,11 +103,7 @@ fn a_diff_compares_times_across_rates_and_clones_with_their_origin() {
     base.profile.rate *= 4;
     (base.profile.histograms[0].bins.iter_mut()).for_each(|bin| bin.count *= 4);
     fs::write(folder.path().join("old"), &base.image).unwrap();
-    fs::write(
-        folder.path().join("old.out"),
-        base.bytes(Default::default()),
-    )
-    .unwrap();
+    fs::write(folder.path().join("old.out"), base.bytes(Layout::Tagged)).unwrap();
     let text = stdout(folder.path(), "image --diff old.out --diff-image old");
     assert_eq!(rows(&text).len(), 1, "{text}");
     assert!(rows(&text)[0].starts_with("same"));

@@ -4,10 +4,7 @@ mod support;
 
 use std::fs;
 
-use rgprof::gmon::{ReadOptions, Reader};
-use rgprof::report::{self, ReportOptions};
-use rgprof::{Analysis, AnalysisOptions, Image};
-use support::{fixture, rgprof};
+use support::{fixture, rgprof, stdout};
 
 /// The fixtures in which GNU gives much of the time or the calls to the wrong function.
 const MISPLACED_BY_GNU: [&str; 5] = ["android", "cycles", "mingw32", "mingw64", "rust"];
@@ -50,22 +47,10 @@ fn matches_gnu(name: &str) {
 
 #[test]
 fn hiding_the_profiler_is_a_pair_of_flags_for_each_of_its_functions() {
-    let image = Image::open(fixture("firmware/image")).unwrap();
-    let mut reader = Reader::new(image.target(), ReadOptions::default());
-    reader.add_file(&fixture("firmware/gmon.out")).unwrap();
-    let profile = reader.finish();
-    let (mut hiding, mut brief) = (AnalysisOptions::default(), ReportOptions::default());
-    (hiding.hide_profiler, brief.brief) = (true, true);
-    let mut text = Vec::new();
-    report::write(
-        &Analysis::new(&image, &profile, &hiding).unwrap(),
-        &brief,
-        &mut text,
-    )
-    .unwrap();
+    let text = stdout("firmware", "--gnu -b --hide-profiler image gmon.out");
     // -Pmcount_internal -Qmcount_internal -P__gnu_mcount_nc -Q__gnu_mcount_nc
     let gnu = fs::read_to_string(fixture("firmware/golden/041.txt")).unwrap();
-    assert_eq!(String::from_utf8(text).unwrap(), gnu);
+    assert_eq!(text, gnu);
 }
 
 macro_rules! fixtures {

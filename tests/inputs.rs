@@ -4,8 +4,8 @@ mod support;
 
 use std::fs;
 
-use rgprof::gmon::{Arc, Format};
 use support::edited::Edited;
+use support::gmon::{Arc, Layout};
 use support::{fixture, run, scratch, stdout};
 
 /// A function's own samples, from the CSV export.
@@ -26,7 +26,7 @@ fn samples(csv: &str, function: &str) -> f64 {
 
 /// A 4.4BSD file of the firmware with a counter of `size` bytes for each four bytes of code.
 fn with_counters(case: &Edited, size: usize, kind: i32, counts: &[(u64, u64)]) -> Vec<u8> {
-    let (whole, range) = (case.bytes(Format::Bsd44), &case.profile.histograms[0]);
+    let (whole, range) = (case.bytes(Layout::Bsd44), &case.profile.histograms[0]);
     let mut counters = vec![0; (range.high - range.low) as usize / 4 * size];
     for (address, count) in counts {
         let at = (address - range.low) as usize / 4 * size;

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rgprof::gmon::{ReadOptions, Reader};
+use support::gmon::{Machine, Profile};
 use support::{Run, scratch, synthetic};
 use tempfile::TempDir;
 
@@ -100,9 +100,8 @@ fn wide_histograms_that_overlap_a_fine_one_are_summed() {
     let folder = with_input(profile);
     output(&folder, "image input -s");
     let samples = |file: &str| {
-        let mut reader = Reader::new(synthetic::TARGET, ReadOptions::default());
-        reader.add_file(&folder.path().join(file)).unwrap();
-        reader.finish().total_samples()
+        let bytes = fs::read(folder.path().join(file)).unwrap();
+        Profile::read(&bytes, Machine::LE64).total_samples()
     };
     assert_eq!(samples("gmon.sum"), samples("input"));
 }

@@ -4,9 +4,9 @@ mod support;
 
 use std::fs;
 
-use rgprof::gmon::Format;
 use serde_json::Value;
 use support::edited::Edited;
+use support::gmon::Layout;
 use support::synthetic::{self, name};
 use support::{fixture, run, scratch, stdout};
 
@@ -244,7 +244,7 @@ fn a_module_names_the_samples_and_calls_of_a_gmon_out_that_fall_in_it() {
     both.profile.arcs.extend(rom.arcs);
     let folded = |module: &str| {
         let run = both.run_on(
-            &[&both.bytes(Format::Magic)],
+            &[&both.bytes(Layout::Tagged)],
             &format!("--export folded {module}"),
         );
         (run.out, run.err)

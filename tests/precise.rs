@@ -10,8 +10,8 @@ use std::fs;
 use std::path::Path;
 
 use elf::{CODE, DATA, Elf, FUNCTION, LABEL, LOCAL_LABEL, OBJECT, S390, STATIC, X86_64};
-use rgprof::Image;
-use rgprof::gmon::{Arc, Bin, Format, Histogram, Profile, ReadOptions, Reader};
+use support::edited::Edited;
+use support::gmon::{Arc, Bin, Histogram, Layout, Machine, Profile};
 use support::{fixture, run, scratch, stdout};
 use tempfile::TempDir;
 
@@ -70,26 +70,28 @@ fn calls(folder: impl AsRef<Path>) -> Vec<String> {
 
 /// A profile with one sample in each of `bins` bins of `bin_bytes` from [`TEXT`] up.
 fn profile(bins: u32, bin_bytes: u64, arcs: &[(u64, u64, u64)]) -> Profile {
-    let mut profile = Profile::default();
-    profile.histograms.push(Histogram {
+    let histogram = Histogram {
         low: TEXT,
         high: TEXT + u64::from(bins) * bin_bytes,
         bin_count: bins,
         bins: (0..bins).map(|index| Bin { index, count: 1 }).collect(),
-    });
-    let arcs = arcs.iter();
-    profile.arcs = (arcs.map(|&(from, to, count)| Arc { from, to, count })).collect();
-    (profile.rate, profile.has_histogram) = (100, true);
-    profile
+    };
+    let arcs = arcs
+        .iter()
+        .map(|&(from, to, count)| Arc { from, to, count });
+    Profile {
+        rate: 100,
+        histograms: vec![histogram],
+        arcs: arcs.collect(),
+        blocks: Vec::new(),
+    }
 }
 
 fn case(image: &[u8], profile: &Profile) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("image");
-    fs::write(&path, image).unwrap();
-    let target = Image::open(path).map_or(support::synthetic::TARGET, |image| image.target());
-    let mut file = fs::File::create(folder.path().join("gmon.out")).unwrap();
-    profile.write(target, Format::Auto, &mut file).unwrap();
+    let bytes = profile.bytes(Machine::of(image).unwrap_or(Machine::LE64), Layout::Tagged);
+    fs::write(folder.path().join("image"), image).unwrap();
+    fs::write(folder.path().join("gmon.out"), bytes).unwrap();
     folder
 }
 
@@ -108,10 +110,7 @@ fn calls_are_those_that_the_programs_counted() {
 fn self_samples_add_up_to_the_total_of_the_file() {
     let names = "aarch64 android blocks cpp cycles firmware i686 mingw32 mingw64 powerpc riscv64";
     for name in names.split(' ') {
-        let image = Image::open(fixture(name).join("image")).unwrap();
-        let mut reader = Reader::new(image.target(), ReadOptions::default());
-        reader.add_file(&fixture(name).join("gmon.out")).unwrap();
-        let total = reader.finish().total_samples() as f64;
+        let total = Edited::of(name).profile.total_samples() as f64;
         for flags in ["", "-l", "-a", "-c"] {
             let sum: f64 = samples(name, flags).values().sum();
             assert!((sum - total).abs() < 0.1, "{name} {flags}: {sum} {total}");

@@ -4,10 +4,9 @@ mod support;
 
 use std::ops::Range;
 
-use rgprof::gmon::Format::{Bsd44, Magic};
-use rgprof::gmon::{Bin, Histogram};
-use rgprof::{ByteOrder, Target, WordSize};
 use support::edited::{Edited, histogram};
+use support::gmon::Layout::{Bsd44, Tagged};
+use support::gmon::{Bin, Histogram, Machine};
 use support::{Run, stdout};
 
 /// Fields of a 32-bit 4.4BSD header.
@@ -108,7 +107,7 @@ fn nsh_prints_the_file_on_the_console() {
 fn android_writes_stray_bytes_and_a_false_rate() {
     let mut case = Edited::of("android");
     case.profile.rate = 3278;
-    let mut bytes = case.bytes(Magic);
+    let mut bytes = case.bytes(Tagged);
     bytes[8..TAGGED_HEADER].fill(0xa5);
     let unit = memchr::memmem::find(&bytes, b"seconds\0").unwrap();
     bytes[unit + 8..unit + 15].fill(b'x');
@@ -165,11 +164,11 @@ fn glibc_has_bins_that_its_header_misstates() {
 #[test]
 fn old_glibc_writes_each_run_at_its_own_addresses() {
     let mut case = Edited::of("cycles");
-    let unshifted = case.bytes(Magic);
+    let unshifted = case.bytes(Tagged);
     case.profile.shift(0x55d0_c0de_4000_u64.wrapping_neg());
-    let first = case.bytes(Magic);
+    let first = case.bytes(Tagged);
     case.profile.shift(0x12_3000);
-    let all = case.run_on(&[&first, &unshifted, &case.bytes(Magic)], "-b");
+    let all = case.run_on(&[&first, &unshifted, &case.bytes(Tagged)], "-b");
     let note = "rgprof: 1: holds run-time addresses; subtracted 0x55d0c0de4000 to match the \
                 image, and likewise for 1 more\n";
     assert_same(&all, "cycles", "-b image gmon.out gmon.out gmon.out", note);
@@ -270,7 +269,7 @@ fn openocd_writes_many_small_histograms_some_of_them_in_rom() {
         piece(crc + 1, 25),
         piece(0x1fff_0000, 5),
     ];
-    let bytes = case.bytes(Magic);
+    let bytes = case.bytes(Tagged);
     let flat = case.run_on(&[&bytes], "-bp --precise");
     let times = ["fir_filter", "crc32", "<unknown>"].map(|name| row(&flat, name).0);
     assert_eq!((times, &*flat.err), (["3.00", "0.50", "0.10"], ""));
@@ -282,7 +281,7 @@ fn openocd_writes_32_bit_addresses_for_any_target() {
     let mut case = Edited::of("aarch64");
     case.drop_arcs();
     case.sample(2, &[(case.address("checksum") + 8, 300)]);
-    case.target = Target::new(WordSize::Bits32, ByteOrder::Little);
+    case.machine = Machine::LE32;
     let flat = case.run("-bp");
     assert_eq!((row(&flat, "checksum"), &*flat.err), (("3.00", ""), ""));
 }
@@ -293,8 +292,8 @@ fn openocd_drops_the_upper_half_of_high_addresses() {
     case.drop_arcs();
     case.sample(2, &[(case.address("checksum") + 9, 300)]);
     case.profile.shift(1 << 32);
-    case.target = Target::new(WordSize::Bits32, ByteOrder::Little);
-    let flat = case.run_on(&[&case.bytes(Magic)], "-bp");
+    case.machine = Machine::LE32;
+    let flat = case.run_on(&[&case.bytes(Tagged)], "-bp");
     assert_eq!(row(&flat, "checksum"), ("3.00", ""));
     assert_says(&flat.err, "added 0x100000000");
 }
@@ -306,7 +305,7 @@ fn openocd_on_windows_wrote_in_text_mode() {
     let crc = case.address("crc32");
     case.sample(2, &[(crc, 10), (crc + 2, 0x0a0a), (crc + 4, 420)]);
     let lines: Vec<_> = case
-        .bytes(Magic)
+        .bytes(Tagged)
         .split(|&byte| byte == b'\n')
         .map(<[u8]>::to_vec)
         .collect();
@@ -382,7 +381,7 @@ fn xilinx_has_a_histogram_for_each_section() {
         histogram(0x40, 0x600, 16, &[(main + 32, 700)]),
         histogram(0x600, 0x8b0, 16, &[(crc + 32, 300)]),
     ];
-    let flat = case.run_on(&[&case.bytes(Magic)], "-bp");
+    let flat = case.run_on(&[&case.bytes(Tagged)], "-bp");
     assert_eq!(
         (row(&flat, "main").0, row(&flat, "crc32").0, &*flat.err),
         ("0.70", "0.30", "")
@@ -394,7 +393,7 @@ fn esp_idf_has_no_text_section() {
     let mut case = Edited::of("firmware");
     case.rename("profiler_start", "esp_gprof_save");
     case.rename(".text", ".iram");
-    let bytes = case.bytes(Magic);
+    let bytes = case.bytes(Tagged);
     for flags in ["-bp", "-bp --precise"] {
         assert_same(
             &case.run_on(&[&bytes], flags),
@@ -425,9 +424,9 @@ fn the_psp_credits_entries_in_counters_of_32_bits() {
 #[test]
 fn kallistios_flushes_arcs_before_the_histogram() {
     let mut case = Edited::of("firmware");
-    let at_exit = case.bytes(Magic);
-    (case.profile.histograms, case.profile.has_histogram) = (Vec::new(), false);
-    let bytes = [&case.bytes(Magic), &at_exit[TAGGED_HEADER..]].concat();
+    let at_exit = case.bytes(Tagged);
+    case.profile.histograms.clear();
+    let bytes = [&case.bytes(Tagged), &at_exit[TAGGED_HEADER..]].concat();
     let flat = case.run_on(&[&bytes], "-bp");
     assert_eq!(
         (row(&flat, "fir_filter"), &*flat.err),
@@ -438,7 +437,7 @@ fn kallistios_flushes_arcs_before_the_histogram() {
 #[test]
 fn kallistios_leaves_only_a_header_after_a_crash() {
     let case = Edited::of("firmware");
-    let run = case.run_on(&[&case.bytes(Magic)[..TAGGED_HEADER]], "-b");
+    let run = case.run_on(&[&case.bytes(Tagged)[..TAGGED_HEADER]], "-b");
     assert_says(&run.err, "only a header");
 }
 
@@ -446,7 +445,7 @@ fn kallistios_leaves_only_a_header_after_a_crash() {
 fn op_tee_may_measure_a_rate_of_zero() {
     let mut case = Edited::of("firmware");
     case.profile.rate = 0;
-    let bytes = case.bytes(Magic);
+    let bytes = case.bytes(Tagged);
     let flat = case.run_on(&[&bytes], "-bp");
     assert_eq!(row(&flat, "fir_filter"), ("2620.00", "5000"));
     assert_says(
@@ -464,8 +463,8 @@ fn op_tee_may_measure_a_rate_of_zero() {
 #[test]
 fn op_tee_may_leave_out_the_histogram() {
     let mut case = Edited::of("firmware");
-    (case.profile.histograms, case.profile.has_histogram) = (Vec::new(), false);
-    let graph = case.run_on(&[&case.bytes(Magic)], "-b");
+    case.profile.histograms.clear();
+    let graph = case.run_on(&[&case.bytes(Tagged)], "-b");
     assert_says(&graph.out, "5000/5000");
     assert_says(&graph.err, "warning: no-samples");
 }

@@ -278,7 +278,7 @@ fn discarded_code_lends_no_lines_to_live_code_at_its_addresses() {
         2,
         &[(start, 5)],
     )];
-    (image.profile.has_histogram, image.profile.rate) = (true, 100);
+    image.profile.rate = 100;
     let code = image.run("--code=_start").out;
     assert!(
         code.contains("start.c:") && !code.contains("discarded.c"),

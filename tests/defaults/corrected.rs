@@ -5,6 +5,7 @@ use std::fs;
 
 use super::flat_rows;
 use super::support::edited::Edited;
+use super::support::gmon::Layout;
 use super::support::{fixture, run, stdout};
 
 #[test]
@@ -130,7 +131,7 @@ fn gnu_keeps_its_reading_of_a_shift_a_rate_of_0_and_a_cut_arc() {
     assert!(as_gnu.contains("as inf seconds") && !as_gnu.contains("/call"));
 
     let case = Edited::of("firmware");
-    let whole = case.bytes(rgprof::gmon::Format::Bsd44);
+    let whole = case.bytes(Layout::Bsd44);
     let cut = &whole[..whole.len() - 5];
     let statuses = ["-b", "-b --gnu"].map(|flags| case.run_on(&[cut], flags).status);
     assert_eq!(statuses, [1, 0]);

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use rgprof::gmon::Format;
-
 use super::flat_rows;
 use super::support::edited::{Edited, histogram};
+use super::support::gmon::Layout;
 use super::support::{fixture, rgprof, run, stdout};
 
 #[test]
@@ -15,7 +14,7 @@ fn nuttxs_rate_comes_from_its_configuration() {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
     write("image", &case.image);
-    write("gmon.out", &case.bytes(Format::Bsd44));
+    write("gmon.out", &case.bytes(Layout::Bsd44));
     let configure = |tick: u32, rate: u32, minor: u32| {
         let config = format!(
             "# made\r\nCONFIG_USEC_PER_TICK={tick}\r\nCONFIG_SCHED_PROFILE_TICKSPERSEC={rate}\r\n"
@@ -62,12 +61,12 @@ fn nuttxs_rate_comes_from_its_configuration() {
 
 #[test]
 fn each_profile_counts_at_its_own_rate() {
-    for format in [Format::Magic, Format::Bsd44] {
+    for layout in [Layout::Tagged, Layout::Bsd44] {
         let mut case = Edited::of("firmware");
         let mut second_in = |function, rate: u32| {
             case.sample(4, &[(case.address(function) + 16, rate.into())]);
             case.profile.rate = rate;
-            case.bytes(format)
+            case.bytes(layout)
         };
         let files = [second_in("crc32", 300), second_in("fir_filter", 1000)];
         let report = case.run_on(&[&files[0], &files[1]], "-b -p");
@@ -75,7 +74,7 @@ fn each_profile_counts_at_its_own_rate() {
         assert_eq!([rows["crc32"].0, rows["fir_filter"].0], [1.0, 1.0]);
         assert!(report.err.contains("mixed-rates") && !report.err.contains("warning"));
         let gnu = case.run_on(&[&files[0], &files[1]], "-b -p --gnu");
-        assert!(gnu.out.contains(" 3.33 ") || gnu.status == 1 && format == Format::Bsd44);
+        assert!(gnu.out.contains(" 3.33 ") || gnu.status == 1 && layout == Layout::Bsd44);
     }
 }
 
@@ -88,7 +87,7 @@ fn openocds_bins_are_little_endian_for_any_target() {
     let mut with_counts = |counts: [u16; 2]| {
         let samples = [(main + 8, counts[0].into()), (main + 12, counts[1].into())];
         case.profile.histograms = vec![histogram(main, main + 64, 2, &samples)];
-        case.bytes(Format::Magic)
+        case.bytes(Layout::Tagged)
     };
     let (written, summed) = (
         with_counts([700, 100].map(u16::swap_bytes)),
@@ -117,7 +116,7 @@ fn cumulative_dumps_in_a_log_count_once() {
                 .for_each(|it| it.count *= times);
             (case.profile.histograms[0].bins.iter_mut()).for_each(|it| it.count *= times);
             log += "$ xxd -p gmon.out\n";
-            for row in case.bytes(Format::Bsd44).chunks(30) {
+            for row in case.bytes(Layout::Bsd44).chunks(30) {
                 log += &(hex::encode(row) + "\n");
             }
             case.profile = whole.clone();

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use fastrand::Rng;
 use object::{Object, ObjectSymbol};
-use rgprof::gmon::{Arc, Bin, Format, Profile};
 use serde_json::Value;
 
 use super::read::{self, Pprof, Sums};
 use super::support::edited::Edited;
+use super::support::gmon::{Arc, Bin, Layout, Profile};
 use super::support::{rgprof, run};
 use super::{list, number};
 
@@ -284,7 +284,7 @@ fn views_and_exports_agree_stack_by_stack() {
             .collect();
         for file in &files {
             edited.profile = random_profile(&edited, &mut random);
-            fs::write(folder.path().join(file), edited.bytes(Format::Auto)).unwrap();
+            fs::write(folder.path().join(file), edited.bytes(Layout::Tagged)).unwrap();
         }
         println!("seed {seed}, {fixture}");
         let mut trial = Trial {

@@ -1,6 +1,8 @@
 //! Each format, held against the JSON.
 
 use super::read::{self, Pprof, Sums};
+use super::support::edited::histogram;
+use super::support::gmon::{Arc, Layout, Profile};
 use super::support::synthetic;
 use super::{Case, busy, folder_with, list, number};
 
@@ -112,29 +114,19 @@ fn formats_agree_where_most_paths_are_folded() {
 #[test]
 fn formats_agree_on_fractions_of_samples() {
     // One bin covers seven functions, which are called from three.
-    let mut profile = rgprof::gmon::Profile::default();
     let (low, high) = (0x10000, 0x10000 + 7 * 32);
-    let bins = vec![rgprof::gmon::Bin {
-        index: 0,
-        count: 10,
-    }];
-    profile.histograms.push(rgprof::gmon::Histogram {
-        low,
-        high,
-        bin_count: 1,
-        bins,
-    });
-    let arcs = (0..21).map(|call| rgprof::gmon::Arc {
+    let arcs = (0..21).map(|call| Arc {
         from: high + call % 3 * 32 + 16,
         to: low + call % 7 * 32 + 8,
         count: 1,
     });
-    profile.arcs = arcs.collect();
-    (profile.rate, profile.has_histogram, profile.has_arcs) = (100, true, true);
-    let mut bytes = Vec::new();
-    profile
-        .write(synthetic::TARGET, Default::default(), &mut bytes)
-        .unwrap();
+    let profile = Profile {
+        rate: 100,
+        histograms: vec![histogram(low, high, high - low, &[(low, 10)])],
+        arcs: arcs.collect(),
+        blocks: Vec::new(),
+    };
+    let bytes = profile.bytes(synthetic::MACHINE, Layout::Tagged);
     let folder = folder_with(&synthetic::image(10), &bytes);
     let case = Case::new(folder.path(), "");
     assert_ne!(

@@ -7,8 +7,8 @@ mod sampler;
 #[path = "../support/mod.rs"]
 mod support;
 
-use rgprof::gmon::{Arc, Format};
 use support::edited::Edited;
+use support::gmon::{Arc, Layout};
 use support::{Run, fixture, rgprof, run, scratch};
 
 /// The findings that `--check` printed, as `severity: code`.
@@ -302,10 +302,10 @@ fn a_full_counter_warns_and_a_nearly_full_one_is_a_note() {
 fn a_sum_beyond_one_counter_is_not_saturated() {
     let mut case = Edited::of("firmware");
     case.sample(4, &[(case.address("crc32"), 40000)]);
-    let one = case.bytes(Format::Bsd44);
+    let one = case.bytes(Layout::Bsd44);
     assert_lacks(&case.run_on(&[&one, &one], "--check"), "saturated-bins");
     case.sample(4, &[(case.address("crc32"), 80000)]);
-    let sum = case.bytes(Format::Magic);
+    let sum = case.bytes(Layout::Tagged);
     assert_lacks(&case.run_on(&[&sum], "--check"), "saturated-bins");
 }
 
@@ -339,7 +339,7 @@ fn addresses_that_no_shift_fits_warn() {
 #[test]
 fn salvage_warns_of_what_is_missing() {
     let case = Edited::of("cycles");
-    let whole = case.bytes(Format::Magic);
+    let whole = case.bytes(Layout::Tagged);
     let cut = &whole[..whole.len() - 5];
     assert_eq!(case.run_on(&[cut], "--check").status, 1);
     let evidence = format!("ends at byte {}, at least 5 bytes early", cut.len());
@@ -378,7 +378,7 @@ fn several_dumps_in_one_log_are_summed_with_one_line() {
 fn a_dump_without_redundancy_is_a_note() {
     let case = Edited::of("firmware");
     let row = |row: &[u8]| row.iter().map(|b| format!("{b:02x}")).collect::<String>() + "\n";
-    let log: String = case.bytes(Format::Bsd44).chunks(30).map(row).collect();
+    let log: String = case.bytes(Layout::Bsd44).chunks(30).map(row).collect();
     let check = case.run_on(&[log.as_bytes()], "--check");
     assert_finds(&check, "note: unverified", "a wrong digit");
     assert_lacks(&run("firmware", "--check image console.log"), "unverified");

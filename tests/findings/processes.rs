@@ -1,8 +1,7 @@
 //! Time that went to other code or other processes, and files that do not add up.
 
-use rgprof::gmon::Format;
-
 use crate::support::edited::{Edited, histogram};
+use crate::support::gmon::Layout;
 use crate::support::{run, scratch};
 use crate::{assert_finds, assert_lacks};
 
@@ -63,7 +62,7 @@ fn a_probes_samples_are_in_a_rom_when_far_and_of_another_build_when_near() {
     ] {
         let piece = |low: u64, count| histogram(low, low + 8, 2, &[(low, count)]);
         case.profile.histograms = vec![piece(crc, 630), piece(address, 370)];
-        let check = case.run_on(&[&case.bytes(Format::Magic)], "--check");
+        let check = case.run_on(&[&case.bytes(Layout::Tagged)], "--check");
         assert_finds(&check, heading, evidence);
     }
 }
@@ -111,12 +110,12 @@ fn one_file_of_a_program_that_forks_is_a_note() {
 #[test]
 fn one_file_with_many_calls_and_no_samples_warns() {
     let mut case = Edited::of("habits/waits");
-    let parent = case.bytes(Format::Magic);
+    let parent = case.bytes(Layout::Tagged);
     assert_lacks(&case.run_on(&[&parent, &parent], "--check"), "forked");
     case.profile.histograms[0].bins.clear();
     case.profile.arcs.truncate(1);
     case.profile.arcs[0].count = 25_000_000;
-    let check = case.run_on(&[&parent, &case.bytes(Format::Magic)], "--check");
+    let check = case.run_on(&[&parent, &case.bytes(Layout::Tagged)], "--check");
     assert_finds(
         &check,
         "warning: forked",
@@ -129,7 +128,7 @@ fn rates_that_differ_warn_unless_barely_or_overruled() {
     let mut case = Edited::of("firmware");
     let mut at = |rate| {
         case.profile.rate = rate;
-        case.bytes(Format::Magic)
+        case.bytes(Layout::Tagged)
     };
     let (fast, nearly, slow) = (at(1000), at(990), at(100));
     let check = case.run_on(&[&fast, &slow], "--check --gnu");
@@ -161,7 +160,7 @@ fn a_module_names_what_the_image_does_not() {
     let piece = |low: u64| histogram(low, low + 8, 2, &[(low, 500)]);
     let crc = case.address("crc32");
     case.profile.histograms = vec![piece(crc), piece(crc + 0x1000_0000)];
-    let run = |flags| case.run_on(&[&case.bytes(Format::Magic)], flags).err;
+    let run = |flags| case.run_on(&[&case.bytes(Layout::Tagged)], flags).err;
     assert!(run("--top").contains("time-elsewhere"));
     assert_eq!(run("--top --module image@0x10000000"), "");
 }

@@ -1,8 +1,7 @@
 //! A sampler that is stuck, blind to some code, or busy with itself.
 
-use rgprof::gmon::Format;
-
 use crate::support::edited::{Edited, histogram};
+use crate::support::gmon::Layout;
 use crate::support::run;
 use crate::{assert_finds, assert_lacks};
 
@@ -28,7 +27,7 @@ fn a_locked_up_core_is_stuck_and_not_shifted() {
     case.drop_arcs();
     let pc = 0xefff_fffe;
     case.profile.histograms = vec![histogram(pc, pc + 2, 2, &[(pc, 500)])];
-    let check = case.run_on(&[&case.bytes(Format::Magic)], "--check");
+    let check = case.run_on(&[&case.bytes(Layout::Tagged)], "--check");
     assert_finds(&check, "warning: stuck-sampler", "0xeffffffe");
     assert_lacks(&check, "shifted");
 }

@@ -3,27 +3,28 @@
 use std::fs;
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use rgprof::gmon::{Bin, Format, Histogram, Profile, ReadOptions, Reader};
-use rgprof::{Image, Target};
 
+use super::gmon::{Bin, Histogram, Layout, Machine, Profile};
 use super::{Run, fixture, run};
 
 pub struct Edited {
     pub image: Vec<u8>,
     pub profile: Profile,
-    pub target: Target,
+    pub machine: Machine,
+    /// The layout that the profile came in.
+    layout: Layout,
 }
 
 impl Edited {
     pub fn of(name: &str) -> Self {
-        let folder = fixture(name);
-        let target = Image::open(folder.join("image")).unwrap().target();
-        let mut reader = Reader::new(target, ReadOptions::default());
-        reader.add_file(&folder.join("gmon.out")).unwrap();
+        let [image, bytes] =
+            ["image", "gmon.out"].map(|it| fs::read(fixture(name).join(it)).unwrap());
+        let machine = Machine::of(&image).unwrap();
         Self {
-            image: fs::read(folder.join("image")).unwrap(),
-            profile: reader.finish(),
-            target,
+            image,
+            profile: Profile::read(&bytes, machine),
+            machine,
+            layout: Layout::of(&bytes),
         }
     }
 
@@ -69,22 +70,20 @@ impl Edited {
     }
 
     pub fn drop_arcs(&mut self) {
-        (self.profile.arcs, self.profile.has_arcs) = (Vec::new(), false);
+        self.profile.arcs.clear();
     }
 
-    pub fn bytes(&self, format: Format) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        self.profile.write(self.target, format, &mut bytes).unwrap();
-        bytes
+    pub fn bytes(&self, layout: Layout) -> Vec<u8> {
+        self.profile.bytes(self.machine, layout)
     }
 
-    /// Runs the command on the image and the profile, in the layout that the profile came in.
+    /// Runs the command on the image and the profile, which keeps its layout if it still fits that.
     pub fn run(&self, flags: &str) -> Run {
-        let format = match self.profile.sources[0].layout {
-            rgprof::gmon::Layout::Bsd44 => Format::Bsd44,
-            _ => Format::Magic,
+        let layout = match self.profile.fits_bsd() {
+            true => self.layout,
+            false => Layout::Tagged,
         };
-        self.run_on(&[&self.bytes(format)], flags)
+        self.run_on(&[&self.bytes(layout)], flags)
     }
 
     /// Runs the command on the image and `files`, which are named `1`, `2` and so on.

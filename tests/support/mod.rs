@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
 pub mod edited;
+pub mod gmon;
 pub mod synthetic;
 
 use std::path::{Path, PathBuf};

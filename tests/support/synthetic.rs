@@ -1,9 +1,8 @@
 //! Generated images and profiles of any size, for tests and benchmarks.
 
-use rgprof::gmon::{Arc, Bin, Format, Histogram, Profile};
-use rgprof::{ByteOrder, Target, WordSize};
+use super::gmon::{Arc, Bin, Histogram, Layout, Machine, Profile};
 
-pub const TARGET: Target = Target::new(WordSize::Bits64, ByteOrder::Little);
+pub const MACHINE: Machine = Machine::LE64;
 const TEXT: u64 = 0x10000;
 const FUNCTION_BYTES: u64 = 32;
 const BIN_BYTES: u64 = 4;
@@ -93,18 +92,19 @@ pub fn profile(
         to: address(callee) + 8,
         count,
     });
-    let mut profile = Profile::default();
-    profile.histograms.push(Histogram {
+    let histogram = Histogram {
         low: TEXT,
         high: address(functions + 1),
         bin_count: bin_of(functions + 1),
         bins: bins.collect(),
-    });
-    profile.arcs = arcs.collect();
-    (profile.rate, profile.has_histogram, profile.has_arcs) = (100, true, !profile.arcs.is_empty());
-    let mut bytes = Vec::new();
-    profile.write(TARGET, Format::Auto, &mut bytes).unwrap();
-    bytes
+    };
+    let profile = Profile {
+        rate: 100,
+        histograms: vec![histogram],
+        arcs: arcs.collect(),
+        blocks: Vec::new(),
+    };
+    profile.bytes(MACHINE, Layout::Tagged)
 }
 
 /// A folder with an `image`, and a `gmon.out` with these calls and samples.
