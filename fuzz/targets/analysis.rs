@@ -2,15 +2,17 @@
 
 #![no_main]
 
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/support/gmon/mod.rs"]
+mod gmon;
+
 use std::fs;
-use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use gmon::{Arc, Bin, Block, Histogram, Layout, Machine, Profile};
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
-use rgprof::gmon::{Arc, Bin, Block, Format, Histogram, Profile};
-use rgprof::{Target, WordSize};
-use rgprof_fuzz::{FORMATS, Scratch, fixture, testdata};
+use rgprof_fuzz::{Scratch, testdata};
 
 /// One of these is run. `BASE` is the first profile.
 const OUTPUTS: [&str; 31] = [
@@ -70,6 +72,16 @@ const MODIFIERS: [&str; 19] = [
     "--run-time 2",
 ];
 
+const LAYOUTS: [Layout; 4] = [
+    Layout::Tagged,
+    Layout::Tagged,
+    Layout::OldBsd,
+    Layout::Bsd44,
+];
+
+/// A larger count would take a great many records where its field has 32 bits.
+const LARGEST_SPREAD: u64 = 1 << 40;
+
 #[derive(Debug, Arbitrary)]
 struct Case {
     fixture: u8,
@@ -98,7 +110,7 @@ enum Run {
 
 #[derive(Debug, Arbitrary)]
 struct Invention {
-    format: u8,
+    layout: u8,
     rate: Number,
     histogram: Option<(Number, Number, u16)>,
     bins: Vec<(u16, u16)>,
@@ -120,7 +132,7 @@ struct Fixture {
     image: Vec<u8>,
     profile: Vec<u8>,
     recorded: Profile,
-    target: Target,
+    machine: Machine,
     code: std::ops::Range<u64>,
 }
 
@@ -132,14 +144,16 @@ static FIXTURES: LazyLock<Vec<Fixture>> = LazyLock::new(|| {
         .collect();
     folders.sort();
     let load = |folder: &PathBuf| {
-        let (image, profile) = fixture(folder.to_str().unwrap());
-        let sampled = profile.histograms.first();
+        let [image, profile] = ["image", "gmon.out"].map(|it| fs::read(folder.join(it)).unwrap());
+        let machine = Machine::of(&image).unwrap();
+        let recorded = Profile::read(&profile, machine);
+        let sampled = recorded.histograms.first();
         Fixture {
-            image: fs::read(folder.join("image")).unwrap(),
-            profile: fs::read(folder.join("gmon.out")).unwrap(),
-            target: image.target(),
+            image,
+            profile,
+            machine,
             code: sampled.map_or(0..1 << 16, |histogram| histogram.low..histogram.high),
-            recorded: profile,
+            recorded,
         }
     };
     folders.iter().map(load).collect()
@@ -211,19 +225,18 @@ impl Fixture {
     /// Only BSD's layout has room for 64-bit counts.
     fn recounted(&self, counts: &[Number]) -> Vec<u8> {
         let mut profile = self.recorded.clone();
-        let largest = match self.target.word {
-            WordSize::Bits64 if !self.target.windows => u64::MAX,
-            _ => u32::MAX.into(),
-        };
+        let largest = self.machine.largest_bsd_count();
         for (arc, &count) in profile.arcs.iter_mut().zip(counts.iter().cycle()) {
             arc.count = self.value(count).min(largest);
         }
-        self.written(&profile, Format::Bsd44)
+        self.written(profile, Layout::Bsd44)
     }
 
     fn invented(&self, invention: &Invention) -> Vec<u8> {
-        let mut profile = Profile::default();
-        profile.rate = self.value(invention.rate) as u32;
+        let mut profile = Profile {
+            rate: self.value(invention.rate) as u32,
+            ..Profile::default()
+        };
         if let Some((low, high, bin_count)) = invention.histogram {
             let bin = |&(index, count): &(u16, u16)| {
                 let (index, count) = (index.checked_rem(bin_count)?.into(), count.into());
@@ -254,16 +267,24 @@ impl Fixture {
             count: self.value(count),
         });
         (profile.arcs, profile.blocks) = (arcs.collect(), blocks.collect());
-        self.written(&profile, *pick(&FORMATS, invention.format))
+        self.written(profile, *pick(&LAYOUTS, invention.layout))
     }
 
-    /// A profile that does not fit is cut off, which is a case too.
-    fn written(&self, profile: &Profile, format: Format) -> Vec<u8> {
-        let mut bytes = vec![0; 1 << 18];
-        let mut out = Cursor::new(bytes.as_mut_slice());
-        let _ = profile.write(self.target, format, &mut out);
-        let length = out.position() as usize;
-        bytes.truncate(length);
+    /// Falls back to the tagged layout. A long file is cut off, which is a case too.
+    fn written(&self, mut profile: Profile, layout: Layout) -> Vec<u8> {
+        let layout = if profile.fits_bsd() {
+            layout
+        } else {
+            Layout::Tagged
+        };
+        if layout == Layout::Tagged || self.machine.largest_bsd_count() < u64::MAX {
+            (profile.arcs.iter_mut()).for_each(|it| it.count = it.count.min(LARGEST_SPREAD));
+        }
+        if self.machine.word == 4 {
+            (profile.blocks.iter_mut()).for_each(|it| it.count = it.count.min(LARGEST_SPREAD));
+        }
+        let mut bytes = profile.bytes(self.machine, layout);
+        bytes.truncate(1 << 18);
         bytes
     }
 }

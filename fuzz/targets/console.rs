@@ -2,12 +2,8 @@
 
 #![no_main]
 
-use rgprof::gmon::Format;
-use rgprof_fuzz::{read, read_options, targets};
-
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some((&choice, log)) = data.split_last() {
-        let target = targets().cycle().nth(usize::from(choice >> 5)).unwrap();
-        read(log, target, read_options(Format::Auto, choice & 4 != 0));
+        rgprof::cli::fuzzing::console_log(log, choice);
     }
 });

@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use rgprof::demangle::{Demangler, Style, clone_origin};
+use rgprof::cli::fuzzing::clone_origin;
+use rgprof::demangle::{Demangler, Style};
 
 libfuzzer_sys::fuzz_target!(|name: &[u8]| {
     clone_origin(name);
