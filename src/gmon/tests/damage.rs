@@ -115,7 +115,7 @@ fn missing_and_endless_inputs_are_refused() {
             .to_string()
             .starts_with("no/gmon.out: no such file; build with -pg")
     );
-    let endless = reader.add_stream("-", io::repeat(0)).unwrap_err();
+    let endless = crate::gmon::read_stream("-", io::repeat(0)).err().unwrap();
     assert!(
         endless
             .to_string()
