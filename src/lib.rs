@@ -64,12 +64,11 @@ mod view;
 
 pub use base::error::{Error, ErrorKind};
 pub use base::finding::{Finding, FindingCode, Severity};
-pub use base::target::{ByteOrder, Target, WordSize};
+pub use base::target::Target;
 pub use base::unit::Unit;
 pub use export::Export;
-pub use gnu::{Analysis, AnalysisOptions, Scope, Symspec, report};
+pub use gnu::{Analysis, AnalysisOptions, report};
 pub use image::{Image, SourceSearch};
 pub use model::Rate;
-pub use precise::Attribution;
 pub use session::{CallPath, FunctionSummary, OpenOptions, Overview, Session};
 pub use stacks::options::{Pattern, ViewOptions};

@@ -60,7 +60,7 @@ impl Error {
     }
 
     /// Whether its kind is [`ErrorKind::ClosedPipe`].
-    pub fn is_closed_pipe(&self) -> bool {
+    pub(crate) fn is_closed_pipe(&self) -> bool {
         self.kind == ErrorKind::ClosedPipe
     }
 

@@ -2,7 +2,7 @@
 
 /// The size of an address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WordSize {
+pub(crate) enum WordSize {
     /// Four bytes.
     Bits32,
     /// Eight bytes.
@@ -20,7 +20,7 @@ impl WordSize {
 
 /// The order of an integer's bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ByteOrder {
+pub(crate) enum ByteOrder {
     /// Least significant byte first.
     Little,
     /// Most significant byte first.
@@ -50,16 +50,16 @@ impl ByteOrder {
 #[non_exhaustive]
 pub struct Target {
     /// The size of an address.
-    pub word: WordSize,
+    pub(crate) word: WordSize,
     /// The byte order.
-    pub order: ByteOrder,
+    pub(crate) order: ByteOrder,
     /// The image is a PE file. MinGW leaves half of each 64-bit arc count unwritten.
-    pub windows: bool,
+    pub(crate) windows: bool,
 }
 
 impl Target {
     /// A target other than Windows.
-    pub const fn new(word: WordSize, order: ByteOrder) -> Self {
+    pub(crate) const fn new(word: WordSize, order: ByteOrder) -> Self {
         Self {
             word,
             order,

@@ -17,7 +17,7 @@ const CLONE_KINDS: [&[u8]; 12] = [
 ];
 
 /// `raw` without the suffixes that mark a compiler's clone: `f` for `f.isra.0.cold`.
-pub fn clone_origin(raw: &[u8]) -> &[u8] {
+pub(crate) fn clone_origin(raw: &[u8]) -> &[u8] {
     let mut origin = raw;
     let mut rest = raw;
     while let Some(dot) = memchr::memrchr(b'.', rest).filter(|&dot| dot > 0) {

@@ -24,7 +24,7 @@ mod rust;
 mod tests;
 mod tree;
 
-pub use clones::clone_origin;
+pub(crate) use clones::clone_origin;
 
 /// Which languages' names to demangle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Bytes to profiles and back. Nothing here knows of symbols.
 //!
-//! A [`Reader`] sums any number of files into one [`Profile`]; [`Profile::parse_each`] keeps the
+//! A [`Reader`] sums any number of files into one [`Profile`]; `Profile::parse_each` keeps the
 //! dumps of a console log apart. `docs/formats.md` describes what is read.
 
 mod bins;
@@ -24,11 +24,12 @@ pub(crate) mod unpack;
 mod write;
 
 pub(crate) use decode::looks_like_profile;
+pub use profile::Profile;
 pub(crate) use profile::total_calls;
-pub use profile::{Arc, Bin, Block, Histogram, Profile};
+pub(crate) use profile::{Arc, Bin, Block, Histogram};
 pub(crate) use rates::{RateSum, Rates, are_near};
-pub use reader::{Format, ReadOptions, Reader};
-pub(crate) use reader::{open, read_stream};
-pub use source::{Container, DumpForm, Layout, Salvage, Source};
+pub(crate) use reader::{Format, open, read_stream};
+pub use reader::{ReadOptions, Reader};
+pub(crate) use source::{Container, DumpForm, Layout, Salvage, Source};
 pub(crate) use source::{KnownRate, Recount};
 pub(crate) use unpack::{holds_profile, is_profile};

@@ -15,32 +15,32 @@ use crate::base::unit::Unit;
 pub struct Profile {
     /// In order of first appearance. No two have the same range and bin count, but they may
     /// overlap or differ in bin width.
-    pub histograms: Vec<Histogram>,
+    pub(crate) histograms: Vec<Histogram>,
     /// In order of first appearance, which GNU's tie-breaks depend on. An arc may recur.
-    pub arcs: Vec<Arc>,
+    pub(crate) arcs: Vec<Arc>,
     /// In order of first appearance. An address may recur.
-    pub blocks: Vec<Block>,
+    pub(crate) blocks: Vec<Block>,
     /// Samples for each unit; 0 if unknown.
-    pub rate: u32,
+    pub(crate) rate: u32,
     /// The true time between samples, where that is known better than by `rate`.
     pub(crate) period: Option<Duration>,
     /// What the samples measure, nearly always `seconds`.
-    pub unit: Unit,
+    pub(crate) unit: Unit,
     /// The unit's abbreviation.
-    pub unit_letter: u8,
+    pub(crate) unit_letter: u8,
     /// There was a histogram record, even if an empty one.
-    pub has_histogram: bool,
+    pub(crate) has_histogram: bool,
     /// There was an arc record, or a file in a BSD layout, which GNU takes to have arcs.
-    pub has_arcs: bool,
+    pub(crate) has_arcs: bool,
     /// There was a basic-block record, even if an empty one.
-    pub has_blocks: bool,
+    pub(crate) has_blocks: bool,
     /// One for each file or dump that went into the profile.
-    pub sources: Vec<Source>,
+    pub(crate) sources: Vec<Source>,
 }
 
 /// Samples of the program counter over one range of addresses.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Histogram {
+pub(crate) struct Histogram {
     /// The first address.
     pub low: u64,
     /// The address after the last.
@@ -53,7 +53,7 @@ pub struct Histogram {
 
 /// A histogram's bin that holds samples.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Bin {
+pub(crate) struct Bin {
     /// Its place in the histogram, below [`Histogram::bin_count`].
     pub index: u32,
     /// Its samples.
@@ -62,7 +62,7 @@ pub struct Bin {
 
 /// The calls from one place to one function.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Arc {
+pub(crate) struct Arc {
     /// The return address in the caller, often rounded down; 0 for a caller outside the image.
     pub from: u64,
     /// An address inside the callee.
@@ -73,7 +73,7 @@ pub struct Arc {
 
 /// The executions of one basic block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Block {
+pub(crate) struct Block {
     /// Where the block starts.
     pub address: u64,
     /// How often it ran.
@@ -100,7 +100,7 @@ impl Default for Profile {
 
 impl Profile {
     /// The samples of all histograms.
-    pub fn total_samples(&self) -> u64 {
+    pub(crate) fn total_samples(&self) -> u64 {
         let samples = self.histograms.iter().map(Histogram::samples);
         samples.fold(0, u64::saturating_add)
     }
@@ -112,7 +112,7 @@ impl Profile {
     }
 
     /// Subtracts a load bias from every address, wrapping. A caller of 0 stays 0.
-    pub fn shift(&mut self, bias: u64) {
+    pub(crate) fn shift(&mut self, bias: u64) {
         for source in &mut self.sources {
             source.load_bias = source.load_bias.wrapping_add(bias);
         }
@@ -132,7 +132,7 @@ impl Profile {
     }
 
     /// What was counted since `earlier`, or `None` if this profile does not include all of it.
-    pub fn minus(&self, earlier: &Self) -> Option<Self> {
+    pub(crate) fn minus(&self, earlier: &Self) -> Option<Self> {
         let earlier_bins: FxHashMap<_, _> = (earlier.histograms.iter())
             .filter(|histogram| !histogram.bins.is_empty())
             .map(|histogram| (histogram.shape(), histogram.bins.as_slice()))
@@ -156,7 +156,7 @@ impl Profile {
     }
 
     /// Whether an arc neither starts nor ends in sampled code. Profilers record no such call.
-    pub fn has_impossible_arc(&self) -> bool {
+    pub(crate) fn has_impossible_arc(&self) -> bool {
         let is_stray = self.is_stray();
         let backwards = |arc: &Arc| Arc {
             to: arc.from,

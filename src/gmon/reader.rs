@@ -17,7 +17,7 @@ use crate::base::target::Target;
 /// The layouts that GNU gprof's `-O` chooses between.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Format {
+pub(crate) enum Format {
     /// Read any layout; write the tagged one.
     #[default]
     Auto,
@@ -34,12 +34,12 @@ pub enum Format {
 #[non_exhaustive]
 pub struct ReadOptions {
     /// The layouts to accept.
-    pub format: Format,
+    pub(crate) format: Format,
     /// Use what is whole in a cut-off file, instead of refusing it.
-    pub salvage: bool,
+    pub(crate) salvage: bool,
     /// Add up 4.4BSD profiles whose rates differ, which GNU gprof refuses. The sum has the first
     /// rate, and each of its sources its own.
-    pub mixed_rates: bool,
+    pub(crate) mixed_rates: bool,
     /// Drop a BSD file's last arc if that is cut off, as GNU gprof does.
     pub(crate) drops_cut_arc: bool,
 }
@@ -73,20 +73,11 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, and as [`Self::add_bytes`].
+    /// If the file cannot be read, or holds no profile that can be added.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
         let bytes = open(path)?;
         let added = self.add_bytes(&path.display().to_string(), &bytes);
         bytes.unchanged(path).and(added)
-    }
-
-    /// Adds the profiles in a stream, such as standard input.
-    ///
-    /// # Errors
-    ///
-    /// If the stream fails or has no end, and as [`Self::add_bytes`].
-    pub fn add_stream(&mut self, name: &str, stream: impl Read) -> Result<(), Error> {
-        self.add_bytes(name, &read_stream(name, stream)?)
     }
 
     /// Adds the profiles in a file's bytes.
@@ -94,7 +85,7 @@ impl Reader {
     /// # Errors
     ///
     /// As [`Profile::parse_each`] and [`Self::add`].
-    pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+    pub(crate) fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let profiles = Profile::parse_each(name, bytes, self.target, self.options)?;
         profiles.into_iter().try_for_each(|one| self.add(one))
     }
@@ -104,7 +95,7 @@ impl Reader {
     /// # Errors
     ///
     /// If its samples measure something other than those before it.
-    pub fn add(&mut self, profile: Profile) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, profile: Profile) -> Result<(), Error> {
         if profile.has_histogram && self.sum.has_histogram {
             self.check_compatible(&profile)?;
         } else if profile.has_histogram {

@@ -8,7 +8,7 @@ use crate::base::target::WordSize;
 /// One file, or one dump in a console log.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Source {
+pub(crate) struct Source {
     /// The file's name, as it was given.
     pub name: String,
     /// The layout of its bytes.
@@ -126,7 +126,7 @@ pub(super) fn hertz_of(period: Duration) -> f64 {
 /// The arrangement of a profile's bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Layout {
+pub(crate) enum Layout {
     /// GNU's tagged records, as glibc, Android and OpenOCD write them.
     Tagged,
     /// 4.4BSD's, as NuttX and MinGW write it.
@@ -151,7 +151,7 @@ impl fmt::Display for Layout {
 /// What a profile's bytes were wrapped in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Container {
+pub(crate) enum Container {
     /// Nothing.
     Plain,
     /// A gzip file.
@@ -171,7 +171,7 @@ pub enum Container {
 /// How a profile was printed on a console.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum DumpForm {
+pub(crate) enum DumpForm {
     /// The NuttX shell's `hexdump` or `xd`.
     Nsh,
     /// `xxd`.
@@ -199,7 +199,7 @@ impl fmt::Display for DumpForm {
 /// How much of a cut-off file was used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Salvage {
+pub(crate) struct Salvage {
     /// The bytes that were there.
     pub length: u64,
     /// The bytes that the last record lacks. Whole records after it may be lost too.

@@ -14,7 +14,7 @@ impl Profile {
     /// # Errors
     ///
     /// If the bytes are no profile of `target`, or are damaged. The error speaks of `name`.
-    pub fn parse_each(
+    pub(crate) fn parse_each(
         name: &str,
         bytes: &[u8],
         target: Target,

@@ -20,7 +20,12 @@ impl Profile {
     /// # Errors
     ///
     /// If `out` fails, or a count needs more than 65,536 records.
-    pub fn write(&self, target: Target, format: Format, out: &mut impl Write) -> io::Result<()> {
+    pub(crate) fn write(
+        &self,
+        target: Target,
+        format: Format,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         let histograms = rebin::for_gnu(&self.histograms, largest_word(target));
         let mut encoder = Encoder {
             out: BufWriter::with_capacity(64 << 10, out),

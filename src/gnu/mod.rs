@@ -28,7 +28,7 @@ use graph::Graph;
 pub use options::AnalysisOptions;
 use propagate::{Costs, Weights};
 use symspec::Selection;
-pub use symspec::{Scope, Symspec};
+pub(crate) use symspec::{Scope, Symspec};
 use table::Table;
 
 /// What gprof's reports read.

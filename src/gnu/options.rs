@@ -9,21 +9,21 @@ use crate::precise::Attribution;
 #[non_exhaustive]
 pub struct AnalysisOptions {
     /// Whose rules give samples and calls to functions.
-    pub attribution: Attribution,
+    pub(crate) attribution: Attribution,
     /// Samples per second, in place of the profile's own figure (`--rate`).
-    pub rate: Option<f64>,
+    pub(crate) rate: Option<f64>,
     /// A row for each source line (`-l`).
-    pub by_line: bool,
+    pub(crate) by_line: bool,
     /// Add the calls that the code could make but did not (`-c`).
-    pub static_calls: bool,
+    pub(crate) static_calls: bool,
     /// Give what belongs to a static function to the global one before it (`-a`).
-    pub no_static: bool,
+    pub(crate) no_static: bool,
     /// Pass over static symbols that are not marked as functions (`-D`).
-    pub functions_only: bool,
+    pub(crate) functions_only: bool,
     /// What to include and exclude, in command-line order.
-    pub symspecs: Vec<Symspec>,
+    pub(crate) symspecs: Vec<Symspec>,
     /// Exclude the profiler's own functions, as `-P` and `-Q` do (`--hide-profiler`).
-    pub hide_profiler: bool,
+    pub(crate) hide_profiler: bool,
     /// Rows are object files (`-R`).
     pub(crate) link_map: Option<LinkMap>,
 }

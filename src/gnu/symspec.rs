@@ -13,7 +13,7 @@ use crate::program::table::{Call, FunctionId, Kind};
 /// What a [`Symspec`] selects for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Scope {
+pub(crate) enum Scope {
     /// Rows of the flat profile (`-p`, `-P`).
     Flat,
     /// Entries of the call graph (`-q`, `-Q`).
@@ -30,7 +30,7 @@ pub enum Scope {
 
 /// `file:function`, `file:line` or one part alone, as GNU gprof reads it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Symspec {
+pub(crate) struct Symspec {
     pub(crate) scope: Scope,
     pub(crate) includes: bool,
     pub(crate) text: String,

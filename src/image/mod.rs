@@ -133,14 +133,14 @@ impl Image {
     }
 
     /// Takes symbols from an `nm` listing in place of the image's own, as `-S` does.
-    pub fn use_symbol_listing(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub(crate) fn use_symbol_listing(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.listing = Some(Listing::open(path.as_ref())?);
         Ok(())
     }
 
     /// Fails if the image, or a file with its debug information, was overwritten since it was
     /// opened. Large files are mapped and not copied, so ask after the last result is made.
-    pub fn unchanged(&self) -> Result<(), Error> {
+    pub(crate) fn unchanged(&self) -> Result<(), Error> {
         (self.files().iter()).try_for_each(|file| file.input.unchanged(&file.path))
     }
 

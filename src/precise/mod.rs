@@ -29,7 +29,7 @@ fn is_named(row: &Function<'_>) -> bool {
 /// How samples and calls are given to functions.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Attribution {
+pub(crate) enum Attribution {
     /// As GNU gprof does it, mistakes included.
     #[default]
     Gnu,

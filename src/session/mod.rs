@@ -46,7 +46,7 @@ pub struct OpenOptions {
     /// The toolchain's `objdump`, to disassemble with.
     pub objdump: Option<PathBuf>,
     /// The layouts to accept, and whether to salvage.
-    pub read: ReadOptions,
+    pub(crate) read: ReadOptions,
     /// What to subtract from the profiles' addresses. Without it, one that clearly fits is inferred.
     pub load_bias: Option<u64>,
     /// In place of the profiles' own.

@@ -14,44 +14,44 @@ use crate::image::SourceSearch;
 #[non_exhaustive]
 pub struct ReportOptions {
     /// The flat profile (`-p`, `-P`).
-    pub flat_profile: Option<bool>,
+    pub(crate) flat_profile: Option<bool>,
     /// The call graph and its index (`-q`, `-Q`).
-    pub call_graph: Option<bool>,
+    pub(crate) call_graph: Option<bool>,
     /// Execution counts (`-C`, `-Z`).
-    pub execution_counts: Option<bool>,
+    pub(crate) execution_counts: Option<bool>,
     /// Annotated source (`-A`).
-    pub annotated_source: bool,
+    pub(crate) annotated_source: bool,
     /// The records in each profile (`-i`).
-    pub file_info: bool,
+    pub(crate) file_info: bool,
     /// A suggested order for linking functions (`-r`).
-    pub function_order: bool,
+    pub(crate) function_order: bool,
 
     /// Leave out the explanations (`-b`).
-    pub brief: bool,
+    pub(crate) brief: bool,
     /// BSD's layout (`-T`).
-    pub traditional: bool,
+    pub(crate) traditional: bool,
     /// Include functions with neither samples nor calls (`-z`).
-    pub show_unused: bool,
+    pub(crate) show_unused: bool,
     /// Whose names to demangle. `None` also keeps 32-bit Windows's leading underscore.
-    pub demangle: Option<Style>,
+    pub(crate) demangle: Option<Style>,
     /// Put the file and line after each name (`--inline-file-names`).
-    pub inline_file_names: bool,
+    pub(crate) inline_file_names: bool,
     /// Print whole paths, not file names (`-L`).
-    pub print_path: bool,
+    pub(crate) print_path: bool,
     /// The width of the index (`-w`).
-    pub width: u32,
+    pub(crate) width: u32,
 
     /// Where to look for source files (`-I`, `--source-map`).
-    pub source_search: SourceSearch,
+    pub(crate) source_search: SourceSearch,
     /// Annotate every line of a basic block, not only its first (`-x`).
-    pub all_lines: bool,
+    pub(crate) all_lines: bool,
     /// Write each annotated source to `NAME-ann` in the working directory (`-y`). Only an earlier
     /// listing is replaced.
-    pub separate_files: bool,
+    pub(crate) separate_files: bool,
     /// Mark lines that ran fewer times than this with `#####` (`-m`).
-    pub min_count: u64,
+    pub(crate) min_count: u64,
     /// How many of the most executed lines to list after each source file (`-t`).
-    pub table_length: u32,
+    pub(crate) table_length: u32,
     /// What `separate_files` must not replace.
     pub(crate) guard: Guard,
 }
@@ -84,9 +84,9 @@ impl Default for ReportOptions {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Chosen {
-    pub flat: bool,
-    pub graph: bool,
-    pub counts: bool,
+    pub(crate) flat: bool,
+    pub(crate) graph: bool,
+    pub(crate) counts: bool,
 }
 
 impl ReportOptions {
