@@ -20,9 +20,11 @@ mod gnat;
 mod parse;
 mod print;
 mod rust;
+#[cfg(test)]
+mod tests;
 mod tree;
 
-pub use clones::clone_origin;
+pub(crate) use clones::clone_origin;
 
 /// Which languages' names to demangle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

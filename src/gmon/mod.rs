@@ -17,17 +17,19 @@ mod rebin;
 mod source;
 pub(crate) mod tagged;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub(crate) mod text_mode;
 pub(crate) mod unpack;
 mod write;
 
 pub(crate) use decode::looks_like_profile;
 pub(crate) use producer::Producer;
+pub use profile::Profile;
 pub(crate) use profile::total_calls;
-pub use profile::{Arc, Bin, Block, Histogram, Profile};
+pub(crate) use profile::{Arc, Bin, Block, Histogram};
 pub(crate) use rates::{RateSum, Rates, are_near};
-pub use reader::{Format, ReadOptions, Reader};
-pub use source::{Container, DumpForm, Layout, Salvage, Source};
+pub(crate) use reader::Format;
+pub use reader::{ReadOptions, Reader};
+pub(crate) use source::{Container, DumpForm, Layout, Salvage, Source};
 pub(crate) use source::{KnownRate, Recount};
 pub(crate) use unpack::is_profile;

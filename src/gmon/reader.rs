@@ -14,7 +14,7 @@ use crate::base::target::Target;
 /// The layouts that GNU gprof's `-O` chooses between.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Format {
+pub(crate) enum Format {
     /// Read any layout; write the tagged one.
     #[default]
     Auto,
@@ -31,12 +31,12 @@ pub enum Format {
 #[non_exhaustive]
 pub struct ReadOptions {
     /// The layouts to accept.
-    pub format: Format,
+    pub(crate) format: Format,
     /// Use what is whole in a cut-off file, instead of refusing it.
-    pub salvage: bool,
+    pub(crate) salvage: bool,
     /// Add up 4.4BSD profiles whose rates differ, which GNU gprof refuses. The sum has the first
     /// rate, and each of its sources its own.
-    pub mixed_rates: bool,
+    pub(crate) mixed_rates: bool,
     /// Drop a BSD file's last arc if that is cut off, as GNU gprof does.
     pub(crate) drops_cut_arc: bool,
 }
@@ -71,7 +71,7 @@ impl Reader {
     /// # Errors
     ///
     /// If its samples measure something other than those before it.
-    pub fn add(&mut self, profile: Profile) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, profile: Profile) -> Result<(), Error> {
         if profile.has_histogram && self.sum.has_histogram {
             self.check_compatible(&profile)?;
         } else if profile.has_histogram {

@@ -76,9 +76,10 @@ fn decode_file(
     }
 }
 
+#[cfg(any(test, feature = "fuzzing"))]
 impl Profile {
     /// The profiles that a file of these bytes would hold.
-    pub fn parse_each(
+    pub(crate) fn parse_each(
         name: &str,
         bytes: &[u8],
         target: Target,
