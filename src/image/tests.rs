@@ -1,20 +1,29 @@
 //! Holds the reading of code against objdump's, as recorded in `testdata/`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 
-use super::Image;
 use super::code::{Before, Code};
 use super::decode::{Decoder, Flow, Instruction};
-use crate::program::symbols;
+use super::{Image, SymbolKind};
 
 fn open(name: &str) -> Image {
     Image::open(format!("testdata/{name}")).unwrap()
 }
 
+/// The addresses of the function symbols, ascending. One without a size reaches to the next.
 fn functions(image: &Image) -> Vec<Range<u64>> {
-    let all = symbols::functions(image).into_iter();
-    all.map(|it| it.address..it.end).collect()
+    let symbols = image.symbols().filter(|it| it.kind == SymbolKind::Function);
+    let ends = symbols.filter_map(|it| match it.size {
+        0 => Some((it.address, image.section_of(&it)?.addresses.end)),
+        size => Some((it.address, it.address + size)),
+    });
+    let ends: BTreeMap<_, _> = ends.collect();
+    let nexts = ends.keys().copied().skip(1).chain([u64::MAX]);
+    (ends.iter().zip(nexts))
+        .map(|((&start, &end), next)| start..end.min(next))
+        .collect()
 }
 
 fn all_code(image: &Image) -> Vec<Instruction<'_>> {
