@@ -53,7 +53,7 @@ pub(super) fn arch(flags: FileFlags, data: ByteOrder, attributes: &[u8]) -> Arch
 }
 
 /// One of the first few, which are numbers.
-fn attribute(attributes: &[u8], order: ByteOrder, wanted: u64) -> Option<u64> {
+fn attribute(attributes: &[u8], order: ByteOrder, sought_tag: u64) -> Option<u64> {
     let endian = match order {
         ByteOrder::Little => Endianness::Little,
         ByteOrder::Big => Endianness::Big,
@@ -64,7 +64,7 @@ fn attribute(attributes: &[u8], order: ByteOrder, wanted: u64) -> Option<u64> {
     let mut tags = standard.subsubsections().next().ok()??.attributes();
     loop {
         match tags.read_tag().ok()?? {
-            tag if tag == wanted => return tags.read_integer().ok(),
+            tag if tag == sought_tag => return tags.read_integer().ok(),
             // The processor's two names, and the version of the standard.
             4 | 5 | 67 => _ = tags.read_string().ok()?,
             _ => _ = tags.read_integer().ok()?,

@@ -1,4 +1,7 @@
 //! How long an x86 instruction is, which follows from its form whatever it does.
+//!
+//! Capstone can tell too, but it is many times slower, and loses its place at an instruction that it
+//! does not know. `docs/performance.md` has the figures, and a test holds these tables against it.
 
 const LONGEST: usize = 15;
 
@@ -57,7 +60,7 @@ pub(super) fn without_prefixes(code: &[u8], is_64: bool) -> &[u8] {
 pub(super) fn length(code: &[u8], is_64: bool) -> Option<usize> {
     let body = without_prefixes(code, is_64);
     let prefixes = &code[..code.len() - body.len()];
-    let has = |wanted: u8| prefixes.contains(&wanted);
+    let has = |prefix: u8| prefixes.contains(&prefix);
     let is_wide = || {
         matches!(prefixes, [.., 0x48..=0x4f])
             || matches!(body, [0xd5, rex, ..] if is_64 && rex & 8 != 0)
@@ -141,4 +144,66 @@ fn operand_length(operand: &[u8], has_short_addresses: bool) -> Option<usize> {
         _ => 0,
     };
     Some(1 + usize::from(has_index) + displacement)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PREFIXES: [&[u8]; 6] = [&[], &[0x66], &[0x67], &[0xf2], &[0xf3], &[0x48]];
+
+    /// What leads to each map of opcodes: the plain ones, then those of VEX, EVEX and XOP.
+    const MAPS: [&[u8]; 13] = [
+        &[],
+        &[0x0f],
+        &[0x0f, 0x38],
+        &[0x0f, 0x3a],
+        &[0xc5, 0xf9],
+        &[0xc4, 0xe2, 0x79],
+        &[0xc4, 0xe3, 0x79],
+        &[0x62, 0xf1, 0x7d, 0x48],
+        &[0x62, 0xf2, 0x7d, 0x48],
+        &[0x62, 0xf3, 0x7d, 0x48],
+        &[0x8f, 0xe8, 0x78],
+        &[0x8f, 0xe9, 0x78],
+        &[0x8f, 0xea, 0x78],
+    ];
+
+    fn is_known_to_differ(code: &[u8], is_64: bool) -> bool {
+        let body = without_prefixes(code, is_64);
+        let has_size_prefix = code[..code.len() - body.len()].contains(&0x66);
+        match *body {
+            // Capstone leaves out the operand of `ud1` and `ud0`.
+            [0x0f, 0xb9 | 0xff, ..] => true,
+            // A move of a control or debug register ignores its mode, which assemblers set to 3.
+            [0x0f, 0x20..=0x23, mode, ..] => mode >> 6 != 3,
+            // No compiler puts a size prefix on these in 64-bit code, and processors differ on it.
+            [0x0f, 0x80..=0x8f, ..] | [0xc2, ..] => is_64 && has_size_prefix,
+            _ => false,
+        }
+    }
+
+    #[test]
+    fn every_opcode_is_as_long_as_capstone_says() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for is_64 in [false, true] {
+            let set = super::super::x86::arch(is_64).code.unwrap();
+            let (engine, mut compared) = (set.engines().remove(0), 0);
+            let starts = PREFIXES.map(|prefix| MAPS.map(|map| [prefix, map].concat()));
+            for start in starts.as_flattened() {
+                // Each opcode is tried with several operands.
+                for opcode in (0..=u8::MAX).flat_map(|it| [it; 8]) {
+                    let mut code = [start, &[opcode][..]].concat();
+                    code.extend(std::iter::repeat_with(|| random.u8(..)).take(LONGEST));
+                    if let Some(theirs) = engine.disasm_count(&code, 0, 1).unwrap().first()
+                        && !is_known_to_differ(&code, is_64)
+                    {
+                        assert_eq!(length(&code, is_64), Some(theirs.len()), "{code:02x?}");
+                        compared += 1;
+                    }
+                }
+            }
+            assert!(compared > 30_000, "{compared}");
+        }
+    }
 }
