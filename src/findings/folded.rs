@@ -41,7 +41,7 @@ pub(super) fn find(placed: &ByFunction<'_>) -> Option<Finding> {
     let (id, twin) = twins.max_by(|a, b| placed.samples[a.0].total_cmp(&placed.samples[b.0]))?;
     // An alias has no definition of its own in the debug information. A folded function keeps its.
     let names = [&functions[id].name, twin].map(clone_origin);
-    let is_folded = defines_both(case.image, names).unwrap_or(false);
+    let is_folded = defines_both(case.image, names);
     let message = format!(
         "{0} has the same code as {1}, so its time and its {2} may be either's; {3}link with \
          --icf=none{4}",

@@ -3,7 +3,6 @@
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use super::dwarf::DebugInfo;
 use super::locations::{Files, Locations};
 use super::symspec::belongs_to;
 use crate::image::{Image, dwarf};
@@ -13,7 +12,7 @@ use crate::program::table::{self, FunctionId, Kind};
 type Locator = fn(&Image, &[u64]) -> Locations;
 
 fn locate_as_gnu(image: &Image, entries: &[u64]) -> Locations {
-    let (files, of) = DebugInfo::new(image).locate(entries);
+    let (files, of) = super::dwarf::locate(image, entries);
     Locations { files, of }
 }
 

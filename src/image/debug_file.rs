@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use super::{Image, Section, SymbolKind, SymbolSource, dwarf, path_from_bytes};
+use super::{Image, Section, SymbolKind, SymbolSource, path_from_bytes};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
 use crate::base::target::ByteOrder;
@@ -79,16 +79,6 @@ impl Image {
     pub(super) fn file_with_lines(&self) -> &Self {
         let with_lines = self.debug_file.as_deref().filter(|file| file.has_lines());
         with_lines.unwrap_or(self)
-    }
-
-    /// The debug information, which is empty if there is none.
-    pub(crate) fn dwarf(&self) -> dwarf::Dwarf<'_> {
-        let source = self.file_with_lines();
-        let mut dwarf = source.own_dwarf();
-        if let Some(supplement) = source.supplement() {
-            dwarf.set_sup(supplement.own_dwarf());
-        }
-        dwarf
     }
 
     /// Why source lines that were asked for are missing, if a debug section is to blame.

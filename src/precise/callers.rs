@@ -23,7 +23,7 @@ pub(crate) fn calls_with_sites(
     table: &Table<'_>,
     profile: &Profile,
 ) -> Vec<Option<(Call, Option<u64>)>> {
-    let has_lines = matches!(table.image.dwarf().units().next(), Ok(Some(_)));
+    let has_lines = table.image.has_compilation_units();
     each_arc(table, profile, |ends, arc, call| {
         let caller = &table[call.caller];
         let site = || {

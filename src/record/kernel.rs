@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use gimli::{DW_AT_data_member_location, DW_AT_declaration, DW_AT_name, DW_TAG_structure_type};
-
+use crate::image::dwarf::member_offsets;
 use crate::image::{Image, SymbolKind, SymbolSection};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,7 +11,7 @@ pub(super) enum Rtos {
     FreeRtos,
 }
 
-pub(super) struct Kernel {
+pub(super) struct RtosKernel {
     pub family: Rtos,
     /// For each core, a pointer to the control block of its task.
     pub running: Range<u64>,
@@ -25,12 +24,12 @@ pub(super) struct Kernel {
     pub ticks: Option<Range<u64>>,
 }
 
-impl Kernel {
+impl RtosKernel {
     pub fn of(image: &Image) -> Option<Self> {
         let word = image.target().word.bytes() as u64;
         let variable = |names: &[&str]| names.iter().find_map(|name| variable(image, name, word));
         if let Some(running) = variable(&["pxCurrentTCBs", "pxCurrentTCB"]) {
-            let [name] = members(image, "tskTaskControlBlock", ["pcTaskName"]);
+            let [name] = member_offsets(image, "tskTaskControlBlock", ["pcTaskName"]);
             return Some(Self {
                 family: Rtos::FreeRtos,
                 // In the default configuration, it follows thirteen words.
@@ -44,7 +43,7 @@ impl Kernel {
         // The task that runs is the first of those that are ready.
         let first_ready = || variable(&["g_readytorun"]).map(|list| list.start..list.start + word);
         let running = variable(&["g_running_tasks"]).or_else(first_ready)?;
-        let [name, id] = match members(image, "tcb_s", ["name", "pid"]) {
+        let [name, id] = match member_offsets(image, "tcb_s", ["name", "pid"]) {
             [None, None] => stated_by_nuttx(image, variable(&["g_tcbinfo"])),
             found => found,
         };
@@ -81,41 +80,4 @@ fn stated_by_nuttx(image: &Image, table: Option<Range<u64>>) -> [Option<u64>; 2]
     let table = table.map_or(&[][..], |table| image.bytes_at(table));
     let field = |at: usize| Some(image.target().order.number(table.get(at..at + 2)?));
     [field(6).filter(|&name| name != 0), field(0)]
-}
-
-/// The offsets of some members of a structure, from the debug information.
-fn members<const N: usize>(image: &Image, of: &str, names: [&str; N]) -> [Option<u64>; N] {
-    let dwarf = image.dwarf();
-    let in_unit = |header| {
-        let unit = dwarf.unit(header).ok()?;
-        let is_named = |entry: &gimli::DebuggingInformationEntry<_>, name: &str| {
-            let found = entry
-                .attr_value(DW_AT_name)
-                .map(|it| dwarf.attr_string(&unit, it));
-            matches!(found, Some(Ok(found)) if found.slice() == name.as_bytes())
-        };
-        let mut entries = unit.entries();
-        let structure = loop {
-            let entry = entries.next_dfs().ok()??;
-            let is_defined = entry.attr_value(DW_AT_declaration).is_none();
-            if entry.tag() == DW_TAG_structure_type && is_defined && is_named(entry, of) {
-                break entry.offset();
-            }
-        };
-        let mut tree = unit.entries_tree(Some(structure)).ok()?;
-        let mut members = tree.root().ok()?.children();
-        let mut offsets = [None; N];
-        while let Some(member) = members.next().ok()? {
-            if let Some(index) = names.iter().position(|it| is_named(member.entry(), it)) {
-                offsets[index] = member
-                    .entry()
-                    .attr_value(DW_AT_data_member_location)?
-                    .udata_value();
-            }
-        }
-        Some(offsets)
-    };
-    let mut headers = dwarf.units();
-    let mut headers = std::iter::from_fn(|| headers.next().ok()?);
-    headers.find_map(in_unit).unwrap_or([None; N])
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::fault::Fault;
-use super::kernel::{Kernel, Rtos};
+use super::kernel::{Rtos, RtosKernel};
 use super::remote::Client;
 use crate::base::target::Target;
 use crate::image::Image;
@@ -19,7 +19,7 @@ const FRESH: Duration = Duration::from_secs(1);
 const IDENTIFYING_STEPS: usize = 3;
 
 pub(super) struct Tasks {
-    kernel: Kernel,
+    kernel: RtosKernel,
     target: Target,
     /// By control block and outermost steps: a new task often gets the block of one that has just
     /// ended, but seldom its function too.
@@ -31,7 +31,7 @@ pub(super) struct Tasks {
 impl Tasks {
     pub fn of(image: &Image) -> Option<Self> {
         Some(Self {
-            kernel: Kernel::of(image)?,
+            kernel: RtosKernel::of(image)?,
             target: image.target(),
             known: FxHashMap::default(),
             refreshed: Instant::now(),

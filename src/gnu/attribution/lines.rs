@@ -20,12 +20,12 @@ pub(super) fn split<'a>(
 ) -> (Vec<Function<'a>>, Locations) {
     let (stretches, mut namer) = namer::read(image);
     let function_locations = namer.locate_all(&stretches, &functions);
-    let mut rows = Rows {
+    let mut rows = LineRows {
         text_end: image.text().end,
         rows: Vec::with_capacity(functions.len() + stretches.len()),
         locations: Vec::with_capacity(functions.len() + stretches.len()),
         functions: functions.into_iter().zip(function_locations).collect(),
-        placed: 0,
+        next_function: 0,
         last_line: None,
     };
     let windows = scanned_ranges(image, profile)
@@ -86,24 +86,25 @@ fn scanned_ranges(image: &Image, profile: &Profile) -> Vec<Range<u64>> {
 }
 
 /// Merges lines, which come in order of address, with the functions.
-struct Rows<'a> {
+struct LineRows<'a> {
     rows: Vec<Function<'a>>,
     locations: Vec<Option<SourceLocation>>,
     functions: Vec<(Function<'a>, Option<SourceLocation>)>,
-    /// How many of `functions` have had their turn.
-    placed: usize,
-    last_line: Option<Line<'a>>,
+    /// The index of the first of `functions` that has not had its turn.
+    next_function: usize,
+    last_line: Option<LastLine<'a>>,
     text_end: u64,
 }
 
+/// The line that was added last, which decides whether the next one starts a row.
 #[derive(Clone, Copy)]
-struct Line<'a> {
+struct LastLine<'a> {
     name: &'a [u8],
     location: SourceLocation,
     is_static: bool,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> LineRows<'a> {
     fn add_line(&mut self, address: u64, name: &'a [u8], location: SourceLocation) {
         let same_function = self
             .last_line
@@ -115,7 +116,7 @@ impl<'a> Rows<'a> {
         self.place_functions_while(|row| (row.address, !row.is_callable()) <= (address, false));
         let is_static =
             same_function.map_or_else(|| self.is_static_at(address), |last| last.is_static);
-        self.last_line = Some(Line {
+        self.last_line = Some(LastLine {
             name,
             location,
             is_static,
@@ -125,7 +126,7 @@ impl<'a> Rows<'a> {
     }
 
     fn is_static_at(&self, address: u64) -> bool {
-        let mut nearby = self.functions[self.placed.saturating_sub(1)..]
+        let mut nearby = self.functions[self.next_function.saturating_sub(1)..]
             .iter()
             .take(2);
         nearby.any(|(row, _)| row.is_static && (row.address..row.end).contains(&address))
@@ -134,11 +135,11 @@ impl<'a> Rows<'a> {
     fn place_functions_while(&mut self, is_due: impl Fn(&Function<'a>) -> bool) {
         while let Some((row, location)) = self
             .functions
-            .get(self.placed)
+            .get(self.next_function)
             .filter(|(row, _)| is_due(row))
         {
             self.place(row.clone(), *location);
-            self.placed += 1;
+            self.next_function += 1;
         }
     }
 

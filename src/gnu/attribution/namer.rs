@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::symbol_names::SymbolNames;
 use crate::base::ranges;
-use crate::gnu::dwarf::{DebugInfo, Scope, Stretch, Stretches};
+use crate::gnu::dwarf::{NamedScope, Stretch, Stretches};
 use crate::gnu::locations::{Files, SourceLocation};
 use crate::image::Image;
 use crate::program::table::Function;
@@ -15,7 +15,7 @@ pub(super) fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
         list,
         scopes,
         files,
-    } = DebugInfo::new(image).stretches();
+    } = Stretches::of_image(image);
     let namer = Namer {
         symbols: SymbolNames::new(image),
         scopes,
@@ -29,7 +29,7 @@ pub(super) fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
 /// Answers as binutils does, which is not always the same twice.
 pub(super) struct Namer<'a> {
     symbols: SymbolNames<'a>,
-    scopes: Vec<Scope<'a>>,
+    scopes: Vec<NamedScope<'a>>,
     all_files: Files,
     /// The files that answers have named so far, in that order.
     pub files: Files,

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-use gimli::{AttributeValue, RawRngListEntry};
+use rayon::prelude::*;
 
-use super::lines::LineTable;
-use super::scopes::Scopes;
-use super::{DebugInfo, Unit, root_attribute};
+use super::lines::longest_sequence;
+use super::scopes::UnitScopes;
 use crate::base::ranges;
+use crate::image::Image;
+use crate::image::dwarf::{
+    CompilationUnit, CompilationUnits, LineTable, Position, SharedFileSearch,
+};
 
 /// Binutils indexes ranges by blocks of this many bytes.
 const BLOCK: u64 = 256;
@@ -21,37 +24,64 @@ pub(super) struct Coverage {
     found: Option<Vec<Range<u64>>>,
 }
 
-impl Coverage {
-    /// The unit's lines are read if it states a range that `is_wanted`. They can also cover code
-    /// between its ranges, such as a function that has no debug information.
-    pub fn of<'a>(
-        info: &DebugInfo<'a>,
-        unit: Unit<'_, 'a>,
-        table: &mut LineTable,
-        is_wanted: impl Fn(&Range<u64>) -> bool,
-    ) -> Self {
-        let mut stated = Vec::new();
-        if let Ok(mut list) = unit.unit_ranges() {
-            stated.extend(
-                std::iter::from_fn(|| list.next().ok()?).map(|range| range.begin..range.end),
-            );
-        }
+/// Hands each unit that binutils reads to `work`, with the addresses that it claims, ascending.
+/// Other units may claim the same. The line table is empty unless the unit claims a range that
+/// `needs_lines`, or has to be read to tell what it claims.
+pub(super) fn map_units<'a, Output: Send>(
+    image: &'a Image,
+    needs_lines: impl Fn(&Range<u64>) -> bool + Sync,
+    work: impl Fn(CompilationUnit<'_, 'a>, &LineTable<Position>, &[Range<u64>]) -> Output + Sync,
+) -> (Vec<Coverage>, Vec<Output>) {
+    // Binutils does not look for `dwz`'s shared file beside an image that has been moved.
+    let units = CompilationUnits::new(image, SharedFileSearch::AsLinked);
+    let numbers = (0..units.len()).into_par_iter();
+    let done = numbers.map_init(LineTable::default, |table, number| {
+        units.with_unit(number, |unit| {
+            let coverage = Coverage::of(unit, table, &needs_lines)?;
+            let output = work(unit, table, coverage.claimed());
+            Some((coverage, output))
+        })
+    });
+    let done: Vec<_> = done.collect();
+    done.into_iter().flatten().map_while(|read| read).unzip()
+}
 
+impl Coverage {
+    /// Returns `None` for a unit at which binutils stops reading. A unit's lines can also cover
+    /// code between its ranges, such as a function that has no debug information.
+    fn of(
+        unit: CompilationUnit<'_, '_>,
+        table: &mut LineTable<Position>,
+        needs_lines: impl Fn(&Range<u64>) -> bool,
+    ) -> Option<Self> {
+        let list = unit.range_list_form();
+        // Binutils reads no further than a unit whose list of ranges has addresses by index, as
+        // GCC's `-gsplit-dwarf` writes it.
+        if list.has_indexed_address {
+            return None;
+        }
+        // Before DWARF 5 the linker empties a discarded function's range, but moves its lines to
+        // zero, where binutils finds them.
+        let lost_code = unit.version() < 5 && list.has_empty_range;
         // The assembler leaves the Thumb bit in a function's range, which then ends a byte late.
-        let has_loose_functions = is_assembly(unit);
-        let may_claim_more = stated.iter().any(is_wanted) || has_loose_functions || lost_code(unit);
-        let found = (stated.is_empty() || may_claim_more).then(|| {
-            let functions = has_loose_functions.then(|| Scopes::read(info, unit).innermost);
+        let is_assembly = unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
+
+        let stated = unit.addresses().ranges;
+        let may_claim_more = stated.is_empty() || is_assembly || lost_code;
+        table.clear();
+        let found = (may_claim_more || stated.iter().any(needs_lines)).then(|| {
+            table.read(unit, |_, rivals| longest_sequence(rivals));
+            let functions = is_assembly.then(|| UnitScopes::read(unit).innermost);
             let functions = functions.into_iter().flatten().map(|(range, _)| range);
-            joined(table.of(unit).covered().chain(functions))
+            joined(table.covered().chain(functions))
         });
-        Self {
+        Some(Self {
             stated: joined(stated.into_iter()),
             found,
-        }
+        })
     }
 
-    pub fn claimed(&self) -> &[Range<u64>] {
+    fn claimed(&self) -> &[Range<u64>] {
         self.found.as_deref().unwrap_or(&self.stated)
     }
 
@@ -75,39 +105,6 @@ impl Coverage {
 fn joined(list: impl Iterator<Item = Range<u64>>) -> Vec<Range<u64>> {
     let flat = ranges::flatten(list.map(|range| (range, ())).collect());
     flat.into_iter().map(|(range, ())| range).collect()
-}
-
-fn is_assembly(unit: Unit<'_, '_>) -> bool {
-    root_attribute(unit, gimli::DW_AT_language)
-        == Some(AttributeValue::Language(gimli::DW_LANG_Mips_Assembler))
-}
-
-/// Before DWARF 5 the linker empties a discarded function's range, but moves its lines to zero.
-fn lost_code(unit: Unit<'_, '_>) -> bool {
-    unit.header.version() < 5
-        && listed_ranges(unit).any(|entry| matches!(entry, RawRngListEntry::AddressOrOffsetPair { begin, end } if begin == end))
-}
-
-/// Binutils reads no further than a unit whose ranges are by index, as GCC's -gsplit-dwarf has them.
-pub(super) fn stops_binutils(unit: Unit<'_, '_>) -> bool {
-    use RawRngListEntry::{BaseAddressx, StartxEndx, StartxLength};
-    listed_ranges(unit).any(|entry| {
-        matches!(
-            entry,
-            BaseAddressx { .. } | StartxEndx { .. } | StartxLength { .. }
-        )
-    })
-}
-
-/// The unit's list of ranges as it is stored, if the unit points straight to it.
-fn listed_ranges(unit: Unit<'_, '_>) -> impl Iterator<Item = RawRngListEntry<usize>> {
-    let mut list = match root_attribute(unit, gimli::DW_AT_ranges) {
-        Some(AttributeValue::RangeListsRef(at)) => {
-            unit.raw_ranges(unit.ranges_offset_from_raw(at)).ok()
-        }
-        _ => None,
-    };
-    std::iter::from_fn(move || list.as_mut()?.next().ok()?)
 }
 
 /// Ascending and disjoint. Where units overlap, as they do for C++ inline functions, the first wins.

@@ -1,30 +1,15 @@
-//! Source lines from DWARF as binutils reads them, one compilation unit at a time.
+//! The choices that binutils makes in reading DWARF, where they differ from the true ones.
 //!
-//! Code that the linker discarded still claims the addresses from zero up, and paths are joined
-//! without tidying.
-//!
-//! Damaged debug information costs the lines that it held and nothing else, so errors end in `None`.
+//! `image::dwarf` does the reading. Binutils lets code that the linker discarded claim the
+//! addresses from zero up, and never opens the files of split DWARF.
 
 mod coverage;
-mod line_program;
 mod lines;
+mod locate;
 mod names;
 mod scopes;
 mod stretches;
-mod units;
 
-pub(crate) use scopes::Scope;
+pub(crate) use locate::locate;
+pub(crate) use scopes::NamedScope;
 pub(crate) use stretches::{Stretch, Stretches};
-pub(crate) use units::DebugInfo;
-
-use super::locations::{Files, SourceLocation};
-use crate::image::dwarf::{Dwarf, Slice};
-
-type Unit<'r, 'a> = gimli::UnitRef<'r, Slice<'a>>;
-
-fn root_attribute<'a>(
-    unit: Unit<'_, 'a>,
-    name: gimli::DwAt,
-) -> Option<gimli::AttributeValue<Slice<'a>>> {
-    unit.entry(unit.header.root_offset()).ok()?.attr_value(name)
-}

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
-use super::lines::{Line, LineTable, Paths};
-use super::scopes::{Scope, Scopes};
-use super::{DebugInfo, Files, SourceLocation, Unit, coverage};
+use super::coverage;
+use super::lines::UnitFiles;
+use super::scopes::{NamedScope, UnitScopes};
 use crate::base::ranges;
+use crate::gnu::locations::{Files, SourceLocation};
+use crate::image::Image;
+use crate::image::dwarf::{CompilationUnit, LineTable, Position};
 
 pub(crate) struct Stretches<'a> {
     /// Ascending and disjoint.
     pub list: Vec<(Range<u64>, Stretch)>,
-    pub scopes: Vec<Scope<'a>>,
+    pub scopes: Vec<NamedScope<'a>>,
     pub files: Files,
 }
 
@@ -21,12 +24,9 @@ pub(crate) struct Stretch {
     pub scope: Option<u32>,
 }
 
-impl<'a> DebugInfo<'a> {
-    pub fn stretches(&self) -> Stretches<'a> {
-        let (coverages, parts) = self.map_units(
-            |_| true,
-            |unit, lines, claimed| self.cut_up(unit, lines.of(unit), claimed),
-        );
+impl<'a> Stretches<'a> {
+    pub fn of_image(image: &'a Image) -> Self {
+        let (coverages, parts) = coverage::map_units(image, |_| true, Self::of_unit);
         let mut all = Stretches {
             list: Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum()),
             scopes: Vec::with_capacity(parts.iter().map(|part| part.scopes.len()).sum()),
@@ -59,21 +59,23 @@ impl<'a> DebugInfo<'a> {
         all
     }
 
-    fn cut_up(
-        &self,
-        unit: Unit<'_, 'a>,
-        lines: &LineTable,
+    fn of_unit(
+        unit: CompilationUnit<'_, 'a>,
+        lines: &LineTable<Position>,
         claimed: &[Range<u64>],
-    ) -> Stretches<'a> {
-        let Scopes { scopes, innermost } = Scopes::read(self, unit);
-        let mut paths = Paths::new(unit);
+    ) -> Self {
+        let UnitScopes { scopes, innermost } = UnitScopes::read(unit);
+        let mut files = UnitFiles::new(unit);
         let mut list: Vec<(Range<u64>, Stretch)> = Vec::new();
         for window in claimed {
             let scopes = ranges::overlapping(&innermost, window).iter();
             let scopes = scopes.map(|(range, scope)| (ranges::intersection(range, window), *scope));
             for (part, scope) in with_gaps(window.clone(), scopes) {
-                for (range, line) in with_gaps(part.clone(), lines.within(part)) {
-                    let location = paths.locate(line.unwrap_or(Line::default()));
+                let rows = lines.overlapping(part.clone());
+                let rows =
+                    rows.map(|(row, position)| (ranges::intersection(&row, &part), position));
+                for (range, position) in with_gaps(part.clone(), rows) {
+                    let location = position.and_then(|it| files.locate(it));
                     let stretch = Stretch { location, scope };
                     match list.last_mut() {
                         Some((last, same)) if last.end == range.start && *same == stretch => {
@@ -87,7 +89,7 @@ impl<'a> DebugInfo<'a> {
         Stretches {
             list,
             scopes,
-            files: paths.files,
+            files: files.files,
         }
     }
 }

@@ -6,20 +6,21 @@ use std::sync::OnceLock;
 
 use gimli::{DwoId, Reader};
 
-use super::lines::joined;
-use super::unit::Entries;
-use super::{Dwarf, Slice};
+use super::paths::PathParts;
+use super::units::headers_of;
+use super::{Dwarf, Slice, UnitRef};
 use crate::image::{Image, SourceSearch, path_from_bytes};
 
-type Found = OnceLock<Option<Box<Image>>>;
+/// Holds the result of the one search for a file.
+type CompanionSlot = OnceLock<Option<Box<Image>>>;
 
 /// Each is looked for once, and lives as long as the image.
 #[derive(Default)]
 pub(crate) struct Companions {
-    shared: Found,
-    package: Found,
+    shared: CompanionSlot,
+    package: CompanionSlot,
     /// By the number of the unit.
-    split: OnceLock<Vec<Found>>,
+    split: OnceLock<Vec<CompanionSlot>>,
 }
 
 impl Companions {
@@ -41,7 +42,7 @@ impl<'a> Split<'a> {
     /// For the unit with this `number`, of the `count` that `file` has.
     pub fn find(
         file: &'a Image,
-        skeleton: Entries<'_, 'a>,
+        skeleton: UnitRef<'_, 'a>,
         number: usize,
         count: usize,
     ) -> Option<Self> {
@@ -53,7 +54,7 @@ impl<'a> Split<'a> {
         };
         let alone = || {
             let slots = &file.companions.split;
-            let slots = slots.get_or_init(|| (0..count).map(|_| Found::new()).collect());
+            let slots = slots.get_or_init(|| (0..count).map(|_| CompanionSlot::new()).collect());
             let found = slots.get(number)?.get_or_init(|| {
                 let recorded = Self::recorded_path(skeleton)?;
                 file.find_moved(&recorded, |dwo| unit_with(id, &dwo.split_dwarf()).is_some())
@@ -65,27 +66,30 @@ impl<'a> Split<'a> {
         packaged().or_else(alone)
     }
 
-    pub fn recorded_path(skeleton: Entries<'_, 'a>) -> Option<Vec<u8>> {
+    pub fn recorded_path(skeleton: UnitRef<'_, 'a>) -> Option<Vec<u8>> {
         let name = skeleton.attr_string(skeleton.dwo_name().ok()??).ok()?;
-        let parts = skeleton.comp_dir.into_iter().chain([name]);
-        Some(joined(parts.map(|part| part.slice())))
+        let parts = PathParts {
+            compilation_folder: skeleton.comp_dir.map(|it| it.slice()),
+            folder: None,
+            name: name.slice(),
+        };
+        Some(parts.tidy())
     }
 
-    fn within(dwarf: Dwarf<'a>, skeleton: Entries<'_, 'a>, id: DwoId) -> Option<Self> {
+    fn within(dwarf: Dwarf<'a>, skeleton: UnitRef<'_, 'a>, id: DwoId) -> Option<Self> {
         let mut unit = unit_with(id, &dwarf)?;
         unit.copy_relocated_attributes(&skeleton);
         Some(Self { dwarf, unit })
     }
 
-    pub fn entries(&self) -> Entries<'_, 'a> {
+    pub fn entries(&self) -> UnitRef<'_, 'a> {
         self.unit.unit_ref(&self.dwarf)
     }
 }
 
 /// A file of another build has other ids.
 fn unit_with<'a>(id: DwoId, dwarf: &Dwarf<'a>) -> Option<gimli::Unit<Slice<'a>>> {
-    let mut headers = dwarf.units();
-    std::iter::from_fn(|| headers.next().ok()?)
+    headers_of(dwarf)
         .filter_map(|header| dwarf.unit(header).ok())
         .find(|unit| unit.dwo_id == Some(id))
 }

@@ -1,40 +1,35 @@
 //! Which functions the debug information defines.
 
-use gimli::{AttributeValue, Reader as _};
-
+use super::{
+    CompilationUnit, CompilationUnits, DebugEntry, DeclarationLink, Declared, SharedFileSearch,
+};
 use crate::image::Image;
 
 /// Reading more would make a report wait.
 const MOST_ENTRIES_READ: usize = 200_000;
 
-/// `names` are symbols'.
-pub(crate) fn defines_both(image: &Image, names: [&[u8]; 2]) -> gimli::Result<bool> {
-    let dwarf = image.dwarf();
+/// Whether each of two symbols has a definition of its own.
+pub(crate) fn defines_both(image: &Image, symbols: [&[u8]; 2]) -> bool {
     let (mut is_defined, mut read) = ([false; 2], 0);
-    let mut headers = dwarf.units();
-    while let Some(header) = headers.next()? {
-        let unit = dwarf.unit(header)?;
-        let mut entries = unit.entries();
-        while let Some(entry) = entries.next_dfs()? {
-            read += 1;
-            if read > MOST_ENTRIES_READ || is_defined == [true; 2] {
-                return Ok(is_defined == [true; 2]);
-            }
-            if entry.tag() != gimli::DW_TAG_subprogram || entry.has_attr(gimli::DW_AT_declaration) {
-                continue;
-            }
-            let declaration = match entry.attr_value(gimli::DW_AT_specification) {
-                Some(AttributeValue::UnitRef(offset)) => Some(unit.entry(offset)?),
-                _ => None,
-            };
-            let named = declaration.as_ref().unwrap_or(entry);
-            let linked = named.attr_value(gimli::DW_AT_linkage_name);
-            if let Some(found) = linked.or(named.attr_value(gimli::DW_AT_name)) {
-                let found = dwarf.attr_string(&unit, found)?;
-                let found = found.to_slice()?;
-                is_defined = [0, 1].map(|n| is_defined[n] || *found == *names[n]);
-            }
+    CompilationUnits::new(image, SharedFileSearch::AsLinked).find_map_entries(|unit, entry| {
+        if entry.tag() == gimli::DW_TAG_subprogram && !entry.has_attr(gimli::DW_AT_declaration) {
+            let name = declared_symbol(unit, entry);
+            is_defined = [0, 1].map(|n| is_defined[n] || name == Some(symbols[n]));
         }
-    }
-    Ok(is_defined == [true; 2])
+        read += 1;
+        (read == MOST_ENTRIES_READ || is_defined == [true; 2]).then_some(())
+    });
+    is_defined == [true; 2]
+}
+
+/// The symbol that a definition's declaration names, or else the one that it names itself.
+fn declared_symbol<'a>(unit: CompilationUnit<'_, 'a>, entry: &DebugEntry<'a>) -> Option<&'a [u8]> {
+    let mut best = None;
+    let follows = |link, distance| link == DeclarationLink::Specification && distance == 0;
+    unit.visit_declared(entry, follows, |declared, _, distance| match declared {
+        Declared::Name(name) => best = best.max(Some((distance, false, name))),
+        Declared::LinkageName(name) => best = best.max(Some((distance, true, name))),
+        Declared::File(_) | Declared::Line(_) => {}
+    });
+    best.map(|(.., name)| name)
 }

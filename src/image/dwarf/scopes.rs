@@ -1,150 +1,121 @@
-//! One unit's functions, and the copies of other functions that were inlined into them.
+//! Walks a unit's scopes: its functions, and the copies of others that were inlined into them.
 
-use std::cmp::Reverse;
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use gimli::{AttributeValue, DebuggingInformationEntry, UnitOffset};
+use super::declarations::sole_origin;
+use super::{CompilationUnit, DebugEntry, DeclarationLink, Declared, Position};
 
-use super::Slice;
-use super::lines::Position;
-use super::origin::Origin;
-use super::unit::{Unit, ranges_of};
-use crate::base::ranges;
-
-/// No compiler inlines this deep. Damaged data may, for every address.
-const DEEPEST: usize = 1024;
-
-#[derive(Default)]
-pub(super) struct Scopes<'a> {
-    all: Vec<Scope<'a>>,
-    /// Ascending and disjoint, with indices into `all`.
-    innermost: Vec<(Range<u64>, u32)>,
-    /// The same, of the functions alone, and by their starts.
-    functions: Vec<(Range<u64>, u32)>,
-    /// The linker discarded one.
-    pub lost_function: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ScopeKind {
+    Function,
+    InlinedCopy,
+    /// A further way into a function, as Fortran's `ENTRY` makes.
+    EntryPoint,
 }
 
-pub(super) struct Scope<'a> {
-    entry: UnitOffset,
-    parent: Option<u32>,
-    /// The call that an inlined copy replaces. `None` for a function.
-    pub call: Option<Position>,
-    origin: OnceLock<Origin<'a>>,
+/// The entry of a scope, while the walk is at it.
+pub(crate) struct ScopeEntry<'r, 'a> {
+    pub kind: ScopeKind,
+    unit: CompilationUnit<'r, 'a>,
+    entry: DebugEntry<'a>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn origin(&self, unit: Unit<'_, 'a>) -> &Origin<'a> {
-        self.origin.get_or_init(|| Origin::of(unit, self.entry))
-    }
-}
-
-impl<'a> Scopes<'a> {
-    pub fn read(unit: Unit<'_, 'a>) -> Self {
-        let mut scopes = Self::default();
-        // What was read before any damage still counts.
-        let _ = scopes.read_entries(unit);
-        // The latest entry is the most deeply nested.
-        let claims = (scopes.innermost.drain(..)).map(|(range, index)| (range, Reverse(index)));
-        let flat = ranges::flatten(claims.collect()).into_iter();
-        scopes.innermost = flat.map(|(range, Reverse(index))| (range, index)).collect();
-        scopes.functions.sort_by_key(|(range, _)| range.start);
-        scopes
+impl<'r, 'a> CompilationUnit<'r, 'a> {
+    /// Visits the scopes in the order of their entries, up to any damage. What `visit` returns for
+    /// a scope is handed back to it with each scope directly inside. A function that states no
+    /// addresses is not visited, and the scopes inside it get `None`.
+    pub fn visit_scopes<Outer: Copy>(
+        self,
+        visit: impl FnMut(&ScopeEntry<'r, 'a>, Option<Outer>) -> Option<Outer>,
+    ) {
+        let _ = self.try_visit_scopes(visit);
     }
 
-    fn read_entries(&mut self, unit: Unit<'_, 'a>) -> gimli::Result<()> {
-        let mut entries = unit.entries().unit.entries_raw(None)?;
-        let mut entry = DebuggingInformationEntry::null();
-        // For each function or copy around the entry: its depth, and its index if it has code.
-        let mut open: Vec<(isize, Option<u32>)> = Vec::new();
+    fn try_visit_scopes<Outer: Copy>(
+        self,
+        mut visit: impl FnMut(&ScopeEntry<'r, 'a>, Option<Outer>) -> Option<Outer>,
+    ) -> gimli::Result<()> {
+        let mut entries = self.entries.unit.entries_raw(None)?;
+        let mut scope = ScopeEntry {
+            kind: ScopeKind::Function,
+            unit: self,
+            entry: DebugEntry::null(),
+        };
+        // The scopes around the next entry, each with its depth.
+        let mut open: Vec<(isize, Option<Outer>)> = Vec::new();
         while !entries.is_empty() {
-            let (start, depth) = (entries.clone(), entries.next_depth());
+            let (offset, depth) = (entries.next_offset(), entries.next_depth());
             let Some(abbreviation) = entries.read_abbreviation()? else {
+                // The children of an entry have ended.
+                open.pop_if(|(outer, _)| *outer == depth - 1);
                 continue;
             };
-            while open.pop_if(|(outer, _)| *outer >= depth).is_some() {}
-            let parent = open.last().and_then(|&(_, index)| index);
             let specs = abbreviation.attributes();
-            let is_wanted = match abbreviation.tag() {
-                gimli::DW_TAG_subprogram => {
-                    open.push((depth, None));
-                    (specs.iter())
-                        .any(|it| matches!(it.name(), gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
+            scope.kind = match abbreviation.tag() {
+                gimli::DW_TAG_subprogram => ScopeKind::Function,
+                gimli::DW_TAG_inlined_subroutine => ScopeKind::InlinedCopy,
+                gimli::DW_TAG_entry_point => ScopeKind::EntryPoint,
+                _ => {
+                    entries.skip_attributes(specs)?;
+                    continue;
                 }
-                gimli::DW_TAG_inlined_subroutine => parent.is_some(),
-                _ => false,
             };
-            if is_wanted {
-                entries = start;
-                entries.read_entry(&mut entry)?;
-                let parent = parent.filter(|_| entry.tag() != gimli::DW_TAG_subprogram);
-                open.push((depth, self.add(unit, &entry, parent)));
+            let states_addresses = || {
+                (specs.iter())
+                    .any(|it| matches!(it.name(), gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
+            };
+            let for_inner = if scope.kind == ScopeKind::InlinedCopy || states_addresses() {
+                scope.entry.offset = offset;
+                entries.read_attributes(specs, &mut scope.entry.attrs)?;
+                visit(&scope, open.last().and_then(|&(_, outer)| outer))
             } else {
                 entries.skip_attributes(specs)?;
+                None
+            };
+            if abbreviation.has_children() {
+                open.push((depth, for_inner));
             }
         }
         Ok(())
     }
+}
 
-    fn add(
-        &mut self,
-        unit: Unit<'_, 'a>,
-        entry: &DebuggingInformationEntry<Slice<'a>>,
-        parent: Option<u32>,
-    ) -> Option<u32> {
-        let number = |name| match entry.attr_value(name)? {
-            AttributeValue::FileIndex(index) => Some(index as u32),
-            value => Some(value.udata_value()? as u32),
-        };
-        let scope = Scope {
-            entry: entry.offset(),
-            parent,
-            call: parent.map(|_| Position {
-                file: number(gimli::DW_AT_call_file).unwrap_or(u32::MAX),
-                number: number(gimli::DW_AT_call_line).unwrap_or(0),
-            }),
-            origin: OnceLock::new(),
-        };
-        let index = self.all.len() as u32;
-        let held = ranges_of(unit.entries(), entry).map(|range| (range, index));
-        if parent.is_some() {
-            self.innermost.extend(held);
-        } else {
-            let held: Vec<_> = held.collect();
-            let is_lost = |(range, _): &(Range<u64>, u32)| {
-                range.start == 0 && !unit.info.at_zero.is(range.end, || scope.origin(unit).name)
-            };
-            if held.is_empty() || held.iter().any(is_lost) {
-                self.lost_function = true;
-                return None;
-            }
-            self.functions.extend_from_slice(&held);
-            self.innermost.extend(held);
+impl<'r, 'a> ScopeEntry<'r, 'a> {
+    /// The scope's addresses, in the order in which they are stated. No range is empty.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> + use<'a> {
+        self.unit.ranges_of(&self.entry).filter(|it| !it.is_empty())
+    }
+
+    /// Whether the scope has its list of ranges by index, and does not point straight to it.
+    pub fn has_indexed_range_list(&self) -> bool {
+        let list = self.entry.attr(gimli::DW_AT_ranges);
+        list.is_some_and(|it| it.form() == gimli::DW_FORM_rnglistx)
+    }
+
+    /// A number that the scope shares only with those of its unit that have the same names.
+    pub fn shared_origin(&self) -> Option<usize> {
+        sole_origin(&self.entry)
+    }
+
+    /// Visits what is declared of the scope, as [`CompilationUnit::visit_declared`] does.
+    pub fn visit_declared(
+        &self,
+        follows: impl Fn(DeclarationLink, u32) -> bool,
+        visit: impl FnMut(Declared<'a>, CompilationUnit<'r, 'a>, u32),
+    ) {
+        self.unit.visit_declared(&self.entry, follows, visit);
+    }
+
+    pub(super) fn offset(&self) -> gimli::UnitOffset {
+        self.entry.offset
+    }
+
+    /// Where the call stood that an inlined copy replaces.
+    pub(super) fn call(&self) -> Position {
+        let number = |name| Some(self.entry.attr(name)?.udata_value()? as u32);
+        Position {
+            file: number(gimli::DW_AT_call_file).unwrap_or(u32::MAX),
+            line: number(gimli::DW_AT_call_line).unwrap_or(0),
         }
-        self.all.push(scope);
-        Some(index)
-    }
-
-    /// From the innermost copy to the function.
-    pub fn around(&self, address: u64) -> impl Iterator<Item = &Scope<'a>> {
-        let scope = |&index: &u32| &self.all[index as usize];
-        let innermost = ranges::holding(&self.innermost, address).map(scope);
-        std::iter::successors(innermost, move |inner| inner.parent.as_ref().map(scope))
-            .take(DEEPEST)
-    }
-
-    /// Ascending: where a scope that overlaps `window` starts or ends.
-    pub fn edges(&self, window: &Range<u64>) -> impl Iterator<Item = u64> {
-        let touched = ranges::overlapping(&self.innermost, window).iter();
-        touched.flat_map(|(range, _)| [range.start, range.end])
-    }
-
-    /// Each part of a function that starts in `window`.
-    pub fn functions(&self, window: Range<u64>) -> impl Iterator<Item = (Range<u64>, &Scope<'a>)> {
-        let first = (self.functions).partition_point(|(range, _)| range.start < window.start);
-        (self.functions[first..].iter())
-            .take_while(move |(range, _)| range.start < window.end)
-            .map(|(range, index)| (range.clone(), &self.all[*index as usize]))
     }
 }

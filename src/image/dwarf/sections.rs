@@ -48,7 +48,7 @@ enum Stored {
 }
 
 impl Image {
-    pub(in crate::image) fn own_dwarf(&self) -> Dwarf<'_> {
+    pub(super) fn own_dwarf(&self) -> Dwarf<'_> {
         let find = || Sections::find(self.bytes(), &NEEDED, |id| Some(id.name()));
         self.dwarf.get_or_init(find).borrow(self)
     }

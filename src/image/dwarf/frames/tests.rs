@@ -2,6 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
+use crate::image::dwarf::Line;
 
 const FOLDER: &str = "testdata/frames";
 
@@ -103,7 +104,7 @@ fn only_the_units_that_are_asked_about_are_read() {
     let main = image.symbols().find(|it| it.name() == b"main").unwrap();
     let opening = info.opening_lines(&[main.address]);
     assert_eq!(place(opening[0].as_ref()), "main.c:53");
-    assert_eq!((info.units.parsed().count(), info.units.len()), (1, 5));
+    assert_eq!((info.units.kept().count(), info.units.len()), (1, 5));
 }
 
 #[test]
