@@ -4,6 +4,8 @@
 //! live addresses, and keeps neither paths that are not UTF-8 nor the line at which a function
 //! opens. The tests in `against_addr2line.rs` show each of these, and hold all else to its answers.
 
+#[cfg(test)]
+mod against_addr2line;
 mod definition;
 mod inlining;
 mod lines;
