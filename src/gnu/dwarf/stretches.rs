@@ -68,13 +68,9 @@ impl<'a> Stretches<'a> {
         let mut files = UnitFiles::new(unit);
         let mut list: Vec<(Range<u64>, Stretch)> = Vec::new();
         for window in claimed {
-            let scopes = ranges::overlapping(&innermost, window).iter();
-            let scopes = scopes.map(|(range, scope)| (ranges::intersection(range, window), *scope));
-            for (part, scope) in with_gaps(window.clone(), scopes) {
-                let rows = lines.overlapping(part.clone());
-                let rows =
-                    rows.map(|(row, position)| (ranges::intersection(&row, &part), position));
-                for (range, position) in with_gaps(part.clone(), rows) {
+            let scopes = ranges::overlapping(&innermost, window).iter().cloned();
+            visit_with_gaps(window, scopes, |part, scope| {
+                visit_with_gaps(&part, lines.overlapping(part.clone()), |range, position| {
                     let location = position.and_then(|it| files.locate(it));
                     let stretch = Stretch { location, scope };
                     match list.last_mut() {
@@ -83,8 +79,8 @@ impl<'a> Stretches<'a> {
                         }
                         _ => list.push((range, stretch)),
                     }
-                }
-            }
+                });
+            });
         }
         Stretches {
             list,
@@ -94,22 +90,22 @@ impl<'a> Stretches<'a> {
     }
 }
 
-/// Covers all of `window`, with `None` between the `parts` that lie in it.
-fn with_gaps<T>(
-    mut window: Range<u64>,
+/// Visits all of `window`: each of the ascending `parts` cut to it, and `None` between them.
+fn visit_with_gaps<T>(
+    window: &Range<u64>,
     parts: impl Iterator<Item = (Range<u64>, T)>,
-) -> impl Iterator<Item = (Range<u64>, Option<T>)> {
-    let mut parts = parts.peekable();
-    std::iter::from_fn(move || {
-        let (range, value) = match parts.next_if(|(range, _)| range.start <= window.start) {
-            Some((range, value)) => (range, Some(value)),
-            None if window.is_empty() => return None,
-            None => (
-                window.start..parts.peek().map_or(window.end, |(next, _)| next.start),
-                None,
-            ),
-        };
-        window.start = range.end;
-        Some((range, value))
-    })
+    mut visit: impl FnMut(Range<u64>, Option<T>),
+) {
+    let mut reached = window.start;
+    parts.for_each(|(part, value)| {
+        let part = ranges::intersection(&part, window);
+        if reached < part.start {
+            visit(reached..part.start, None);
+        }
+        reached = part.end;
+        visit(part, Some(value));
+    });
+    if reached < window.end {
+        visit(reached..window.end, None);
+    }
 }

@@ -71,25 +71,28 @@ impl<Value: RowValue> LineTable<Value> {
         let Some(program) = &unit.skeleton().unit.line_program else {
             return sequences;
         };
-        let (rows, mut first, mut has_statement) = (&mut self.rows, 0, false);
+        // `first` is the index of the sequence's first row. Its `last` row is stored only when the
+        // address moves on, which keeps that row in registers.
+        let (rows, mut first, mut last) = (&mut self.rows, 0, None::<(u64, Value)>);
+        let mut has_statement = false;
         // What was read before any damage still counts.
         let _ = line_program::run(program.header(), |row, ends_sequence| {
-            match &mut rows[first..] {
-                [] if ends_sequence => {}
-                &mut [(start, _), ..] if ends_sequence => {
-                    if start < row.address {
-                        sequences.push((start..row.address, first..rows.len()));
-                    }
-                    first = rows.len();
+            if ends_sequence {
+                rows.extend(last.take());
+                if let Some(&(start, _)) = rows.get(first).filter(|it| it.0 < row.address) {
+                    sequences.push((start..row.address, first..rows.len()));
                 }
-                [.., (address, value)] if *address == row.address => {
-                    value.add(row.position, has_statement);
-                    has_statement |= row.is_statement;
+                first = rows.len();
+            } else if let Some((address, value)) = &mut last
+                && *address == row.address
+            {
+                value.add(row.position, has_statement);
+                has_statement |= row.is_statement;
+            } else {
+                if let Some(done) = last.replace((row.address, Value::new(row.position))) {
+                    rows.push(done);
                 }
-                _ => {
-                    rows.push((row.address, Value::new(row.position)));
-                    has_statement = row.is_statement;
-                }
+                has_statement = row.is_statement;
             }
         });
         sequences

@@ -39,9 +39,12 @@ struct ParsedUnit<'a> {
     raw: gimli::Unit<Slice<'a>>,
     language: Option<gimli::DwLang>,
     /// The paths of the line table's files, by their numbers.
-    paths: OnceLock<Vec<OnceLock<Option<Arc<[u8]>>>>>,
+    paths: OnceLock<Vec<PathSlot>>,
     split: OnceLock<Option<Box<Split<'a>>>>,
 }
+
+/// Holds a path once it has been built, or `None` if the table does not give it.
+type PathSlot = OnceLock<Option<Arc<[u8]>>>;
 
 /// A handle on one unit.
 #[derive(Clone, Copy)]
