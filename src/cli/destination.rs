@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::plan::Exporting;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::output::{Guard, Replaceable, mark};
-use crate::export::{Contents, Export};
+use crate::export::{Export, ExportData};
 use crate::program::places::PlaceId;
 
 /// Before any work is done.
@@ -34,7 +34,7 @@ pub(super) fn check_again(
     file: &Path,
     format: Export,
     guard: &Guard,
-    contents: &Contents<'_, '_>,
+    contents: &ExportData<'_, '_>,
 ) -> Result<(), Error> {
     let is_own = |bytes: &[u8]| match format {
         Export::Folded => {
@@ -61,7 +61,7 @@ fn earlier_export<'a>(is_one: &'a dyn Fn(&[u8]) -> bool) -> Replaceable<'a> {
 }
 
 /// The modules, debug files and sources that the command line does not name.
-fn add_found_inputs(guard: &mut Guard, contents: &Contents<'_, '_>) {
+fn add_found_inputs(guard: &mut Guard, contents: &ExportData<'_, '_>) {
     let (model, modules) = (contents.model, contents.model.program.modules);
     let images = modules.images().flat_map(|image| image.files());
     let images = images

@@ -8,7 +8,7 @@ use super::{Status, check, destination, gate, record, unless_closed, views};
 use crate::base::error::Error;
 use crate::base::output::{self, Guard};
 use crate::base::wording::plural;
-use crate::export::{Contents, Export};
+use crate::export::{Export, ExportData};
 use crate::session::{Purpose, Session};
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -63,7 +63,7 @@ fn show(
 
 fn write(
     export: &Exporting,
-    contents: &Contents<'_, '_>,
+    contents: &ExportData<'_, '_>,
     guard: &Guard,
     console: &Console,
 ) -> Result<(), Error> {

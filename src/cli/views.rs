@@ -9,7 +9,7 @@ use super::console::Console;
 use super::plan::Views;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::sanitize::sanitize;
-use crate::export::Contents;
+use crate::export::ExportData;
 use crate::model::tree::Start;
 use crate::model::{RowId, Samples};
 use crate::view::code::{AnnotatedCode, Caveat};
@@ -23,7 +23,7 @@ const MOST_NAMESAKES: usize = 4;
 /// All the views, or an error and none of them.
 pub(super) fn render(
     views: &Views,
-    contents: &Contents<'_, '_>,
+    contents: &ExportData<'_, '_>,
     console: &Console,
 ) -> Result<String, Error> {
     let model = contents.model;

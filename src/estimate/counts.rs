@@ -14,7 +14,7 @@ use crate::gmon::{self, Profile};
 use crate::modules::{Address, ModuleId};
 use crate::precise;
 use crate::program::places::{FrameOptions, PlaceId, Places, RoutineId};
-use crate::program::table::{Call, FunctionId, Kind, Table};
+use crate::program::table::{Call, FunctionId, FunctionTable, Kind};
 use crate::program::{ModuleCode, Program};
 use crate::stacks::Spot;
 
@@ -264,7 +264,7 @@ pub(super) fn in_module(program: &Program<'_>, address: u64) -> Option<Address> 
 }
 
 /// An address that the function owns. The last of all is always `<unknown>`'s.
-fn entry_of(table: &Table<'_>, function: FunctionId) -> u64 {
+fn entry_of(table: &FunctionTable<'_>, function: FunctionId) -> u64 {
     match table[function].kind {
         Kind::Unknown => u64::MAX,
         _ => table[function].address,

@@ -13,12 +13,12 @@ use crate::precise;
 
 pub(crate) struct Dumps {
     pub sum: Profile,
-    pub list: Vec<Dump>,
+    pub list: Vec<PackedDump>,
     numbers: Numbers,
 }
 
 /// A file, or one of the dumps in a console log.
-pub(crate) struct Dump {
+pub(crate) struct PackedDump {
     pub label: String,
     pub rate: Option<f64>,
     pub samples: u64,
@@ -50,7 +50,7 @@ struct Packed {
 /// Takes dumps one at a time, so that only one is ever held whole.
 pub(crate) struct Collector {
     reader: Reader,
-    list: Vec<Dump>,
+    list: Vec<PackedDump>,
     numbers: Numbers,
 }
 
@@ -80,7 +80,7 @@ impl Collector {
         } else {
             self.pack(image, &profile)
         };
-        self.list.push(Dump {
+        self.list.push(PackedDump {
             label,
             rate: profile.hertz(),
             samples: profile.total_samples(),

@@ -5,7 +5,7 @@ use crate::modules::{Address, ModuleId};
 use crate::precise::profiler::is_profiler;
 use crate::program::ModuleCode;
 use crate::program::sites::Site;
-use crate::program::table::{FunctionId, Kind, Table};
+use crate::program::table::{FunctionId, FunctionTable, Kind};
 
 /// A call for each site in a sampled function's only caller, and so on up, if that way leads to a
 /// function whose calls were counted.
@@ -67,6 +67,6 @@ pub(super) fn calls(
     inferred
 }
 
-fn may_be_inferred(table: &Table<'_>, id: FunctionId) -> bool {
+fn may_be_inferred(table: &FunctionTable<'_>, id: FunctionId) -> bool {
     matches!(table[id].kind, Kind::Function | Kind::Stub) && !is_profiler(&table[id].name)
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::rounding::Rounding;
 use super::text::{self, sanitize};
 use crate::image::dwarf::Line;
-use crate::model::{Edge, Row, RowId, Samples, Table};
+use crate::model::{CostTable, Edge, Row, RowId, Samples};
 use crate::view::lines::sampled_lines;
 
 /// Valgrind's own spelling.
@@ -64,7 +64,7 @@ struct IncomingCalls {
     rounding: Rounding,
 }
 
-fn incoming(table: &Table) -> Vec<IncomingCalls> {
+fn incoming(table: &CostTable) -> Vec<IncomingCalls> {
     let of_row = |row: &Row| IncomingCalls {
         lacking: row.total_samples,
         ..IncomingCalls::default()
@@ -90,7 +90,7 @@ enum NameSpace {
 struct CallgrindWriter<'w, 'm, 'a> {
     out: &'w mut dyn Write,
     model: &'m Samples<'a>,
-    table: &'m Table,
+    table: &'m CostTable,
     incoming: Vec<IncomingCalls>,
     numbers: [FxHashMap<String, usize>; 3],
     /// That of the latest function.

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::text::{self, sanitize, shortened};
 use crate::base::wording::plural;
-use crate::model::{Edge, Row, RowId, Samples, Table};
+use crate::model::{CostTable, Edge, Row, RowId, Samples};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.5;
 /// Beyond these, layout takes long and nobody can read the result.
@@ -60,7 +60,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 /// First each function's costliest caller, so that pruning cuts none loose; then by cost.
-fn ranked_edges(table: &Table, shown: usize) -> Vec<(RowId, &Edge)> {
+fn ranked_edges(table: &CostTable, shown: usize) -> Vec<(RowId, &Edge)> {
     let edges = table
         .edges
         .iter()

@@ -44,7 +44,7 @@ pub enum Export {
 
 /// What an export is made from.
 #[derive(Clone, Copy)]
-pub(crate) struct Contents<'a, 's> {
+pub(crate) struct ExportData<'a, 's> {
     pub model: &'a Samples<'s>,
     pub findings: &'a [Finding],
     pub diff: Option<&'a Diff>,
@@ -56,7 +56,7 @@ impl Export {
     /// Gives the number of files whose source text went into it.
     pub(crate) fn write(
         self,
-        contents: &Contents<'_, '_>,
+        contents: &ExportData<'_, '_>,
         out: &mut dyn Write,
     ) -> io::Result<usize> {
         let model = contents.model;

@@ -14,7 +14,7 @@ use crate::gnu::attribution::{has_narrow_bins, units_per_bin};
 use crate::precise::Share;
 use crate::precise::shift::overlaps;
 use crate::program::names::name;
-use crate::program::table::{Function, FunctionId, Kind, Table};
+use crate::program::table::{Function, FunctionId, FunctionTable, Kind};
 
 const CODE: FindingCode = FindingCode::HiddenFunctions;
 const MATERIAL: f64 = 0.05;
@@ -121,7 +121,11 @@ fn misplaced(totals: &Totals<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
     })
 }
 
-fn in_time(analysis: &Analysis<'_>, functions: &Table<'_>, shares: &[Share]) -> Option<Harm> {
+fn in_time(
+    analysis: &Analysis<'_>,
+    functions: &FunctionTable<'_>,
+    shares: &[Share],
+) -> Option<Harm> {
     // GNU's last row gets no samples. A line has its function's name from DWARF, which is right,
     // and the time of a clone belongs to its origin well enough.
     let last = analysis.table.ids().next_back();
@@ -147,7 +151,7 @@ fn in_time(analysis: &Analysis<'_>, functions: &Table<'_>, shares: &[Share]) -> 
     )
 }
 
-fn in_calls(analysis: &Analysis<'_>, functions: &Table<'_>) -> Option<Harm> {
+fn in_calls(analysis: &Analysis<'_>, functions: &FunctionTable<'_>) -> Option<Harm> {
     let callees = analysis.table.callees();
     let mistakes = mistakes(analysis, functions, |owner| callees[owner], |_, _| false);
     let arcs = analysis.profile.arcs.iter();
@@ -201,7 +205,7 @@ fn drifted<'c>(
 /// Walks both tables together. `credit` gives the row that gets what an owner's addresses earn.
 fn mistakes(
     analysis: &Analysis<'_>,
-    functions: &Table<'_>,
+    functions: &FunctionTable<'_>,
     credit: impl Fn(FunctionId) -> Option<FunctionId>,
     is_harmless: impl Fn(&Function<'_>, &Function<'_>) -> bool,
 ) -> Vec<(Range<u64>, Mistake)> {

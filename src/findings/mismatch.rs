@@ -14,7 +14,7 @@ use crate::image::known_symbols::Feature;
 use crate::precise::Share;
 use crate::precise::shift::{code_span, ends_at};
 use crate::program::names::name;
-use crate::program::table::{FunctionId, Kind, Table};
+use crate::program::table::{FunctionId, FunctionTable, Kind};
 
 /// The shares of arcs or samples that must be out of place.
 const TELLING_ARCS: f64 = 0.02;
@@ -167,7 +167,7 @@ fn is_share(part: usize, whole: usize, least: f64) -> bool {
 
 /// Functions of one size that changed places still have their `mcount` calls where the arcs land.
 /// But their callers now call other addresses than the profile says.
-fn swapped_functions(functions: &Table<'_>, sites: &Sites<'_>) -> Option<Sign> {
+fn swapped_functions(functions: &FunctionTable<'_>, sites: &Sites<'_>) -> Option<Sign> {
     let size = |id: FunctionId| functions[id].end.saturating_sub(functions[id].address);
     // A function that took another's place has left its own, so the arcs to it are wrong too.
     let has_moved = |id: FunctionId| sites.refuted.iter().any(|it| it.callee == id);
@@ -246,7 +246,7 @@ fn samples_outside_code(totals: &Totals<'_>) -> Option<Sign> {
 }
 
 /// Whether `address` is in a gap that only brings the next function to its alignment.
-fn is_padding(functions: &Table<'_>, address: u64) -> bool {
+fn is_padding(functions: &FunctionTable<'_>, address: u64) -> bool {
     let next = (functions.extents).partition_point(|(extent, _)| extent.end <= address);
     let is_function = |id: &FunctionId| functions[*id].kind == Kind::Function;
     match functions.extents.get(next.saturating_sub(1)..) {

@@ -33,7 +33,7 @@ use crate::gmon::{Producer, total_calls};
 use crate::gnu::Analysis;
 use crate::image::known_symbols::Feature;
 use crate::precise::{Placement, Share};
-use crate::program::table::Table;
+use crate::program::table::FunctionTable;
 use sites::Sites;
 pub(crate) use subject::{Asked, Subject};
 use totals::Totals;
@@ -124,7 +124,11 @@ impl<'s> Case<'s> {
 }
 
 /// The findings that need to know which function each address is in.
-fn with_functions(case: &Case<'_>, functions: &Table<'_>, shares: &[Share]) -> Vec<Finding> {
+fn with_functions(
+    case: &Case<'_>,
+    functions: &FunctionTable<'_>,
+    shares: &[Share],
+) -> Vec<Finding> {
     let totals = Totals::new(case, functions, shares);
     let sites = Sites::examine(&totals);
     let mismatches = [case.misfit.clone(), mismatch::by_functions(&totals, &sites)];

@@ -13,7 +13,7 @@ use crate::image::code::{Before, Code};
 use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_counter;
 use crate::precise::shift::sampled_span;
-use crate::program::table::{FunctionId, Kind, Table};
+use crate::program::table::{FunctionId, FunctionTable, Kind};
 
 /// Each arc that is examined may cost a page fault in the image.
 const MOST_ARCS_EXAMINED: usize = 256;
@@ -108,7 +108,7 @@ pub(super) fn examined_arcs<'s>(case: &Case<'s>) -> Vec<&'s Arc> {
 }
 
 /// Whether `start` may go on to `goal` by tail calls, which leave the return address as it was.
-fn may_jump_to(functions: &Table<'_>, start: FunctionId, goal: FunctionId) -> bool {
+fn may_jump_to(functions: &FunctionTable<'_>, start: FunctionId, goal: FunctionId) -> bool {
     let Some(code) = Code::new(functions.image) else {
         return true;
     };
@@ -133,7 +133,7 @@ fn may_jump_to(functions: &Table<'_>, start: FunctionId, goal: FunctionId) -> bo
     false
 }
 
-fn function_starting_at(functions: &Table<'_>, address: u64) -> Option<FunctionId> {
+fn function_starting_at(functions: &FunctionTable<'_>, address: u64) -> Option<FunctionId> {
     functions.owner(address).filter(|&id| {
         let function = &functions[id];
         function.kind == Kind::Function
@@ -142,7 +142,7 @@ fn function_starting_at(functions: &Table<'_>, address: u64) -> Option<FunctionI
 }
 
 /// With `follows_counter`, whatever is called before the landing counts as `mcount`.
-fn landing(functions: &Table<'_>, arc: &Arc, follows_counter: bool) -> Landing {
+fn landing(functions: &FunctionTable<'_>, arc: &Arc, follows_counter: bool) -> Landing {
     let address = functions.image.arch().code_address(arc.to);
     let callee = functions.owner(arc.to).map(|id| &functions[id]);
     let offset = callee

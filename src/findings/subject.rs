@@ -6,7 +6,7 @@ use crate::gnu::Analysis;
 use crate::image::Image;
 use crate::modules::Modules;
 use crate::precise::Share;
-use crate::program::table::Table;
+use crate::program::table::FunctionTable;
 
 /// What the user asked to see, which decides how much some findings matter.
 #[derive(Debug, Clone, Copy, Default)]
@@ -37,7 +37,7 @@ pub(crate) struct Subject<'s> {
     pub profile: &'s Profile,
     /// The image's precise table, with a row for each function, and the profile's shares of it.
     /// `None` if no function has a name.
-    pub precise: Option<(&'s Table<'s>, &'s [Share])>,
+    pub precise: Option<(&'s FunctionTable<'s>, &'s [Share])>,
     /// From `--rate` or `--run-time`.
     pub rate: Option<f64>,
     /// What gprof's reports show, if they were asked for.

@@ -10,13 +10,13 @@ use crate::image::known_symbols::stem;
 use crate::image::plt::{Import, Plt};
 use crate::precise::Share;
 use crate::precise::profiler::is_counter;
-use crate::program::table::{FunctionId, Kind, Table};
+use crate::program::table::{FunctionId, FunctionTable, Kind};
 
 /// The samples and calls of each function.
 pub(super) struct Totals<'s> {
     pub case: &'s Case<'s>,
     /// This and `shares` are those of precise attribution.
-    pub functions: &'s Table<'s>,
+    pub functions: &'s FunctionTable<'s>,
     pub shares: &'s [Share],
     /// The samples of each function, and its calls.
     pub samples: Vec<f64>,
@@ -30,7 +30,7 @@ pub(super) struct Totals<'s> {
 }
 
 impl<'s> Totals<'s> {
-    pub fn new(case: &'s Case<'s>, functions: &'s Table<'s>, shares: &'s [Share]) -> Self {
+    pub fn new(case: &'s Case<'s>, functions: &'s FunctionTable<'s>, shares: &'s [Share]) -> Self {
         let arcs = &case.profile.arcs;
         let callees = owners(functions, arcs.iter().map(|arc| arc.to));
         let (mut samples, mut calls) = (vec![0.0; functions.len()], vec![0_u64; functions.len()]);
@@ -116,7 +116,7 @@ impl<'s> Totals<'s> {
 }
 
 /// The last row of a precise table is `<unknown>`.
-fn owners(functions: &Table<'_>, addresses: impl Iterator<Item = u64>) -> Vec<FunctionId> {
+fn owners(functions: &FunctionTable<'_>, addresses: impl Iterator<Item = u64>) -> Vec<FunctionId> {
     let unknown = FunctionId::at(functions.len() - 1);
     addresses
         .map(|address| functions.owner(address).unwrap_or(unknown))

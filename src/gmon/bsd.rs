@@ -34,7 +34,7 @@ pub(super) fn largest_arc_count(target: Target) -> u64 {
 
 /// How far the start of a file looks like an old BSD header, which has no magic number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Likeness {
+pub(super) enum HeaderFit {
     None,
     /// The range runs upwards, and the file is long enough for the bins.
     Possible,
@@ -42,21 +42,21 @@ pub(super) enum Likeness {
     Strong,
 }
 
-pub(super) fn old_likeness(bytes: &[u8], target: Target) -> Likeness {
+pub(super) fn old_likeness(bytes: &[u8], target: Target) -> HeaderFit {
     /// Samplers round the size of their buffer, so it can be a few bins off.
     const SLACK: u64 = 8;
     let mut cursor = Cursor::new(bytes, target);
     let Ok((low, high, bin_count)) = shape(&mut cursor, Layout::OldBsd) else {
-        return Likeness::None;
+        return HeaderFit::None;
     };
     let (span, bin_count) = (high.saturating_sub(low), u64::from(bin_count));
     let fits = |shift: u32| bin_count > SLACK && (span >> shift).abs_diff(bin_count) <= SLACK;
     if (1..=6).any(fits) {
-        Likeness::Strong
+        HeaderFit::Strong
     } else if span > 0 && 2 * bin_count <= cursor.rest().len() as u64 {
-        Likeness::Possible
+        HeaderFit::Possible
     } else {
-        Likeness::None
+        HeaderFit::None
     }
 }
 

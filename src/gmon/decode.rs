@@ -1,6 +1,6 @@
 //! Finds the reading of one binary profile that holds up, or says why none does.
 
-use super::bsd::{self, Likeness};
+use super::bsd::{self, HeaderFit};
 use super::cursor::Cursor;
 use super::draft::PartialProfile;
 use super::fault::{COPY_AS_BINARY, Fault};
@@ -37,7 +37,7 @@ pub(crate) fn is_sound(bytes: &[u8]) -> bool {
 
 /// Whether the bytes start like a profile of some target, with or without a magic number.
 pub(crate) fn has_header(bytes: &[u8]) -> bool {
-    let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == Likeness::Strong;
+    let is_old_bsd = |&target| bsd::old_likeness(bytes, target) == HeaderFit::Strong;
     looks_like_profile(bytes) || TARGETS.iter().any(is_old_bsd)
 }
 
@@ -68,12 +68,12 @@ impl Attempt {
             return Some(parse(Layout::Bsd44, BlockSizes::Gnu));
         }
         let likeness = bsd::old_likeness(bytes, target);
-        if likeness == Likeness::None || looks_like_profile(bytes) {
+        if likeness == HeaderFit::None || looks_like_profile(bytes) {
             return None;
         }
         let old = parse(Layout::OldBsd, BlockSizes::Gnu);
         let holds_up = old.is_whole() && 2 * old.profile.stray_arcs() <= old.profile.arcs.len();
-        (likeness == Likeness::Strong || holds_up || format == Format::Bsd).then_some(old)
+        (likeness == HeaderFit::Strong || holds_up || format == Format::Bsd).then_some(old)
     }
 
     fn parse(bytes: &[u8], target: Target, layout: Layout, sizes: BlockSizes) -> Self {

@@ -5,7 +5,7 @@ use crate::image::dwarf::Line;
 /// Source lines for some or all rows.
 #[derive(Default)]
 pub(crate) struct Locations {
-    pub files: Files,
+    pub files: SourceFiles,
     pub of: Vec<Option<SourceLocation>>,
 }
 
@@ -19,7 +19,7 @@ impl Locations {
     }
 }
 
-/// A line of one of the [`Files`].
+/// A line of one of the [`SourceFiles`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct SourceLocation {
     pub file: u32,
@@ -28,12 +28,12 @@ pub(crate) struct SourceLocation {
 
 /// Source paths, numbered in the order in which they were first met.
 #[derive(Debug, Default)]
-pub(crate) struct Files {
+pub(crate) struct SourceFiles {
     paths: Vec<Vec<u8>>,
     numbers: rustc_hash::FxHashMap<Vec<u8>, u32>,
 }
 
-impl Files {
+impl SourceFiles {
     pub fn intern(&mut self, path: &[u8]) -> u32 {
         self.numbers.get(path).copied().unwrap_or_else(|| {
             let number = self.paths.len() as u32;

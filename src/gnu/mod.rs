@@ -29,14 +29,14 @@ pub use options::AnalysisOptions;
 use propagate::{Costs, Weights};
 use symspec::Selection;
 pub(crate) use symspec::{Scope, Symspec};
-use table::Table;
+use table::ReportTable;
 
 /// What gprof's reports read.
 pub struct Analysis<'a> {
     pub(crate) image: &'a Image,
     pub(crate) profile: &'a Profile,
     pub(crate) options: &'a AnalysisOptions,
-    pub(crate) table: Table<'a>,
+    pub(crate) table: ReportTable<'a>,
     pub(crate) selection: Selection,
     graph: Graph,
     costs: Costs,
@@ -161,7 +161,7 @@ impl<'a> Analysis<'a> {
 
 /// All in which the kinds of [`Attribution`] differ.
 struct Attributed<'a> {
-    table: Table<'a>,
+    table: ReportTable<'a>,
     selection: Selection,
     samples: SelfSamples,
     calls: Vec<Call>,

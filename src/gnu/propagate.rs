@@ -6,12 +6,12 @@ use std::num::NonZero;
 use super::graph::Graph;
 use super::symspec::Selection;
 use crate::base::graph::cycles::components;
-use crate::gnu::table::Table;
+use crate::gnu::table::ReportTable;
 use crate::program::table::{Call, FunctionId};
 
 /// The cost of a function or of a whole cycle. Times are in samples.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Cost {
+pub(super) struct Propagated {
     pub own: f64,
     /// Its share of what it calls. For a member of a cycle: of what it calls outside the cycle.
     pub children: f64,
@@ -28,7 +28,7 @@ pub(super) struct Cost {
     pub is_listed: bool,
 }
 
-impl Cost {
+impl Propagated {
     pub fn total(&self) -> f64 {
         self.own + self.children
     }
@@ -52,7 +52,7 @@ impl Cost {
 }
 
 pub(super) struct Cycle {
-    pub cost: Cost,
+    pub cost: Propagated,
     /// In the order in which the search found them.
     pub members: Vec<FunctionId>,
 }
@@ -67,7 +67,7 @@ pub(super) enum Weights {
 }
 
 pub(super) struct Costs {
-    pub functions: Vec<Cost>,
+    pub functions: Vec<Propagated>,
     /// Cycle number 1 comes first.
     pub cycles: Vec<Cycle>,
     /// Every function, callees before their callers, and a cycle's members side by side.
@@ -78,7 +78,7 @@ pub(super) struct Costs {
 
 impl Costs {
     pub fn new(
-        table: &Table<'_>,
+        table: &ReportTable<'_>,
         graph: &Graph,
         samples: &[f64],
         selection: &Selection,
@@ -103,7 +103,7 @@ impl Costs {
     }
 
     /// The cost of the cycle that `function` is in, or else its own.
-    pub fn with_cycle(&self, function: FunctionId) -> &Cost {
+    pub fn with_cycle(&self, function: FunctionId) -> &Propagated {
         let own = &self.functions[function];
         own.cycle
             .map_or(own, |number| &self.cycles[number.get() as usize - 1].cost)
@@ -129,9 +129,9 @@ impl Costs {
     fn count(graph: &Graph, samples: &[f64]) -> Self {
         let mut functions: Vec<_> = samples
             .iter()
-            .map(|&own| Cost {
+            .map(|&own| Propagated {
                 own,
-                ..Cost::default()
+                ..Propagated::default()
             })
             .collect();
         for (id, cost) in (0..).map(FunctionId).zip(&mut functions) {
@@ -149,7 +149,7 @@ impl Costs {
         let mut cycles = Vec::with_capacity(found.cycles.len());
         for part in found.cycles {
             cycles.push(Cycle {
-                cost: Cost::default(),
+                cost: Propagated::default(),
                 members: callees_first[part.clone()].to_vec(),
             });
             callees_first[part].sort_unstable();
@@ -182,7 +182,7 @@ impl Costs {
 
     /// A function is listed if any caller is, and weighs what its callers do, by call count.
     /// `select` then has its say.
-    fn pass_selection_down(&mut self, graph: &Graph, select: impl Fn(FunctionId, &mut Cost)) {
+    fn pass_selection_down(&mut self, graph: &Graph, select: impl Fn(FunctionId, &mut Propagated)) {
         let mut current_cycle = None;
         for place in (0..self.callees_first.len()).rev() {
             let id = self.callees_first[place];
@@ -235,7 +235,7 @@ impl Costs {
         }
         for place in 0..self.callees_first.len() {
             let caller = self.callees_first[place];
-            let Cost { weight, cycle, .. } = self.functions[caller];
+            let Propagated { weight, cycle, .. } = self.functions[caller];
             for call in graph.calls_from(caller).filter(|_| weight != 0.0) {
                 let (own, children) = self.carried_by(call);
                 self.functions[caller].add_children(own + children, weight);
@@ -249,7 +249,7 @@ impl Costs {
     }
 }
 
-impl Cost {
+impl Propagated {
     fn add_calls(&mut self, count: u64, are_recursive: bool) {
         let calls = if are_recursive {
             &mut self.recursive_calls

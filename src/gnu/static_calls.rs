@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::ranges;
 use crate::gmon::Profile;
-use crate::gnu::table::Table;
+use crate::gnu::table::ReportTable;
 use crate::image::Image;
 use crate::image::arch::{Family, Flow};
 use crate::image::code::Code;
@@ -16,7 +16,7 @@ pub(crate) fn is_supported(image: &Image) -> bool {
 }
 
 /// As GNU finds them where it has a scanner, and else by [`add_decoded`].
-pub(super) fn add_as_gnu(table: &Table<'_>, profile: &Profile, calls: &mut Vec<Call>) {
+pub(super) fn add_as_gnu(table: &ReportTable<'_>, profile: &Profile, calls: &mut Vec<Call>) {
     let image = table.image;
     let Some(scan) = gnu_scanner(image) else {
         return add_decoded(table, calls);
@@ -73,7 +73,7 @@ fn gnu_scanner(image: &Image) -> Option<Scanner> {
     }
 }
 
-fn starting_at(table: &Table<'_>, address: u64) -> Option<FunctionId> {
+fn starting_at(table: &ReportTable<'_>, address: u64) -> Option<FunctionId> {
     table
         .owner(address)
         .filter(|&id| table[id].address == address)
@@ -112,7 +112,7 @@ fn scan_aarch64_words(image: &Image, body: Range<u64>) -> Vec<u64> {
 }
 
 /// Direct calls, and jumps to the start of another function, which are tail calls.
-pub(super) fn add_decoded(table: &Table<'_>, calls: &mut Vec<Call>) {
+pub(super) fn add_decoded(table: &ReportTable<'_>, calls: &mut Vec<Call>) {
     let Some(code) = Code::new(table.image) else {
         return;
     };

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::AnalysisOptions;
-use super::table::Table;
+use super::table::ReportTable;
 use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_profiler;
 use crate::program::table::{self, Call, FunctionId, Kind};
@@ -87,7 +87,7 @@ impl<'s> Selector<'s> {
     }
 
     /// The addresses of each run of neighbouring rows that match.
-    fn runs(&self, table: &Table<'_>) -> Vec<Range<u64>> {
+    fn runs(&self, table: &ReportTable<'_>) -> Vec<Range<u64>> {
         let locations = (self.file.is_some() || self.line.is_some()).then(|| table.locations());
         // Of several files with one name, only the one that was met last matches.
         let file = self.file.zip(locations).map(|(name, locations)| {
@@ -137,7 +137,7 @@ struct Matches {
 
 impl Matches {
     /// `texts` are symspecs, and `names` functions, whatever characters they hold.
-    fn new(table: &Table<'_>, texts: &[&str], names: &[&str]) -> Self {
+    fn new(table: &ReportTable<'_>, texts: &[&str], names: &[&str]) -> Self {
         let parsed = texts.iter().map(|text| match text.split_once('/') {
             Some((from, to)) => (Selector::parse(from), Some(Selector::parse(to))),
             None => (Selector::parse(text), None),
@@ -165,7 +165,7 @@ impl Matches {
         before.last().is_some_and(|(run, _)| address < run.end)
     }
 
-    fn holds_call(&self, table: &Table<'_>, call: &Call) -> bool {
+    fn holds_call(&self, table: &ReportTable<'_>, call: &Call) -> bool {
         let (caller, callee) = (&table[call.caller], &table[call.callee]);
         let holds_callee = |run: &Range<u64>| run.start <= callee.address && callee.end <= run.end;
         let from_caller = self
@@ -186,7 +186,12 @@ pub(crate) struct ScopeFilter {
 }
 
 impl ScopeFilter {
-    fn new(table: &Table<'_>, symspecs: &[Symspec], scope: Scope, also_excluded: &[&str]) -> Self {
+    fn new(
+        table: &ReportTable<'_>,
+        symspecs: &[Symspec],
+        scope: Scope,
+        also_excluded: &[&str],
+    ) -> Self {
         let texts = |includes| {
             let own = symspecs
                 .iter()
@@ -212,7 +217,7 @@ impl ScopeFilter {
         self.excluded.holds(address) && !self.included.holds(address)
     }
 
-    pub fn admits_call(&self, table: &Table<'_>, call: &Call) -> bool {
+    pub fn admits_call(&self, table: &ReportTable<'_>, call: &Call) -> bool {
         if self.included.runs.is_empty() {
             !self.excluded.holds_call(table, call)
         } else {
@@ -236,7 +241,7 @@ pub(crate) struct Selection {
 
 impl Selection {
     /// The functions named `unasked` are left out as if by `-P`, `-Q` and `-N`.
-    pub fn new(table: &Table<'_>, options: &AnalysisOptions, unasked: &[&str]) -> Self {
+    pub fn new(table: &ReportTable<'_>, options: &AnalysisOptions, unasked: &[&str]) -> Self {
         let untimed = names(table, |name| {
             unasked.iter().any(|it| table.is_meant(name, it))
         });
@@ -258,7 +263,7 @@ impl Selection {
 }
 
 /// The names of the table's functions that pass `test`, each once.
-fn names<'t>(table: &'t Table<'_>, test: impl Fn(&[u8]) -> bool) -> Vec<&'t str> {
+fn names<'t>(table: &'t ReportTable<'_>, test: impl Fn(&[u8]) -> bool) -> Vec<&'t str> {
     let functions = table.functions.iter().filter(|row| row.kind != Kind::Line);
     let mut names: Vec<_> = functions
         .map(|row| table.image.without_prefix(&row.name))
@@ -272,10 +277,10 @@ fn names<'t>(table: &'t Table<'_>, test: impl Fn(&[u8]) -> bool) -> Vec<&'t str>
 
 /// Whether `-k FROM/TO` and its kin admit a call between two of `functions`.
 pub(crate) fn call_filter<'a>(
-    functions: &Arc<table::Table<'a>>,
+    functions: &Arc<table::FunctionTable<'a>>,
     symspecs: &[Symspec],
 ) -> impl Fn(&Call) -> bool + use<'a> {
-    let table = Table::precise(functions.clone());
+    let table = ReportTable::precise(functions.clone());
     let filter = ScopeFilter::new(&table, symspecs, Scope::Calls, &[]);
     move |call| filter.admits_call(&table, call)
 }

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::locations::{Files, Locations};
+use super::locations::{Locations, SourceFiles};
 use super::symspec::belongs_to;
 use crate::image::{Image, dwarf};
 use crate::program::table::{self, FunctionId, Kind};
@@ -25,16 +25,16 @@ fn locate_precisely(image: &Image, entries: &[u64]) -> Locations {
     locations
 }
 
-pub(crate) struct Table<'a> {
-    rows: Arc<table::Table<'a>>,
+pub(crate) struct ReportTable<'a> {
+    rows: Arc<table::FunctionTable<'a>>,
     locator: Locator,
     locations: OnceLock<Locations>,
     /// Whether a function's name, in a symspec, also stands for its clones and stubs.
     pub names_take_clones: bool,
 }
 
-impl<'a> Table<'a> {
-    pub(super) fn gnu(rows: impl Into<Arc<table::Table<'a>>>) -> Self {
+impl<'a> ReportTable<'a> {
+    pub(super) fn gnu(rows: impl Into<Arc<table::FunctionTable<'a>>>) -> Self {
         Self {
             rows: rows.into(),
             locator: locate_as_gnu,
@@ -43,7 +43,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub(super) fn precise(rows: impl Into<Arc<table::Table<'a>>>) -> Self {
+    pub(super) fn precise(rows: impl Into<Arc<table::FunctionTable<'a>>>) -> Self {
         Self {
             locator: locate_precisely,
             names_take_clones: true,
@@ -84,7 +84,7 @@ impl<'a> Table<'a> {
     /// The source lines of `ids` alone, which spares the units that hold none of them.
     pub fn locate(&self, ids: &[FunctionId]) -> Locations {
         let mut locations = Locations {
-            files: Files::default(),
+            files: SourceFiles::default(),
             of: vec![None; self.len()],
         };
         let has_source = |id: &&FunctionId| matches!(self[**id].kind, Kind::Function | Kind::Label);
@@ -100,8 +100,8 @@ impl<'a> Table<'a> {
     }
 }
 
-impl<'a> Deref for Table<'a> {
-    type Target = table::Table<'a>;
+impl<'a> Deref for ReportTable<'a> {
+    type Target = table::FunctionTable<'a>;
 
     fn deref(&self) -> &Self::Target {
         &self.rows

@@ -44,7 +44,7 @@ impl Listing {
         &self.path
     }
 
-    fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    fn lines(&self) -> impl Iterator<Item = ListedSymbol<'_>> {
         lines(&self.text)
     }
 
@@ -81,7 +81,7 @@ impl Listing {
         strong.filter(|&it| self.for_gnu(it) != Some(it)).count()
     }
 
-    fn for_gnu<'a>(&self, line: Line<'a>) -> Option<Line<'a>> {
+    fn for_gnu<'a>(&self, line: ListedSymbol<'a>) -> Option<ListedSymbol<'a>> {
         if self.suits_gnu {
             line.as_gnu_reads_it()
         } else {
@@ -90,20 +90,20 @@ impl Listing {
     }
 }
 
-fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
+fn lines(text: &[u8]) -> impl Iterator<Item = ListedSymbol<'_>> {
     text.split(|&byte| byte == b'\n' || byte == b'\r')
-        .filter_map(Line::parse)
+        .filter_map(ListedSymbol::parse)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Line<'a> {
+struct ListedSymbol<'a> {
     address: u64,
     size: Option<u64>,
     binding: Binding,
     name: &'a [u8],
 }
 
-impl<'a> Line<'a> {
+impl<'a> ListedSymbol<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let (address, rest) = first_word(line);
         let (size, (letter, rest)) = match first_word(rest) {

@@ -15,14 +15,14 @@ use crate::recording::Recording;
 use fault::Fault;
 
 /// A format that is read as a recording.
-pub(crate) enum Format {
+pub(crate) enum ImportFormat {
     Perf,
     Pprof,
     /// A list has no signature, so knowing one takes the first half of reading it.
     List(Box<list::Survey>),
 }
 
-impl Format {
+impl ImportFormat {
     /// `None` for any other file, such as a `gmon.out` or a console log.
     pub fn of(contents: &Contents) -> Option<Self> {
         let start = contents::start(&contents.stored);
@@ -45,16 +45,16 @@ impl Format {
 /// The recording in `contents`, whose files join `modules`. `None` for a list without an image.
 pub(crate) fn read(
     name: &str,
-    format: Format,
+    format: ImportFormat,
     contents: &Contents,
     modules: &mut Modules,
     salvage: bool,
 ) -> Result<Option<Recording>, Error> {
     let names_images = format.names_images();
     let found = match format {
-        Format::Perf => perf::read(contents, modules, salvage).map(Some),
-        Format::Pprof => pprof::read(&contents.stored, modules, salvage).map(Some),
-        Format::List(survey) => list::read(*survey, modules, salvage),
+        ImportFormat::Perf => perf::read(contents, modules, salvage).map(Some),
+        ImportFormat::Pprof => pprof::read(&contents.stored, modules, salvage).map(Some),
+        ImportFormat::List(survey) => list::read(*survey, modules, salvage),
     };
     let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
         return Ok(None);

@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::base::contents::Contents;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
-use crate::import::{self, Format};
+use crate::import::{self, ImportFormat};
 use crate::modules::Modules;
 use crate::recording::Recording;
 
@@ -18,7 +18,7 @@ pub(crate) struct ProfileFile {
     pub name: String,
     contents: Contents,
     /// `None` if it is no recording, which leaves a `gmon.out` or a console log.
-    format: Option<Format>,
+    format: Option<ImportFormat>,
 }
 
 impl ProfileFile {
@@ -35,7 +35,7 @@ impl ProfileFile {
     fn new(path: &Path, contents: Contents) -> Self {
         Self {
             name: path.display().to_string(),
-            format: Format::of(&contents),
+            format: ImportFormat::of(&contents),
             contents,
         }
     }
@@ -46,7 +46,7 @@ impl ProfileFile {
 
     /// Whether it names its own images, and so needs none before it.
     pub fn names_images(&self) -> bool {
-        self.format.as_ref().is_some_and(Format::names_images)
+        self.format.as_ref().is_some_and(ImportFormat::names_images)
     }
 
     /// Reads it as a recording, whose files join `modules`. `None` if it is no recording.

@@ -27,7 +27,7 @@ use crate::stacks::options::ViewOptions;
 pub(crate) use measured::UNFINISHED;
 pub use observed::Rate;
 pub(crate) use observed::{Data, Observed, samples_per_weight};
-pub(crate) use table::{Edge, Row, RowId, Table, Vertex, cycle_name, sum_of_calls};
+pub(crate) use table::{CostTable, Edge, Row, RowId, Vertex, cycle_name, sum_of_calls};
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::numbers::{percent, tidy};
@@ -43,7 +43,7 @@ use crate::stacks::{self, NodeId, ROOT, Stacks, bounds, outermost};
 use measured::Measured;
 use table::Tally;
 
-/// It dereferences to its [`Table`], in which inlined functions have rows.
+/// It dereferences to its [`CostTable`], in which inlined functions have rows.
 pub(crate) struct Samples<'a> {
     pub program: Rc<Program<'a>>,
     pub observed: &'a Observed,
@@ -53,7 +53,7 @@ pub(crate) struct Samples<'a> {
     pub total_samples: f64,
     /// The refusal that `--force` overruled, which every output must mention.
     pub forced: Option<String>,
-    table: Table,
+    table: CostTable,
     located: Rc<Located<'a>>,
     /// For each node, the fraction of its time that is not below another node of its function.
     pub outermost: Vec<f64>,
@@ -169,7 +169,7 @@ impl<'a> Samples<'a> {
             },
             stacks,
             forced: None,
-            table: Table::default(),
+            table: CostTable::default(),
             located,
             bounds,
             node_bounds: OnceCell::new(),
@@ -180,7 +180,7 @@ impl<'a> Samples<'a> {
     }
 
     /// The table in which each symbol has all the code that it holds.
-    pub fn by_symbol(&self) -> Cow<'_, Table> {
+    pub fn by_symbol(&self) -> Cow<'_, CostTable> {
         match self.rows.iter().any(Row::is_inlined) {
             true => Cow::Owned(self.tally().table(false)),
             false => Cow::Borrowed(&self.table),
@@ -237,7 +237,7 @@ impl<'a> Samples<'a> {
     }
 
     /// Where in its caller the costliest of the calls along an edge of `table` are made.
-    pub fn line_of(&self, edge: &Edge, table: &Table) -> Option<&Line> {
+    pub fn line_of(&self, edge: &Edge, table: &CostTable) -> Option<&Line> {
         let is_caller = |frame: &&Frame| table.row_of(frame.routine) == edge.caller;
         self.frames(edge.site?).rfind(is_caller)?.line.as_ref()
     }
@@ -301,9 +301,9 @@ impl<'a> Samples<'a> {
 }
 
 impl Deref for Samples<'_> {
-    type Target = Table;
+    type Target = CostTable;
 
-    fn deref(&self) -> &Table {
+    fn deref(&self) -> &CostTable {
         &self.table
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::table::{Edge, Row, RowId, Table, merged, sum_of_calls};
+use super::table::{CostTable, Edge, Row, RowId, merged, sum_of_calls};
 use crate::program::places::Routine;
 use crate::stacks::bounds::Bounds;
 
@@ -11,7 +11,7 @@ pub(super) fn pruned_name(count: usize) -> String {
     format!("<{count} more>")
 }
 
-impl Table {
+impl CostTable {
     /// Keeps the `most` costliest of the rows that take `min_samples` with their callees. If there
     /// are others, they become the last row, and are counted in the second result.
     pub fn folded(&self, min_samples: f64, most: usize) -> (Cow<'_, Self>, usize) {

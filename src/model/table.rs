@@ -14,14 +14,14 @@ use crate::stacks::bounds::Bounds;
 use crate::stacks::{Instance, Link, NodeId, ROOT, Stacks};
 
 index! {
-    /// A place in [`Table::rows`].
+    /// A place in [`CostTable::rows`].
     RowId
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
     pub routine: Arc<Routine>,
-    /// The same in every table of one [`Samples`](super::Samples). `None` for a remainder.
+    /// The same in every table of one [`Samples`](super::Samples). `None` for the pruned rest.
     pub id: Option<RoutineId>,
     /// The name to show, which no other row has unless just one of the two is inlined.
     pub name: String,
@@ -33,7 +33,7 @@ pub(crate) struct Row {
     pub bounds: Bounds,
     /// From any caller, itself included. `None` if no call to it was counted.
     pub calls: Option<u64>,
-    /// An index into [`Table::cycles`].
+    /// An index into [`CostTable::cycles`].
     pub cycle: Option<u32>,
 }
 
@@ -65,12 +65,12 @@ pub(crate) struct Cycle {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Vertex {
     Function(RowId),
-    /// An index into [`Table::cycles`].
+    /// An index into [`CostTable::cycles`].
     Cycle(u32),
 }
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Table {
+pub(crate) struct CostTable {
     /// By self samples, then calls, descending; then by address.
     pub rows: Vec<Row>,
     /// By caller, then callee.
@@ -102,7 +102,7 @@ struct Cost {
 
 impl Tally<'_> {
     /// Without `inlined` rows, each symbol has all the code that it holds.
-    pub fn table(&self, inlined: bool) -> Table {
+    pub fn table(&self, inlined: bool) -> CostTable {
         let routine_of = |function: Instance| {
             if inlined {
                 function.routine
@@ -128,9 +128,9 @@ impl Tally<'_> {
             .collect();
         costs.sort_by(|(_, a), (_, b)| b.own.total_cmp(&a.own).then(b.calls.cmp(&a.calls)));
 
-        let mut table = Table {
+        let mut table = CostTable {
             row_of: vec![None; self.places.routines.len()],
-            ..Table::default()
+            ..CostTable::default()
         };
         for (
             id,
@@ -202,7 +202,7 @@ impl Tally<'_> {
         costs
     }
 
-    fn edges(&self, table: &Table, routine_of: impl Fn(Instance) -> RoutineId) -> Vec<Edge> {
+    fn edges(&self, table: &CostTable, routine_of: impl Fn(Instance) -> RoutineId) -> Vec<Edge> {
         let function = |id: NodeId| self.stacks.nodes[id].function;
         let edge = |link: &Link| {
             let caller = match link.caller {
@@ -247,7 +247,7 @@ pub(crate) fn sum_of_calls(a: Option<u64>, b: Option<u64>) -> Option<u64> {
     a.into_iter().chain(b).reduce(u64::saturating_add)
 }
 
-impl Table {
+impl CostTable {
     pub fn ids(
         &self,
     ) -> impl DoubleEndedIterator<Item = RowId> + ExactSizeIterator + Clone + use<> {

@@ -6,7 +6,7 @@ use super::geometry::counted;
 use super::is_named;
 use crate::base::ranges;
 use crate::gmon::Profile;
-use crate::program::table::{FunctionId, Table};
+use crate::program::table::{FunctionId, FunctionTable};
 
 type Extent = (Range<u64>, FunctionId);
 
@@ -22,7 +22,7 @@ pub(crate) struct Share {
 }
 
 /// In order of address. Their samples add up to the profile's.
-pub(super) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
+pub(super) fn shares(table: &FunctionTable<'_>, profile: &Profile) -> Vec<Share> {
     let bins = counted(table.image, profile).into_iter();
     let mut shares: Vec<_> = bins
         .flat_map(|(bin, samples)| share_out(table, bin, samples))
@@ -36,7 +36,7 @@ pub(super) fn shares(table: &Table<'_>, profile: &Profile) -> Vec<Share> {
 /// Divides `count` by the addresses at which an instruction can start, since a program counter
 /// points nowhere else.
 pub(crate) fn share_out(
-    table: &Table<'_>,
+    table: &FunctionTable<'_>,
     bin: Range<u64>,
     count: f64,
 ) -> impl Iterator<Item = Share> {

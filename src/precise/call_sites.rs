@@ -12,7 +12,7 @@ use crate::image::arch::Flow;
 use crate::image::code::{Branch, Code};
 use crate::image::known_symbols::{behind_veneer, is_mcount, stem};
 use crate::image::plt::{Import, Plt};
-use crate::program::table::{FunctionId, Table};
+use crate::program::table::{FunctionId, FunctionTable};
 
 /// How well a call instruction explains an arc, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,14 +40,14 @@ struct DecodedCall {
 
 /// Reads nothing until it is asked, and then each extent once.
 pub(super) struct CallSites<'t, 'a> {
-    table: &'t Table<'a>,
+    table: &'t FunctionTable<'a>,
     profile: &'t Profile,
     reader: OnceCell<Option<CallDecoder<'t, 'a>>>,
     by_extent: FxHashMap<u64, Vec<DecodedCall>>,
 }
 
 impl<'t, 'a> CallSites<'t, 'a> {
-    pub fn new(table: &'t Table<'a>, profile: &'t Profile) -> Self {
+    pub fn new(table: &'t FunctionTable<'a>, profile: &'t Profile) -> Self {
         Self {
             table,
             profile,
@@ -109,7 +109,7 @@ impl<'t, 'a> CallSites<'t, 'a> {
 }
 
 struct CallDecoder<'t, 'a> {
-    table: &'t Table<'a>,
+    table: &'t FunctionTable<'a>,
     code: Code<'a>,
     plt: Plt<'a>,
     /// Where calls of `mcount` return. They are the callees' addresses in the arcs.
@@ -117,7 +117,7 @@ struct CallDecoder<'t, 'a> {
 }
 
 impl<'t, 'a> CallDecoder<'t, 'a> {
-    fn new(table: &'t Table<'a>, profile: &Profile) -> Option<Self> {
+    fn new(table: &'t FunctionTable<'a>, profile: &Profile) -> Option<Self> {
         let image = table.image;
         let callees = (profile.arcs.iter()).map(|arc| image.arch().code_address(arc.to));
         Some(Self {

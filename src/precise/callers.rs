@@ -7,20 +7,20 @@ use super::{inlined_landings, is_named};
 use crate::base::{lookup, ranges};
 use crate::gmon::{Arc, Producer, Profile};
 use crate::precise::producer::is_rewritten_by_gnu;
-use crate::program::table::{Call, FunctionId, Kind, Table};
+use crate::program::table::{Call, FunctionId, FunctionTable, Kind};
 
 /// A shorter gap between functions is padding. A longer one may be code that has lost its name.
 const SHORTEST_NAMELESS_CODE: u64 = 16;
 
 /// One call for each arc, in the profile's order. A caller outside the image is `<unknown>`.
 /// An arc that counts the entries into inlined code has none.
-pub(crate) fn calls(table: &Table<'_>, profile: &Profile) -> Vec<Option<Call>> {
+pub(crate) fn calls(table: &FunctionTable<'_>, profile: &Profile) -> Vec<Option<Call>> {
     each_arc(table, profile, |_, _, call| call)
 }
 
 /// [`calls`], each with a byte of its call instruction, or else of its caller.
 pub(crate) fn calls_with_sites(
-    table: &Table<'_>,
+    table: &FunctionTable<'_>,
     profile: &Profile,
 ) -> Vec<Option<(Call, Option<u64>)>> {
     let has_lines = table.image.has_compilation_units();
@@ -37,7 +37,7 @@ pub(crate) fn calls_with_sites(
 }
 
 fn each_arc<T>(
-    table: &Table<'_>,
+    table: &FunctionTable<'_>,
     profile: &Profile,
     find: impl Fn(&mut Resolver<'_, '_>, &Arc, Call) -> T,
 ) -> Vec<Option<T>> {
@@ -63,7 +63,7 @@ fn each_arc<T>(
 }
 
 struct Resolver<'t, 'a> {
-    table: &'t Table<'a>,
+    table: &'t FunctionTable<'a>,
     callees: Vec<Option<FunctionId>>,
     bucket: u64,
     sites: CallSites<'t, 'a>,

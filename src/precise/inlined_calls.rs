@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::gmon::Profile;
-use crate::program::table::{Kind, Table};
+use crate::program::table::{FunctionTable, Kind};
 
 /// The values of `Arc::to` that follow another call of `mcount` than their function's first.
-pub(crate) fn inlined_landings(table: &Table<'_>, profile: &Profile) -> FxHashSet<u64> {
+pub(crate) fn inlined_landings(table: &FunctionTable<'_>, profile: &Profile) -> FxHashSet<u64> {
     let image = table.image;
     // Where a listing leaves out a function, the one before it seems to hold its code.
     if image.has_listing() || !image.has_code_from_clang() {

@@ -6,21 +6,21 @@ use super::Share;
 use crate::base::ranges;
 use crate::image::code::Code;
 use crate::image::dwarf::Line;
-use crate::program::table::Table;
+use crate::program::table::FunctionTable;
 
 /// The most bytes in an instruction, on any machine.
 const LONGEST_INSTRUCTION: u64 = 16;
 
 /// Knows the lines around some shares.
 pub(crate) struct LineCutter<'t, 'a> {
-    table: &'t Table<'a>,
+    table: &'t FunctionTable<'a>,
     code: Option<Code<'a>>,
     rows: Vec<(Range<u64>, Line)>,
 }
 
 impl<'t, 'a> LineCutter<'t, 'a> {
     /// `rows` are those of the line table around the shares that will be cut.
-    pub fn new(table: &'t Table<'a>, rows: Vec<(Range<u64>, Line)>) -> Self {
+    pub fn new(table: &'t FunctionTable<'a>, rows: Vec<(Range<u64>, Line)>) -> Self {
         Self {
             table,
             code: (!rows.is_empty()).then(|| Code::new(table.image)).flatten(),

@@ -8,7 +8,7 @@ use crate::gmon::Profile;
 use crate::image::Image;
 use crate::program::rows;
 use crate::program::symbols::{self, Gaps};
-use crate::program::table::{Function, Kind, Table};
+use crate::program::table::{Function, FunctionTable, Kind};
 
 /// Fewer samples than both of these, in code without a symbol, are not worth finding names for.
 const FEWEST_IN_GAPS: f64 = 10.0;
@@ -17,7 +17,7 @@ const LEAST_SHARE_IN_GAPS: f64 = 0.05;
 /// The table of an image's functions, and a profile's shares of it. A run makes one, which its
 /// findings and its report both read.
 pub(crate) struct Placement<'a> {
-    pub functions: Arc<Table<'a>>,
+    pub functions: Arc<FunctionTable<'a>>,
     pub shares: Vec<Share>,
     /// The code for which the debug information has not been asked for names yet.
     gaps: Gaps,

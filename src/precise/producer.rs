@@ -4,7 +4,7 @@ use crate::gmon::{Arc, Histogram, Layout, Producer, Profile};
 use crate::image::Image;
 use crate::image::code::Before;
 use crate::image::known_symbols::Feature;
-use crate::program::table::Table;
+use crate::program::table::FunctionTable;
 
 /// OpenOCD 0.12 widens its bins rather than write more than this.
 const OPENOCD_MOST_BINS: u32 = 1 << 17;
@@ -51,7 +51,7 @@ impl Producer {
     /// histogram's start plus a multiple of this. It is 1 where callers are exact.
     ///
     /// Users edit their profiler's constants, so the arcs and the code overrule the usual size.
-    pub fn caller_bucket(self, table: &Table<'_>, profile: &Profile) -> u64 {
+    pub fn caller_bucket(self, table: &FunctionTable<'_>, profile: &Profile) -> u64 {
         let low = profile.histograms.iter().map(|h| h.low).min().unwrap_or(0);
         let offset = |arc: &Arc| arc.from.wrapping_sub(low);
         let is_rounded = |arc: &&Arc| arc.from != 0 && !is_rewritten_by_gnu(table, arc);
@@ -93,7 +93,7 @@ impl Producer {
 
 /// GNU's `-s` moves both ends of an arc to the start of a row, so its caller is not rounded.
 /// A profiler's callee is the return address of `mcount`, which is never a function's first byte.
-pub(crate) fn is_rewritten_by_gnu(table: &Table<'_>, arc: &Arc) -> bool {
+pub(crate) fn is_rewritten_by_gnu(table: &FunctionTable<'_>, arc: &Arc) -> bool {
     let row_at = |address| {
         let row = table.owner(address).map(|id| &table[id]);
         row.filter(|row| row.address == address)

@@ -17,7 +17,7 @@ use crate::modules::{Address, ModuleId, Modules};
 use names::Names;
 use sites::Site;
 use stated::Stated;
-use table::{Function, FunctionId, Table};
+use table::{Function, FunctionId, FunctionTable};
 
 /// Built once, however many profiles there are.
 pub(crate) struct Program<'a> {
@@ -35,20 +35,20 @@ enum ModuleKind<'a> {
 
 /// An image's functions and source lines.
 pub(crate) struct ModuleCode<'a> {
-    pub table: Arc<Table<'a>>,
+    pub table: Arc<FunctionTable<'a>>,
     pub debug: DebugInfo<'a>,
     sites: OnceLock<Vec<Site>>,
 }
 
 /// A function that has code of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Symbol {
+pub(crate) struct FunctionRef {
     pub module: ModuleId,
     pub function: FunctionId,
 }
 
 impl<'a> ModuleCode<'a> {
-    fn new(table: Arc<Table<'a>>) -> Box<Self> {
+    fn new(table: Arc<FunctionTable<'a>>) -> Box<Self> {
         Box::new(Self {
             debug: DebugInfo::new(table.image),
             table,
@@ -107,19 +107,19 @@ impl<'a> Program<'a> {
     }
 
     /// Every address has one, if only `<unknown>`.
-    pub fn symbol_at(&self, Address { module, offset }: Address) -> Symbol {
+    pub fn symbol_at(&self, Address { module, offset }: Address) -> FunctionRef {
         let function = match self.part(module) {
             ModuleKind::Image(code) => code.table.owner(offset),
             ModuleKind::Stated(stated) => stated.owner(offset),
         };
         let last = FunctionId::at(self.functions(module).len() - 1);
-        Symbol {
+        FunctionRef {
             module,
             function: function.unwrap_or(last),
         }
     }
 
-    pub fn function(&self, symbol: Symbol) -> &Function<'a> {
+    pub fn function(&self, symbol: FunctionRef) -> &Function<'a> {
         &self.functions(symbol.module)[symbol.function.index()]
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::Names;
 use super::table::Kind;
-use super::{Program, Symbol};
+use super::{FunctionRef, Program};
 use crate::base::ids::index;
 use crate::demangle::Style;
 use crate::image::dwarf::{Inlined, Line};
@@ -38,7 +38,7 @@ pub(crate) struct Routine {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Nature {
-    Symbol(Symbol),
+    Symbol(FunctionRef),
     /// All its copies in one module.
     Inlined,
     /// A word in a stack or a table, such as `<exception>`.
@@ -193,7 +193,7 @@ impl Places {
     }
 }
 
-fn of_symbols(program: &Program<'_>, symbols: &[Symbol], style: Style) -> Vec<Routine> {
+fn of_symbols(program: &Program<'_>, symbols: &[FunctionRef], style: Style) -> Vec<Routine> {
     let mut routines = Vec::with_capacity(symbols.len());
     for symbols in symbols.chunk_by(|a, b| a.module == b.module) {
         let module = symbols[0].module;

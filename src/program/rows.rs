@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::base::error::Error;
 use crate::base::ranges;
 use crate::image::Image;
-use crate::program::table::{Function, FunctionId, Kind, Table};
+use crate::program::table::{Function, FunctionId, FunctionTable, Kind};
 
 /// The least claim to an address wins: a function inside another takes it from that one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ enum Claim {
 pub(crate) fn table<'a>(
     image: &'a Image,
     functions: Vec<Function<'a>>,
-) -> Result<Table<'a>, Error> {
+) -> Result<FunctionTable<'a>, Error> {
     if functions.is_empty() {
         return Err(image.no_symbols());
     }
@@ -66,5 +66,5 @@ pub(crate) fn table<'a>(
         *id = FunctionId::at(rows.len()).min(*id);
     }
     rows.push(Function::new(&b"<unknown>"[..], 0..u64::MAX, Kind::Unknown));
-    Ok(Table::new(image, rows, extents))
+    Ok(FunctionTable::new(image, rows, extents))
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::table::{FunctionId, Kind, Table};
+use super::table::{FunctionId, FunctionTable, Kind};
 use crate::image::arch::Flow;
 use crate::image::code::Code;
 
@@ -16,7 +16,7 @@ pub(crate) struct Site {
     pub address: u64,
 }
 
-pub(super) fn scan(table: &Table<'_>) -> Vec<Site> {
+pub(super) fn scan(table: &FunctionTable<'_>) -> Vec<Site> {
     let Some(code) = Code::new(table.image) else {
         return Vec::new();
     };

@@ -8,7 +8,7 @@ use crate::base::ranges::{self, Directory};
 use crate::image::Image;
 
 index! {
-    /// A row of the [`Table`].
+    /// A row of the [`FunctionTable`].
     FunctionId
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn merge_aliases_by<'a>(
     });
 }
 
-pub(crate) struct Table<'a> {
+pub(crate) struct FunctionTable<'a> {
     pub image: &'a Image,
     /// In address order.
     pub functions: Vec<Function<'a>>,
@@ -107,7 +107,7 @@ pub(crate) struct Table<'a> {
     directory: Directory,
 }
 
-impl<'a> Table<'a> {
+impl<'a> FunctionTable<'a> {
     pub fn new(
         image: &'a Image,
         functions: Vec<Function<'a>>,
@@ -146,7 +146,7 @@ impl<'a> Table<'a> {
     }
 }
 
-impl<'a> Index<FunctionId> for Table<'a> {
+impl<'a> Index<FunctionId> for FunctionTable<'a> {
     type Output = Function<'a>;
 
     fn index(&self, id: FunctionId) -> &Function<'a> {

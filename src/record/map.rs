@@ -28,7 +28,7 @@ const PAST_THE_END: u64 = 2;
 
 /// A file in a process.
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct File {
+struct LoadedFile {
     header: u64,
     path: String,
     is_main: bool,
@@ -39,14 +39,14 @@ struct Mapping {
     module: ModuleId,
     bias: u64,
     /// `None` on a board, where nothing is unloaded.
-    file: Option<File>,
+    file: Option<LoadedFile>,
 }
 
 pub(super) struct Map {
     mappings: Vec<Mapping>,
     /// The program and the kernel's vDSO. A board has neither.
-    lasting: Vec<File>,
-    libraries: Vec<File>,
+    lasting: Vec<LoadedFile>,
+    libraries: Vec<LoadedFile>,
     listed: Instant,
     /// The pages that were sought in vain since then.
     unknown: FxHashSet<u64>,
@@ -123,14 +123,15 @@ impl Map {
         let libraries = rows.into_iter().filter_map(|[path, bias]| {
             // A library is linked for address zero, so its header is at its bias.
             let header = u64::from_str_radix(bias.trim_start_matches("0x"), 16).ok()?;
-            (self.lasting.iter().all(|it| it.header != header)).then_some(File {
+            (self.lasting.iter().all(|it| it.header != header)).then_some(LoadedFile {
                 header,
                 path,
                 is_main: false,
             })
         });
         self.libraries = libraries.collect();
-        let is_loaded = |file: &File| self.lasting.contains(file) || self.libraries.contains(file);
+        let is_loaded =
+            |file: &LoadedFile| self.lasting.contains(file) || self.libraries.contains(file);
         (self.mappings).retain(|it| it.file.as_ref().is_none_or(is_loaded));
         Ok(())
     }
@@ -169,7 +170,12 @@ impl Map {
         Ok(false)
     }
 
-    fn add(&mut self, file: File, client: &mut Client, modules: &mut Modules) -> Result<(), Fault> {
+    fn add(
+        &mut self,
+        file: LoadedFile,
+        client: &mut Client,
+        modules: &mut Modules,
+    ) -> Result<(), Fault> {
         let Some(loaded) = Loaded::parse(&client.memory(file.header, HEAD)?, file.header) else {
             return Ok(());
         };
@@ -202,7 +208,7 @@ fn lasting_files(
     client: &mut Client,
     modules: &Modules,
     target: Target,
-) -> Result<Vec<File>, Fault> {
+) -> Result<Vec<LoadedFile>, Fault> {
     let vector = client.document("auxv", "")?.unwrap_or_default();
     let word = target.word.bytes();
     let entry = |key| {
@@ -224,12 +230,12 @@ fn lasting_files(
         true => client.document("exec-file", "")?,
         false => None,
     };
-    let program = File {
+    let program = LoadedFile {
         header: segments - segments % PAGE,
         path: path.map_or("[program]".into(), |it| String::from_utf8_lossy(&it).into()),
         is_main: !is_library,
     };
-    let vdso = entry(AT_SYSINFO_EHDR).map(|header| File {
+    let vdso = entry(AT_SYSINFO_EHDR).map(|header| LoadedFile {
         header,
         path: VDSO.to_owned(),
         is_main: false,

@@ -9,7 +9,7 @@ use super::{Host, OpenOptions, Session, findings};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, refuse_unless};
 use crate::base::unit::Unit;
-use crate::export::{Contents, Export};
+use crate::export::{Export, ExportData};
 use crate::findings::Asked;
 use crate::gnu::symspec::call_filter;
 use crate::image::SourceSearch;
@@ -242,8 +242,8 @@ impl<'s> Overview<'s> {
         self.model.program.modules.unchanged()
     }
 
-    pub(crate) fn contents(&self) -> Contents<'_, 's> {
-        Contents {
+    pub(crate) fn contents(&self) -> ExportData<'_, 's> {
+        ExportData {
             model: &self.model,
             findings: &self.findings,
             diff: self.diff.as_ref(),

@@ -13,13 +13,13 @@ use crate::image::Image;
 use crate::image::dwarf::Slice;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Section {
+pub(super) enum FrameSection {
     Debug,
     Exceptions,
 }
 
 pub(super) struct Cfi {
-    kind: Section,
+    kind: FrameSection,
     bytes: Vec<u8>,
     bases: BaseAddresses,
     endian: RunTimeEndian,
@@ -31,14 +31,14 @@ pub(super) struct Cfi {
 impl Cfi {
     /// `is_live` tells the ranges of real functions from those of functions that the linker dropped.
     pub fn new(
-        kind: Section,
+        kind: FrameSection,
         image: &Image,
         machine: &'static Machine,
         is_live: impl Fn(&Range<u64>) -> bool,
     ) -> Option<Self> {
         let (address, bytes) = image.unwind_section(match kind {
-            Section::Debug => ".debug_frame",
-            Section::Exceptions => ".eh_frame",
+            FrameSection::Debug => ".debug_frame",
+            FrameSection::Exceptions => ".eh_frame",
         })?;
         let mut cfi = Self {
             kind,
@@ -49,8 +49,8 @@ impl Cfi {
             index: Vec::new(),
         };
         cfi.index = match kind {
-            Section::Debug => cfi.list(&cfi.debug_frame()),
-            Section::Exceptions => cfi.list(&cfi.eh_frame()),
+            FrameSection::Debug => cfi.list(&cfi.debug_frame()),
+            FrameSection::Exceptions => cfi.list(&cfi.eh_frame()),
         };
         (cfi.index).retain(|(range, _)| !range.is_empty() && is_live(range));
         (cfi.index).sort_unstable_by_key(|(range, offset)| (range.start, *offset));
@@ -63,8 +63,8 @@ impl Cfi {
         let (range, offset) = self.index[..after].last()?;
         let rule = match self.kind {
             _ if !range.contains(&address) => None,
-            Section::Debug => self.read(&self.debug_frame(), *offset, address),
-            Section::Exceptions => self.read(&self.eh_frame(), *offset, address),
+            FrameSection::Debug => self.read(&self.debug_frame(), *offset, address),
+            FrameSection::Exceptions => self.read(&self.eh_frame(), *offset, address),
         };
         Some((rule?, range.clone()))
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::Functions;
-use super::cfi::{Cfi, Section};
+use super::cfi::{Cfi, FrameSection};
 use super::exidx::Exidx;
 use super::machine::{Machine, arm_edges};
 use super::rule::{Entered, Exit, Rule};
@@ -52,7 +52,7 @@ impl UnwindTables {
                 || image.has_function_at_zero()
                     && (tables.functions(image).extent(0)).is_some_and(|it| it == *range)
         };
-        let kinds = [Section::Debug, Section::Exceptions].into_iter();
+        let kinds = [FrameSection::Debug, FrameSection::Exceptions].into_iter();
         let cfi = kinds.filter_map(|kind| Cfi::new(kind, image, machine, is_live));
         tables.cfi = cfi.collect();
         tables

@@ -16,9 +16,9 @@ use crate::session::ReportPlan;
 
 /// A flag that takes a symspec, by its name in [`Args`]: whether it includes, what it selects for,
 /// and whether it also turns that report on or off.
-type Selector = (&'static str, bool, &'static [Scope], bool);
+type SymspecFlag = (&'static str, bool, &'static [Scope], bool);
 
-const SELECTORS: [Selector; 16] = [
+const SYMSPEC_FLAGS: [SymspecFlag; 16] = [
     ("flat_profile", true, &[Scope::Flat], true),
     ("no_flat_profile", false, &[Scope::Flat], true),
     ("graph", true, &[Scope::Graph], true),
@@ -63,7 +63,7 @@ impl ReportPlan {
     /// In command-line order, since the last flag for a report decides whether it is printed.
     fn select(&mut self, matches: &ArgMatches) {
         let mut given = Vec::new();
-        for selector @ (name, ..) in SELECTORS {
+        for selector @ (name, ..) in SYMSPEC_FLAGS {
             let places = matches.indices_of(name).into_iter().flatten();
             let texts = matches.get_many::<String>(name).into_iter().flatten();
             given.extend(

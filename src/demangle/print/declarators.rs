@@ -8,14 +8,14 @@ use std::mem;
 use std::ops::Range;
 
 use super::Printer;
-use super::templates::Scope;
+use super::templates::TemplateScope;
 use crate::demangle::Form;
 use crate::demangle::tree::{Id, List, Modifier, Node};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Declarator {
     part: Part,
-    scope: Scope,
+    scope: TemplateScope,
     written: bool,
 }
 

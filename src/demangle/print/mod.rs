@@ -10,7 +10,7 @@ mod templates;
 
 use self::declarators::Declarator;
 use self::output::Output;
-use self::templates::{Frame, PackElement, Scope};
+use self::templates::{Frame, PackElement, TemplateScope};
 use super::Form;
 use super::budget::{Budget, MAX_OUTPUT};
 use super::tree::{Id, List, Node, Tree};
@@ -32,7 +32,7 @@ struct Visit {
     /// How many prints of the node are under way.
     active: u8,
     /// Of a template parameter: the scope in which a reference to it was first printed.
-    first_scope: Option<Scope>,
+    first_scope: Option<TemplateScope>,
 }
 
 /// Appends the name at `root`. After a failure, `out` may hold a part of it.
@@ -56,7 +56,7 @@ pub(super) fn print(
         out: Output::new(out),
         budget: Budget::default(),
         hidden_declarators: 0,
-        scope: Scope::default(),
+        scope: TemplateScope::default(),
         enclosing_arguments: None,
         pack_element: PackElement::Nth(0),
         lambda_head: None,
@@ -73,7 +73,7 @@ struct Printer<'a> {
     budget: Budget,
     /// So many declarators belong to types around the current argument or parameter list.
     hidden_declarators: usize,
-    scope: Scope,
+    scope: TemplateScope,
     /// The arguments of the innermost template whose name is being printed.
     enclosing_arguments: Option<List>,
     pack_element: PackElement,

@@ -7,12 +7,12 @@ use crate::demangle::tree::{Id, List, Modifier, Node};
 
 /// The function templates whose signatures are being printed: the innermost [`Frame`], if any.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Scope(Option<u32>);
+pub(super) struct TemplateScope(Option<u32>);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Frame {
     arguments: List,
-    outer: Scope,
+    outer: TemplateScope,
 }
 
 /// What a parameter stands for if its argument is a pack.
@@ -25,7 +25,7 @@ pub(super) enum PackElement {
 impl Printer<'_> {
     pub(super) fn in_scope(
         &mut self,
-        scope: Scope,
+        scope: TemplateScope,
         print: impl FnOnce(&mut Self) -> Option<()>,
     ) -> Option<()> {
         let outer = mem::replace(&mut self.scope, scope);
@@ -34,7 +34,7 @@ impl Printer<'_> {
         Some(())
     }
 
-    pub(super) fn scope_with(&mut self, arguments: Option<List>) -> Scope {
+    pub(super) fn scope_with(&mut self, arguments: Option<List>) -> TemplateScope {
         let Some(arguments) = arguments else {
             return self.scope;
         };
@@ -43,10 +43,10 @@ impl Printer<'_> {
             arguments,
             outer: self.scope,
         });
-        Scope(Some(position))
+        TemplateScope(Some(position))
     }
 
-    fn frame(&self, scope: Scope) -> Option<Frame> {
+    fn frame(&self, scope: TemplateScope) -> Option<Frame> {
         self.buffers.frames.get(scope.0? as usize).copied()
     }
 
@@ -72,7 +72,7 @@ impl Printer<'_> {
     ///
     /// A substitution can carry `T` into the signature of another function. GNU reads it there as
     /// that function's `T`, but reads `T&` and `T&&` as in the scope where it first printed one.
-    pub(super) fn referent(&mut self, reference: Id, inner: Id) -> Option<(Id, Scope)> {
+    pub(super) fn referent(&mut self, reference: Id, inner: Id) -> Option<(Id, TemplateScope)> {
         let (Node::TemplateParameter(index), None) = (self.tree[inner], self.lambda_head) else {
             return Some((inner, self.scope));
         };

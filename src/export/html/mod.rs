@@ -14,7 +14,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Contents;
+use super::ExportData;
 use crate::base::finding::{Finding, Severity};
 use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
@@ -60,7 +60,7 @@ struct HtmlFinding<'a> {
 }
 
 impl<'a> HtmlReport<'a> {
-    pub fn new(contents: &Contents<'a, '_>) -> Self {
+    pub fn new(contents: &ExportData<'a, '_>) -> Self {
         let model = contents.model;
         let modules = model.program.modules;
         let (mut functions, mut paths) = (FunctionNumbers::new(model), SourcePaths::default());

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::export::text::sanitize;
 use crate::image::dwarf::Line;
 use crate::model::tree::Label;
-use crate::model::{Row, Samples, Table, Vertex};
+use crate::model::{CostTable, Row, Samples, Vertex};
 use crate::modules::ModuleId;
 use crate::program::places::PlaceId;
 use crate::recording::pprof::{PprofFunction, PprofTables};
@@ -19,7 +19,7 @@ pub(super) struct LocationIds<'m, 'a> {
     pub tables: ExportTables<'m>,
     model: &'m Samples<'a>,
     /// The model's table, with the rows under `--min-percent` folded into one.
-    table: &'m Table,
+    table: &'m CostTable,
     /// The mapping of each module.
     mappings: Vec<u64>,
     /// The location of each place.
@@ -29,7 +29,7 @@ pub(super) struct LocationIds<'m, 'a> {
 }
 
 impl<'m, 'a> LocationIds<'m, 'a> {
-    pub fn new(model: &'m Samples<'a>, table: &'m Table, mut tables: ExportTables<'m>) -> Self {
+    pub fn new(model: &'m Samples<'a>, table: &'m CostTable, mut tables: ExportTables<'m>) -> Self {
         let mappings = (model.program.modules.iter())
             .map(|(_, module)| tables.add_mapping(&sanitize(module.name()), &[], true))
             .collect();

@@ -10,7 +10,7 @@ use super::rounding::Rounding;
 use super::text::{self, sanitize};
 use crate::base::unit::Unit;
 use crate::model::paths::HitPaths;
-use crate::model::{Samples, Table, Vertex};
+use crate::model::{CostTable, Samples, Vertex};
 use crate::recording::pprof::PprofWriter;
 use crate::recording::{Measure, file, proto};
 use crate::stacks::{Hit, NodeId};
@@ -141,7 +141,7 @@ impl<W: Write> PprofExport<'_, '_, W> {
     }
 
     /// A count of calls is a stack of two, so that its flat value is the callee's calls.
-    fn write_calls(&mut self, table: &Table) -> io::Result<()> {
+    fn write_calls(&mut self, table: &CostTable) -> io::Result<()> {
         for edge in &table.edges {
             let Some(calls) = edge.calls else {
                 continue;

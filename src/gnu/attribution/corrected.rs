@@ -10,7 +10,7 @@ use crate::gmon::{Arc, Profile};
 use crate::gnu::{AnalysisOptions, Attributed};
 use crate::precise::shift::overlaps;
 use crate::precise::{self, Placement};
-use crate::program::table::{Call, Function, FunctionId, Kind, Table};
+use crate::program::table::{Call, Function, FunctionId, FunctionTable, Kind};
 
 /// `placement` is among all of the image's functions.
 pub(in crate::gnu) fn attribute<'a>(
@@ -59,7 +59,7 @@ pub(in crate::gnu) fn attribute<'a>(
 }
 
 /// The arc, with each end moved into the function that it stands for. `None` if it leaves the image.
-fn true_arc(truth: &Table<'_>, arc: &Arc, call: Call) -> Option<Arc> {
+fn true_arc(truth: &FunctionTable<'_>, arc: &Arc, call: Call) -> Option<Arc> {
     let within = |id: FunctionId, address: u64| {
         let onwards = ranges::overlapping(&truth.extents, &(address.saturating_sub(1)..u64::MAX));
         let is_right = truth.owner(address) == Some(id) || truth[id].kind == Kind::Unknown;
@@ -77,7 +77,7 @@ fn true_arc(truth: &Table<'_>, arc: &Arc, call: Call) -> Option<Arc> {
 /// give to another function or to none. Gives the addresses of those pieces.
 fn restore<'a>(
     functions: &mut Vec<Function<'a>>,
-    truth: &Table<'a>,
+    truth: &FunctionTable<'a>,
     used: impl Iterator<Item = u64>,
     options: &AnalysisOptions,
 ) -> Vec<(Range<u64>, ())> {
@@ -135,7 +135,12 @@ fn row_for<'a>(
 }
 
 /// Shares a bin among functions as precise attribution does, and among their lines by size.
-fn true_credits(table: &Table<'_>, truth: &Table<'_>, bin: Range<u64>, count: f64) -> Credits {
+fn true_credits(
+    table: &FunctionTable<'_>,
+    truth: &FunctionTable<'_>,
+    bin: Range<u64>,
+    count: f64,
+) -> Credits {
     let mut credits = Credits::new();
     for share in precise::share_out(truth, bin, count) {
         let size = |range: &Range<u64>| range.end.saturating_sub(range.start) as f64;

@@ -13,7 +13,7 @@ use super::{AnalysisOptions, Attributed, static_calls};
 use crate::base::error::Error;
 use crate::gmon::{Arc, Profile};
 use crate::gnu::locations::Locations;
-use crate::gnu::table::Table;
+use crate::gnu::table::ReportTable;
 use crate::image::Image;
 use crate::program::table::{Call, Function, FunctionId, merge_aliases};
 use samples::Credits;
@@ -46,11 +46,11 @@ pub(super) fn attribute<'a>(
 
 /// `amend` may change how each sampled bin is shared out.
 fn attribute_to<'a>(
-    table: Table<'a>,
+    table: ReportTable<'a>,
     profile: &Profile,
     arcs: &[Arc],
     options: &AnalysisOptions,
-    amend: impl FnMut(&Table<'_>, &mut Credits),
+    amend: impl FnMut(&ReportTable<'_>, &mut Credits),
 ) -> Attributed<'a> {
     let selection = Selection::new(&table, options, ALWAYS_EXCLUDED);
     let mut calls: Vec<_> = call_of_each(&table, arcs)
@@ -85,7 +85,7 @@ fn table<'a>(
     profile: &Profile,
     options: &AnalysisOptions,
     mut functions: Vec<Function<'a>>,
-) -> Table<'a> {
+) -> ReportTable<'a> {
     let locations = if image.has_listing() {
         Some(Locations {
             of: vec![None; functions.len()],
@@ -110,7 +110,9 @@ fn table<'a>(
         .map(|(index, (row, next))| (row.address..next.unwrap_or(row.end), FunctionId::at(index)))
         .filter(|(range, _)| !range.is_empty())
         .collect();
-    let table = Table::gnu(crate::program::table::Table::new(image, functions, extents));
+    let table = ReportTable::gnu(crate::program::table::FunctionTable::new(
+        image, functions, extents,
+    ));
     match locations {
         Some(locations) => table.with_locations(locations),
         None => table,
@@ -127,7 +129,10 @@ fn reach_to_next(functions: &mut [Function<'_>], text_end: u64) {
 }
 
 /// `None` for an arc with an end outside every row, which GNU drops.
-pub(super) fn call_of_each(table: &Table<'_>, arcs: &[Arc]) -> impl Iterator<Item = Option<Call>> {
+pub(super) fn call_of_each(
+    table: &ReportTable<'_>,
+    arcs: &[Arc],
+) -> impl Iterator<Item = Option<Call>> {
     let called = table.callees();
     arcs.iter().map(move |arc| {
         Some(Call {

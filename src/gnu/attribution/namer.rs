@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::symbol_names::SymbolNames;
 use crate::base::ranges;
 use crate::gnu::dwarf::{NamedScope, Stretch, Stretches};
-use crate::gnu::locations::{Files, SourceLocation};
+use crate::gnu::locations::{SourceFiles, SourceLocation};
 use crate::image::Image;
 use crate::program::table::Function;
 
@@ -21,7 +21,7 @@ pub(super) fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
         scopes,
         renumbered: vec![None; files.len() as usize],
         all_files: files,
-        files: Files::default(),
+        files: SourceFiles::default(),
     };
     (list, namer)
 }
@@ -30,9 +30,9 @@ pub(super) fn read(image: &Image) -> (Vec<(Range<u64>, Stretch)>, Namer<'_>) {
 pub(super) struct Namer<'a> {
     symbols: SymbolNames<'a>,
     scopes: Vec<NamedScope<'a>>,
-    all_files: Files,
+    all_files: SourceFiles,
     /// The files that answers have named so far, in that order.
-    pub files: Files,
+    pub files: SourceFiles,
     renumbered: Vec<Option<u32>>,
 }
 

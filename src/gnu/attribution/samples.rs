@@ -3,7 +3,7 @@
 use crate::gmon::{Histogram, Profile};
 use crate::gnu::SelfSamples;
 use crate::gnu::symspec::ScopeFilter;
-use crate::gnu::table::Table;
+use crate::gnu::table::ReportTable;
 use crate::program::table::FunctionId;
 
 /// GNU measures code in units of two bytes.
@@ -28,10 +28,10 @@ pub(super) type Credits = Vec<(FunctionId, f64)>;
 
 /// `amend` is shown the credits of each sampled bin, in the profile's order.
 pub(super) fn samples(
-    table: &Table<'_>,
+    table: &ReportTable<'_>,
     profile: &Profile,
     shown: &ScopeFilter,
-    mut amend: impl FnMut(&Table<'_>, &mut Credits),
+    mut amend: impl FnMut(&ReportTable<'_>, &mut Credits),
 ) -> SelfSamples {
     let mut samples = SelfSamples {
         by_function: vec![0.0; table.len()],
@@ -62,7 +62,7 @@ pub(super) fn samples(
 
 /// Hands `take` the count and the credits of each sampled bin.
 fn share_out(
-    table: &Table<'_>,
+    table: &ReportTable<'_>,
     histogram: &Histogram,
     width: f64,
     mut take: impl FnMut(f64, &mut Credits),

@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use rustc_hash::FxHashMap;
 
-use crate::gnu::locations::{Files, SourceLocation};
+use crate::gnu::locations::{SourceFiles, SourceLocation};
 use crate::image::dwarf::{CompilationUnit, Position, Sequence, join_from_last_absolute};
 
 /// Of sequences that start together, binutils takes the longest, and of those the last. It does
@@ -17,7 +17,7 @@ pub(super) fn longest_sequence(rivals: &[Sequence]) -> Option<&Sequence> {
 pub(super) struct UnitFiles<'r, 'a> {
     unit: CompilationUnit<'r, 'a>,
     known: FxHashMap<u32, u32>,
-    pub files: Files,
+    pub files: SourceFiles,
 }
 
 impl<'r, 'a> UnitFiles<'r, 'a> {
@@ -25,7 +25,7 @@ impl<'r, 'a> UnitFiles<'r, 'a> {
         Self {
             unit,
             known: FxHashMap::default(),
-            files: Files::default(),
+            files: SourceFiles::default(),
         }
     }
 

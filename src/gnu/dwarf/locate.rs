@@ -5,11 +5,14 @@ use std::ops::Range;
 use super::coverage;
 use super::lines::UnitFiles;
 use crate::base::ranges;
-use crate::gnu::locations::{Files, SourceLocation};
+use crate::gnu::locations::{SourceFiles, SourceLocation};
 use crate::image::Image;
 
 /// The source line at each of `addresses`. Files are numbered in the order of `addresses`.
-pub(crate) fn locate(image: &Image, addresses: &[u64]) -> (Files, Vec<Option<SourceLocation>>) {
+pub(crate) fn locate(
+    image: &Image,
+    addresses: &[u64],
+) -> (SourceFiles, Vec<Option<SourceLocation>>) {
     let mut sorted = addresses.to_vec();
     sorted.sort_unstable();
     let within = |range: &Range<u64>| {
@@ -25,7 +28,7 @@ pub(crate) fn locate(image: &Image, addresses: &[u64]) -> (Files, Vec<Option<Sou
     });
 
     let owners = coverage::owners(&coverages, []);
-    let mut all_files = Files::default();
+    let mut all_files = SourceFiles::default();
     let locations = addresses.iter().map(|&address| {
         let (files, lines) = &found[*ranges::holding(&owners, address)?];
         let (_, location) = lines[lines.binary_search_by_key(&address, |line| line.0).ok()?];

@@ -6,7 +6,7 @@ use super::coverage;
 use super::lines::UnitFiles;
 use super::scopes::{NamedScope, UnitScopes};
 use crate::base::ranges;
-use crate::gnu::locations::{Files, SourceLocation};
+use crate::gnu::locations::{SourceFiles, SourceLocation};
 use crate::image::Image;
 use crate::image::dwarf::{CompilationUnit, LineTable, Position};
 
@@ -14,7 +14,7 @@ pub(crate) struct Stretches<'a> {
     /// Ascending and disjoint.
     pub list: Vec<(Range<u64>, Stretch)>,
     pub scopes: Vec<NamedScope<'a>>,
-    pub files: Files,
+    pub files: SourceFiles,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl<'a> Stretches<'a> {
         let mut all = Stretches {
             list: Vec::with_capacity(parts.iter().map(|part| part.list.len()).sum()),
             scopes: Vec::with_capacity(parts.iter().map(|part| part.scopes.len()).sum()),
-            files: Files::default(),
+            files: SourceFiles::default(),
         };
         let mut renumberings = Vec::with_capacity(parts.len());
         for part in &parts {

@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 
 use crate::base::ranges;
 use crate::gnu::locations::Locations;
-use crate::gnu::table::Table;
+use crate::gnu::table::ReportTable;
 use crate::image::dwarf::{DebugInfo, Line};
 use crate::precise::{LineCutter, Share};
 use crate::program::table::{self, Function, FunctionId, Kind};
 
 /// Splits each function's row by source line. A function keeps its first line, and is followed by a
 /// row for each later one, and for code that has none. The shares that are returned name these rows.
-pub(super) fn split<'a>(functions: &table::Table<'a>, shares: &[Share]) -> (Table<'a>, Vec<Share>) {
+pub(super) fn split<'a>(
+    functions: &table::FunctionTable<'a>,
+    shares: &[Share],
+) -> (ReportTable<'a>, Vec<Share>) {
     let has_lines = |id: FunctionId| functions[id].kind == Kind::Function;
     let code = functions.extents.iter().filter(|&&(_, id)| has_lines(id));
     let lines =
@@ -53,7 +56,7 @@ pub(super) fn split<'a>(functions: &table::Table<'a>, shares: &[Share]) -> (Tabl
         }
     }
     extents.sort_by_key(|(range, _)| range.start);
-    let table = table::Table::new(functions.image, rows, extents);
+    let table = table::FunctionTable::new(functions.image, rows, extents);
 
     let cutter = LineCutter::new(functions, lines);
     let parts = shares.iter().cloned().flat_map(|share| cutter.cut(share));
@@ -64,5 +67,8 @@ pub(super) fn split<'a>(functions: &table::Table<'a>, shares: &[Share]) -> (Tabl
         })
     });
     let shares = parts.collect();
-    (Table::precise(table).with_locations(locations), shares)
+    (
+        ReportTable::precise(table).with_locations(locations),
+        shares,
+    )
 }

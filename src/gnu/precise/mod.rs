@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::link_map::LinkMap;
 use super::propagate::Weights;
 use super::symspec::{ScopeFilter, Selection};
-use super::table::Table;
+use super::table::ReportTable;
 use super::{AnalysisOptions, Attributed, SelfSamples, static_calls};
 use crate::base::error::Error;
 use crate::gmon::Profile;
@@ -25,7 +25,7 @@ pub(super) fn attribute<'a>(
     let (table, shares) = match options.by_line {
         true => lines::split(&placement.functions, &placement.shares),
         false => (
-            Table::precise(placement.functions.clone()),
+            ReportTable::precise(placement.functions.clone()),
             placement.shares.clone(),
         ),
     };
@@ -86,7 +86,7 @@ fn join_object_files(rows: &mut Vec<Function<'_>>, map: &LinkMap) {
     *rows = joined;
 }
 
-fn samples(table: &Table<'_>, shares: &[Share], shown: &ScopeFilter) -> SelfSamples {
+fn samples(table: &ReportTable<'_>, shares: &[Share], shown: &ScopeFilter) -> SelfSamples {
     let mut samples = SelfSamples {
         by_function: vec![0.0; table.len()],
         total: 0.0,
@@ -102,7 +102,7 @@ fn samples(table: &Table<'_>, shares: &[Share], shown: &ScopeFilter) -> SelfSamp
 }
 
 /// The row is neither a data section nor `<unknown>`.
-pub(super) fn is_code(table: &Table<'_>, id: FunctionId) -> bool {
+pub(super) fn is_code(table: &ReportTable<'_>, id: FunctionId) -> bool {
     let (row, image) = (&table[id], table.image);
     match row.kind {
         Kind::Section => image.is_code_at(row.address),

@@ -24,7 +24,7 @@ const LISTING: Replaceable<'static> = Replaceable {
 
 /// The rows of one source line.
 #[derive(Clone, Copy)]
-struct Line {
+struct CountedLine {
     /// Only the first in address order lends the line its blocks.
     first_row: FunctionId,
     /// That row's address, which GNU forgets once the line has a second row.
@@ -32,7 +32,7 @@ struct Line {
     calls: u64,
 }
 
-type Lines = BTreeMap<u32, Line>;
+type Lines = BTreeMap<u32, CountedLine>;
 
 /// Returns an error for each source file that could not be read.
 pub(super) fn write(
@@ -50,7 +50,7 @@ pub(super) fn write(
             let line = files[at.file as usize]
                 .entry(at.line.get())
                 .and_modify(|line| line.address = 0)
-                .or_insert(Line {
+                .or_insert(CountedLine {
                     first_row: id,
                     address: table[id].address,
                     calls: 0,
@@ -166,7 +166,7 @@ impl Annotator<'_> {
     }
 
     /// The counts in a line's margin: the function's calls, then those of its blocks.
-    fn mark(&mut self, line: &Line) -> Option<String> {
+    fn mark(&mut self, line: &CountedLine) -> Option<String> {
         let (row, blocks) = (
             &self.analysis.table[line.first_row],
             self.blocks.of(line.first_row),

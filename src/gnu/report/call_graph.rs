@@ -10,7 +10,7 @@ use super::text::Text;
 use super::{ReportOptions, Shared};
 use crate::base::unit::Unit;
 use crate::gnu::Analysis;
-use crate::gnu::propagate::Cost;
+use crate::gnu::propagate::Propagated;
 use crate::program::table::{Call, FunctionId};
 
 const EXPLANATION: &str = include_str!("call_graph.txt");
@@ -282,7 +282,7 @@ impl<'r> EntryWriter<'r> {
     }
 
     /// GNU cuts the number at six characters, so from entry 10000 on it lacks its bracket.
-    fn write_lead(&self, cost: &Cost, number: u32, out: &mut Text) {
+    fn write_lead(&self, cost: &Propagated, number: u32, out: &mut Text) {
         out.field(6, |field| field.entry_number(number, true))
             .text(" ");
         out.fixed::<1>(100.0 * cost.weighted_total() / self.total, 5)
@@ -297,7 +297,7 @@ impl<'r> EntryWriter<'r> {
     }
 }
 
-fn write_calls(cost: &Cost, out: &mut Text) {
+fn write_calls(cost: &Propagated, out: &mut Text) {
     out.text(" ").integer(cost.calls, 7);
     match cost.recursive_calls {
         0 => out.spaces(8),

@@ -8,7 +8,7 @@ use super::text::Text;
 use super::{ReportOptions, call_graph, lists};
 use crate::demangle::{Demangler, Style};
 use crate::gnu::Analysis;
-use crate::gnu::locations::Files;
+use crate::gnu::locations::SourceFiles;
 use crate::program::table::FunctionId;
 
 const ROWS_PER_TASK: usize = 1024;
@@ -85,7 +85,11 @@ fn printed_rows(analysis: &Analysis<'_>, options: &ReportOptions, chosen: Chosen
     table.ids().map(is_printed).collect()
 }
 
-pub(super) fn file_name<'f>(files: &'f Files, file: u32, options: &ReportOptions) -> &'f [u8] {
+pub(super) fn file_name<'f>(
+    files: &'f SourceFiles,
+    file: u32,
+    options: &ReportOptions,
+) -> &'f [u8] {
     if options.print_path {
         files.path(file)
     } else {

@@ -6,7 +6,7 @@ use std::ptr;
 use rayon::prelude::*;
 
 use crate::gnu::Analysis;
-use crate::gnu::propagate::{Cost, Costs};
+use crate::gnu::propagate::{Costs, Propagated};
 use crate::program::table::FunctionId;
 
 /// An entry of the call graph. A cycle is an index into the analysis's cycles.
@@ -24,7 +24,7 @@ impl Entry {
         }
     }
 
-    pub fn cost(self, costs: &Costs) -> &Cost {
+    pub fn cost(self, costs: &Costs) -> &Propagated {
         match self {
             Self::Function(id) => &costs.functions[id],
             Self::Cycle(index) => &costs.cycles[index as usize].cost,

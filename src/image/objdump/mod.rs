@@ -11,7 +11,7 @@ use super::decode::{Decoder, Instruction};
 use super::{Image, SymbolKind};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::ranges;
-use text::{Row, parse, respelled, row};
+use text::{ObjdumpRow, parse, respelled, row};
 
 /// A start costs about as much as disassembling this many bytes, as it reads all the symbols.
 const BYTES_WORTH_A_START: u64 = 64 << 10;
@@ -142,11 +142,11 @@ impl<'a> Invocation<'a> {
     }
 
     /// Those in `wanted`, in order of address.
-    fn rows(&self, wanted: &[Range<u64>]) -> Result<Vec<Row>, Error> {
+    fn rows(&self, wanted: &[Range<u64>]) -> Result<Vec<ObjdumpRow>, Error> {
         let wanted = ranges::flatten(wanted.iter().map(|it| (it.clone(), ())).collect());
         let mut rows = Vec::new();
         for span in spans(&wanted) {
-            let keep = |row: Row| rows.extend(ranges::holding(&wanted, row.0).map(|()| row));
+            let keep = |row: ObjdumpRow| rows.extend(ranges::holding(&wanted, row.0).map(|()| row));
             let ran = self.run(span, keep);
             if let Some(complaint) = ran.map_err(|error| self.program.not_run(&error))? {
                 return Err(self.program.error(format_args!("failed ({complaint})")));
@@ -158,7 +158,11 @@ impl<'a> Invocation<'a> {
     }
 
     /// Returns the program's complaint, if it fails.
-    fn run(&self, span: Range<u64>, mut keep: impl FnMut(Row)) -> io::Result<Option<String>> {
+    fn run(
+        &self,
+        span: Range<u64>,
+        mut keep: impl FnMut(ObjdumpRow),
+    ) -> io::Result<Option<String>> {
         // A pipe that nobody reads would fill up, and stop the program.
         let mut complaints = tempfile::tempfile()?;
         let mut child = Command::new(&self.program.path)

@@ -3,10 +3,10 @@
 use crate::image::decode::{Flow, Instruction};
 
 /// An instruction's address, and what follows it on its line.
-pub(super) type Row = (u64, String);
+pub(super) type ObjdumpRow = (u64, String);
 
 /// Both programs write the address, a colon, and after a tab the instruction.
-pub(super) fn row(line: &[u8]) -> Option<Row> {
+pub(super) fn row(line: &[u8]) -> Option<ObjdumpRow> {
     let line = String::from_utf8_lossy(line);
     let (address, rest) = line.split_once(':')?;
     let address = u64::from_str_radix(address.trim_start(), 16).ok()?;

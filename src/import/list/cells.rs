@@ -28,20 +28,20 @@ impl From<Flaw> for Fault {
 
 /// A line that is not blank, without its `[stamp]` and its `PC:`.
 #[derive(Clone)]
-pub(super) struct Line<'t> {
+pub(super) struct ListLine<'t> {
     /// From 1.
     pub number: usize,
     pub text: Cow<'t, str>,
 }
 
-impl Line<'_> {
+impl ListLine<'_> {
     pub fn is_comment(&self) -> bool {
         self.text.starts_with('#')
     }
 }
 
 /// They may end in any way.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
+pub(super) fn lines(text: &str) -> impl Iterator<Item = ListLine<'_>> + Clone {
     let end = if text.contains('\n') { '\n' } else { '\r' };
     // A tab at either end parts off an empty cell.
     let is_padding =
@@ -51,7 +51,7 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
             .all(|it| it.is_whitespace() || ",;\"".contains(it))
     };
     let lines = text.split(end).map(move |it| it.trim_matches(is_padding));
-    (lines.zip(1..).filter(move |it| !is_blank(it.0))).map(|(line, number)| Line {
+    (lines.zip(1..).filter(move |it| !is_blank(it.0))).map(|(line, number)| ListLine {
         number,
         text: without_label(line),
     })
@@ -85,7 +85,7 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    pub fn new<'t>(lines: impl Iterator<Item = Line<'t>>, delimiter: u8) -> Self {
+    pub fn new<'t>(lines: impl Iterator<Item = ListLine<'t>>, delimiter: u8) -> Self {
         let mut text = String::new();
         for line in lines {
             // Left open, a quote would swallow the lines after it.
@@ -124,7 +124,7 @@ impl Cells {
     }
 
     /// The cells of one line.
-    pub fn of(line: Line<'_>, delimiter: u8) -> Vec<String> {
+    pub fn of(line: ListLine<'_>, delimiter: u8) -> Vec<String> {
         let mut all = Vec::new();
         let Ok(()) = Self::new([line].into_iter(), delimiter).for_each(|_, cells| {
             all.extend(cells.iter().map(|it| it.to_string()));

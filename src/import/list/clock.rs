@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Row;
+use super::ListRow;
 use super::cells::Flaw;
 use super::plain::SOME_ROWS;
 
@@ -24,7 +24,7 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn look_at(&mut self, line: usize, row: &Row) {
+    pub fn look_at(&mut self, line: usize, row: &ListRow) {
         let Some(column) = row.count_column.filter(|_| !self.has_fallen) else {
             return;
         };

@@ -1,7 +1,7 @@
 //! A list with a heading, which says what each column holds.
 
-use super::cells::{Cells, Flaw, Line};
-use super::{LineKind, Row, number};
+use super::cells::{Cells, Flaw, ListLine};
+use super::{LineKind, ListRow, number};
 
 /// The first of these that a heading has parts its cells. Without any, spaces do.
 const DELIMITERS: [u8; 4] = *b"\t;,|";
@@ -65,10 +65,10 @@ pub(super) struct Heading {
 impl Heading {
     /// `line` is a heading if it names a column of addresses, and `next` fits it. Otherwise it is
     /// a title.
-    pub fn of(line: &Line<'_>, next: &Line<'_>) -> Option<Self> {
+    pub fn of(line: &ListLine<'_>, next: &ListLine<'_>) -> Option<Self> {
         let text = line.text.trim_start_matches(['#', ' ']).to_owned().into();
         let delimiter = delimiter_of(line).unwrap_or(b' ');
-        let names = Cells::of(Line { text, ..*line }, delimiter);
+        let names = Cells::of(ListLine { text, ..*line }, delimiter);
         let roles: Vec<_> = names.iter().map(|name| role_of(name)).collect();
         let address = roles.iter().position(|&it| it == Role::Address)?;
         let first = Cells::of(next.clone(), delimiter);
@@ -127,7 +127,7 @@ impl Heading {
             let cause = || format!("`{}` is no hexadecimal address", cell(at));
             number::address(cell(at)).ok_or_else(|| flaw(at, cause(), super::MEND_THE_LINE))
         };
-        let mut row = Row::at(address(self.address)?);
+        let mut row = ListRow::at(address(self.address)?);
         for (at, role) in self.roles.iter().enumerate() {
             match role {
                 Role::Caller | Role::LinkRegister if cell(at).is_empty() => {}
@@ -152,7 +152,7 @@ impl Heading {
 }
 
 /// Fails if `line` has the form of a heading for `first_row`, but was not understood as one.
-pub(super) fn refuse_unknown(line: &Line<'_>, first_row: &Line<'_>) -> Result<(), Flaw> {
+pub(super) fn refuse_unknown(line: &ListLine<'_>, first_row: &ListLine<'_>) -> Result<(), Flaw> {
     let Some(delimiter) = delimiter_of(line).filter(|_| !line.is_comment()) else {
         return Ok(());
     };
@@ -172,7 +172,7 @@ pub(super) fn refuse_unknown(line: &Line<'_>, first_row: &Line<'_>) -> Result<()
     }
 }
 
-fn delimiter_of(line: &Line<'_>) -> Option<u8> {
+fn delimiter_of(line: &ListLine<'_>) -> Option<u8> {
     (DELIMITERS.into_iter()).find(|&it| line.text.contains(char::from(it)))
 }
 

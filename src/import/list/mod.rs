@@ -17,7 +17,7 @@ use crate::console;
 use crate::gmon;
 use crate::modules::Modules;
 use crate::recording::Recording;
-use cells::{Cells, Flaw, Line};
+use cells::{Cells, Flaw, ListLine};
 use clock::Clock;
 use headed::Heading;
 use plain::Plain;
@@ -32,7 +32,7 @@ const MAGIC_IN_HEXADECIMAL: [&str; 3] = ["676d6f6e0", "6d676e6f0", "6e6f6d670"];
 const MEND_THE_LINE: &str = "mend that line, or pass --salvage to leave it out";
 
 /// Some samples of one stack.
-struct Row {
+struct ListRow {
     address: u64,
     /// Return addresses, innermost first.
     callers: Vec<u64>,
@@ -44,7 +44,7 @@ struct Row {
 
 /// What a line turns out to be.
 enum LineKind {
-    Row(Row),
+    Row(ListRow),
     /// The heading once more, as where files were joined.
     Heading,
     Text,
@@ -131,7 +131,7 @@ pub(super) fn read(
     Ok(Some(recording))
 }
 
-impl Row {
+impl ListRow {
     fn at(address: u64) -> Self {
         Self {
             address,
@@ -147,7 +147,7 @@ impl List {
     /// The list starts after a heading, or else at the first row. All before that is titles.
     /// `None` for a text that is no list, and a flaw for one whose columns are unclear.
     fn in_text(text: &str) -> Option<Result<Self, Flaw>> {
-        let (mut lines, mut title) = (cells::lines(text), None::<Line<'_>>);
+        let (mut lines, mut title) = (cells::lines(text), None::<ListLine<'_>>);
         let mut titles = 0;
         loop {
             let rest = lines.clone().filter(|it| !it.is_comment());
@@ -174,7 +174,7 @@ impl List {
         }
     }
 
-    fn plain<'t>(lines: impl Iterator<Item = Line<'t>> + Clone, titles: u64) -> Option<Self> {
+    fn plain<'t>(lines: impl Iterator<Item = ListLine<'t>> + Clone, titles: u64) -> Option<Self> {
         let delimiter = lines.clone().find_map(|line| plain::delimiter_of(&line));
         let cells = Cells::new(lines, delimiter.unwrap_or(b' '));
         let plain = Plain::survey(&cells);

@@ -5,8 +5,8 @@
 
 use std::convert::Infallible;
 
-use super::cells::{self, Cells, Flaw, Line};
-use super::{LineKind, MEND_THE_LINE, Row, number};
+use super::cells::{self, Cells, Flaw, ListLine};
+use super::{LineKind, ListRow, MEND_THE_LINE, number};
 
 const SAY_WHICH: &str =
     "write each address with 0x, or start the list with a heading such as PC,Count";
@@ -59,7 +59,7 @@ struct Words<'c> {
 }
 
 /// What parts the first number of `line` from the next word, if it is a row that has one.
-pub(super) fn delimiter_of(line: &Line<'_>) -> Option<u8> {
+pub(super) fn delimiter_of(line: &ListLine<'_>) -> Option<u8> {
     let is_gap = |it: char| it.is_whitespace() || ",;|:=".contains(it);
     let text = line.text.trim_start();
     let (first, rest) = text.split_at(text.find(is_gap)?);
@@ -72,7 +72,7 @@ pub(super) fn delimiter_of(line: &Line<'_>) -> Option<u8> {
 }
 
 /// Whether `line` is a row, and no title.
-pub(super) fn is_row(line: &Line<'_>) -> bool {
+pub(super) fn is_row(line: &ListLine<'_>) -> bool {
     let may_be = line.text.contains(|it: char| it.is_ascii_digit()) && !line.is_comment();
     may_be && {
         let delimiter = delimiter_of(line).unwrap_or(b' ');
@@ -84,7 +84,7 @@ pub(super) fn is_row(line: &Line<'_>) -> bool {
 /// For a text without rows: the first address, if most lines have one after some other word.
 pub(super) fn misplaced_address(text: &str) -> Option<Flaw> {
     let lines = cells::lines(text).filter(|line| !line.is_comment());
-    let place_of = |line: Line<'_>| {
+    let place_of = |line: ListLine<'_>| {
         let words = line
             .text
             .split(|it: char| it.is_whitespace() || ",;|\"".contains(it));
@@ -256,7 +256,7 @@ impl Plain {
             (false, true) => Some(last),
             (false, false) => None,
         };
-        let mut row = Row::at(0);
+        let mut row = ListRow::at(0);
         let has_count_last = self.has_count_last || self.last.holds_counts();
         match counted {
             Some(at) => {

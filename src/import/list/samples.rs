@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::Row;
+use super::ListRow;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::base::wording::{percent, plural};
@@ -51,7 +51,7 @@ impl<'a> RecordingBuilder<'a> {
         }
     }
 
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &ListRow) {
         let code = |address: u64| self.image.arch().code_address(address);
         let pc = code(row.address);
         let link = row

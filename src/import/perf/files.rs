@@ -7,7 +7,7 @@ use linux_perf_data::simpleperf_dso_type::DSO_SYMBOL_MAP_FILE;
 use linux_perf_data::{SimpleperfFileRecord, SimpleperfTypeSpecificInfo};
 use rustc_hash::FxHashMap;
 
-use super::host::Host;
+use super::host::ThisMachine;
 use super::tasks::{Mapping, Space};
 use crate::base::names::base_name;
 use crate::image::Image;
@@ -52,7 +52,7 @@ enum Placing {
 pub(super) struct Files {
     list: Vec<File>,
     known: FxHashMap<Key, FileId>,
-    pub host: Host,
+    pub host: ThisMachine,
     pub machine: MachineHint,
     /// By path, for mappings that bring none.
     pub build_ids: FxHashMap<String, Vec<u8>>,

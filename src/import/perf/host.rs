@@ -9,7 +9,7 @@ use linux_perf_data::linux_perf_event_reader::Mmap2InodeAndVersion as Inode;
 use super::header::Header;
 
 #[derive(Default)]
-pub(super) struct Host {
+pub(super) struct ThisMachine {
     /// The recording was made here.
     pub is_this_one: bool,
     /// When the recording's file was last written. A copy may be much later.
@@ -19,7 +19,7 @@ pub(super) struct Host {
     inodes: linux::Inodes,
 }
 
-impl Host {
+impl ThisMachine {
     /// `path` is that of the recording.
     pub fn new(header: &Header, path: Option<&Path>) -> Self {
         let own = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();

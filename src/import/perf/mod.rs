@@ -27,7 +27,7 @@ use crate::modules::Modules;
 use crate::recording::Recording;
 use events::Events;
 use header::Header;
-use host::Host;
+use host::ThisMachine;
 use records::Records;
 use replay::Replay;
 
@@ -54,7 +54,7 @@ pub(super) fn read(
     let records = Records::new(stream, header.records.clone(), header.order);
     // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
     let timed_by = (!header.is_simpleperf).then(|| Events::new(header.events.clone()));
-    let host = Host::new(&header, contents.path());
+    let host = ThisMachine::new(&header, contents.path());
     let mut replay = Replay::new(header, host, modules);
     if let Err(fault) = feed::in_order(records, timed_by.as_ref(), |it| replay.play(it)) {
         warning = Some(fault.salvaged(salvage)?);

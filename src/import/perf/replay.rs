@@ -12,10 +12,10 @@ use super::cursor::Cursor;
 use super::events::Events;
 use super::files::{Files, Sighting};
 use super::header::{self, Header};
-use super::host::Host;
+use super::host::ThisMachine;
 use super::records::Record;
 use super::stacks::StackReader;
-use super::tasks::Tasks;
+use super::tasks::Processes;
 use super::{guard, unproven};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
@@ -39,7 +39,7 @@ const MATERIAL_LOSS: f64 = 0.05;
 pub(super) struct Replay<'m> {
     recording: Recording,
     events: Events,
-    tasks: Tasks,
+    tasks: Processes,
     stacks: StackReader<'m>,
     order: Endianness,
     is_simpleperf: bool,
@@ -65,7 +65,7 @@ struct Mapped<'r> {
 }
 
 impl<'m> Replay<'m> {
-    pub fn new(mut header: Header, host: Host, modules: &'m mut Modules) -> Self {
+    pub fn new(mut header: Header, host: ThisMachine, modules: &'m mut Modules) -> Self {
         let events = Events::new(std::mem::take(&mut header.events));
         let mut files = Files::default();
         (files.host, files.machine) = (host, header.machine());
@@ -73,7 +73,7 @@ impl<'m> Replay<'m> {
         files.embedded = std::mem::take(&mut header.embedded);
         Self {
             recording: Recording::default(),
-            tasks: Tasks::default(),
+            tasks: Processes::default(),
             chooses_main: modules.is_empty(),
             stacks: StackReader::new(&header, events.chosen(), files, modules),
             events,

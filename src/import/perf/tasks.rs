@@ -72,7 +72,7 @@ struct Task {
 }
 
 #[derive(Default)]
-pub(super) struct Tasks {
+pub(super) struct Processes {
     pub processes: Vec<Process>,
     tasks: Vec<Task>,
     /// By the system's numbers, which are used again.
@@ -82,7 +82,7 @@ pub(super) struct Tasks {
     mappings: usize,
 }
 
-impl Tasks {
+impl Processes {
     pub fn fork(&mut self, pid: i32, tid: i32, parent_pid: i32, parent_tid: i32) {
         let parent = self.task_now.get(&parent_tid);
         let name = parent.map_or_else(String::new, |&it| self.tasks[it].name.clone());

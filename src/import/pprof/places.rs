@@ -18,7 +18,7 @@ const MOST_BYTES_OF_NAMES: usize = 512 << 20;
 /// By the id of the location.
 pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, StackEntry> {
     let profile = &tables.profile;
-    let mut places = Locations {
+    let mut places = LocationReader {
         tables,
         functions: profile.function.iter().map(|it| (it.id, it)).collect(),
         mappings: FxHashMap::default(),
@@ -30,7 +30,7 @@ pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, St
     steps.collect()
 }
 
-struct Locations<'a> {
+struct LocationReader<'a> {
     tables: &'a Tables,
     functions: FxHashMap<u64, &'a Function>,
     mappings: FxHashMap<u64, (&'a Mapping, ModuleId)>,
@@ -38,7 +38,7 @@ struct Locations<'a> {
     modules: &'a mut Modules,
 }
 
-impl Locations<'_> {
+impl LocationReader<'_> {
     /// The first, which is the program, and each that a location is in.
     fn add_mappings(&mut self) {
         let Tables { profile, header } = self.tables;

@@ -10,7 +10,7 @@ mod simpleperf;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::Format;
+use super::ImportFormat;
 use crate::base::contents::Contents;
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, refuse_unless};
@@ -54,7 +54,7 @@ struct Read {
 
 fn try_read(bytes: &[u8], mut modules: Modules, salvage: bool) -> Result<Option<Read>, Error> {
     let contents = Contents::from(bytes);
-    let Some(format) = Format::of(&contents) else {
+    let Some(format) = ImportFormat::of(&contents) else {
         return Ok(None);
     };
     let recording = super::read("file", format, &contents, &mut modules, salvage)?;

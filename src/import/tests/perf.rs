@@ -9,7 +9,7 @@ use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
 use crate::demangle::{Demangler, Style};
 use crate::image::Image;
-use crate::import::Format;
+use crate::import::ImportFormat;
 
 const BASE: u64 = 0x5500_0000;
 const MIX: &str = "_ZN6squash3mixEjj";
@@ -193,7 +193,7 @@ fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
         let contents = Contents::new(bytes.clone().into(), Some(file.path().into()));
         let found = crate::import::read(
             "file",
-            Format::Perf,
+            ImportFormat::Perf,
             &contents,
             &mut modules("", &[]),
             false,

@@ -6,7 +6,7 @@ use super::paths::PathLedger;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::names::base_name;
 use crate::base::unit::Unit;
-use crate::model::{Row, Samples, Table, sum_of_calls};
+use crate::model::{CostTable, Row, Samples, sum_of_calls};
 use crate::program::names::origin;
 use crate::program::places::RoutineId;
 
@@ -40,11 +40,11 @@ pub(super) struct Account {
     pub name: String,
     pub full_name: String,
     /// For each run, up to the last that has it.
-    costs: Vec<Option<Cost>>,
+    costs: Vec<Option<RunCost>>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Cost {
+pub(super) struct RunCost {
     pub samples: f64,
     pub calls: Option<u64>,
 }
@@ -68,7 +68,7 @@ impl Ledger {
         self.rates.push(model.rate());
         self.counts_samples |= model.counts_samples();
         for row in &table.rows {
-            let cost = Cost {
+            let cost = RunCost {
                 samples: row.self_samples,
                 calls: row.calls,
             };
@@ -84,7 +84,7 @@ impl Ledger {
         Ok(())
     }
 
-    fn add_inlined(&mut self, model: &Samples<'_>, symbols: &Table, run: usize) {
+    fn add_inlined(&mut self, model: &Samples<'_>, symbols: &CostTable, run: usize) {
         let mut times = FxHashMap::<(RoutineId, RoutineId), f64>::default();
         for node in model.stacks.nodes.iter().filter(|node| node.own > 0.0) {
             if let Some(it) = node.function.filter(|it| it.is_inlined()) {
@@ -97,7 +97,7 @@ impl Ledger {
                 && let Some(id) = model.row_of(routine)
             {
                 let (accounts, calls) = (self.inlined.entry(place).or_default(), None);
-                accounts.add(&model.rows[id], model, run, Cost { samples, calls });
+                accounts.add(&model.rows[id], model, run, RunCost { samples, calls });
             }
         }
     }
@@ -120,7 +120,7 @@ impl Accounts {
         self.places.get(origin(&row.names().full)).copied()
     }
 
-    fn add(&mut self, row: &Row, model: &Samples<'_>, run: usize, cost: Cost) -> usize {
+    fn add(&mut self, row: &Row, model: &Samples<'_>, run: usize, cost: RunCost) -> usize {
         let place = self.place_of(row).unwrap_or_else(|| {
             let full_name = origin(&row.names().full).to_owned();
             self.places.insert(full_name.clone(), self.list.len());
@@ -142,7 +142,7 @@ impl Account {
         }
     }
 
-    pub fn add(&mut self, run: usize, cost: Cost) {
+    pub fn add(&mut self, run: usize, cost: RunCost) {
         self.costs.resize(self.costs.len().max(run + 1), None);
         let sum = self.costs[run].get_or_insert_default();
         sum.samples += cost.samples;
@@ -150,7 +150,7 @@ impl Account {
     }
 
     /// `None` if it has neither samples nor calls in that run.
-    pub fn cost(&self, run: usize) -> Option<Cost> {
+    pub fn cost(&self, run: usize) -> Option<RunCost> {
         self.costs.get(run).copied().flatten()
     }
 

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-use super::ledger::{Account, Cost};
+use super::ledger::{Account, RunCost};
 use super::noise::FEWEST_TELLING;
 use super::scales::Scales;
 use super::{Change, TELLING_PART};
@@ -77,7 +77,7 @@ impl PathLedger {
             let path = self.extend(caller, names[row]);
             path_of[link.callee] = Some(path);
             let (samples, calls) = (model.stacks.nodes[link.callee].total, None);
-            self.paths[path].total.add(run, Cost { samples, calls });
+            self.paths[path].total.add(run, RunCost { samples, calls });
         }
     }
 

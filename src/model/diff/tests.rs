@@ -3,7 +3,7 @@
 use distrs::Normal;
 use fastrand::Rng;
 
-use super::ledger::{Account, Cost};
+use super::ledger::{Account, RunCost};
 use super::noise::Spread;
 use super::{Diff, Ledger};
 
@@ -83,7 +83,7 @@ impl Trial {
             ledger.rates.push(100.0);
             for (function, share) in shares.clone().enumerate() {
                 let work = share * edit(function);
-                let cost = Cost {
+                let cost = RunCost {
                     samples: poisson(rng, self.samples * work * slowness),
                     calls: Some((1e6 * work * polling) as u64),
                 };

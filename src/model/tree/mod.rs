@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::prune::pruned_name;
-use super::{RowId, Samples, Table, Vertex, cycle_name};
+use super::{CostTable, RowId, Samples, Vertex, cycle_name};
 use crate::stacks::bounds::Bounds;
 use branches::{TreeBranch, Unfolding};
 
@@ -150,7 +150,7 @@ fn in_order(grown: &[TreeBranch]) -> Vec<PathNode> {
 
 impl Label {
     /// The name of the function, of the cycle or of the pruned branches, without any mark.
-    pub fn name(self, table: &Table) -> Cow<'_, str> {
+    pub fn name(self, table: &CostTable) -> Cow<'_, str> {
         match self {
             Self::Vertex(Vertex::Function(id)) => table.rows[id].name.as_str().into(),
             Self::Vertex(Vertex::Cycle(index)) | Self::Repeat(index) => cycle_name(index).into(),

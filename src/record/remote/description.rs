@@ -44,7 +44,7 @@ pub(in crate::record) struct Description {
 
 /// What the files of a description say.
 #[derive(Default)]
-struct Described {
+struct ParsedDescription {
     machine: Option<String>,
     /// Each one's number, name and size in bytes.
     registers: Vec<(u32, String, usize)>,
@@ -57,7 +57,7 @@ impl Description {
             target,
             image: image.machine(),
         };
-        let mut listing = Described::default();
+        let mut listing = ParsedDescription::default();
         listing.read(client, "target.xml")?;
         if let Some(theirs) = &listing.machine {
             let begins = |names: &[&str]| names.iter().any(|name| theirs.starts_with(name));
@@ -95,7 +95,7 @@ impl Description {
     }
 }
 
-impl Described {
+impl ParsedDescription {
     fn read(&mut self, client: &mut Client, file: &str) -> Result<(), Fault> {
         self.files += 1;
         let is_printable = |it: char| it.is_ascii_alphanumeric() || "._-/".contains(it);

@@ -10,9 +10,9 @@ use crate::image::Image;
 use crate::image::decode::{self, Flow};
 use crate::model::Samples;
 use crate::modules::{Address, ModuleId};
-use crate::program::Symbol;
+use crate::program::FunctionRef;
 use crate::program::places::PlaceId;
-use crate::program::table::{Kind, Table};
+use crate::program::table::{FunctionTable, Kind};
 use crate::stacks::{Sharing, Spot};
 
 /// More code than this is no function but a section without symbols. Only its samples are listed.
@@ -52,8 +52,8 @@ pub(super) struct SampledSpot {
 pub(super) fn of(
     model: &Samples<'_>,
     module: ModuleId,
-    symbols: &[Symbol],
-    sampled: &FxHashMap<Symbol, Vec<SampledSpot>>,
+    symbols: &[FunctionRef],
+    sampled: &FxHashMap<FunctionRef, Vec<SampledSpot>>,
 ) -> (Vec<Vec<AnnotatedInstruction>>, Option<Caveat>) {
     let sampled = |symbol| sampled.get(symbol).map_or(&[][..], Vec::as_slice);
     let Some(table) = model.program.code(module).map(|code| &code.table) else {
@@ -114,8 +114,8 @@ struct SymbolExtent<'s> {
 }
 
 fn pieces<'s>(
-    table: &Table<'_>,
-    symbol: Symbol,
+    table: &FunctionTable<'_>,
+    symbol: FunctionRef,
     mut sampled: &'s [SampledSpot],
 ) -> Vec<SymbolExtent<'s>> {
     let function = &table[symbol.function];

@@ -16,7 +16,7 @@ use crate::image::dwarf::Line;
 use crate::image::{Image, SourceSearch};
 use crate::model::{RowId, Samples};
 use crate::modules::{Address, Module, ModuleId};
-use crate::program::Symbol;
+use crate::program::FunctionRef;
 use crate::program::places::{FrameOptions, Nature, Places};
 pub(crate) use instructions::AnnotatedInstruction;
 use instructions::SampledSpot;
@@ -130,7 +130,7 @@ impl AnnotatedCode {
 }
 
 /// For each row, the symbols that hold its code: itself, or those in which it ran inlined.
-pub(crate) fn holders(model: &Samples<'_>) -> Vec<Vec<Symbol>> {
+pub(crate) fn holders(model: &Samples<'_>) -> Vec<Vec<FunctionRef>> {
     let mut holders = vec![Vec::new(); model.rows.len()];
     for function in model.stacks.nodes.iter().filter_map(|node| node.function) {
         if let (Some(row), Nature::Symbol(symbol)) = (
@@ -149,7 +149,7 @@ pub(crate) fn holders(model: &Samples<'_>) -> Vec<Vec<Symbol>> {
 
 /// The instructions of some symbols, each decoded once, with their frames.
 struct DecodedSymbols {
-    instructions: FxHashMap<Symbol, Vec<AnnotatedInstruction>>,
+    instructions: FxHashMap<FunctionRef, Vec<AnnotatedInstruction>>,
     places: Places,
     /// For each routine of `places`.
     rows: Vec<Option<RowId>>,
@@ -158,7 +158,7 @@ struct DecodedSymbols {
 
 impl DecodedSymbols {
     /// `symbols` ascend.
-    fn new(model: &Samples<'_>, symbols: &[Symbol]) -> Self {
+    fn new(model: &Samples<'_>, symbols: &[FunctionRef]) -> Self {
         let sampled = sampled_by_symbol(model);
         let (mut instructions, mut failures) = (FxHashMap::default(), FxHashMap::default());
         let mut addresses = Vec::new();
@@ -201,7 +201,7 @@ impl DecodedSymbols {
     fn of(
         &self,
         model: &Samples<'_>,
-        holder: Symbol,
+        holder: FunctionRef,
         row: RowId,
     ) -> impl Iterator<Item = (Vec<InlineLevel>, AnnotatedInstruction)> {
         self.instructions[&holder]
@@ -258,7 +258,7 @@ impl DecodedSymbols {
 }
 
 /// Each list is in order of address.
-fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<Symbol, Vec<SampledSpot>> {
+fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<FunctionRef, Vec<SampledSpot>> {
     let places = model.places();
     let mut spots: Vec<_> = model
         .stacks
