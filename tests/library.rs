@@ -198,8 +198,13 @@ fn numbers_that_no_flag_takes_are_refused() {
     options.rate = Some(Rate::Hertz(0.0));
     let mut target = RecordOptions::new("localhost:0");
     target.frequency = -1.0;
-    let image = fixture("gate/base");
+    let (image, mut view) = (fixture("gate/base"), ViewOptions::default());
+    view.min_percent = Some(-1.0);
     for error in [
+        open("gate/base", "gate/base.1")
+            .unwrap()
+            .overview(&view)
+            .err(),
         compare("gate/base", "gate/base.2", &against).err(),
         Session::open(&image, [fixture("gate/base.1")], &options).err(),
         Session::record(&image, &OpenOptions::default(), &target).err(),

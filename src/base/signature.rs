@@ -64,3 +64,10 @@ impl Signature {
         found.map(|it| it.1).or(is_tar.then_some(Self::Tar))
     }
 }
+
+/// Whether the bytes start as an image that can be read does: ELF, anything behind a stub for DOS,
+/// or DJGPP's COFF without one. Two bytes are too few for a [`Signature`].
+pub(crate) fn may_be_image(bytes: &[u8]) -> bool {
+    Signature::of(bytes) == Some(Signature::Elf)
+        || matches!(bytes, [b'M', b'Z', ..] | [0x4c, 0x01, ..])
+}

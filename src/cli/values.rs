@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::demangle::Style;
 use crate::gmon::Format;
+use crate::session::{PERCENTS, RATES, SECONDS};
 
 /// Each line of the index is held in memory, padded to its width.
 const WIDEST_INDEX: u32 = 1_000_000;
@@ -70,10 +71,7 @@ pub(super) fn style(text: &str) -> Parsed<Style> {
 }
 
 pub(super) fn rate(text: &str) -> Parsed<f64> {
-    let rate = text
-        .parse()
-        .ok()
-        .filter(|rate| (1e-6..=1e12).contains(rate));
+    let rate = text.parse().ok().filter(|rate| RATES.contains(rate));
     rate.ok_or("give samples per second as a positive number, such as 100".to_owned())
 }
 
@@ -82,7 +80,7 @@ pub(super) fn percent(text: &str) -> Parsed<f64> {
         .trim_end_matches('%')
         .parse()
         .ok()
-        .filter(|p: &f64| p.is_finite() && *p >= 0.0);
+        .filter(|percent| PERCENTS.contains(percent));
     percent.ok_or("give a number from 0 up, such as 2.5".to_owned())
 }
 
@@ -108,7 +106,7 @@ pub(super) fn replacement(text: &str) -> Parsed<(String, PathBuf)> {
 
 pub(super) fn seconds(text: &str) -> Parsed<f64> {
     let seconds = text.trim_end_matches('s').parse().ok();
-    (seconds.filter(|seconds| (1e-6..=1e9).contains(seconds)))
+    (seconds.filter(|seconds| SECONDS.contains(seconds)))
         .ok_or("give a positive number of seconds, such as 2.5".to_owned())
 }
 

@@ -11,6 +11,7 @@ use super::symbol_tables::SymbolSource;
 use super::{Image, dwarf, pe, relocate, sections};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::{self, Input};
+use crate::base::signature::may_be_image;
 use crate::base::target::{ByteOrder, Target, WordSize};
 
 impl Image {
@@ -58,13 +59,8 @@ impl Image {
 
     /// Opens a file that nobody named, if it is an image. Only the start of any other is read.
     pub(crate) fn found(path: &Path) -> Option<Self> {
-        // The last is COFF for the i386, as DJGPP writes it without a stub.
-        let head = input::head(path);
-        let may_be_image = matches!(
-            head[..],
-            [0x7f, b'E', b'L', b'F', ..] | [b'M', b'Z', ..] | [0x4c, 0x01, ..]
-        );
-        Self::parse(path, may_be_image.then(|| Input::found(path))??).ok()
+        let bytes = may_be_image(&input::head(path)).then(|| Input::found(path))??;
+        Self::parse(path, bytes).ok()
     }
 
     fn open_any(path: &Path, if_missing: &str) -> Result<Self, Error> {

@@ -16,7 +16,7 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
     let signature = Signature::of(bytes);
     let (cause, cure) = match bytes {
         [] => ("the file is empty".to_owned(), "build or copy it again"),
-        [0x7f, b'E', b'L', b'F', ..] | [b'M', b'Z', ..] => (
+        _ if signature == Some(Signature::Elf) || bytes.starts_with(b"MZ") => (
             format!("the image is cut off or damaged ({detail})"),
             "build or copy it again",
         ),

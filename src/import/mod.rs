@@ -10,6 +10,7 @@ mod tests;
 use crate::base::contents::{self, Contents};
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, Severity};
+use crate::base::signature::Signature;
 use crate::modules::{Identity, Modules};
 use crate::recording::Recording;
 use fault::Fault;
@@ -26,7 +27,7 @@ impl ImportFormat {
     /// `None` for any other file, such as a `gmon.out` or a console log.
     pub fn of(contents: &Contents) -> Option<Self> {
         let start = contents::start(&contents.stored);
-        if perf::starts(&start) {
+        if Signature::of(&start) == Some(Signature::Perf) {
             Some(Self::Perf)
         } else if pprof::starts(&start) {
             Some(Self::Pprof)

@@ -22,7 +22,7 @@ pub(super) struct Search {
     answers: FxHashMap<Identity, ModuleId>,
     /// The modules that the user did not name.
     found: FxHashSet<ModuleId>,
-    /// The given images that bear a identity file's name, but are another build.
+    /// The given images that bear the name of a file that ran, but are another build.
     refused: Vec<OtherBuild>,
     /// The files and folders of `--module`.
     pub arguments: Vec<PathBuf>,

@@ -89,7 +89,7 @@ fn split(argument: &OsStr) -> Result<(&Path, Option<u64>), Error> {
 
 fn open(path: &Path, address: Option<u64>) -> Result<Module, Error> {
     let (mut image, bias) = Image::open_at(path, address)?;
-    // Without a twin, its exports serve.
+    // If no twin is found, the functions that the image exports must serve.
     let _ = image.use_twin(Reach::Everywhere);
     let mut module = Module {
         bias,

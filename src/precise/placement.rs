@@ -14,8 +14,8 @@ use crate::program::table::{Function, FunctionTable, Kind};
 const FEWEST_IN_GAPS: f64 = 10.0;
 const LEAST_SHARE_IN_GAPS: f64 = 0.05;
 
-/// The table of an image's functions, and a profile's shares of it. A run makes one, which its
-/// findings and its report both read.
+/// The table of an image's functions, and a profile's shares of it. A report and its findings
+/// read the same one.
 pub(crate) struct Placement<'a> {
     pub functions: Arc<FunctionTable<'a>>,
     pub shares: Vec<Share>,
@@ -62,7 +62,8 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Makes a [quick](Self::quick) placement whole. It nearly always is already.
+    /// Adds the functions that only the debug information names to a [quick](Self::quick) placement.
+    /// Few images have any, and only then is the table built again.
     pub fn completed(mut self, profile: &Profile) -> Result<Self, Error> {
         let image = self.functions.image;
         // The last row is `<unknown>`, which is out of order.

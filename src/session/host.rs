@@ -46,7 +46,8 @@ pub(crate) trait Host {
     /// Shows how a recording goes.
     fn show(&self, _progress: Progress) {}
 
-    /// [`Self::warn`], but what `--force` overruled must never pass for a sound result.
+    /// Warns, and insists on it if `--force` overruled a refusal, so that the result never passes
+    /// for a sound one.
     fn warn_of(&self, message: &dyn Display, is_forced: bool) {
         match is_forced {
             true => self.insist(&format_args!("warning: {message}")),

@@ -27,6 +27,7 @@ pub use compare::{CompareOptions, Comparison, FunctionChange};
 pub(crate) use host::Host;
 pub(crate) use operands::Operands;
 pub use options::OpenOptions;
+pub(crate) use options::{PERCENTS, RATES, SECONDS};
 pub use overview::{CallPath, FunctionSummary, Overview};
 pub use record::RecordOptions;
 pub use report::Report;
@@ -88,7 +89,7 @@ struct Loader<'l> {
 }
 
 impl<'r> Request<'r> {
-    /// A request for the views of files, which the other kinds differ from.
+    /// A request to read the operands for views, with no comparison.
     fn views(operands: &'r Operands, options: &'r OpenOptions) -> Self {
         Self {
             operands,
@@ -132,7 +133,7 @@ impl Session {
         })
     }
 
-    /// Every session begins here.
+    /// Opens the images, and reads or records the profiles. Every other way to a session calls this.
     pub(crate) fn start(request: Request<'_>, host: &dyn Host) -> Result<Self, Error> {
         let Request {
             operands,
@@ -208,8 +209,8 @@ impl Session {
         self.modules.unchanged()
     }
 
-    /// The last word on all that was done with the session. An overwritten image or an interrupted
-    /// recording comes first, since whatever else went wrong may have come of it.
+    /// Gives `outcome`, unless an image was overwritten or the recording was interrupted. That error
+    /// is given instead, since any other may have come of it.
     pub(crate) fn conclude<T>(&self, outcome: Result<T, Error>) -> Result<T, Error> {
         self.unchanged()?;
         self.interruption.clone().map_or(outcome, Err)

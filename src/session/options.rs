@@ -1,6 +1,7 @@
 //! What a user chooses about how files are read.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::base::error::{Error, ErrorKind};
@@ -30,7 +31,8 @@ pub struct OpenOptions {
     pub rate: Option<Rate>,
     /// Each profile includes the one before it.
     pub cumulative: bool,
-    /// Where the HTML export looks for source text. `None` keeps that out.
+    /// Where the HTML export looks for source text. The default of `None` keeps that out, as
+    /// `--no-source` does, since the library cannot tell its user that a page holds some.
     pub sources: Option<SourceSearch>,
     /// Go on with an image of another build, or with profiles that measure different things.
     pub force: bool,
@@ -44,27 +46,40 @@ pub struct OpenOptions {
     pub(crate) calls: Vec<Symspec>,
 }
 
-/// Refuses a number that the command's flag of that name would not take.
-pub(super) fn check_positive(flag: &str, number: f64) -> Result<(), Error> {
-    match number.is_finite() && number > 0.0 {
-        true => Ok(()),
-        false => {
-            let cause = format!("cannot be {number}");
-            Err(Error::new(
-                ErrorKind::Usage,
-                flag,
-                cause,
-                "give a positive number",
-            ))
-        }
+/// The samples a second that an option may give.
+pub(crate) const RATES: RangeInclusive<f64> = 1e-6..=1e12;
+/// The lengths of time that an option may give.
+pub(crate) const SECONDS: RangeInclusive<f64> = 1e-6..=1e9;
+/// The percentages that an option may give.
+pub(crate) const PERCENTS: RangeInclusive<f64> = 0.0..=f64::MAX;
+
+/// Refuses a number from the library that the command's `flag` would not take.
+pub(super) fn check_number(
+    flag: &str,
+    number: f64,
+    allowed: RangeInclusive<f64>,
+) -> Result<(), Error> {
+    if allowed.contains(&number) {
+        return Ok(());
     }
+    let cure = format!(
+        "give a number from {:e} to {:e}",
+        allowed.start(),
+        allowed.end()
+    );
+    Err(Error::new(
+        ErrorKind::Usage,
+        flag,
+        format!("cannot be {number}"),
+        cure,
+    ))
 }
 
 impl OpenOptions {
     pub(super) fn check(&self) -> Result<(), Error> {
         match self.rate {
-            Some(Rate::Hertz(hertz)) => check_positive("--rate", hertz),
-            Some(Rate::RunTime(seconds)) => check_positive("--run-time", seconds),
+            Some(Rate::Hertz(hertz)) => check_number("--rate", hertz, RATES),
+            Some(Rate::RunTime(seconds)) => check_number("--run-time", seconds, SECONDS),
             None => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::host::Notes;
+use super::options::{PERCENTS, check_number};
 use super::{Host, OpenOptions, Session, findings};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, refuse_unless};
@@ -70,14 +71,16 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If the focus matches nothing, or a filter cannot apply to these profiles. Without
-    /// [`OpenOptions::force`], also if the image is another build, or the profiles are unlike.
+    /// If the focus matches nothing, a filter cannot apply to these profiles, or an image was
+    /// overwritten meanwhile. Without [`OpenOptions::force`], also if the image is another build,
+    /// or the profiles are unlike.
     pub fn overview(&self, options: &ViewOptions) -> Result<Overview<'_>, Error> {
         let asked = Asked {
             paths: true,
             ..Asked::default()
         };
-        self.examine(options, asked, &Notes::default())
+        let overview = self.examine(options, asked, &Notes::default());
+        self.unchanged().and(overview)
     }
 
     /// [`Self::overview`], with the comparison if the session has one.
@@ -87,6 +90,8 @@ impl Session {
         asked: Asked,
         host: &dyn Host,
     ) -> Result<Overview<'_>, Error> {
+        (view.min_percent.iter())
+            .try_for_each(|&it| check_number("--min-percent", it, PERCENTS))?;
         host.stage(&"analyzing");
         let sides = self.sides.as_ref();
         let (program, of_bases) = rayon::join(

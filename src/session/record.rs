@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::options::check_positive;
+use super::options::{RATES, SECONDS, check_number};
 use super::{Host, Loader, OpenOptions, Operands, Request, Session};
 use crate::base::error::Error;
 use crate::base::wording::plural;
@@ -86,7 +86,10 @@ impl Loader<'_> {
             path: target.save.clone(),
             pinned: target.pinned.clone(),
         };
-        check_positive("--frequency", target.frequency)?;
+        check_number("--frequency", target.frequency, RATES)?;
+        if let Some(duration) = target.duration {
+            check_number("--duration", duration.as_secs_f64(), SECONDS)?;
+        }
         store.check()?;
         let stoppable = host.allow_stop(&target.stop);
         host.stage(&"connecting");

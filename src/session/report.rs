@@ -40,17 +40,17 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-/// How gprof's reports went, once their findings were known.
+/// The findings about gprof's reports, and whether the reports were written.
 pub(crate) struct Reported {
     pub findings: Vec<Finding>,
-    /// Only for `--check`.
+    /// What `--check` says of the profiles, if it was given.
     pub summary: Option<Summary>,
     /// The findings go with a failure to write too, since one may name its cause.
     pub written: Result<(), Error>,
 }
 
 impl Session {
-    /// Writes the flat profile and the call graph, as the command does when it is given no flag.
+    /// Writes the flat profile and the call graph, as the command does for a `gmon.out` and no flag.
     /// Where GNU's rules are materially wrong, the numbers are corrected, and a finding says so.
     ///
     /// # Errors
@@ -98,7 +98,7 @@ impl Session {
     }
 }
 
-/// The command's, when it is given no flag.
+/// The plan of a command that has no flag.
 impl Default for ReportPlan {
     fn default() -> Self {
         Self {

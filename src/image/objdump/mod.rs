@@ -26,7 +26,7 @@ pub(crate) struct Objdump {
 
 impl Image {
     /// Takes disassembly from `program`, which is GNU's or LLVM's objdump. It is tried at once.
-    pub fn use_objdump(&mut self, program: impl AsRef<Path>) -> Result<(), Error> {
+    pub(crate) fn use_objdump(&mut self, program: impl AsRef<Path>) -> Result<(), Error> {
         let program = Objdump::at(program.as_ref())?;
         let objdump = Invocation::new(&program, self)?;
         let mut code = self.sections.iter().filter(|it| it.is_code);

@@ -31,10 +31,6 @@ use host::ThisMachine;
 use records::Records;
 use replay::Replay;
 
-pub(super) fn starts(start: &[u8]) -> bool {
-    header::order_of(start).is_some()
-}
-
 pub(super) fn read(
     contents: &Contents,
     modules: &mut Modules,

@@ -125,3 +125,15 @@ fn profiles_and_their_logs_are_left_to_the_gmon_reader() {
         }
     }
 }
+
+#[test]
+fn padding_after_a_packed_recording_is_passed_over() {
+    let stored = std::fs::read("testdata/recorded/rgprof.pb.gz").unwrap();
+    let samples = |bytes: &[u8]| read(bytes, Modules::default()).recording.samples;
+    for fill in [0, 0x1a] {
+        assert_eq!(
+            samples(&[&stored[..], &[fill; 100]].concat()),
+            samples(&stored)
+        );
+    }
+}

@@ -1,7 +1,6 @@
 //! The gate: which changes count as a regression.
 
 use super::{Change, Diff};
-use crate::base::error::{Error, ErrorKind};
 
 /// A function with a smaller share of the calls is measured against this share, so that a few
 /// calls of a new or rare one pass.
@@ -39,20 +38,6 @@ impl Gate {
             limit,
             fail_on: vec![FailOn::Total, FailOn::Function],
         }
-    }
-
-    /// Refuses a gate that could never fail.
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        if self.limit.is_finite() && self.limit >= 0.0 && !self.fail_on.is_empty() {
-            return Ok(());
-        }
-        let cure = "give a percentage of 0 or more, and something to fail on";
-        Err(Error::new(
-            ErrorKind::Usage,
-            "--fail-above",
-            "would judge nothing",
-            cure,
-        ))
     }
 
     pub(crate) fn judges_time(&self) -> bool {

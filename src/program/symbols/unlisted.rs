@@ -1,5 +1,6 @@
 //! Functions that have lost their symbols, and that the debug information still names.
 
+use std::iter;
 use std::ops::Range;
 
 use crate::base::ranges;
@@ -59,10 +60,20 @@ fn uncovered(image: &Image, listed: &[Function<'_>]) -> Vec<Range<u64>> {
         .sections()
         .iter()
         .filter(|it| it.is_code && it.is_loaded);
-    let sections = code.map(|section| (section.addresses.clone(), true));
-    let covered = listed.iter().map(|row| (row.address..row.end, false));
-    let flat = ranges::flatten(sections.chain(covered).collect()).into_iter();
-    flat.filter(|(range, is_gap)| *is_gap && !image.arch().could_be_padding(range))
-        .map(|(range, _)| range)
-        .collect()
+    let code = ranges::flatten(code.map(|it| (it.addresses.clone(), ())).collect());
+    let (mut gaps, mut covered_until) = (Vec::new(), 0);
+    let covered = listed
+        .iter()
+        .map(|row| row.address..row.end)
+        .filter(|it| !it.is_empty());
+    for next in covered.chain(iter::once(u64::MAX..u64::MAX)) {
+        let between = covered_until..next.start;
+        if !between.is_empty() {
+            let sections = ranges::overlapping(&code, &between).iter();
+            let parts = sections.map(|(section, ())| ranges::intersection(section, &between));
+            gaps.extend(parts.filter(|part| !image.arch().could_be_padding(part)));
+        }
+        covered_until = covered_until.max(next.end);
+    }
+    gaps
 }

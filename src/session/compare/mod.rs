@@ -7,6 +7,7 @@ mod sides;
 use std::path::{Path, PathBuf};
 
 use super::host::Notes;
+use super::options::{PERCENTS, check_number};
 use super::{OpenOptions, Operands, Purpose, Request, Session};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::Finding;
@@ -120,7 +121,15 @@ impl CompareOptions {
                 "a run of --runs does not include the one before it",
                 "leave out one of the two flags",
             ),
-            _ => self.gate.iter().try_for_each(Gate::check),
+            _ => match &self.gate {
+                Some(gate) if gate.fail_on.is_empty() => usage(
+                    "--fail-on",
+                    "is empty, so the gate could not fail",
+                    "name something to judge",
+                ),
+                Some(gate) => check_number("--fail-above", gate.limit, PERCENTS),
+                None => Ok(()),
+            },
         }
     }
 }

@@ -45,7 +45,8 @@ impl<'p> Review<'p> {
         }
     }
 
-    /// After the bases. The warnings of `sum`, which is that of the newer runs, are told anyway.
+    /// Goes on from the bases to the newer runs. The warnings of their `sum` are told elsewhere, and
+    /// so are not repeated.
     pub(super) fn turn_to_newer(&mut self, sum: &Overview<'_>) {
         self.told = warnings(sum).map(|finding| finding.code).collect();
     }

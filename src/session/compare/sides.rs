@@ -18,10 +18,10 @@ use crate::stacks::options::ViewOptions;
 
 pub(crate) struct Sides {
     plan: CompareOptions,
-    /// Those of `--diff-image`. Without it, the bases share the newer profiles'.
+    /// The modules of `--diff-image`. Without it, the bases share those of the newer profiles.
     base_modules: Option<Modules>,
     bases: Vec<Run>,
-    /// Empty unless there are several: a lone one is the session's.
+    /// The newer runs, if there are several. A lone one is the session's own.
     newer: Vec<Run>,
     profiles: Vec<PathBuf>,
     /// Whether the newer profile was just recorded, and is none of `profiles`.
@@ -29,7 +29,7 @@ pub(crate) struct Sides {
 }
 
 impl Sides {
-    /// Also gives the sum of the newer profiles, which is `recorded` if there is that.
+    /// Reads the runs of both sides. Also gives the sum of the newer ones, or `recorded` in its place.
     pub fn read(
         plan: &CompareOptions,
         recorded: Option<Observed>,
@@ -80,7 +80,8 @@ impl Sides {
         (self.base_modules.as_ref()).map(|it| Program::new(it, options.no_static))
     }
 
-    /// Needs nothing of the newer runs, so it can go on while their sum is analyzed.
+    /// Analyzes the bases. That needs nothing of the newer runs, so it can go on while their sum is
+    /// analyzed.
     pub fn review_bases<'s>(
         &'s self,
         program: Program<'s>,
@@ -98,7 +99,7 @@ impl Sides {
         Ok(review)
     }
 
-    /// `sum` is that of the newer runs.
+    /// Adds the newer runs to the `review` of the bases, and gives the change. `sum` is their sum.
     pub fn compare<'s>(
         &'s self,
         mut review: Review<'_>,
