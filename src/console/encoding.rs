@@ -99,6 +99,11 @@ impl RowEncoding {
         self.is_digit(character) || others.contains(&character)
     }
 
+    /// Whether a row can hold all of `text`.
+    pub fn is_row(self, text: &[u8]) -> bool {
+        text.iter().all(|&character| self.is_in_row(character))
+    }
+
     /// Decodes as far as the digits are valid.
     pub fn decode(self, digits: &[u8]) -> Vec<u8> {
         if self != Self::Base64 {
@@ -120,6 +125,25 @@ impl RowEncoding {
     pub fn shows_zeros(self, digits: &[u8]) -> bool {
         let zeros: &[u8] = if self == Self::Base64 { b"AA" } else { b"00" };
         memchr::memmem::find(digits, zeros).is_some() || digits.ends_with(b"=")
+    }
+
+    /// Whether the digits are too many for a word, and too rich in zeros for a checksum.
+    pub fn is_data(self, digits: &[u8]) -> bool {
+        let zeros: &[u8] = if self == Self::Base64 { b"AA" } else { b"0000" };
+        digits.len() > LONGEST_WORD && memchr::memmem::find(digits, zeros).is_some()
+    }
+
+    /// The digits with which `text` starts.
+    pub fn leading_digits(self, text: &[u8]) -> Vec<u8> {
+        if self == Self::SpacedHex {
+            return words(text)
+                .map_while(spaced_cell)
+                .flatten()
+                .copied()
+                .collect();
+        }
+        let digits = text.iter().take_while(|&&it| self.is_digit(it));
+        digits.copied().collect()
     }
 
     /// Whether a line is mostly the digits of a row that is `width` wide.

@@ -3,6 +3,7 @@
 mod bare;
 mod encoding;
 mod mend;
+mod misplaced;
 mod numbered;
 pub(crate) mod profiles;
 mod row;
@@ -38,6 +39,8 @@ pub(crate) struct Dump {
     pub has_text: bool,
     /// The digits in its first row.
     width: usize,
+    /// Its rows differ in width.
+    is_ragged: bool,
 }
 
 /// The numbers of the first and the last line of a dump.
@@ -123,6 +126,9 @@ pub(crate) trait Judge {
 
     /// Whether these bytes are a profile with nothing lost or added.
     fn is_sound(&self, bytes: &[u8]) -> bool;
+
+    /// Whether the last count dwarfs all others, as when text has got into its highest byte.
+    fn ends_in_an_outlier(&self, bytes: &[u8]) -> bool;
 
     /// Whether a profiler's write can end after these bytes.
     fn ends_a_part(&self, bytes: &[u8]) -> bool;

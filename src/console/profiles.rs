@@ -3,8 +3,7 @@
 use std::cell::Cell;
 use std::iter;
 
-use rustc_hash::FxHashSet;
-
+use super::misplaced::{ends_in_an_outlier, misplaced_rows};
 use super::{Dump, Judge, LARGEST_LOG, PRINT_AGAIN};
 use crate::base::contents::{self, Contents, is_gzip};
 use crate::base::error::{Error, ErrorKind};
@@ -12,7 +11,7 @@ use crate::base::target::Target;
 use crate::gmon::decode::{self, TARGETS, decode, has_header, looks_like_profile};
 use crate::gmon::fault::COPY_OR_SALVAGE;
 use crate::gmon::unpack::{Decoded, mark_cut, unpacked};
-use crate::gmon::{Container, DumpForm, Layout, Profile, ReadOptions, Source, bsd};
+use crate::gmon::{Container, DumpForm, Layout, ReadOptions, bsd};
 
 /// The profiles of a log: none if it has no dump, or is too large to be one.
 pub(crate) fn read(
@@ -28,7 +27,9 @@ pub(crate) fn read(
             Ok(dump) => {
                 // Without offsets a lost row looks like a cut, which is likely only at the end.
                 let mut options = options;
-                options.salvage &= !is_bare(&dump) || dumps.peek().is_none();
+                // And the rest of a damaged dump can pass for an old BSD file that is cut off.
+                let may_be_rest = first_error.is_some() && !has_magic(&dump.bytes);
+                options.salvage &= !is_bare(&dump) || dumps.peek().is_none() && !may_be_rest;
                 (dump.first_line, read_dump(name, &dump, target, options))
             }
             Err(flaw) => (flaw.line(), Err(flaw.into_error(name))),
@@ -70,6 +71,10 @@ fn dumps(log: &[u8]) -> Vec<super::Found> {
     )
 }
 
+fn has_magic(bytes: &[u8]) -> bool {
+    looks_like_profile(bytes) || is_gzip(bytes)
+}
+
 fn is_bare(dump: &Dump) -> bool {
     matches!(dump.form, DumpForm::PlainHex | DumpForm::Base64)
 }
@@ -100,7 +105,7 @@ fn read_dump(
     for (profile, source) in &mut found {
         let is_checked = source.container == Container::Gzip || dump.repeats > 0;
         if let Some(cause) =
-            misplaced_rows(profile, source).filter(|_| is_bare(dump) && !is_checked)
+            misplaced_rows(dump, profile, source, target).filter(|_| is_bare(dump) && !is_checked)
         {
             return refusal(cause, PRINT_AGAIN);
         }
@@ -112,23 +117,6 @@ fn read_dump(
         };
     }
     Ok(found)
-}
-
-/// What shows that rows were lost or doubled, though the lengths still add up.
-fn misplaced_rows(profile: &Profile, source: &Source) -> Option<&'static str> {
-    let is_bsd = matches!(source.layout, Layout::Bsd44 | Layout::OldBsd);
-    let mut seen = FxHashSet::default();
-    // `-s` repeats an arc whose count overflows.
-    let mut arcs = profile.arcs.iter().filter(|it| it.count < u32::MAX.into());
-    if profile.has_impossible_arc() {
-        Some("has a lost or doubled row, for an arc lies outside all code")
-    } else if is_bsd && !arcs.all(|arc| seen.insert((arc.from, arc.to, arc.count))) {
-        Some("has a doubled row, for an arc is there twice")
-    } else if source.padding > 0 && profile.arcs.is_empty() {
-        Some("may have a doubled row, for it goes on after its last bin")
-    } else {
-        None
-    }
 }
 
 /// What counts as the start of a dump. Any memory that holds a start, an end and a size passes
@@ -153,7 +141,13 @@ impl Judge for Heads<'_> {
     }
 
     fn has_magic(&self, bytes: &[u8]) -> bool {
-        looks_like_profile(bytes) || is_gzip(bytes)
+        has_magic(bytes)
+    }
+
+    fn ends_in_an_outlier(&self, bytes: &[u8]) -> bool {
+        let read = |&target| decode("", bytes, target, ReadOptions::default()).ok()?;
+        let profile = TARGETS.iter().find_map(read);
+        profile.is_some_and(|(profile, _)| ends_in_an_outlier(&profile.arcs))
     }
 
     fn ends_a_part(&self, bytes: &[u8]) -> bool {

@@ -159,14 +159,19 @@ pub(super) fn heading_offset(line: &[u8]) -> Option<u64> {
     (digits.len() == 8 && at.eq_ignore_ascii_case(b"at")).then(|| hex_number(digits))?
 }
 
+/// The words of a line that could be a row's cells.
+pub(super) fn count_cells(line: &[u8]) -> usize {
+    let is_cell = |word: &&[u8]| matches!(word.len(), 2 | 4) && hex_number(word).is_some();
+    words(line).filter(is_cell).count()
+}
+
 /// Whether a line that does not parse has the looks of the row whose offset `is_due`.
 pub(super) fn resembles_row(line: &[u8], is_due: impl Fn(u64) -> bool) -> bool {
-    let is_cell = |word: &&[u8]| matches!(word.len(), 2 | 4) && hex_number(word).is_some();
     let is_offset = |word: &[u8]| {
         let digits = word.strip_suffix(b":").unwrap_or(word);
         digits.len() >= 4 && hex_number(digits).is_some_and(&is_due)
     };
     let has_text = memchr::memmem::find(line, b"..").is_some();
-    let cells = words(line).filter(is_cell).count();
+    let cells = count_cells(line);
     words(line).any(is_offset) && (cells > 0 || has_text) || has_text && cells > 1 || cells > 6
 }

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::iter;
 
+use super::leftovers;
+use crate::base::contents::is_sound_gzip;
 use crate::console::encoding::{BareRow, Digits, LONGEST_WORD, RowEncoding, same_prefix};
 use crate::console::text::LogLine;
 use crate::console::{Dump, Flaw, Judge, mend};
@@ -25,7 +27,7 @@ struct Pause<'a> {
 pub(super) struct BareDump<'a> {
     pub encoding: RowEncoding,
     pub head: Vec<u8>,
-    first_line: usize,
+    first_line: LogLine<'a>,
     /// The digits in the first row, and so in every full one.
     width: usize,
     prefix: &'a [u8],
@@ -35,6 +37,10 @@ pub(super) struct BareDump<'a> {
     earlier_pauses: VecDeque<Pause<'a>>,
     /// Rows of any width: a board may start a new row with each of its writes.
     ragged: Digits,
+    /// The digits in each of the last three of those rows, the last one first.
+    last_widths: [usize; 3],
+    /// The line of the last row but one.
+    line_before_last: usize,
     short_rows: usize,
     /// The first short row, which is a garbled one if full rows follow it.
     first_short: Option<usize>,
@@ -46,10 +52,17 @@ pub(super) struct BareDump<'a> {
     star: Option<usize>,
     /// Other output has followed a short row, as it does when the dump is over.
     may_be_over: bool,
+    /// The lines after the first, as far as they are near a row.
+    lines: Vec<LogLine<'a>>,
 }
 
 impl<'a> BareDump<'a> {
-    pub fn new(encoding: RowEncoding, line: usize, first: BareRow<'a>, head: Vec<u8>) -> Self {
+    pub fn new(
+        encoding: RowEncoding,
+        line: LogLine<'a>,
+        first: BareRow<'a>,
+        head: Vec<u8>,
+    ) -> Self {
         let mut dump = Self {
             encoding,
             head,
@@ -60,14 +73,17 @@ impl<'a> BareDump<'a> {
             pause: Pause::default(),
             earlier_pauses: VecDeque::new(),
             ragged: Digits::default(),
+            last_widths: [0; 3],
+            line_before_last: 0,
             short_rows: 0,
             first_short: None,
             first_write: 0,
             misfit: None,
             star: None,
             may_be_over: false,
+            lines: Vec::new(),
         };
-        dump.add_full(&first, line);
+        dump.add_full(&first, line.number);
         dump
     }
 
@@ -75,9 +91,23 @@ impl<'a> BareDump<'a> {
         (self.pause.tail.as_ref()).is_some_and(|tail| self.encoding.shows_zeros(&tail.digits))
     }
 
+    /// Whether the first short row is the last row, printed twice.
+    fn has_doubled_tail(&self) -> bool {
+        let digits = |line: &LogLine<'_>| self.encoding.split(line.text).digits;
+        matches!(&self.pause.first_lines[..], [tail, copy, ..]
+            if Some(tail.number) == self.first_short && digits(tail) == digits(copy))
+    }
+
+    fn add_ragged(&mut self, digits: &[u8], line: usize) {
+        let [last, before, _] = self.last_widths;
+        self.last_widths = [digits.len(), last, before];
+        self.line_before_last = self.ragged.last_line;
+        self.ragged.push(digits, line);
+    }
+
     fn add_full(&mut self, row: &BareRow<'a>, line: usize) {
         self.full.extend_from_slice(&row.digits);
-        self.ragged.push(&row.digits, line);
+        self.add_ragged(&row.digits, line);
         self.prefix = row.prefix;
         let next = Pause {
             digits_before: self.full.len(),
@@ -94,6 +124,10 @@ impl<'a> BareDump<'a> {
     pub fn add(&mut self, line: LogLine<'a>) {
         let row = self.encoding.split(line.text);
         let shows_zeros = self.encoding.shows_zeros(&row.digits);
+        let is_blank = same_prefix(line.text, self.prefix.trim_ascii_end());
+        if !is_blank && line.number <= self.ragged.last_line + 2 * TRIED {
+            self.lines.push(line);
+        }
         if self.may_be_over && !shows_zeros {
             return;
         }
@@ -117,7 +151,7 @@ impl<'a> BareDump<'a> {
                 self.short_rows += 1;
             }
             if shows_zeros || self.ragged.last_line + 1 == line.number && digits.len() % 2 == 0 {
-                self.ragged.push(&digits, line.number);
+                self.add_ragged(&digits, line.number);
             }
             let is_likelier = |tail: &Digits| match self.has_likely_tail() {
                 true => false,
@@ -135,20 +169,86 @@ impl<'a> BareDump<'a> {
         }
     }
 
-    /// Takes the first choice of rows that makes a sound profile, or else the likeliest.
     pub fn finish(self, judge: &impl Judge) -> Result<Dump, Flaw> {
-        let is_sound = |dump: &Dump| judge.is_sound(&dump.bytes);
+        let dump = self.choose(judge)?;
+        match self.leftover(&dump, judge) {
+            // A checksum proves that nothing is missing.
+            Some(line) if !is_sound_gzip(&dump.bytes) => Err(Flaw::Garbled { line }),
+            _ => Ok(dump),
+        }
+    }
+
+    /// The line that shows that the rows go on after the end of `dump`.
+    fn leftover(&self, dump: &Dump, judge: &impl Judge) -> Option<usize> {
+        let (before, after) = self
+            .lines
+            .split_at(self.lines.partition_point(|it| it.number <= dump.last_line));
+        let digits = |line: &LogLine<'_>| self.encoding.split(line.text).digits;
+        let after = match (before.last(), after) {
+            (Some(last), [copy, rest @ ..])
+                if digits(last) == digits(copy) && !digits(copy).is_empty() =>
+            {
+                rest
+            }
+            _ => after,
+        };
+        let after = after.get(..TRIED).unwrap_or(after);
+        leftovers::after_end(after, self.encoding, self.prefix, self.width)
+            .or_else(|| leftovers::of_unwrapped(self.first_line, after, self.encoding))
+            .or_else(|| {
+                let mut ends = mend::possible_ends(after, self.encoding, self.prefix, self.width);
+                ends.extend(after.iter().map(|it| Digits {
+                    digits: digits(it),
+                    last_line: it.number,
+                }));
+                leftovers::further_records(dump, &ends, self.encoding, judge)
+            })
+    }
+
+    /// The one sound way to mend the last rows, if there is any. Several are an error.
+    fn mended(&self, judge: &impl Judge) -> Result<Option<Dump>, Flaw> {
         let lines = &self.pause.first_lines;
         let ends = mend::possible_ends(lines, self.encoding, self.prefix, self.width);
-        let mut mended = ends.iter().map(|end| self.up_to(&self.pause, Some(end)));
+        let dumps = ends.iter().map(|end| self.up_to(&self.pause, Some(end)));
+        let mut sound = Vec::from_iter(
+            dumps.filter(|it| judge.is_sound(&it.bytes) && self.leftover(it, judge).is_none()),
+        );
+        // A shorter reading takes a whole record for the message.
+        let longest = sound.iter().map(|it| it.bytes.len()).max();
+        sound.retain(|it| Some(it.bytes.len()) == longest);
+        let text = lines
+            .first()
+            .and_then(|it| it.text.get(self.prefix.len()..));
+        if text.is_some_and(|text| !self.encoding.is_row(text)) {
+            sound.retain(|it| !judge.ends_in_an_outlier(&it.bytes));
+        }
+        // Of the ways to join the same two lines, the first leaves the least to the message.
+        sound.dedup_by_key(|it| it.last_line);
+        sound.dedup_by(|a, b| a.bytes == b.bytes);
+        match lines.first() {
+            Some(broken) if sound.len() > 1 => Err(Flaw::Garbled {
+                line: broken.number,
+            }),
+            _ => Ok(sound.pop()),
+        }
+    }
+
+    /// Takes the first choice of rows that makes a sound profile, or else the likeliest.
+    fn choose(&self, judge: &impl Judge) -> Result<Dump, Flaw> {
+        let is_sound = |dump: &Dump| judge.is_sound(&dump.bytes);
         let has_flaw_before = |line| {
             let mut flaws = [self.first_short, self.misfit].into_iter().flatten();
             flaws.any(|flaw| flaw <= line)
         };
-        if !has_flaw_before(self.pause.line_before)
-            && let Some(dump) = mended.find(is_sound)
-        {
-            return Ok(dump);
+        if !has_flaw_before(self.pause.line_before) {
+            let once = self
+                .has_doubled_tail()
+                .then(|| self.up_to(&self.pause, self.pause.tail.as_ref()));
+            if let Some(dump) = once.filter(is_sound) {
+                return Ok(dump);
+            } else if let Some(dump) = self.mended(judge)? {
+                return Ok(dump);
+            }
         }
         let likeliest = self.likeliest(judge);
         if likeliest.as_ref().is_ok_and(is_sound) {
@@ -171,27 +271,71 @@ impl<'a> BareDump<'a> {
             return Err(Flaw::Garbled { line });
         }
         if self.short_rows > 1 {
-            let ragged = self.dump(&self.ragged.digits, self.ragged.last_line);
+            let ragged = self.ragged_dump(judge);
             let first_write = self
                 .encoding
                 .decode(&self.ragged.digits[..self.first_write]);
-            if is_ragged || judge.ends_a_part(&first_write) && judge.is_sound(&ragged.bytes) {
-                return Ok(ragged);
+            // Short rows at the end alone are more likely the pieces of a damaged one.
+            let starts_early = self.first_short < Some(self.pause.line_before);
+            let ends_a_part = judge.ends_a_part(&first_write);
+            if is_ragged && (starts_early || ends_a_part)
+                || ends_a_part && judge.is_sound(&ragged.bytes)
+            {
+                return match leftovers::has_stray_zeros(&ragged.bytes, judge) {
+                    true => Err(Flaw::Garbled {
+                        line: ragged.last_line,
+                    }),
+                    false => Ok(ragged),
+                };
             }
         }
         if let Some(line) = (self.first_short).filter(|&line| line < self.pause.line_before) {
             return Err(Flaw::Garbled { line });
         }
         let with_tail = self.up_to(&self.pause, self.pause.tail.as_ref());
+        let mut skipped =
+            (self.pause.first_lines.iter()).filter(|it| it.number < with_tail.last_line);
+        if let Some(piece) =
+            skipped.find(|it| leftovers::is_broken_row(it.text, self.encoding, self.prefix))
+        {
+            return Err(Flaw::Garbled { line: piece.number });
+        }
         if self.pause.tail.is_none() || self.has_likely_tail() || judge.is_sound(&with_tail.bytes) {
             return Ok(with_tail);
         }
         Ok(self.up_to(&self.pause, None))
     }
 
+    /// The rows of any width. Digits after other output are no last row if they are only padding,
+    /// or if the row before them is short enough to have been the last.
+    fn ragged_dump(&self, judge: &impl Judge) -> Dump {
+        let Digits { digits, last_line } = &self.ragged;
+        let [last, before, earlier] = self.last_widths;
+        let is_between =
+            |it: &LogLine<'_>| (self.line_before_last + 1..*last_line).contains(&it.number);
+        if self.lines.iter().any(is_between) {
+            let shorter = self.dump(&digits[..digits.len() - last], self.line_before_last);
+            let is_zeros = self
+                .encoding
+                .decode(&digits[digits.len() - last..])
+                .iter()
+                .all(|&it| it == 0);
+            if last < before && last + before < earlier
+                || is_zeros && judge.is_sound(&shorter.bytes)
+            {
+                return shorter;
+            }
+        }
+        self.dump(digits, *last_line)
+    }
+
     /// The dump, if a prompt in this pause ends it: right after the full rows, or after a short one.
     fn ended_by(&self, pause: &Pause<'_>) -> Option<Dump> {
         let (first, later) = pause.first_lines.split_first()?;
+        // A header alone is a sound profile, but short rows after it are its further writes.
+        if pause.digits_before == self.width && self.short_rows > 2 {
+            return None;
+        }
         let BareRow { prefix, digits } = self.encoding.split(first.text);
         if !digits.is_empty() && same_prefix(prefix, self.prefix) {
             let last_line = first.number;
@@ -220,12 +364,13 @@ impl<'a> BareDump<'a> {
         Dump {
             bytes: self.encoding.decode(digits),
             form: self.encoding.form(),
-            first_line: self.first_line,
+            first_line: self.first_line.number,
             last_line,
             repeats: 0,
             is_cut: false,
             has_text: false,
             width: self.width,
+            is_ragged: self.short_rows > 2,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Dumps without offsets: plain hex and base64. Only the profile's own lengths can check them.
 
 mod dump;
+mod leftovers;
 pub(super) mod remnants;
 
 use super::encoding::{BareRow, ENCODINGS, NARROWEST, RowEncoding, same_prefix};
@@ -54,7 +55,7 @@ pub(super) fn find<'a>(
                 }
                 _ => judge.starts_profile(&head),
             };
-            starts.then(|| BareDump::new(encoding, line.number, row, head))
+            starts.then(|| BareDump::new(encoding, line, row, head))
         };
         if let Some(dump) = ENCODINGS.into_iter().find_map(starts_dump) {
             dumps.extend(open.replace(dump).map(|dump| dump.finish(judge)));

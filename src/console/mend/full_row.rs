@@ -94,6 +94,9 @@ fn rejoin<'a>(
         if !goes_on && intact.may_be_two_rows(line.text, rest) {
             return None;
         }
+        if intact.is_garbled_digits(line.text.get(intact.start + kept..).unwrap_or_default()) {
+            return None;
+        }
         // A dump's last line and something after it can add up to a row by chance.
         let is_rival =
             |it: &(LogLine<'_>, _)| intact.join(it.0, rest).is_some_and(|it| is_sure(it.1));
@@ -149,6 +152,25 @@ impl<'a> IntactRow<'a> {
         &self.line[..self.start]
     }
 
+    /// The digits in the cell after the offset. A message's digits would make it wider.
+    fn cell_size(&self) -> Option<usize> {
+        text::words(&self.line[self.start..])
+            .nth(1)
+            .map(<[u8]>::len)
+    }
+
+    /// Whether a seeming message is the row's own digits, with a garbled one among them.
+    fn is_garbled_digits(&self, message: &[u8]) -> bool {
+        let RowForm::Bare(encoding) = self.form else {
+            return false;
+        };
+        let mut runs = message.split(|&it| !encoding.is_in_row(it));
+        let is_long = runs
+            .next()
+            .is_some_and(|run| run.len() > LONGEST_WORD && encoding.shows_zeros(run));
+        is_long || runs.count() == 1 && encoding.shows_zeros(message)
+    }
+
     /// Whether `text` starts as this row does, but for the values of digits.
     fn starts_like(&self, text: &[u8]) -> bool {
         let is_alike = |(&a, &b)| a == b || self.is_digit(a) && self.is_digit(b);
@@ -192,8 +214,10 @@ impl<'a> IntactRow<'a> {
             }
             let row = join.row();
             let is_row = match has_text {
-                true => IntactRow::of(LogLine { text: &row, ..line })
-                    .is_some_and(|it| (it.start, it.form) == (self.start, self.form)),
+                true => IntactRow::of(LogLine { text: &row, ..line }).is_some_and(|it| {
+                    (it.start, it.form) == (self.start, self.form)
+                        && it.cell_size() <= self.cell_size()
+                }),
                 false => self.starts_like(&row),
             };
             is_row.then_some((row, join.cut - self.start))

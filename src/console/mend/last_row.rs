@@ -5,7 +5,7 @@ use crate::console::encoding::{BareRow, Digits, LONGEST_WORD, RowEncoding};
 use crate::console::text::LogLine;
 
 /// The ends that a dump may have if a message broke into its last rows, likeliest first. The caller
-/// takes the first that makes a sound profile.
+/// holds each against the profile.
 ///
 /// `lines` follow the last intact row, which has `width` digits after `prefix`.
 pub(in crate::console) fn possible_ends(
@@ -30,11 +30,12 @@ pub(in crate::console) fn possible_ends(
 
     let later = Vec::from_iter(later.iter().filter_map(|line| {
         let rest = rests(line.text, prefix).next()?;
-        rest.iter().all(is_in_row).then_some((line, rest))
+        encoding.is_row(rest).then_some((line, rest))
     }));
     // The next such line holds the row's rest, unless the message came after the whole row.
     let with_rest = (later.split_first()).map(|((line, _), after)| (line.text, line.number, after));
     let without_rest = (&[][..], broken.number, &later[..]);
+    let shows_zeros = |digits: &[u8]| digits.len() > 2 && encoding.shows_zeros(digits);
 
     let mut ends = Vec::new();
     for (rest, last_line, after) in with_rest.into_iter().chain([without_rest]) {
@@ -47,16 +48,20 @@ pub(in crate::console) fn possible_ends(
             if !other.trim_ascii().is_empty() || digits.len() % encoding.group() != 0 {
                 continue;
             }
-            let mut end = Digits { digits, last_line };
-            match after.first() {
-                // If the broken row is a full one, the last row is still to come.
-                Some((line, text)) if end.digits.len() == width => {
-                    end.push(&encoding.split(text).digits, line.number);
-                }
-                Some(_) if rest.is_empty() => continue,
-                _ => {}
+            let end = Digits { digits, last_line };
+            // If the broken row is a full one, the last row may be still to come.
+            if let Some((line, text)) = after.first().filter(|_| end.digits.len() == width) {
+                let mut longer = end.clone();
+                longer.push(&encoding.split(text).digits, line.number);
+                ends.push(longer);
             }
-            ends.push(end);
+            // Later digits are other output only if they look less like a row than these do.
+            let is_rival = |it: &(_, &[u8])| {
+                !shows_zeros(&end.digits) || shows_zeros(&encoding.split(it.1).digits)
+            };
+            if !(rest.is_empty() && after.iter().any(is_rival)) {
+                ends.push(end);
+            }
         }
     }
     ends

@@ -1,7 +1,7 @@
 //! The rows of one dump with offsets.
 
 use super::Gap;
-use crate::console::row::{NumberedRow, TextColumn, USUAL_WIDTH, resembles_row};
+use crate::console::row::{NumberedRow, TextColumn, USUAL_WIDTH, count_cells, resembles_row};
 use crate::console::text::{LogLine, hex_number, words};
 use crate::console::{Dump, Flaw, HEAD_SIZE, Judge};
 use crate::gmon::DumpForm;
@@ -73,6 +73,7 @@ impl NumberedDump {
                 is_cut: false,
                 has_text: row.has_text(),
                 width: 2 * row.bytes.len(),
+                is_ragged: false,
             },
             flaw: (start != 0).then_some(Flaw::Headless { line }),
             is_profile: false,
@@ -279,7 +280,9 @@ impl NumberedDump {
                     .is_some_and(|it| it > due && it % self.width as u64 == 0),
                 None => self.value(offset) == Some(due),
             };
-            if is_next && resembles_row(line.text, is_due) {
+            // No offset shows that the row after a `*` is missing, so its rest must, wherever it is.
+            let is_rest = self.star.is_some() && count_cells(line.text) >= USUAL_WIDTH / 2;
+            if is_rest || is_next && resembles_row(line.text, is_due) {
                 gap.garbled.get_or_insert(line.number);
             }
         }

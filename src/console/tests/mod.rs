@@ -6,6 +6,7 @@ mod fuzz_finds;
 mod mending;
 mod printers;
 mod properties;
+mod traces;
 
 use crate::base::error::Error;
 use crate::base::target::Target;
