@@ -2,9 +2,12 @@
 //! profile seems whole.
 
 use crate::base::signature::Signature;
-use crate::console::encoding::{Digits, NARROWEST, RowEncoding, UNWRAPPED, same_prefix};
+use crate::console::encoding::{Digits, RowEncoding, UNWRAPPED, same_prefix};
 use crate::console::text::LogLine;
 use crate::console::{Dump, Judge};
+
+/// The bytes of an arc in a 32-bit BSD file.
+const SMALLEST_ARC: usize = 12;
 
 /// The first of the lines `after` a dump's end, if it is a row or the start of a broken one.
 ///
@@ -54,8 +57,8 @@ pub(super) fn further_records(
     judge: &impl Judge,
 ) -> Option<usize> {
     let goes_on = |end: &&Digits| {
-        end.digits.len() >= NARROWEST
-            && judge.is_sound(&[&dump.bytes[..], &encoding.decode(&end.digits)].concat())
+        let more = encoding.decode(&end.digits);
+        more.len() >= SMALLEST_ARC && judge.is_sound(&[&dump.bytes[..], &more].concat())
     };
     let end = ends.iter().find(goes_on)?;
     judge.is_sound(&dump.bytes).then_some(end.last_line)

@@ -97,6 +97,10 @@ fn rejoin<'a>(
         if intact.is_garbled_digits(line.text.get(intact.start + kept..).unwrap_or_default()) {
             return None;
         }
+        // In rows of uneven width, two can add up to a full one across others, which are no message.
+        if between.iter().any(|it| intact.is_data_row(it.0.text)) {
+            continue;
+        }
         // A dump's last line and something after it can add up to a row by chance.
         let is_rival =
             |it: &(LogLine<'_>, _)| intact.join(it.0, rest).is_some_and(|it| is_sure(it.1));
@@ -157,6 +161,17 @@ impl<'a> IntactRow<'a> {
         text::words(&self.line[self.start..])
             .nth(1)
             .map(<[u8]>::len)
+    }
+
+    /// Whether `line` is a row of this form, of any width, and no other output.
+    fn is_data_row(&self, line: &[u8]) -> bool {
+        let RowForm::Bare(encoding) = self.form else {
+            return false;
+        };
+        let row = encoding.split(line);
+        row.prefix.len() == self.start
+            && row.digits.len() > LONGEST_WORD
+            && encoding.shows_zeros(&row.digits)
     }
 
     /// Whether a seeming message is the row's own digits, with a garbled one among them.

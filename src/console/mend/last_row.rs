@@ -4,6 +4,9 @@ use super::{joins, rests};
 use crate::console::encoding::{BareRow, Digits, LONGEST_WORD, RowEncoding};
 use crate::console::text::LogLine;
 
+/// A line of so few digits may be a word, as `done` is in base64.
+const SHORT_WORD: usize = 4;
+
 /// The ends that a dump may have if a message broke into its last rows, likeliest first. The caller
 /// holds each against the profile.
 ///
@@ -57,7 +60,8 @@ pub(in crate::console) fn possible_ends(
             }
             // Later digits are other output only if they look less like a row than these do.
             let is_rival = |it: &(_, &[u8])| {
-                !shows_zeros(&end.digits) || shows_zeros(&encoding.split(it.1).digits)
+                let digits = encoding.split(it.1).digits;
+                !shows_zeros(&end.digits) || shows_zeros(&digits) || digits.len() > SHORT_WORD
             };
             if !(rest.is_empty() && after.iter().any(is_rival)) {
                 ends.push(end);

@@ -95,6 +95,20 @@ fn a_message_in_uneven_rows_does_not_end_the_dump() {
 }
 
 #[test]
+fn short_rows_between_two_that_add_up_to_a_full_one_are_kept() {
+    let bytes = profile(true, 71, 6);
+    let (start, arcs) = bytes.split_at(bytes.len() - 6 * 13);
+    let writes = arcs.chunks(13).flat_map(|arc| [&arc[..1], &arc[1..]]);
+    for width in [13, 16, 24] {
+        let writes = [&start[..20], &start[20..]]
+            .into_iter()
+            .chain(writes.clone());
+        let rows = Vec::from_iter(writes.flat_map(|write| hex_rows(write, width, width)));
+        assert_clean_or_refused(&bytes, &rows);
+    }
+}
+
+#[test]
 fn the_rest_of_an_unwrapped_row_is_not_passed_over() {
     for bytes in [profile(true, 71, 9), profile(false, 71, 9)] {
         let rows = base64(&bytes, bytes.len());
