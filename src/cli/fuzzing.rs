@@ -130,10 +130,9 @@ fn totals(profile: &Profile) -> (u64, u128, u128) {
 fn symspec(line: &[u8]) -> Option<Symspec> {
     let (&choice, text) = line.split_first()?;
     let scope = SCOPES[usize::from(choice >> 1) % SCOPES.len()];
-    let text = String::from_utf8_lossy(text);
-    Some(if choice & 1 == 0 {
-        Symspec::include(scope, text)
-    } else {
-        Symspec::exclude(scope, text)
+    Some(Symspec {
+        scope,
+        includes: choice & 1 == 0,
+        text: String::from_utf8_lossy(text).into_owned(),
     })
 }

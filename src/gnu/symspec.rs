@@ -35,26 +35,6 @@ pub(crate) struct Symspec {
     pub(crate) text: String,
 }
 
-impl Symspec {
-    /// Limits `scope` to what `text` and the other inclusions match.
-    pub fn include(scope: Scope, text: impl Into<String>) -> Self {
-        Self {
-            scope,
-            includes: true,
-            text: text.into(),
-        }
-    }
-
-    /// Takes what `text` matches out of `scope`.
-    pub fn exclude(scope: Scope, text: impl Into<String>) -> Self {
-        Self {
-            scope,
-            includes: false,
-            text: text.into(),
-        }
-    }
-}
-
 #[derive(Debug, Default, PartialEq, Eq)]
 struct Selector<'s> {
     file: Option<&'s str>,

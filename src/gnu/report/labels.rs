@@ -113,7 +113,11 @@ mod tests {
             .unwrap();
         let profile = reader.finish();
         let selection = AnalysisOptions {
-            symspecs: vec![Symspec::include(Scope::Flat, "crc32")],
+            symspecs: vec![Symspec {
+                scope: Scope::Flat,
+                includes: true,
+                text: "crc32".into(),
+            }],
             ..AnalysisOptions::default()
         };
         let analysis = Analysis::new(&image, &profile, &selection).unwrap();

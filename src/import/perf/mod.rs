@@ -37,7 +37,7 @@ pub(super) fn read(
     salvage: bool,
 ) -> Result<Recording, Fault> {
     let (bytes, gzip_flaw) = fault::whole(contents)?;
-    let mut header = Header::read(&bytes).map_err(Fault::beyond_salvage)?;
+    let mut header = Header::read(bytes).map_err(Fault::beyond_salvage)?;
     let mut warning = match gzip_flaw.or(header.flaw.take()) {
         Some(flaw) => Some(flaw.salvaged(salvage)?),
         None => None,
