@@ -27,13 +27,14 @@ impl ImportFormat {
     /// `None` for any other file, such as a `gmon.out` or a console log.
     pub fn of(contents: &Contents) -> Option<Self> {
         let start = contents::start(&contents.stored);
-        if Signature::of(&start) == Some(Signature::Perf) {
-            Some(Self::Perf)
-        } else if pprof::starts(&start) {
-            Some(Self::Pprof)
-        } else {
-            let survey = list::may_start(&start).then(|| list::survey(contents))??;
-            Some(Self::List(survey.into()))
+        match Signature::of(&start) {
+            Some(Signature::Perf) => Some(Self::Perf),
+            Some(Signature::Elf) => None,
+            _ if pprof::starts(&start) => Some(Self::Pprof),
+            _ => {
+                let survey = list::may_start(&start).then(|| list::survey(contents))??;
+                Some(Self::List(survey.into()))
+            }
         }
     }
 
