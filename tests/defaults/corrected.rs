@@ -95,13 +95,16 @@ fn an_image_that_is_only_suspected_still_has_its_calls_corrected() {
     let mut case = Edited::of("habits/lto");
     // With bins of another size than glibc's, a wrong end proves nothing.
     case.profile.histograms[0].high += 0x400;
+    // Samples would now be misplaced, and call for the correction by themselves.
+    case.profile.histograms[0].bins.clear();
     let run = case.run("-b -p");
     assert!(
         run.err.contains("may not be the build that ran"),
         "{}",
         run.err
     );
-    assert_eq!(flat_rows(&run.out)["sweep"].1, 1);
+    let row = run.out.lines().find(|it| it.ends_with(" sweep")).unwrap();
+    assert_eq!(row.split_whitespace().nth(3), Some("1"), "{row}");
 }
 
 #[cfg(unix)]
