@@ -1,11 +1,9 @@
 //! The traces that a lost or doubled row leaves in a profile whose lengths still add up.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashSet;
 
 use super::Dump;
-use crate::base::target::{ByteOrder, Target};
+use crate::base::target::Target;
 use crate::gmon::{Arc, DumpForm, Layout, Profile, Source, bsd, total_calls};
 
 /// Where the code starts at 0, smaller counts of samples would pass for addresses.
@@ -34,15 +32,9 @@ pub(super) fn misplaced_rows(
     }
 }
 
-fn sampled_code(profile: &Profile) -> Range<u64> {
-    let low = profile.histograms.iter().map(|it| it.low).min();
-    let high = profile.histograms.iter().map(|it| it.high).max();
-    low.unwrap_or(0)..high.unwrap_or(u64::MAX)
-}
-
 /// A healthy arc may have one end outside the sampled code, so that takes a second sign.
 fn ends_out_of_step(profile: &Profile, source: &Source) -> bool {
-    let code = sampled_code(profile);
+    let code = profile.sampled_span().unwrap_or(0..u64::MAX);
     let is_stray =
         |arc: &Arc| arc.from != 0 && !code.contains(&arc.from) || !code.contains(&arc.to);
     let Some((last, earlier)) = profile.arcs.split_last() else {
@@ -92,12 +84,8 @@ fn bins_end_in_first_arc(dump: &Dump, profile: &Profile, source: &Source, target
     let bins = dump
         .bytes
         .get(header..header + 2 * histogram.bin_count as usize);
-    let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
     let words = bins.unwrap_or_default().rchunks_exact(source.word.bytes());
-    let words = words.take(3).map(|word| match target.order {
-        ByteOrder::Little => word.iter().rev().fold(0, append),
-        ByteOrder::Big => word.iter().fold(0, append),
-    });
+    let words = words.take(3).map(|word| target.order.number(word));
     let code = histogram.low.max(LOWEST_ADDRESS)..histogram.high;
     matches!(Vec::from_iter(words)[..], [count, to, from]
         if count > 0 && code.contains(&to) && code.contains(&from) && from <= next.from)

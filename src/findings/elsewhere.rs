@@ -10,7 +10,6 @@ use crate::image::SymbolSection;
 use crate::image::known_symbols::Feature;
 use crate::precise::Share;
 use crate::precise::profiler::is_profiler;
-use crate::precise::shift::sampled_span;
 use crate::program::names::name;
 use crate::program::table::{FunctionId, Kind};
 
@@ -134,7 +133,7 @@ pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
 /// `mcount` counts a call for any callee, so long as the caller is in the range.
 fn calls_out_of_range(totals: &Totals<'_>) -> Option<Finding> {
     let (case, functions) = (totals.case, totals.functions);
-    let range = sampled_span(case.profile)?;
+    let range = case.profile.sampled_span()?;
     let arcs = case.profile.arcs.iter().zip(&totals.callees);
     // A call of `mcount` can be the last thing in the range.
     let outside = arcs.filter(|(arc, _)| !(range.start..=range.end).contains(&arc.to));

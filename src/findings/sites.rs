@@ -12,7 +12,6 @@ use crate::image::arch::Flow;
 use crate::image::code::{Before, Code};
 use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_counter;
-use crate::precise::shift::sampled_span;
 use crate::program::table::{FunctionId, FunctionTable, Kind};
 
 /// Each arc that is examined may cost a page fault in the image.
@@ -97,7 +96,7 @@ pub(super) fn examined_arcs<'s>(case: &Case<'s>) -> Vec<&'s Arc> {
         _ => case.profile.arcs.as_slice(),
     };
     // A shared library that was built with -pg adds arcs to its own run-time addresses.
-    let sampled = sampled_span(case.profile).unwrap_or(0..u64::MAX);
+    let sampled = case.profile.sampled_span().unwrap_or(0..u64::MAX);
     let step = arcs.len().div_ceil(MOST_ARCS_EXAMINED).max(1);
     let busy = arcs.iter().filter(|arc| arc.count > case.calls / BUSY_ARCS);
     let mut chosen: Vec<_> = arcs.iter().step_by(step).chain(busy).collect();

@@ -1,6 +1,7 @@
 //! What a profile holds, whatever layout it came in.
 
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -159,6 +160,12 @@ impl Profile {
         self.arcs.iter().filter(self.is_stray()).count()
     }
 
+    /// The addresses from the start of the lowest histogram to the end of the highest.
+    pub(crate) fn sampled_span(&self) -> Option<Range<u64>> {
+        let histograms = self.histograms.iter();
+        Some(histograms.clone().map(|h| h.low).min()?..histograms.map(|h| h.high).max()?)
+    }
+
     /// Whether an arc neither starts nor ends in sampled code. Profilers record no such call.
     pub(crate) fn has_impossible_arc(&self) -> bool {
         let is_stray = self.is_stray();
@@ -171,9 +178,8 @@ impl Profile {
 
     /// The test behind [`Self::stray_arcs`]. Without a histogram, only a callee of 0 fails it.
     pub(super) fn is_stray(&self) -> impl Fn(&&Arc) -> bool {
-        let low = self.histograms.iter().map(|h| h.low).min().unwrap_or(0);
-        let high = self.histograms.iter().map(|h| h.high).max();
-        let sampled = low.max(1)..=high.unwrap_or(u64::MAX);
+        let span = self.sampled_span().unwrap_or(0..u64::MAX);
+        let sampled = span.start.max(1)..=span.end;
         move |arc| !sampled.contains(&arc.to)
     }
 }

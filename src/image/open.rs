@@ -36,13 +36,13 @@ impl Image {
     /// `address` is that of its first loaded byte, or of an object file's code.
     pub(crate) fn open_at(path: &Path, address: Option<u64>) -> Result<(Self, u64), Error> {
         let image = Self::open_any(path, "give --module an ELF file, or a folder of them")?;
-        let Some((address, file)) = address.zip(image.file()) else {
+        if image.is_relocatable && address.is_none() {
             let cause = "is an object file, whose code has no addresses yet";
             let cure = format!("say where its code was loaded: {}@ADDRESS", path.display());
-            return match image.is_relocatable {
-                true => Err(Error::new(ErrorKind::Usage, path.display(), cause, cure)),
-                false => Ok((image, 0)),
-            };
+            return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
+        }
+        let Some((address, file)) = address.and_then(|it| Some((it, image.file()?))) else {
+            return Ok((image, 0));
         };
         if image.is_relocatable {
             let relocated = relocate::at(&file, image.bytes(), address).ok_or_else(|| {

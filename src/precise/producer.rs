@@ -52,7 +52,7 @@ impl Producer {
     ///
     /// Users edit their profiler's constants, so the arcs and the code overrule the usual size.
     pub fn caller_bucket(self, table: &FunctionTable<'_>, profile: &Profile) -> u64 {
-        let low = profile.histograms.iter().map(|h| h.low).min().unwrap_or(0);
+        let low = profile.sampled_span().map_or(0, |span| span.start);
         let offset = |arc: &Arc| arc.from.wrapping_sub(low);
         let is_rounded = |arc: &&Arc| arc.from != 0 && !is_rewritten_by_gnu(table, arc);
         let rounded = || profile.arcs.iter().filter(is_rounded).map(offset);

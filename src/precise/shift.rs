@@ -27,7 +27,7 @@ impl<'a> BiasFinder<'a> {
 
     /// What to subtract from the addresses of one run, if one value clearly fits.
     pub fn find(&self, profile: &Profile) -> Option<u64> {
-        let range = sampled_span(profile)?;
+        let range = profile.sampled_span()?;
         // Only Windows moves a program by less than its length. Elsewhere an overlap means that
         // the addresses are right, or that the image is another build.
         if overlaps(&range, &self.code) && !self.image.target().windows {
@@ -91,12 +91,6 @@ impl<'a> BiasFinder<'a> {
         let span = span_of(sections.map(|section| &section.addresses));
         span.start & !(PAGE - 1)..span.end.saturating_add(PAGE - 1) & !(PAGE - 1)
     }
-}
-
-/// From the start of the lowest histogram to the end of the highest.
-pub(crate) fn sampled_span(profile: &Profile) -> Option<Range<u64>> {
-    let histograms = profile.histograms.iter();
-    Some(histograms.clone().map(|h| h.low).min()?..histograms.map(|h| h.high).max()?)
 }
 
 /// From the first byte of code to the last.

@@ -9,7 +9,6 @@ use crate::gmon::{Container, Producer, Profile, Source, total_calls};
 use crate::image::Image;
 use crate::model::{Data, Rate};
 use crate::modules::Modules;
-use crate::precise::shift::sampled_span;
 use crate::recording::Recording;
 
 /// Each line's label and text.
@@ -134,7 +133,7 @@ fn layouts(sources: &[Source]) -> String {
 }
 
 fn range(profile: &Profile) -> String {
-    match (sampled_span(profile), profile.histograms.len()) {
+    match (profile.sampled_span(), profile.histograms.len()) {
         (None, _) => "none".to_owned(),
         (Some(range), 1) => span(&range),
         (Some(range), count) => format!("{}, in {count} histograms", span(&range)),

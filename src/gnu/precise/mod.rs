@@ -22,12 +22,16 @@ pub(super) fn attribute<'a>(
     profile: &Profile,
     options: &AnalysisOptions,
 ) -> Attributed<'a> {
-    let (table, shares) = match options.by_line {
-        true => lines::split(&placement.functions, &placement.shares),
-        false => (
+    let of_lines;
+    let (table, shares) = if options.by_line {
+        let table;
+        (table, of_lines) = lines::split(&placement.functions, &placement.shares);
+        (table, &of_lines)
+    } else {
+        (
             ReportTable::precise(placement.functions.clone()),
-            placement.shares.clone(),
-        ),
+            &placement.shares,
+        )
     };
     let selection = Selection::new(&table, options, &[]);
     let calls = calls(&table, profile).into_iter().flatten();
@@ -36,7 +40,7 @@ pub(super) fn attribute<'a>(
         static_calls::add_decoded(&table, &mut calls);
     }
     Attributed {
-        samples: samples(&table, &shares, &selection.flat),
+        samples: samples(&table, shares, &selection.flat),
         calls,
         weights: if selection.time.admits_all() {
             Weights::Whole

@@ -68,5 +68,5 @@ impl Kernel {
 /// The copy that `perf record` keeps.
 fn kept_symbols(kernel: &Identity, reference: &[u8]) -> Option<Kallsyms<Input>> {
     let path = kernel.kept_by_perf()?.join("kallsyms");
-    Kallsyms::new(path.is_file().then(|| Input::open(&path))?.ok()?, reference)
+    Kallsyms::new(Input::found(&path)?, reference)
 }
