@@ -69,6 +69,7 @@ mod view;
 
 pub use base::error::{Error, ErrorKind};
 pub use base::finding::{Finding, FindingCode, Severity};
+pub use base::state::State;
 pub use base::target::Target;
 pub use base::unit::Unit;
 pub use export::Export;

@@ -13,6 +13,7 @@ pub(crate) mod output;
 pub(crate) mod ranges;
 pub(crate) mod sanitize;
 pub(crate) mod signature;
+pub(crate) mod state;
 pub(crate) mod target;
 pub(crate) mod unit;
 pub(crate) mod wording;

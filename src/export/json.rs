@@ -47,6 +47,13 @@ struct ThreadRecord {
 }
 
 #[derive(Serialize)]
+struct EventRecord<'m> {
+    name: &'m str,
+    samples: u64,
+    shown: bool,
+}
+
+#[derive(Serialize)]
 struct ArcRecord {
     caller: Option<usize>,
     callee: usize,
@@ -144,6 +151,19 @@ pub(crate) fn write(
             samples: JsonNumber(samples),
         });
     write_list("threads", threads, out)?;
+
+    let events = model
+        .observed
+        .recording()
+        .iter()
+        .flat_map(|it| &it.events)
+        .map(|event| EventRecord {
+            name: &event.name,
+            samples: event.samples,
+            shown: event.is_shown,
+        })
+        .collect::<Vec<_>>();
+    write_list("events", events.into_iter(), out)?;
 
     let findings = findings.iter().map(|finding| FindingRecord {
         code: finding.code.into(),

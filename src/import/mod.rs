@@ -44,19 +44,28 @@ impl ImportFormat {
     }
 }
 
+/// What the user asks of a file.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct ImportOptions<'o> {
+    /// Use what is whole in a damaged file.
+    pub salvage: bool,
+    /// The event to read, in place of the first that has samples.
+    pub event: Option<&'o str>,
+}
+
 /// The recording in `contents`, whose files join `modules`. `None` for a list without an image.
 pub(crate) fn read(
     name: &str,
     format: ImportFormat,
     contents: &Contents,
     modules: &mut Modules,
-    salvage: bool,
+    options: ImportOptions<'_>,
 ) -> Result<Option<Recording>, Error> {
     let names_images = format.names_images();
     let found = match format {
-        ImportFormat::Perf => perf::read(contents, modules, salvage).map(Some),
-        ImportFormat::Pprof => pprof::read(&contents.stored, modules, salvage).map(Some),
-        ImportFormat::List(survey) => list::read(*survey, modules, salvage),
+        ImportFormat::Perf => perf::read(contents, modules, options).map(Some),
+        ImportFormat::Pprof => pprof::read(&contents.stored, modules, options).map(Some),
+        ImportFormat::List(survey) => list::read(*survey, modules, options.salvage),
     };
     let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
         return Ok(None);

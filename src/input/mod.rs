@@ -9,7 +9,7 @@ use std::path::Path;
 use crate::base::contents::Contents;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
-use crate::import::{self, ImportFormat};
+use crate::import::{self, ImportFormat, ImportOptions};
 use crate::modules::Modules;
 use crate::recording::Recording;
 
@@ -53,10 +53,10 @@ impl ProfileFile {
     pub fn take_recording(
         &mut self,
         modules: &mut Modules,
-        salvage: bool,
+        options: ImportOptions<'_>,
     ) -> Result<Option<Recording>, Error> {
         self.format.take().map_or(Ok(None), |format| {
-            import::read(&self.name, format, &self.contents, modules, salvage)
+            import::read(&self.name, format, &self.contents, modules, options)
         })
     }
 

@@ -46,7 +46,7 @@ impl<'a> Measured<'a> {
         let (exception, unfinished) = (places.add_mark(EXCEPTION), places.add_mark(UNFINISHED));
         let steps = steps.map(|step| match step {
             StackEntry::Code(address) => Resolved::Code(places.id(address)),
-            StackEntry::Exception => Resolved::Mark(exception),
+            StackEntry::Exception | StackEntry::Interrupt => Resolved::Mark(exception),
             StackEntry::Unfinished => Resolved::Mark(unfinished),
         });
         let threads = recording

@@ -38,6 +38,7 @@ use crate::modules::ModuleId;
 use crate::program::Program;
 use crate::program::places::{Frame, FrameOptions, PlaceId, Places};
 use crate::program::table::Call;
+use crate::recording::Paths;
 use crate::stacks::filter::Filter;
 use crate::stacks::{self, NodeId, ROOT, Stacks, bounds, outermost};
 use measured::Measured;
@@ -205,7 +206,9 @@ impl<'a> Samples<'a> {
 
     /// Whether the stacks were measured, and not read back from an estimate.
     pub fn has_true_paths(&self) -> bool {
-        self.observed.recording().is_some_and(|it| !it.is_estimate)
+        self.observed
+            .recording()
+            .is_some_and(|it| it.paths == Paths::Measured)
     }
 
     /// Whether the input counts its samples. Some pprof files give only amounts.

@@ -54,7 +54,7 @@ impl Samples<'_> {
                     is_kept: self.options.keeps_thread(&thread.name, &label),
                     label,
                     process: (thread.process.as_ref()).map(|(name, id)| numbered(name, *id)),
-                    is_idle: thread.is_idle,
+                    is_idle: thread.state == crate::base::state::State::Idle,
                 });
                 tracks.collect()
             }

@@ -146,6 +146,7 @@ impl Sampler {
                     count: 1,
                     weight,
                     time: time - weight / 2.0,
+                    ..Sample::default()
                 };
                 self.recording.add(sample);
                 self.unsaved.push(sample);
@@ -218,9 +219,9 @@ impl Sampler {
             .then(|| self.check.finding(&self.map, modules))
             .flatten();
         self.has_wrong_image |= is_news;
+        self.recording.threads = self.threads.list().to_vec();
         let part = RecordingPart {
             recording: &self.recording,
-            threads: self.threads.list(),
             samples: &self.unsaved,
             findings: refusal.as_slice(),
         };

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::fault::Fault;
 use super::kernel::{Rtos, RtosKernel};
 use super::remote::Client;
+use crate::base::state::State;
 use crate::base::target::Target;
 use crate::image::Image;
 use crate::recording::{StackEntry, Thread};
@@ -92,7 +93,7 @@ impl Tasks {
             name,
             id,
             process: None,
-            is_idle,
+            state: if is_idle { State::Idle } else { State::Running },
         })
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Measure, Recording, Sample};
+use super::{EventSummary, Measure, Recording, Sample, Work};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::Finding;
 
@@ -17,7 +17,16 @@ impl Recording {
         let clash = Measure::clash([(&self.name, &self.measure), (&next.name, &next.measure)]);
         self.sign_findings();
         next.sign_findings();
-        self.is_estimate |= next.is_estimate;
+        self.paths = self.paths.max(next.paths);
+        self.cores = self.cores.max(next.cores);
+        self.add_events(next.events);
+        self.work = (self.work.take().zip(next.work))
+            .filter(|(first, next)| first.symbol == next.symbol)
+            .map(|(first, next)| Work {
+                count: first.count.saturating_add(next.count),
+                seconds: first.seconds + next.seconds,
+                ..first
+            });
         self.resolution = (self.resolution.into_iter().chain(next.resolution)).reduce(f64::max);
         let mut known: FxHashMap<_, u32> = self.threads.iter().cloned().zip(0..).collect();
         let threads = next.threads.into_iter().map(|thread| {
@@ -32,7 +41,15 @@ impl Recording {
             let caller = caller.map(|it| stacks[it]);
             stacks.push(self.stacks.extend(caller, step));
         }
-        let end = self.samples.iter().map(|it| it.time).fold(0.0, f64::max);
+        let end = self
+            .samples
+            .iter()
+            .map(|it| it.time)
+            .fold(self.length, f64::max);
+        self.length = match self.length.min(next.length) {
+            0.0 => 0.0,
+            _ => end + next.length,
+        };
         for sample in next.samples {
             self.add(Sample {
                 stack: stacks[sample.stack],
@@ -51,6 +68,18 @@ impl Recording {
         }
         self.name += &format!(", {}", next.name);
         Ok(())
+    }
+
+    fn add_events(&mut self, events: Vec<EventSummary>) {
+        for event in events {
+            match self.events.iter_mut().find(|it| it.name == event.name) {
+                Some(known) => {
+                    known.samples += event.samples;
+                    known.is_shown |= event.is_shown;
+                }
+                None => self.events.push(event),
+            }
+        }
     }
 
     /// Their figures hold for one file alone.

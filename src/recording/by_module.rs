@@ -28,7 +28,7 @@ impl Recording {
     pub fn other_build(&self, name: &str, modules: &Modules) -> Option<Finding> {
         let main = modules.main()?.path.as_str();
         let of_most = || {
-            let total: f64 = self.samples.iter().map(|sample| sample.weight).sum();
+            let total: f64 = self.on_core().map(|sample| sample.weight).sum();
             let mut weights = self.own_weights().into_iter();
             let (id, _) = weights.find(|(_, at)| 2.0 * at.values().sum::<f64>() > total)?;
             let other = modules[id].passed_over.as_ref()?;
@@ -58,7 +58,7 @@ impl Recording {
             .iter()
             .filter_map(|(_, step)| match step {
                 StackEntry::Code(at) => Some(at.module),
-                StackEntry::Exception | StackEntry::Unfinished => None,
+                _ => None,
             })
     }
 
@@ -67,7 +67,7 @@ impl Recording {
         let weights = self.own_weights().into_iter();
         let weights = heaviest_first(weights.map(|(id, at)| (id, unnamed(&modules[id], &at))));
         let unnamed: f64 = weights.iter().map(|it| it.1).sum();
-        let total: f64 = self.samples.iter().map(|sample| sample.weight).sum();
+        let total: f64 = self.on_core().map(|sample| sample.weight).sum();
         if weights.is_empty() || unnamed < total * MATERIAL_SHARE / 10.0 {
             return None;
         }
@@ -86,10 +86,10 @@ impl Recording {
         Some(severity.of(FindingCode::TimeElsewhere, message))
     }
 
-    /// Of each innermost address.
+    /// Of each innermost address that was on a core.
     pub fn own_weights(&self) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
         let mut by_stack = vec![0.0; self.stacks.nodes().len()];
-        for sample in &self.samples {
+        for sample in self.on_core() {
             by_stack[sample.stack] += sample.weight;
         }
         let mut weights = BTreeMap::<_, BTreeMap<_, _>>::new();

@@ -3,25 +3,33 @@
 
 use prost::Message;
 
-use super::Thread;
+use super::{Thread, Work};
 use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::state::State;
 
 /// Rises only when an older reader would get wrong numbers.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
+/// The first version whose samples have states.
+pub(crate) const WITH_STATES: u32 = 2;
 
 /// How every recording starts, once unpacked: field 1000, with 16 bytes. pprof passes over it.
 pub(crate) const MAGIC: &[u8] = b"\xc2\x3e\x10rgprof recording";
 
-/// The names of the two locations that have no mapping.
+/// The names of the locations that have no mapping.
 pub(crate) const EXCEPTION: &str = "<exception>";
 pub(crate) const UNFINISHED: &str = "<unfinished>";
+/// The address of the location [`EXCEPTION`] where it stands for an asynchronous interrupt.
+pub(crate) const INTERRUPT_ADDRESS: u64 = 1;
 
 /// The comment by which our export of a `gmon.out` is known when it is read back.
 pub(crate) const ESTIMATED: &str = "Call paths and total times are estimates: a function's time is shared among its callers by call count.";
 
 /// Our export of a recording has this comment in its place.
 pub(crate) const MEASURED: &str = "Call paths and total times are measured, from stacks.";
+/// Or this one, if its stacks have no user part.
+pub(crate) const KERNEL_ONLY: &str =
+    "The stacks have no user part, so the total of a program's function lacks what it calls.";
 /// And this one too, if the recording is from `--record`.
 pub(crate) const OF_A_TARGET: &str =
     "Times are those that the target ran, whether it worked or waited.";
@@ -34,6 +42,10 @@ pub(crate) const THREAD: &str = "thread";
 pub(crate) const THREAD_NUMBER: &str = "thread_number";
 /// The label that holds nanoseconds since the start.
 pub(crate) const TIME: &str = "time";
+/// The label that holds a sample's state.
+pub(crate) const STATE: &str = "state";
+/// The label that holds the number of a sample's core, counted from one, if cores were sampled.
+pub(crate) const CORE_NUMBER: &str = "core_number";
 
 /// Our fields of pprof's `Profile`.
 #[derive(Message)]
@@ -61,6 +73,20 @@ pub(crate) struct Header {
     /// More parts may follow, each with a header, tables and samples of its own.
     #[prost(bool, tag = "7")]
     pub is_journal: bool,
+    /// In a journal, the last one holds.
+    #[prost(message, optional, tag = "8")]
+    pub work: Option<StoredWork>,
+}
+
+/// Its fields are written even where they are zero, so that a later part replaces them all.
+#[derive(Message)]
+pub(crate) struct StoredWork {
+    #[prost(string, required, tag = "1")]
+    symbol: String,
+    #[prost(uint64, required, tag = "2")]
+    count: u64,
+    #[prost(double, required, tag = "3")]
+    seconds: f64,
 }
 
 #[derive(Message)]
@@ -75,6 +101,8 @@ pub(crate) struct StoredThread {
     process_id: u64,
     #[prost(bool, tag = "5")]
     is_idle: bool,
+    #[prost(bool, tag = "6")]
+    is_handler: bool,
 }
 
 #[derive(Message)]
@@ -122,7 +150,8 @@ impl From<&Thread> for StoredThread {
             id: thread.id,
             process_name,
             process_id: process_id.unwrap_or(0),
-            is_idle: thread.is_idle,
+            is_idle: thread.state == State::Idle,
+            is_handler: thread.state == State::Interrupt,
         }
     }
 }
@@ -133,7 +162,31 @@ impl From<StoredThread> for Thread {
             name: stored.name,
             id: stored.id,
             process: stored.process_name.map(|name| (name, stored.process_id)),
-            is_idle: stored.is_idle,
+            state: match (stored.is_idle, stored.is_handler) {
+                (true, _) => State::Idle,
+                (_, true) => State::Interrupt,
+                _ => State::Running,
+            },
+        }
+    }
+}
+
+impl From<&Work> for StoredWork {
+    fn from(work: &Work) -> Self {
+        Self {
+            symbol: work.symbol.clone(),
+            count: work.count,
+            seconds: work.seconds,
+        }
+    }
+}
+
+impl From<StoredWork> for Work {
+    fn from(stored: StoredWork) -> Self {
+        Self {
+            symbol: stored.symbol,
+            count: stored.count,
+            seconds: stored.seconds,
         }
     }
 }

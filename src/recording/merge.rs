@@ -9,7 +9,7 @@ const MOST_SLICES: f64 = 65_536.0;
 const FEWEST_SLICES: f64 = 32.0;
 
 impl Recording {
-    /// Once there are very many samples, those of one stack and thread are merged, in ever wider
+    /// Once there are very many samples, those that differ only in time are merged, in ever wider
     /// slices of time. No count or weight is lost.
     pub fn add(&mut self, sample: Sample) {
         let samples = &mut self.samples;
@@ -26,7 +26,7 @@ impl Recording {
 /// Takes the narrowest slices that leave at most `wanted` samples. Their width is a power of two,
 /// so that the slices of one merge lie within those of the next.
 fn merge(samples: &mut Vec<Sample>, wanted: usize) {
-    let owner = |sample: &Sample| (sample.thread, sample.stack);
+    let owner = |sample: &Sample| (sample.thread, sample.stack, sample.core, sample.is_waiting);
     samples.sort_unstable_by(|a, b| owner(a).cmp(&owner(b)).then(a.time.total_cmp(&b.time)));
     let length = samples.iter().fold(1e-6, |last, it| it.time.max(last));
     let belong_together = |a: &Sample, b: &Sample, width: f64| {
@@ -69,10 +69,10 @@ mod tests {
             let time = 128.0 * f64::from(index) / f64::from(total);
             recording.add(Sample {
                 stack: StackId(index % 8 + if time < 64.0 { 0 } else { 8 }),
-                thread: 0,
                 count: 1,
                 weight: 0.5,
                 time,
+                ..Sample::default()
             });
         }
         assert!(recording.samples.capacity() <= MOST_KEPT_APART);

@@ -2,6 +2,7 @@
 
 mod append;
 mod by_module;
+mod events;
 pub(crate) mod file;
 pub(crate) mod journal;
 mod measure;
@@ -17,8 +18,10 @@ use rustc_hash::FxHashMap;
 
 use crate::base::finding::Finding;
 use crate::base::ids::index;
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId, Modules};
+pub(crate) use events::{EventSummary, other_events};
 pub(crate) use file::is_recording;
 pub(crate) use measure::Measure;
 pub(crate) use save::save;
@@ -31,16 +34,20 @@ pub(crate) struct Recording {
     pub is_joined: bool,
     /// Who made it and from which event, for `--check`: `perf, cpu-clock`.
     pub origin: String,
-    /// Its file also has samples of other events, as `origin` says.
-    pub omits_events: bool,
-    /// Its file is our export of a `gmon.out`, whose stacks were never seen.
-    pub is_estimate: bool,
+    /// The events that its file names, of which it holds one. Empty for a format without events.
+    pub events: Vec<EventSummary>,
+    pub paths: Paths,
     pub measure: Measure,
     /// What the samples' weights are in.
     pub unit: Unit,
     /// For a file that counts no samples: how many of its least amounts make one `unit`. Each of
     /// those then stands for a sample.
     pub resolution: Option<f64>,
+    /// The seconds from its start to its end, or 0 if that is unknown.
+    pub length: f64,
+    /// How many cores were sampled whatever they ran. 0 if only some programs' threads were.
+    pub cores: u16,
+    pub work: Option<Work>,
     pub threads: Vec<Thread>,
     pub stacks: StackTree,
     pub samples: Vec<Sample>,
@@ -48,23 +55,47 @@ pub(crate) struct Recording {
     pub findings: Vec<Finding>,
 }
 
-/// A thread, a task or a core.
+/// How far a recording's call paths can be trusted. The later kinds are the weaker.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Paths {
+    #[default]
+    Measured,
+    /// The stacks have no user part, so the total of a program's function lacks its callees.
+    KernelOnly,
+    /// The file is our export of a `gmon.out`, whose stacks were never seen.
+    Estimated,
+}
+
+/// How far the counter of `--work` advanced.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Work {
+    pub symbol: String,
+    pub count: u64,
+    /// How long the target ran between the first reading and the last.
+    pub seconds: f64,
+}
+
+/// A thread, a task, an interrupt's handler, or a core that runs no task.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Thread {
     pub name: String,
     pub id: Option<u64>,
     /// The name and number of its process.
     pub process: Option<(String, u64)>,
-    /// It runs when nothing else can.
-    pub is_idle: bool,
+    /// That of its samples while it is on a core.
+    pub state: State,
 }
 
 /// One or more samples of one stack.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Sample {
     pub stack: StackId,
     /// An index into [`Recording::threads`].
     pub thread: u32,
+    /// Below [`Recording::cores`], or else 0.
+    pub core: u16,
+    /// Its thread was on no core.
+    pub is_waiting: bool,
     pub count: u32,
     /// What they stand for together, in [`Recording::unit`].
     pub weight: f64,
@@ -77,8 +108,10 @@ pub(crate) struct Sample {
 pub(crate) enum StackEntry {
     /// The program counter, or a byte of the call instruction: a return address less one.
     Code(Address),
-    /// Stands between interrupted code and its handler.
+    /// Stands between code and the handler of its system call, fault or signal.
     Exception,
+    /// Stands between code and the handler of an asynchronous interrupt that fell on it.
+    Interrupt,
     /// The root of a stack that could not be followed to its own.
     Unfinished,
 }
@@ -97,6 +130,19 @@ pub(crate) struct StackTree {
 }
 
 impl Recording {
+    pub fn state_of(&self, sample: &Sample) -> State {
+        match sample.is_waiting {
+            true => State::Waiting,
+            false => self.threads[sample.thread as usize].state,
+        }
+    }
+
+    /// The samples that are not waiting.
+    pub fn on_core(&self) -> impl Iterator<Item = &Sample> + Clone {
+        self.samples.iter().filter(|sample| !sample.is_waiting)
+    }
+
+    /// The number of its samples, in every state.
     pub fn count(&self) -> u64 {
         let samples = self.samples.iter();
         match self.resolution {

@@ -62,6 +62,13 @@ pub(crate) struct Label {
     pub unit: i64,
 }
 
+impl Label {
+    /// The same key and unit, with another number.
+    pub fn holding(self, number: i64) -> Self {
+        Self { number, ..self }
+    }
+}
+
 #[derive(Message)]
 pub(crate) struct Mapping {
     #[prost(uint64, tag = "1")]

@@ -25,6 +25,8 @@ pub struct OpenOptions {
     pub objdump: Option<PathBuf>,
     /// Use what is whole in a damaged file, instead of refusing it.
     pub salvage: bool,
+    /// Which of a file's events to read. Without it, the first that has samples is.
+    pub event: Option<String>,
     /// What to subtract from the profiles' addresses. Without it, one that clearly fits is inferred.
     pub load_bias: Option<u64>,
     /// The sampling rate, in place of the profiles' own.

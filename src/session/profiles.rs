@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use super::mend::Mender;
 use super::{Loader, order};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::sanitize::sanitize;
 use crate::estimate::dumps::{Collector, Dumps};
 use crate::findings::advice::missing_profile;
 use crate::gmon::{Profile, RateSum, Rates, ReadOptions};
 use crate::image::Image;
+use crate::import::ImportOptions;
 use crate::input::ProfileFile;
 use crate::model::{Data, Observed};
 use crate::modules::Modules;
 use crate::precise::Attribution;
-use crate::recording::Recording;
+use crate::recording::{Recording, other_events};
 
 impl Loader<'_> {
     /// The sum of the profiles in `paths`, in memory that does not grow with their number.
@@ -93,12 +95,8 @@ impl Loader<'_> {
                 paths.len()
             ));
             let mut opened = self.open(path, modules)?;
-            let imported = opened.take_recording(modules, self.options.salvage)?;
+            let imported = self.import(&mut opened, modules)?;
             let name = &opened.name;
-            if let Some(recording) = imported.as_ref().filter(|it| it.omits_events) {
-                self.host
-                    .note(&format_args!("{name}: {}", recording.origin));
-            }
             match (imported, &mut recording, modules.main_image()) {
                 (Some(next), Some(first), _) => first.append(next)?,
                 (Some(first), None, _) if file == 0 => recording = Some(first),
@@ -127,6 +125,30 @@ impl Loader<'_> {
             opened.unchanged()?;
         }
         mender.finish(self);
+        Ok(recording)
+    }
+
+    /// Reads `file` if it is a recording, and names the events that are left out of it.
+    fn import(
+        &self,
+        file: &mut ProfileFile,
+        modules: &mut Modules,
+    ) -> Result<Option<Recording>, Error> {
+        let options = ImportOptions {
+            salvage: self.options.salvage,
+            event: self.options.event.as_deref(),
+        };
+        let recording = file.take_recording(modules, options)?;
+        let events = recording.as_ref().map_or(&[][..], |it| &it.events);
+        if options.event.is_some() && events.is_empty() {
+            let cause = "has no events for --event to choose from";
+            let cure = "leave out --event, which is for the files of perf, simpleperf and pprof";
+            return Err(Error::new(ErrorKind::Usage, &file.name, cause, cure));
+        }
+        if let Some(note) = other_events(events).filter(|_| options.event.is_none()) {
+            let note = sanitize(&note);
+            self.host.note(&format_args!("{}: {note}", file.name));
+        }
         Ok(recording)
     }
 

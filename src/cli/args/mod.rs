@@ -110,6 +110,9 @@ pub(super) struct Input {
     /// Use what is whole in a cut-off profile, and the clear lines of a list of addresses
     #[arg(long)]
     pub salvage: bool,
+    /// Which event of a perf or pprof file to show; by default the first that has samples
+    #[arg(long, value_name = "NAME")]
+    pub event: Option<String>,
     /// Take symbols and lines from this unstripped build of the image
     #[arg(long, value_name = "FILE")]
     pub debug_file: Option<PathBuf>,

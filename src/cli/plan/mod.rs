@@ -147,6 +147,7 @@ fn open_options(args: &Args, reports: &ReportPlan) -> OpenOptions {
             .cloned()
             .collect(),
         salvage: input.salvage,
+        event: input.event.clone(),
         format: input.file_format,
         style: reports.report.demangle.unwrap_or(Style::None),
     }

@@ -73,10 +73,9 @@ impl<'a> RecordingBuilder<'a> {
         {
             self.recording.add(Sample {
                 stack,
-                thread: 0,
                 count: row.count.try_into().unwrap_or(u32::MAX),
                 weight: row.count as f64,
-                time: 0.0,
+                ..Sample::default()
             });
         }
         let is_in_code = self.modules.has_code_at(pc);

@@ -20,8 +20,8 @@ mod unproven;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
-use super::fault;
 use super::fault::Fault;
+use super::{ImportOptions, fault};
 use crate::base::contents::Contents;
 use crate::modules::Modules;
 use crate::recording::Recording;
@@ -34,8 +34,9 @@ use replay::Replay;
 pub(super) fn read(
     contents: &Contents,
     modules: &mut Modules,
-    salvage: bool,
+    options: ImportOptions<'_>,
 ) -> Result<Recording, Fault> {
+    let salvage = options.salvage;
     let (bytes, gzip_flaw) = fault::whole(contents)?;
     let mut header = Header::read(bytes).map_err(Fault::beyond_salvage)?;
     let mut warning = match gzip_flaw.or(header.flaw.take()) {

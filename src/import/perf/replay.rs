@@ -198,6 +198,7 @@ impl<'m> Replay<'m> {
                 count: 1,
                 weight,
                 time,
+                ..Sample::default()
             });
         }
     }
@@ -209,7 +210,6 @@ impl<'m> Replay<'m> {
             "perf"
         };
         self.recording.origin = format!("{tool}, {}", self.events.describe());
-        self.recording.omits_events = self.events.omits_any();
         self.recording.unit = self.events.chosen().unit();
         self.recording.measure = match &self.recording.unit {
             Unit::Seconds => Measure::CpuTime,

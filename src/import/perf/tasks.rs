@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::files::FileId;
+use crate::base::state::State;
 use crate::import::fault::Fault;
 use crate::recording::Thread;
 
@@ -168,7 +169,7 @@ impl Processes {
                 name: or_idle(&task.name),
                 id: task.id.try_into().ok(),
                 process: (process.id.try_into().ok()).map(|id| (or_idle(&process.name), id)),
-                is_idle,
+                state: if is_idle { State::Idle } else { State::Running },
             }
         };
         self.sampled

@@ -7,14 +7,15 @@ mod values;
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::check_size;
 use super::fault::Fault;
+use super::{ImportOptions, check_size};
 use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::Modules;
 use crate::recording::file::{self, Header};
-use crate::recording::{Measure, Recording, Sample, StackEntry, Thread, proto};
+use crate::recording::{Measure, Paths, Recording, Sample, StackEntry, Thread, proto};
 use fields::Fields;
 use values::Columns;
 
@@ -55,7 +56,7 @@ struct Tables {
 pub(super) fn read(
     stored: &[u8],
     modules: &mut Modules,
-    salvage: bool,
+    options: ImportOptions<'_>,
 ) -> Result<Recording, Fault> {
     let mut tables = Tables::default();
     let mut has_samples = false;
@@ -80,7 +81,7 @@ pub(super) fn read(
         unit: columns.unit.clone(),
         measure: tables.measure(&columns),
         resolution: columns.resolution(),
-        is_estimate: estimate.is_some(),
+        paths: tables.paths(),
         findings: Vec::from_iter(estimate),
         ..Recording::default()
     };
@@ -89,6 +90,7 @@ pub(super) fn read(
         is_journal = header.is_journal;
         promised = Some(header.samples);
         recording.origin = header.origin;
+        recording.work = header.work.map(Into::into);
         recording.threads = header.threads.into_iter().map(Into::into).collect();
         // Which files are missing may have changed since.
         let findings = header.findings.into_iter().map(Finding::from);
@@ -111,7 +113,7 @@ pub(super) fn read(
             "the recorder has not finished this file, so its last second or so is missing",
         )),
         Ok(()) => None,
-        Err(fault) => Some(fault.salvaged(salvage)?),
+        Err(fault) => Some(fault.salvaged(options.salvage)?),
     };
     reader.recording.findings.extend(finding);
     Ok(reader.recording)
@@ -120,8 +122,7 @@ pub(super) fn read(
 /// Whether `--export pprof` wrote the file.
 pub(super) fn is_export(stored: &[u8]) -> bool {
     let mut tables = Tables::default();
-    tables.read(stored, &mut false).is_ok()
-        && (tables.has_comment(file::ESTIMATED) || tables.has_comment(file::MEASURED))
+    tables.read(stored, &mut false).is_ok() && tables.is_export()
 }
 
 impl Tables {
@@ -175,6 +176,22 @@ impl Tables {
         } else {
             Measure::from_pprof(&columns.name)
         }
+    }
+
+    fn paths(&self) -> Paths {
+        if self.has_comment(file::ESTIMATED) {
+            Paths::Estimated
+        } else if self.has_comment(file::KERNEL_ONLY) {
+            Paths::KernelOnly
+        } else {
+            Paths::Measured
+        }
+    }
+
+    /// Whether `--export pprof` wrote the file.
+    fn is_export(&self) -> bool {
+        let comments = [file::ESTIMATED, file::MEASURED, file::KERNEL_ONLY];
+        comments.iter().any(|it| self.has_comment(it))
     }
 
     /// Our export of a `gmon.out` says in a comment that its stacks were never seen.
@@ -250,6 +267,7 @@ impl SampleReader {
                 count,
                 weight,
                 time,
+                ..Sample::default()
             });
         }
         check_size(&self.recording)
@@ -272,7 +290,7 @@ impl SampleReader {
             name: text(&[file::THREAD, "thread_name", "thread name"]).unwrap_or_default(),
             id: number(&["tid", "thread_id", "thread id"]),
             process: number(&["pid"]).map(|id| (process, id)),
-            is_idle: false,
+            state: State::Running,
         };
         let all = &mut self.recording.threads;
         let index = self.threads.entry(thread).or_insert_with_key(|thread| {

@@ -100,7 +100,12 @@ impl LocationReader<'_> {
         match (address, &frames[..]) {
             (Some(at), []) => StackEntry::Code(at),
             (Some(at), _) if self.state(at, &frames) => StackEntry::Code(at),
-            (None, [only]) if is_ours && only.function == file::EXCEPTION => StackEntry::Exception,
+            (None, [only]) if is_ours && only.function == file::EXCEPTION => {
+                match location.address {
+                    file::INTERRUPT_ADDRESS => StackEntry::Interrupt,
+                    _ => StackEntry::Exception,
+                }
+            }
             (None, [only]) if is_ours && only.function == file::UNFINISHED => {
                 StackEntry::Unfinished
             }

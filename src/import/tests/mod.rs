@@ -57,7 +57,11 @@ fn try_read(bytes: &[u8], mut modules: Modules, salvage: bool) -> Result<Option<
     let Some(format) = ImportFormat::of(&contents) else {
         return Ok(None);
     };
-    let recording = super::read("file", format, &contents, &mut modules, salvage)?;
+    let options = super::ImportOptions {
+        salvage,
+        event: None,
+    };
+    let recording = super::read("file", format, &contents, &mut modules, options)?;
     Ok(recording.map(|recording| Read { recording, modules }))
 }
 

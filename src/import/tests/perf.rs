@@ -7,6 +7,7 @@ use super::builder::{Builder, CLOCK, CYCLES, FAULTS, KERNEL, USER, words};
 use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
 use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
+use crate::base::state::State;
 use crate::demangle::{Demangler, Style};
 use crate::image::Image;
 use crate::import::ImportFormat;
@@ -181,7 +182,7 @@ fn a_kernels_image_is_moved_to_where_its_landmark_ran() {
         .file();
     let found = read(&bytes, modules("", &[MILL]));
     found.assert_stacks(&[("main", 2.0)]);
-    assert!(found.recording.threads[0].is_idle);
+    assert_eq!(found.recording.threads[0].state, State::Idle);
 }
 
 #[test]
@@ -196,7 +197,7 @@ fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
             ImportFormat::Perf,
             &contents,
             &mut modules("", &[]),
-            false,
+            Default::default(),
         );
         found
             .unwrap()

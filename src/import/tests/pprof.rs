@@ -4,6 +4,7 @@ use prost::Message;
 
 use super::{MILL, Read, SQUASH, address, gzip, modules, read, refusal, try_read};
 use crate::base::finding::{FindingCode, Severity};
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId};
 use crate::recording::{Recording, Sample, StackEntry, Thread, is_recording, proto, save};
@@ -23,7 +24,7 @@ fn firmware() -> Read {
         name: "idle".to_owned(),
         id: Some(0),
         process: Some(("board".to_owned(), 0)),
-        is_idle: true,
+        state: State::Idle,
     });
     let main = address(FIRMWARE, "main");
     let code = |offset| {
@@ -46,6 +47,8 @@ fn firmware() -> Read {
             count: index + 1,
             weight: f64::from(index) / 8.0,
             time: f64::from(index) / 4.0,
+            core: index as u16 % 3,
+            is_waiting: index % 5 == 0,
         });
     }
     let modules = modules(FIRMWARE, &[]);

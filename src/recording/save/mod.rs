@@ -12,6 +12,7 @@ use super::file::{self, Extension, Header};
 use super::pprof::{PprofFunction, PprofTables, PprofWriter};
 use super::{Recording, Sample, StackEntry, StackId, Thread, proto};
 use crate::base::finding::Finding;
+use crate::base::state::State;
 use crate::demangle::{Demangler, Style};
 use crate::modules::{Address, ModuleId, Modules, StatedFrame};
 use names::ModuleNames;
@@ -21,11 +22,9 @@ const GZIP_LEVEL: u32 = 3;
 
 pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) -> io::Result<()> {
     let mut writer = RecordingWriter::new(false);
-    let last = (recording.samples.iter()).fold(0.0, |last, it| it.time.max(last));
-    writer.tables.set_duration(last);
+    writer.tables.set_duration(recording.length);
     let part = RecordingPart {
         recording,
-        threads: &recording.threads,
         samples: &recording.samples,
         findings: &recording.findings,
     };
@@ -40,7 +39,6 @@ pub(crate) fn save(recording: &Recording, modules: &Modules, out: impl Write) ->
 /// Some samples of a recording. Its stacks and threads are all that there have been so far.
 pub(crate) struct RecordingPart<'a> {
     pub recording: &'a Recording,
-    pub threads: &'a [Thread],
     pub samples: &'a [Sample],
     pub findings: &'a [Finding],
 }
@@ -94,12 +92,19 @@ impl RecordingWriter {
         }
         let header = Some(self.add_tables(part, modules, names));
         let time = self.tables.number_label(file::TIME, 0, "nanoseconds");
+        let core = self.tables.number_label(file::CORE_NUMBER, 0, "");
+        let states = State::ALL.map(|it| self.tables.text_label(file::STATE, it.into()));
         writer.write_fields(&Extension { header }.encode_to_vec())?;
         writer.write_tables(&mut self.tables)?;
         for sample in part.samples {
             let weight = (sample.weight * self.weight_scale).round() as i64;
             let values = vec![sample.count.into(), weight];
-            let labels = self.sample_labels(sample, time);
+            let mut labels = self.labels[sample.thread as usize].clone();
+            labels.push(states[part.recording.state_of(sample) as usize]);
+            labels.push(time.holding((sample.time * 1e9).round() as i64));
+            if part.recording.cores > 0 {
+                labels.push(core.holding(i64::from(sample.core) + 1));
+            }
             writer.write_sample(self.stack(sample.stack), values, labels)?;
         }
         self.has_started = true;
@@ -126,7 +131,7 @@ impl RecordingWriter {
                 .iter()
                 .map(|(caller, entry)| (*caller, self.locations[entry])),
         );
-        let threads = &part.threads[self.labels.len()..];
+        let threads = &part.recording.threads[self.labels.len()..];
         for thread in threads {
             let labels = self.thread_labels(thread, self.labels.len() as i64 + 1);
             self.labels.push(labels);
@@ -140,6 +145,7 @@ impl RecordingWriter {
             findings: part.findings.iter().map(Into::into).collect(),
             samples: self.samples,
             is_journal: self.is_journal,
+            work: part.recording.work.as_ref().map(Into::into),
         }
     }
 
@@ -148,17 +154,6 @@ impl RecordingWriter {
         let node = |id: StackId| self.stacks[id];
         let nodes = std::iter::successors(Some(node(stack)), |(caller, _)| caller.map(node));
         nodes.map(|(_, location)| location).collect()
-    }
-
-    /// The labels of the sample's thread, and `time` with the sample's own.
-    fn sample_labels(&self, sample: &Sample, time: proto::Label) -> Vec<proto::Label> {
-        let of_thread = self
-            .labels
-            .get(sample.thread as usize)
-            .into_iter()
-            .flatten();
-        let number = (sample.time * 1e9).round() as i64;
-        (of_thread.copied().chain([proto::Label { number, ..time }])).collect()
     }
 
     /// A mapping for each module that has one of `entries`. The first of all is the main module's.
@@ -175,7 +170,7 @@ impl RecordingWriter {
                     offsets[at.module].push(at.offset);
                     continue;
                 }
-                StackEntry::Exception => file::EXCEPTION.to_owned(),
+                StackEntry::Exception | StackEntry::Interrupt => file::EXCEPTION.to_owned(),
                 StackEntry::Unfinished => file::UNFINISHED.to_owned(),
             };
             let line = None;
@@ -209,6 +204,7 @@ impl RecordingWriter {
             .collect();
         let address = match entry {
             StackEntry::Code(at) => at.offset,
+            StackEntry::Interrupt => file::INTERRUPT_ADDRESS,
             StackEntry::Exception | StackEntry::Unfinished => 0,
         };
         self.locations
