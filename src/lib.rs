@@ -64,6 +64,7 @@ mod record;
 mod recording;
 mod session;
 mod stacks;
+mod states;
 mod unwind;
 mod view;
 

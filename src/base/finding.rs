@@ -48,6 +48,8 @@ pub enum FindingCode {
     ShortStacks,
     /// The target stood still for much of the recording.
     Halted,
+    /// The counter of `--work` did not advance.
+    NoWork,
     /// The recorder dropped samples.
     LostSamples,
     /// The image has no source lines for the sampled code.

@@ -1,5 +1,7 @@
 //! What kind of time a sample is.
 
+use super::numbers::tidy;
+
 /// What a thread or a core was doing when it was sampled. It is displayed in lower case.
 #[derive(
     Debug,
@@ -41,17 +43,27 @@ impl State {
 pub(crate) struct ByState([f64; State::ALL.len()]);
 
 impl ByState {
+    pub fn only(state: State, amount: f64) -> Self {
+        let mut amounts = Self::default();
+        amounts.add(state, amount);
+        amounts
+    }
+
     pub fn add(&mut self, state: State, amount: f64) {
         self.0[state as usize] += amount;
     }
 
     pub fn of(&self, state: State) -> f64 {
-        super::numbers::tidy(self.0[state as usize])
+        tidy(self.0[state as usize])
     }
 
     pub fn of_all(&self, states: &[State]) -> f64 {
         let chosen = self.iter().filter(|(state, _)| states.contains(state));
-        chosen.fold(0.0, |sum, (_, amount)| sum + amount)
+        tidy(chosen.fold(0.0, |sum, (_, amount)| sum + amount))
+    }
+
+    pub fn total(&self) -> f64 {
+        self.of_all(&State::ALL)
     }
 
     /// The part that is work: in threads and in interrupts.

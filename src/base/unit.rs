@@ -26,6 +26,16 @@ impl Unit {
         known.unwrap_or_else(|| Self::Event(name.to_owned()))
     }
 
+    /// Samples at an unknown rate are still of time.
+    pub(crate) fn is_time(&self) -> bool {
+        matches!(self, Self::Seconds | Self::Samples)
+    }
+
+    /// What is measured in it, in a word.
+    pub(crate) fn quantity(&self) -> &str {
+        if self.is_time() { "time" } else { self.name() }
+    }
+
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::Seconds => "seconds",

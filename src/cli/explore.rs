@@ -10,6 +10,7 @@ use crate::base::output::{self, Guard};
 use crate::base::wording::plural;
 use crate::export::{Export, ExportData};
 use crate::session::{Purpose, Session};
+use crate::stacks::filter::Treatment;
 
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -50,8 +51,16 @@ fn show(
     }
     unless_closed(console.print(&text))?;
 
-    if !plan.options.hide.is_empty() && !contents.model.hides_any() {
-        console.note("nothing is hidden: no function with samples or calls has such a name");
+    let options = &plan.options;
+    for (patterns, treatment, word) in [
+        (&options.hide, Treatment::Hidden, "hidden"),
+        (&options.fold, Treatment::Folded, "folded"),
+    ] {
+        if !patterns.is_empty() && !contents.model.treats_any_as(treatment) {
+            console.note(format_args!(
+                "nothing is {word}: no function with samples or calls has such a name"
+            ));
+        }
     }
     let checked = tell_findings()?;
     let gate = plan.comparison.as_ref().and_then(|it| it.gate.as_ref());

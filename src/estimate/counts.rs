@@ -115,6 +115,11 @@ impl<'a> Counts<'a> {
         &self.bins.shares
     }
 
+    /// What each dump is called.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.dumps.list.iter().map(|dump| dump.label.as_str())
+    }
+
     /// The numbers of the dumps that are kept apart from the sum.
     pub fn dumps(&self) -> Range<usize> {
         0..Some(self.dumps.list.len())

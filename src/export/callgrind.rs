@@ -16,7 +16,11 @@ const UNKNOWN: &str = "???";
 const UNCOUNTED: &str = "calls=1 also stands for calls that were not counted, as to inlined code.";
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
+    let mut table = model
+        .folded(model.min_samples(0.0), usize::MAX)
+        .0
+        .into_owned();
+    table.edges = model.call_sites(&table);
     let total = Rounding::default().next(model.total_samples);
     writeln!(out, "# callgrind format\nversion: 1")?;
     writeln!(out, "creator: rgprof {}", env!("CARGO_PKG_VERSION"))?;

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::text;
 use crate::base::finding::{Finding, Severity};
+use crate::base::state::ByState;
 use crate::image::dwarf::Line;
 use crate::model::{RowId, Samples};
 
@@ -44,7 +45,12 @@ struct ThreadRecord {
     name: String,
     process: Option<String>,
     samples: JsonNumber,
+    id: Option<u64>,
+    states: StatesRecord,
 }
+
+/// An object with a field for each state.
+struct StatesRecord(ByState);
 
 #[derive(Serialize)]
 struct EventRecord<'m> {
@@ -59,6 +65,16 @@ struct ArcRecord {
     callee: usize,
     calls: u64,
     samples: JsonNumber,
+}
+
+#[derive(Serialize)]
+struct CallSiteRecord<'m> {
+    caller: Option<usize>,
+    callee: usize,
+    file: Option<Cow<'m, str>>,
+    line: Option<u32>,
+    samples: JsonNumber,
+    calls: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -80,6 +96,14 @@ impl Serialize for JsonNumber {
     }
 }
 
+impl Serialize for StatesRecord {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fields = self.0.iter();
+        serializer
+            .collect_map(fields.map(|(state, samples)| (state.to_string(), JsonNumber(samples))))
+    }
+}
+
 pub(crate) fn write(
     model: &Samples<'_>,
     findings: &[Finding],
@@ -90,12 +114,14 @@ pub(crate) fn write(
     writeln!(out, "  \"unit\": {},", encode(model.unit().name())?)?;
     let total = encode(JsonNumber(model.total_samples))?;
     writeln!(out, "  \"total_samples\": {total},")?;
-    let stacks = if model.has_true_paths() {
-        "measured"
-    } else {
-        "estimated"
-    };
-    write!(out, "  \"stacks\": \"{stacks}\"")?;
+    writeln!(out, "  \"stacks\": \"{}\",", text::basis_word(model))?;
+    writeln!(
+        out,
+        "  \"states\": {},",
+        encode(StatesRecord(model.by_state()))?
+    )?;
+    let work = model.observed.recording().and_then(|it| it.work.as_ref());
+    write!(out, "  \"work\": {}", encode(work.map(|it| it.count))?)?;
 
     let (symbols, least) = (model.by_symbol(), model.min_samples(0.0));
     let (table, _) = symbols.folded(least, usize::MAX);
@@ -128,6 +154,19 @@ pub(crate) fn write(
     });
     write_list("arcs", arcs, out)?;
 
+    let sites = model.call_sites(&table).into_iter().map(|site| {
+        let line = model.line_of(&site, &table);
+        CallSiteRecord {
+            caller: site.caller.map(RowId::index),
+            callee: site.callee.index(),
+            file: line.map(Line::path_text),
+            line: line.map(|line| line.number),
+            samples: JsonNumber(site.samples),
+            calls: site.calls,
+        }
+    });
+    write_list("call_sites", sites, out)?;
+
     let inlined = model
         .rows
         .iter()
@@ -148,22 +187,23 @@ pub(crate) fn write(
         .map(|(track, samples)| ThreadRecord {
             name: track.label,
             process: track.process,
-            samples: JsonNumber(samples),
+            samples: JsonNumber(samples.total()),
+            id: track.id,
+            states: StatesRecord(samples),
         });
     write_list("threads", threads, out)?;
 
     let events = model
         .observed
         .recording()
-        .iter()
-        .flat_map(|it| &it.events)
-        .map(|event| EventRecord {
-            name: &event.name,
-            samples: event.samples,
-            shown: event.is_shown,
-        })
-        .collect::<Vec<_>>();
-    write_list("events", events.into_iter(), out)?;
+        .into_iter()
+        .flat_map(|it| &it.events);
+    let events = events.map(|event| EventRecord {
+        name: &event.name,
+        samples: event.samples,
+        shown: event.is_shown,
+    });
+    write_list("events", events, out)?;
 
     let findings = findings.iter().map(|finding| FindingRecord {
         code: finding.code.into(),

@@ -3,15 +3,26 @@
 use std::borrow::Cow;
 
 pub(super) use crate::base::sanitize::{is_printable, is_unprintable, sanitize};
+use crate::base::state::State;
 use crate::model::Samples;
 pub(super) use crate::model::cycle_name;
-use crate::recording::file::{ESTIMATED, MEASURED};
+use crate::recording::Paths;
+use crate::recording::file::{ESTIMATED, KERNEL_ONLY, MEASURED};
 
 /// What call paths and totals rest on.
 pub(super) fn basis(model: &Samples<'_>) -> &'static str {
-    match model.has_true_paths() {
-        true => MEASURED,
-        false => ESTIMATED,
+    match model.paths() {
+        Paths::Measured => MEASURED,
+        Paths::KernelOnly => KERNEL_ONLY,
+        Paths::Estimated => ESTIMATED,
+    }
+}
+
+/// The same in one word.
+pub(super) fn basis_word(model: &Samples<'_>) -> &'static str {
+    match model.paths() {
+        Paths::Measured => "measured",
+        Paths::KernelOnly | Paths::Estimated => "estimated",
     }
 }
 
@@ -45,6 +56,14 @@ pub(super) fn extent(model: &Samples<'_>) -> String {
         (true, _) => format!("{samples}, {time}"),
         (false, _) => time,
     };
+    let states = model.by_state();
+    let shown = (states.iter())
+        .filter(|(state, samples)| *samples > 0.0 && model.options.states.contains(state));
+    if shown.clone().any(|(state, _)| state != State::Running) {
+        let shares =
+            shown.map(|(state, samples)| format!("{:.1}% {state}", model.percent(samples)));
+        text += &format!(" ({})", Vec::from_iter(shares).join(", "));
+    }
     if model.options.has_filters() {
         text += ", after filters";
     }

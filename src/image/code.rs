@@ -171,7 +171,7 @@ fn regions(image: &Image) -> Vec<Region> {
 
 impl Image {
     /// Near the start of a section there are fewer than `most`.
-    pub(super) fn bytes_before(&self, address: u64, most: u64) -> &[u8] {
+    pub(crate) fn bytes_before(&self, address: u64, most: u64) -> &[u8] {
         let longest = (1..=most).rev().find_map(|length| {
             let bytes = self.bytes_at(address.checked_sub(length)?..address);
             (bytes.len() as u64 == length).then_some(bytes)
@@ -199,6 +199,21 @@ impl Image {
         read_as(self.arch.thumb.as_deref())
             .or_else(|| read_as(self.arch.code.as_deref()).filter(is_real))
             .unwrap_or(Before::NoCall)
+    }
+
+    /// Whether a core that stopped at `pc` was asleep: it is at an instruction that sleeps, or just
+    /// past one. The code is read from `start`, since the end of another instruction may look alike.
+    pub(crate) fn sleeps_at(&self, start: u64, pc: u64) -> bool {
+        let Some(code) = Code::new(self) else {
+            return self.waits_by(pc..=pc);
+        };
+        let mut sleeps = false;
+        code.walk(start..pc.saturating_add(4), |step| {
+            let end = step.address.saturating_add(step.bytes.len() as u64);
+            let is_near = step.set.is_some() && (step.address == pc || end == pc);
+            sleeps |= is_near && self.arch.sleeps(step.bytes);
+        });
+        sleeps
     }
 
     fn has_thumb_before(&self, address: u64) -> bool {

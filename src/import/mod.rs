@@ -13,6 +13,7 @@ use crate::base::finding::{FindingCode, Severity};
 use crate::base::signature::Signature;
 use crate::modules::{Identity, Modules};
 use crate::recording::Recording;
+use crate::states;
 use fault::Fault;
 
 /// A format that is read as a recording.
@@ -62,11 +63,7 @@ pub(crate) fn read(
     options: ImportOptions<'_>,
 ) -> Result<Option<Recording>, Error> {
     let names_images = format.names_images();
-    let found = match format {
-        ImportFormat::Perf => perf::read(contents, modules, options).map(Some),
-        ImportFormat::Pprof => pprof::read(&contents.stored, modules, options).map(Some),
-        ImportFormat::List(survey) => list::read(*survey, modules, options.salvage),
-    };
+    let found = with_states(format, contents, modules, options);
     let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
         return Ok(None);
     };
@@ -92,6 +89,28 @@ pub(crate) fn read(
     }
     recording.name = name.to_owned();
     Ok(Some(recording))
+}
+
+/// Reads a file, and finds the states that its format leaves unsaid.
+fn with_states(
+    format: ImportFormat,
+    contents: &Contents,
+    modules: &mut Modules,
+    options: ImportOptions<'_>,
+) -> Result<Option<Recording>, Fault> {
+    match format {
+        ImportFormat::Perf => {
+            let mut recording = perf::read(contents, modules, options)?;
+            states::find_kernel_interrupts(&mut recording, modules);
+            Ok(Some(recording))
+        }
+        ImportFormat::Pprof => pprof::read(&contents.stored, modules, options).map(Some),
+        ImportFormat::List(survey) => {
+            let mut recording = list::read(*survey, modules, options.salvage)?;
+            (recording.iter_mut()).for_each(|it| states::find_sleep(it, modules));
+            Ok(recording)
+        }
+    }
 }
 
 /// Whether `--export pprof` wrote these bytes.

@@ -4,6 +4,7 @@ use super::{Row, RowId, Samples};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::sanitize::sanitize;
 use crate::program::names::{Names, origin};
+use crate::stacks::filter::Treatment;
 
 const MOST_SUGGESTIONS: usize = 3;
 /// The Jaro-Winkler similarity from which a name is worth suggesting.
@@ -48,7 +49,12 @@ impl Samples<'_> {
             let cause = "this function has no samples or calls that the filters keep";
             return error(
                 cause,
-                "loosen --focus, --hide, -P, -Q, --thread or --between",
+                match self.treats_any_as(Treatment::Runtime) {
+                    true => "loosen the filters; --show-runtime keeps Android's interpreter",
+                    false => {
+                        "loosen --focus, --hide, --fold, -P, -Q, --within, --state, --thread or --between"
+                    }
+                },
             );
         }
         if self.program.modules.iter().any(|(module, _)| is_in(module)) {

@@ -1,158 +1,218 @@
 //! The stacks of a recording, as far as the filters keep them.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::observed::samples_per_weight;
-use super::tracks::thread_labels;
+use super::threads;
+use crate::base::numbers::tidy;
+use crate::base::state::{ByState, State};
+use crate::modules::ModuleId;
 use crate::program::Program;
 use crate::program::places::{FrameOptions, PlaceId, Places, RoutineId};
 use crate::recording::{Recording, Sample, StackEntry, StackId};
 use crate::stacks::filter::Filter;
 use crate::stacks::options::ViewOptions;
-use crate::stacks::{Draft, Hit, Instance, ROOT, Sharing, Spot, Stacks};
+use crate::stacks::{Draft, Hit, Instance, NodeId, ROOT, Spot, Stacks};
 
-pub(crate) const EXCEPTION: &str = "<exception>";
+const EXCEPTION: &str = "<exception>";
 pub(crate) const UNFINISHED: &str = "<unfinished stack>";
 
 pub(super) struct Measured<'a> {
-    recording: &'a Recording,
+    pub recording: &'a Recording,
     /// For each step of the recording's tree.
     steps: Vec<Resolved>,
+    /// For each step, the one at which a sample that ends there counts. `None` if it is left out.
+    ends: Vec<Option<StackId>>,
     /// For each thread.
-    is_kept: Vec<bool>,
-    seconds: std::ops::Range<f64>,
+    pub is_kept: Vec<bool>,
+    seconds: Range<f64>,
     scale: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
-enum Resolved {
+pub(super) enum Resolved {
     Code(PlaceId),
     Mark(RoutineId),
 }
 
+/// The innermost frame of a stack that is shown: its node, and its place unless it is a mark.
+type Tip = (NodeId, Option<PlaceId>);
+
+/// Gives each step of a recording's tree its place.
+pub(super) fn resolve(
+    program: &Program<'_>,
+    recording: &Recording,
+    reading: FrameOptions,
+) -> (Vec<Resolved>, Places) {
+    let steps = recording.stacks.nodes().iter().map(|&(_, step)| step);
+    let addresses = steps.clone().filter_map(StackEntry::address);
+    let mut places = Places::new(program, addresses.collect(), reading);
+    let (exception, unfinished) = (places.add_mark(EXCEPTION), places.add_mark(UNFINISHED));
+    let steps = steps.map(|step| match step {
+        StackEntry::Code(address) => Resolved::Code(places.id(address)),
+        StackEntry::Exception | StackEntry::Interrupt => Resolved::Mark(exception),
+        StackEntry::Unfinished => Resolved::Mark(unfinished),
+    });
+    (steps.collect(), places)
+}
+
 impl<'a> Measured<'a> {
     pub fn new(
-        program: &Program<'_>,
         recording: &'a Recording,
-        reading: FrameOptions,
+        steps: Vec<Resolved>,
+        filter: &Filter,
         options: &ViewOptions,
-    ) -> (Self, Places) {
-        let steps = recording.stacks.nodes().iter().map(|&(_, step)| step);
-        let addresses = steps.clone().filter_map(|step| match step {
-            StackEntry::Code(address) => Some(address),
-            _ => None,
-        });
-        let mut places = Places::new(program, addresses.collect(), reading);
-        let (exception, unfinished) = (places.add_mark(EXCEPTION), places.add_mark(UNFINISHED));
-        let steps = steps.map(|step| match step {
-            StackEntry::Code(address) => Resolved::Code(places.id(address)),
-            StackEntry::Exception | StackEntry::Interrupt => Resolved::Mark(exception),
-            StackEntry::Unfinished => Resolved::Mark(unfinished),
-        });
-        let threads = recording
-            .threads
-            .iter()
-            .zip(thread_labels(&recording.threads));
-        let measured = Self {
+    ) -> Self {
+        let mut measured = Self {
             recording,
-            steps: steps.collect(),
-            is_kept: threads
-                .map(|(thread, label)| options.keeps_thread(&thread.name, &label))
-                .collect(),
-            seconds: options
-                .between
-                .clone()
-                .unwrap_or(f64::NEG_INFINITY..f64::INFINITY),
+            steps,
+            ends: Vec::new(),
+            is_kept: threads::chosen(&recording.threads, &options.threads),
+            seconds: (options.between.clone()).unwrap_or(f64::NEG_INFINITY..f64::INFINITY),
             scale: samples_per_weight(recording),
         };
-        (measured, places)
+        measured.ends = measured.find_ends(filter);
+        measured
     }
 
-    /// Those of the chosen threads and seconds, each with what it weighs in samples.
-    pub fn samples(&self) -> impl Iterator<Item = (&'a Sample, f64)> {
+    /// Those of the chosen seconds, before any other filter.
+    pub fn in_span(&self) -> impl Iterator<Item = &'a Sample> {
         let all = self.recording.samples.iter();
-        all.filter(|sample| {
-            self.is_kept[sample.thread as usize] && self.seconds.contains(&sample.time)
-        })
-        .map(|sample| {
-            (
-                sample,
-                self.scale.map_or(sample.count.into(), |scale| {
-                    crate::base::numbers::tidy(sample.weight * scale)
-                }),
-            )
-        })
+        all.filter(|sample| self.seconds.contains(&sample.time))
     }
 
-    pub fn stacks(&self, filter: &Filter) -> Stacks {
-        let own = self.kept_samples(filter);
-        let mut is_needed: Vec<_> = own.iter().map(|&samples| samples > 0.0).collect();
-        for at in (0..own.len()).rev() {
-            if let Some(caller) = self.caller(at) {
-                is_needed[caller] |= is_needed[at];
+    /// Those that the filters keep and that are in one of `states`, each with what it weighs in samples.
+    pub fn samples(&self, states: &[State]) -> impl Iterator<Item = (&'a Sample, f64)> {
+        let kept = self.in_span().filter(|sample| {
+            self.is_kept[sample.thread as usize]
+                && self.ends[sample.stack].is_some()
+                && states.contains(&self.recording.state_of(sample))
+        });
+        kept.map(|sample| (sample, self.weigh(sample)))
+    }
+
+    pub fn weigh(&self, sample: &Sample) -> f64 {
+        (self.scale).map_or(sample.count.into(), |scale| tidy(sample.weight * scale))
+    }
+
+    /// What the filters keep of each state.
+    pub fn by_state(&self) -> ByState {
+        let mut sums = ByState::default();
+        for (sample, samples) in self.samples(&State::ALL) {
+            sums.add(self.recording.state_of(sample), samples);
+        }
+        sums
+    }
+
+    /// Whether the innermost frame of a stack is hidden.
+    pub fn is_hidden(&self, stack: StackId, filter: &Filter) -> bool {
+        match self.steps[stack] {
+            Resolved::Code(place) => !filter.keeps_samples_at(place),
+            Resolved::Mark(mark) => filter.hides(mark),
+        }
+    }
+
+    pub fn stacks(&self, filter: &Filter, states: &[State]) -> Stacks {
+        let mut own = vec![0.0; self.steps.len()];
+        (self.samples(states)).for_each(|(sample, samples)| own[sample.stack] += samples);
+        let sampled = self.ids().zip(own).filter(|&(_, samples)| samples > 0.0);
+        let sampled: Vec<_> = sampled
+            .filter_map(|(id, samples)| Some((id, self.ends[id]?, samples)))
+            .collect();
+
+        let mut is_needed = vec![false; self.steps.len()];
+        sampled
+            .iter()
+            .for_each(|&(_, end, _)| is_needed[end] = true);
+        for id in self.ids().rev() {
+            if let Some(caller) = self.caller(id) {
+                is_needed[caller] |= is_needed[id];
             }
         }
 
-        let mut draft = Draft::new();
-        let mut known = FxHashMap::default();
-        // For each step, the innermost shown frame so far: its node, and its place.
-        let mut tips = vec![(ROOT, None); own.len()];
-        for at in (0..own.len()).filter(|&at| is_needed[at]) {
-            let (caller, site) = self.caller(at).map_or((ROOT, None), |caller| tips[caller]);
-            let (routine, place) = match self.steps[at] {
-                Resolved::Code(place) => (filter.places.holder(place), Some(place)),
-                Resolved::Mark(mark) => (mark, None),
-            };
-            if filter.hides(routine) {
-                tips[at] = (caller, site);
-                continue;
-            }
+        let (mut draft, mut known) = (Draft::new(), FxHashMap::default());
+        let mut node_below = |draft: &mut Draft, (caller, site): Tip, routine| {
             let add = || draft.add_below(caller, site, Instance::symbol(routine), None);
-            let symbol = *known.entry((caller, site, routine)).or_insert_with(add);
-            let node = place.map_or(symbol, |place| draft.descend(symbol, place, filter));
-            tips[at] = (node, place);
-            if own[at] > 0.0 {
-                let spot = place.map(|place| Spot {
+            *known.entry((caller, site, routine)).or_insert_with(add)
+        };
+        let mut tips: Vec<Tip> = vec![(ROOT, None); self.steps.len()];
+        for id in self.ids().filter(|&id| is_needed[id]) {
+            let above = self.caller(id).map_or((ROOT, None), |caller| tips[caller]);
+            let (routine, place) = self.frame(id, filter);
+            tips[id] = above;
+            if filter.shows(routine) {
+                let symbol = node_below(&mut draft, above, routine);
+                tips[id] = (
+                    place.map_or(symbol, |it| draft.descend(symbol, it, filter)),
                     place,
-                    size: 1,
-                    sharing: Sharing::Nothing,
-                });
-                draft.hits.push(Hit {
-                    node,
-                    spot,
-                    samples: own[at],
-                    origin: at,
-                });
+                );
             }
+        }
+        for (id, end, samples) in sampled {
+            let (routine, _) = self.frame(end, filter);
+            let (node, place) = match tips[end] {
+                // A folded function that no code calls keeps its samples, so that the total stays.
+                above @ (_, None) if !filter.shows(routine) => {
+                    (node_below(&mut draft, above, routine), None)
+                }
+                tip => tip,
+            };
+            draft.hits.push(Hit {
+                node,
+                spot: place.map(Spot::at),
+                samples,
+                origin: id.index(),
+            });
         }
         draft.finish()
     }
 
-    /// For each step, the samples that end there.
-    fn kept_samples(&self, filter: &Filter) -> Vec<f64> {
-        let mut own = vec![0.0; self.steps.len()];
-        self.samples()
-            .for_each(|(sample, samples)| own[sample.stack] += samples);
-        let mut is_within = vec![!filter.has_focus(); own.len()];
-        for (at, &step) in self.steps.iter().enumerate() {
-            let (is_focused, is_shown) = match step {
+    fn find_ends(&self, filter: &Filter) -> Vec<Option<StackId>> {
+        // For each step: whether its stack is in focus, and its innermost step within the modules.
+        let mut ways: Vec<(bool, Option<StackId>)> = Vec::with_capacity(self.steps.len());
+        for id in self.ids() {
+            let (is_focused, end) = self
+                .caller(id)
+                .map_or((!filter.has_focus(), None), |it| ways[it]);
+            let (has_focus, module): (_, Option<ModuleId>) = match self.steps[id] {
                 Resolved::Code(place) => (
-                    filter
-                        .frames(place)
-                        .any(|frame| filter.is_focused(frame.routine)),
-                    filter.keeps_samples_at(place),
+                    !is_focused && filter.has_focus_at(place),
+                    Some(filter.places.address(place).module),
                 ),
-                Resolved::Mark(mark) => (filter.is_focused(mark), !filter.hides(mark)),
+                Resolved::Mark(mark) => (filter.is_focused(mark), None),
             };
-            is_within[at] |= is_focused || self.caller(at).is_some_and(|caller| is_within[caller]);
-            if !(is_within[at] && is_shown) {
-                own[at] = 0.0;
-            }
+            ways.push((
+                is_focused || has_focus,
+                filter.is_within(module).then_some(id).or(end),
+            ));
         }
-        own
+        let ends = self.ids().zip(ways).map(|(id, (is_focused, end))| {
+            end.filter(|&end| {
+                is_focused
+                    && !self.is_hidden(id, filter)
+                    && (end == id || !self.is_hidden(end, filter))
+            })
+        });
+        ends.collect()
     }
 
-    fn caller(&self, step: usize) -> Option<usize> {
-        self.recording.stacks.nodes()[step].0.map(StackId::index)
+    /// The symbol or the mark at a step, and its place.
+    fn frame(&self, step: StackId, filter: &Filter) -> (RoutineId, Option<PlaceId>) {
+        match self.steps[step] {
+            Resolved::Code(place) => (filter.places.holder(place), Some(place)),
+            Resolved::Mark(mark) => (mark, None),
+        }
+    }
+
+    /// An interrupt has none, since it is no part of the code that it fell on.
+    fn caller(&self, step: StackId) -> Option<StackId> {
+        let (caller, entry) = self.recording.stacks.nodes()[step.index()];
+        caller.filter(|_| entry != StackEntry::Interrupt)
+    }
+
+    fn ids(&self) -> impl DoubleEndedIterator<Item = StackId> + use<> {
+        (0..self.steps.len()).map(StackId::at)
     }
 }

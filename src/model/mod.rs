@@ -5,12 +5,15 @@
 
 pub(crate) mod diff;
 mod find;
+pub(crate) mod load;
 mod measured;
 mod naming;
 mod observed;
 pub(crate) mod paths;
 mod prune;
+pub(crate) mod sites;
 mod table;
+mod threads;
 pub(crate) mod tracks;
 pub(crate) mod tree;
 mod uncertainty;
@@ -30,17 +33,17 @@ pub(crate) use observed::{Data, Observed, samples_per_weight};
 pub(crate) use table::{CostTable, Edge, Row, RowId, Vertex, cycle_name, sum_of_calls};
 
 use crate::base::error::{Error, ErrorKind};
-use crate::base::numbers::{percent, tidy};
-use crate::estimate;
+use crate::base::numbers::{percent, ratio, tidy};
+use crate::base::state::{ByState, State};
 use crate::estimate::counts::Counts;
-use crate::image::dwarf::Line;
+use crate::estimate::{self, Proof};
 use crate::modules::ModuleId;
 use crate::program::Program;
-use crate::program::places::{Frame, FrameOptions, PlaceId, Places};
+use crate::program::places::{Frame, FrameOptions, PlaceId, Places, RoutineId};
 use crate::program::table::Call;
 use crate::recording::Paths;
-use crate::stacks::filter::Filter;
-use crate::stacks::{self, NodeId, ROOT, Stacks, bounds, outermost};
+use crate::stacks::filter::{Filter, Treatment};
+use crate::stacks::{NodeId, ROOT, Stacks, bounds, outermost};
 use measured::Measured;
 use table::Tally;
 
@@ -48,6 +51,7 @@ use table::Tally;
 pub(crate) struct Samples<'a> {
     pub program: Rc<Program<'a>>,
     pub observed: &'a Observed,
+    /// With the default states spelled out.
     pub options: ViewOptions,
     pub stacks: Stacks,
     /// The self samples of all rows. Without filters, those of the files.
@@ -58,8 +62,8 @@ pub(crate) struct Samples<'a> {
     located: Rc<Located<'a>>,
     /// For each node, the fraction of its time that is not below another node of its function.
     pub outermost: Vec<f64>,
-    /// For each routine, unless the stacks were measured.
-    bounds: Option<Vec<Bounds>>,
+    /// `None` if the stacks were measured.
+    proof: Option<Proof>,
     node_bounds: OnceCell<Vec<Bounds>>,
     /// Samples for each unit, and that unit.
     rate: Option<(f64, &'a Unit)>,
@@ -88,21 +92,17 @@ impl<'a> Samples<'a> {
             style: options.style,
             shows_inlined: !options.no_inlines,
         };
-        let (source, places) = match &observed.data {
+        let options = &ViewOptions {
+            states: options.shown_states().to_vec(),
+            ..options.clone()
+        };
+        let located = match &observed.data {
             Data::Measured(recording) => {
-                let (measured, places) = Measured::new(&program, recording, reading, options);
-                (StackSource::Measured(measured), places)
-            }
-            Data::Counted(_) if !options.threads.is_empty() || options.between.is_some() => {
-                let cause = "a gmon.out has neither threads nor time";
-                let cure =
-                    "name only the profiles that you want, or make a recording with --record";
-                return Err(Error::new(
-                    ErrorKind::Usage,
-                    "--thread and --between",
-                    cause,
-                    cure,
-                ));
+                let (steps, places) = measured::resolve(&program, recording, reading);
+                let filter = Filter::new(places, options, program.modules)?;
+                let source =
+                    StackSource::Measured(Measured::new(recording, steps, &filter, options));
+                Located { filter, source }
             }
             Data::Counted(dumps) => {
                 let no_image = || {
@@ -117,17 +117,30 @@ impl<'a> Samples<'a> {
                 let is_given = observed.given_hertz().is_some();
                 let (counts, places) =
                     Counts::new(&program, main, dumps, admits, reading, is_given);
-                (StackSource::Counted(counts), places)
+                let filter = Filter::new(places, options, program.modules)?;
+                refuse_what_needs_stacks(options, &filter)?;
+                let source = StackSource::Counted(counts);
+                Located { filter, source }
             }
         };
-        let filter = Filter::new(places, options);
-        Ok(Self::of(
-            program,
-            observed,
-            options,
-            Rc::new(Located { filter, source }),
-            None,
-        ))
+        Ok(Self::of(program, observed, options, Rc::new(located), None))
+    }
+
+    /// The same without its idle time. `None` if it has none.
+    pub fn without_idle(&self) -> Option<Self> {
+        let mut options = self.options.clone();
+        options.states.retain(|&it| it != State::Idle);
+        let has_idle =
+            options.states != self.options.states && self.by_state().of(State::Idle) > 0.0;
+        has_idle.then(|| {
+            Self::of(
+                self.program.clone(),
+                self.observed,
+                &options,
+                self.located.clone(),
+                None,
+            )
+        })
     }
 
     /// The same for one of several `gmon.out` dumps. Its rows are its own, but not its routines.
@@ -152,19 +165,21 @@ impl<'a> Samples<'a> {
         located: Rc<Located<'a>>,
         dump: Option<usize>,
     ) -> Self {
-        let (stacks, bounds) = match &located.source {
+        let (stacks, proof) = match &located.source {
             StackSource::Counted(counts) => {
-                let (stacks, bounds) = estimate::filtered(counts, &located.filter, dump);
-                (stacks, Some(bounds))
+                let (stacks, proof) = estimate::filtered(counts, &located.filter, dump);
+                (stacks, Some(proof))
             }
-            StackSource::Measured(measured) => (measured.stacks(&located.filter), None),
+            StackSource::Measured(measured) => {
+                (measured.stacks(&located.filter, &options.states), None)
+            }
         };
         let mut samples = Self {
             program,
             observed,
             options: options.clone(),
             total_samples: tidy(stacks.nodes[ROOT].total),
-            outermost: match bounds {
+            outermost: match proof {
                 Some(_) => outermost::of_estimate(&stacks),
                 None => outermost::of_measured(&stacks),
             },
@@ -172,11 +187,12 @@ impl<'a> Samples<'a> {
             forced: None,
             table: CostTable::default(),
             located,
-            bounds,
+            proof,
             node_bounds: OnceCell::new(),
             rate: observed.rate(),
         };
-        samples.table = samples.tally().table(true);
+        let table = samples.tally().table(true);
+        samples.table = table;
         samples
     }
 
@@ -192,23 +208,37 @@ impl<'a> Samples<'a> {
         Tally {
             stacks: &self.stacks,
             outermost: &self.outermost,
-            bounds: self.bounds.as_deref(),
+            bounds: Box::new(|routine, total| self.bounds_of_total(routine, total)),
             places: self.places(),
             modules: self.program.modules,
             full_names: self.options.full_names,
         }
     }
 
-    /// Whether the stacks came whole from a recording or another tool's file.
-    pub fn is_measured(&self) -> bool {
-        self.bounds.is_none()
+    fn bounds_of_total(&self, routine: RoutineId, total: f64) -> Bounds {
+        let module = self.places().routines[routine].module;
+        let is_in_program = module.is_some_and(|id| !self.program.modules[id].is_kernel());
+        match (&self.proof, self.paths()) {
+            (Some(proof), _) => proof.totals[routine],
+            // Any sample may be of something that the function called.
+            (None, Paths::KernelOnly) if is_in_program => Bounds {
+                least: total,
+                most: self.total_samples,
+            },
+            (None, _) => Bounds::exactly(total),
+        }
     }
 
-    /// Whether the stacks were measured, and not read back from an estimate.
-    pub fn has_true_paths(&self) -> bool {
+    /// Whether the stacks came whole from a recording or another tool's file.
+    pub fn is_measured(&self) -> bool {
+        self.proof.is_none()
+    }
+
+    /// How far the call paths can be trusted.
+    pub fn paths(&self) -> Paths {
         self.observed
             .recording()
-            .is_some_and(|it| it.paths == Paths::Measured)
+            .map_or(Paths::Estimated, |it| it.paths)
     }
 
     /// Whether the input counts its samples. Some pprof files give only amounts.
@@ -226,8 +256,37 @@ impl<'a> Samples<'a> {
         }
     }
 
-    pub fn hides_any(&self) -> bool {
-        self.located.filter.hides_any()
+    /// Whether the filters treat some function so.
+    pub fn treats_any_as(&self, treatment: Treatment) -> bool {
+        self.located.filter.treats_any_as(treatment)
+    }
+
+    /// The samples of each state that the filters other than `--state` keep.
+    pub fn by_state(&self) -> ByState {
+        match &self.located.source {
+            StackSource::Measured(measured) => measured.by_state(),
+            StackSource::Counted(_) => ByState::only(State::Running, self.total_samples),
+        }
+    }
+
+    pub fn is_empty_in_every_state(&self) -> bool {
+        self.rows.is_empty() && self.by_state().total() == 0.0
+    }
+
+    /// What a share of the filters is of: the samples on a core, and the waiting ones if they are shown.
+    pub fn unfiltered_samples(&self) -> f64 {
+        let StackSource::Measured(measured) = &self.located.source else {
+            return self.observed.samples() as f64;
+        };
+        let shows_waiting = self.options.states.contains(&State::Waiting);
+        let samples =
+            (measured.recording.samples.iter()).filter(|it| shows_waiting || !it.is_waiting);
+        tidy(samples.fold(0.0, |sum, it| sum + measured.weigh(it)))
+    }
+
+    /// The samples of folded functions that an estimate shared among several call sites.
+    pub fn shared_by_folding(&self) -> f64 {
+        self.proof.as_ref().map_or(0.0, |it| it.shared_by_folding)
     }
 
     pub fn places(&self) -> &Places {
@@ -237,12 +296,6 @@ impl<'a> Samples<'a> {
     /// Those that are not hidden, outermost first.
     pub fn frames(&self, place: PlaceId) -> impl DoubleEndedIterator<Item = &Frame> {
         self.located.filter.frames(place)
-    }
-
-    /// Where in its caller the costliest of the calls along an edge of `table` are made.
-    pub fn line_of(&self, edge: &Edge, table: &CostTable) -> Option<&Line> {
-        let is_caller = |frame: &&Frame| table.row_of(frame.routine) == edge.caller;
-        self.frames(edge.site?).rfind(is_caller)?.line.as_ref()
     }
 
     /// `None` for the root.
@@ -262,6 +315,13 @@ impl<'a> Samples<'a> {
         match self.row_at(node).map(|id| &self.rows[id]) {
             _ if self.is_measured() => Bounds::exactly(self.stacks.nodes[node].total),
             Some(member) if member.cycle.is_some() => member.bounds,
+            // The nodes' own samples are estimates then, and prove nothing.
+            row if self.shared_by_folding() > 0.0 => match row {
+                Some(row) => row
+                    .bounds
+                    .of_fraction(ratio(self.stacks.nodes[node].total, row.total_samples)),
+                None => self.whole_bounds().of_fraction(0.0),
+            },
             _ => self
                 .node_bounds
                 .get_or_init(|| bounds::of_nodes(&self.stacks))[node],
@@ -270,7 +330,7 @@ impl<'a> Samples<'a> {
 
     /// Of what the filters keep.
     pub fn whole_bounds(&self) -> Bounds {
-        self.stacks.nodes.iter().map(stacks::Node::own_bounds).sum()
+        (self.proof.as_ref()).map_or(Bounds::exactly(self.total_samples), |it| it.whole)
     }
 
     /// Samples for each [`Self::unit`].
@@ -287,6 +347,11 @@ impl<'a> Samples<'a> {
         self.rate.map_or(&Unit::Samples, |(_, unit)| unit)
     }
 
+    /// What the costs are, in a word: `time`, or an event such as `cycles`.
+    pub fn quantity(&self) -> &'a str {
+        self.unit().quantity()
+    }
+
     /// `samples` as a percentage of all that the filters keep.
     pub fn percent(&self, samples: f64) -> f64 {
         percent(samples, self.total_samples)
@@ -301,6 +366,40 @@ impl<'a> Samples<'a> {
     pub fn is_certain(&self, row: &Row) -> bool {
         row.bounds.confirm(row.total_samples, self.total_samples)
     }
+}
+
+/// Refuses the filters that a `gmon.out` cannot answer.
+fn refuse_what_needs_stacks(options: &ViewOptions, filter: &Filter) -> Result<(), Error> {
+    let routines = &filter.places.routines;
+    let mut ids = (0..routines.len()).map(RoutineId::at);
+    let (flags, cause, cure) = if !options.threads.is_empty() || options.between.is_some() {
+        (
+            "--thread and --between",
+            "a gmon.out has neither threads nor time",
+            "name only the profiles that you want, or make a recording with --record",
+        )
+    } else if !options.states.contains(&State::Running) {
+        (
+            "--state",
+            "a gmon.out has no states, so all of it is running",
+            "make a recording with --record or perf",
+        )
+    } else if routines.iter().any(|it| !filter.is_within(it.module)) {
+        (
+            "--within",
+            "a gmon.out has no stacks to follow from one module into another",
+            "name the other modules' functions with --fold, or make a recording",
+        )
+    } else if ids.any(|id| filter.is_focused(id) && !filter.shows(id)) {
+        (
+            "--focus with --fold",
+            "a gmon.out cannot focus on a function that is folded",
+            "--callers NAME shows who pays for it",
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Usage, flags, cause, cure))
 }
 
 impl Deref for Samples<'_> {

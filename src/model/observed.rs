@@ -57,7 +57,10 @@ impl Observed {
     }
 
     pub fn given_hertz(&self) -> Option<f64> {
-        self.given_rate?.hertz(self.samples())
+        let samples = self
+            .recording()
+            .map_or_else(|| self.samples(), Recording::count_on_core);
+        self.given_rate?.hertz(samples)
     }
 
     /// Samples for each unit, and that unit. `None` if samples are all that is known.
@@ -76,12 +79,14 @@ impl Observed {
     }
 }
 
-/// Unequal weights are scaled by this, so that they add up to the number of samples.
+/// Unequal weights are scaled by this, so that those on a core add up to the number of their samples.
+/// One sample of waiting may stand for any length of time, so those count only if there are no others.
 pub(crate) fn samples_per_weight(recording: &Recording) -> Option<f64> {
     if recording.resolution.is_some() {
         return recording.resolution;
     }
-    let samples = recording.samples.iter();
+    let has_on_core = recording.on_core().next().is_some();
+    let samples = (recording.samples.iter()).filter(|it| it.is_waiting != has_on_core);
     let (count, weight) = samples.fold((0.0, 0.0), |sum, it| {
         (sum.0 + f64::from(it.count), sum.1 + it.weight)
     });
@@ -91,7 +96,7 @@ pub(crate) fn samples_per_weight(recording: &Recording) -> Option<f64> {
 impl Recording {
     /// As [`Observed::rate`].
     pub fn rate(&self, given: Option<Rate>) -> Option<(f64, &Unit)> {
-        match given.and_then(|rate| rate.hertz(self.count())) {
+        match given.and_then(|rate| rate.hertz(self.count_on_core())) {
             Some(hertz) => Some((hertz, &Unit::Seconds)),
             None if self.unit == Unit::Samples => None,
             None => Some((samples_per_weight(self)?, &self.unit)),

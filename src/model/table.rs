@@ -85,8 +85,8 @@ pub(super) struct Tally<'t> {
     pub stacks: &'t Stacks,
     /// For each node, the fraction of its time that counts for its function's total.
     pub outermost: &'t [f64],
-    /// For each routine; `None` if the stacks were measured.
-    pub bounds: Option<&'t [Bounds]>,
+    /// Those of a routine whose stacks come to this total.
+    pub bounds: Box<dyn Fn(RoutineId, f64) -> Bounds + 't>,
     pub places: &'t Places,
     pub modules: &'t Modules,
     pub full_names: bool,
@@ -154,7 +154,7 @@ impl Tally<'_> {
                     .resize(table.cycles.len().max(index + 1), Cycle::default());
                 table.cycles[index].members.push(row);
             }
-            let bounds = (self.bounds).map_or(Bounds::exactly(total), |all| all[id.index()]);
+            let bounds = (self.bounds)(id, total);
             table.rows.push(Row {
                 routine: routine.clone(),
                 id: Some(id),
@@ -177,7 +177,7 @@ impl Tally<'_> {
             }
         }
         naming::tell_apart(&mut table.rows, self.modules);
-        table.edges = self.edges(&table, routine_of);
+        table.edges = merged(self.calls(&table).collect());
         table
     }
 
@@ -202,18 +202,25 @@ impl Tally<'_> {
         costs
     }
 
-    fn edges(&self, table: &CostTable, routine_of: impl Fn(Instance) -> RoutineId) -> Vec<Edge> {
-        let function = |id: NodeId| self.stacks.nodes[id].function;
-        let edge = |link: &Link| {
+    /// An edge for each link between the rows of `table`.
+    pub fn calls(&self, table: &CostTable) -> impl Iterator<Item = Edge> {
+        let row = |node: NodeId| {
+            let function = self.stacks.nodes[node].function?;
+            table.row_of[function.routine].or(table.row_of[function.holder])
+        };
+        let edge = move |link: &Link| {
             let caller = match link.caller {
                 ROOT => link.calls.map(|_| None)?,
-                caller => table.row_of[routine_of(function(caller)?)],
+                caller => Some(row(caller)?),
             };
+            let callee = table.row_of[link.entry]?;
+            let samples = self.stacks.samples_of(link) * self.outermost[link.callee.index()];
             Some(Edge {
                 caller,
-                callee: table.row_of[link.entry]?,
+                callee,
                 calls: link.calls,
-                samples: self.stacks.samples_of(link) * self.outermost[link.callee.index()],
+                // Calls among the rows that were folded into one carry no time, as in any recursion.
+                samples: if caller == Some(callee) { 0.0 } else { samples },
                 is_inferred: link.is_inferred,
                 site: link.site,
             })
@@ -221,15 +228,24 @@ impl Tally<'_> {
         // A link to a member says where it stands in its cycle, and its calls are among the loops.
         let links = self.stacks.links.iter();
         let calls = links.filter(|link| !self.stacks.nodes[link.callee].is_member());
-        merged(calls.chain(&self.stacks.loops).filter_map(edge).collect())
+        calls.chain(&self.stacks.loops).filter_map(edge)
     }
 }
 
 /// One edge for each pair of rows.
-pub(super) fn merged(mut edges: Vec<Edge>) -> Vec<Edge> {
-    edges.sort_by_key(|edge| (edge.caller, edge.callee, Reverse(edge.samples.to_bits())));
+pub(super) fn merged(edges: Vec<Edge>) -> Vec<Edge> {
+    merged_by(edges, |_| ())
+}
+
+/// One edge for each pair of rows and each `detail`.
+pub(super) fn merged_by<Detail: Ord>(
+    mut edges: Vec<Edge>,
+    detail: impl Fn(&Edge) -> Detail,
+) -> Vec<Edge> {
+    let key = |edge: &Edge| (edge.caller, edge.callee, detail(edge));
+    edges.sort_by_key(|edge| (key(edge), Reverse(edge.samples.to_bits())));
     edges.dedup_by(|repeat, kept| {
-        let is_repeat = (repeat.caller, repeat.callee) == (kept.caller, kept.callee);
+        let is_repeat = key(repeat) == key(kept);
         if is_repeat {
             kept.calls = sum_of_calls(kept.calls, repeat.calls);
             kept.samples += repeat.samples;

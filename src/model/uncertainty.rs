@@ -15,6 +15,7 @@ impl Samples<'_> {
         let mut is_attached = vec![false; self.rows.len()];
         let holder = |node: NodeId| self.row_of(self.stacks.nodes[node].function?.holder);
         let links = self.stacks.links.iter().chain(&self.stacks.loops);
+        let links = links.filter(|link| self.stacks.is_call(link));
         for link in links.filter(|link| link.site.is_some() || link.calls.is_some()) {
             let ends = [holder(link.caller), self.row_of(link.entry)];
             ends.into_iter()

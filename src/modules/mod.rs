@@ -97,6 +97,11 @@ impl Module {
         base_name(&self.path)
     }
 
+    /// Whether it is Linux's kernel.
+    pub fn is_kernel(&self) -> bool {
+        self.name() == "[kernel]" || self.name().starts_with("vmlinux")
+    }
+
     /// Where the byte at `file_offset` was linked. Without an image, the offset must serve.
     pub fn address_at(&self, file_offset: u64) -> u64 {
         let segments = self.image.iter().flat_map(Image::segments);
@@ -124,6 +129,22 @@ impl Module {
 }
 
 impl Modules {
+    /// Those that a user means by `name`: a path, a file's name, or that without `.so` and a version.
+    pub fn called(&self, name: &str) -> impl Iterator<Item = ModuleId> {
+        let has_path = self.list.iter().any(|it| it.path == name);
+        let is_meant = move |module: &Module| match module.name().strip_prefix(base_name(name)) {
+            _ if has_path && base_name(name) != name => module.path == name,
+            rest => rest.is_some_and(|it| {
+                it.is_empty()
+                    || it.starts_with(".so")
+                    || name.ends_with(".so") && it.starts_with('.')
+            }),
+        };
+        self.iter()
+            .filter(move |(_, it)| is_meant(it))
+            .map(|(id, _)| id)
+    }
+
     pub fn add(&mut self, module: Module) -> ModuleId {
         self.list.push(module);
         ModuleId::at(self.list.len() - 1)

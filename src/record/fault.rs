@@ -23,6 +23,7 @@ pub(super) enum Fault {
     StoppedByItself,
     Semihosting,
     Reset,
+    WorkWentBack,
     /// With the status.
     Exited(u8),
     /// With the signal.
@@ -83,6 +84,10 @@ impl Fault {
             Self::Reset => (
                 "the target was reset".into(),
                 "if its watchdog did that, freeze it during halts, or lower --frequency",
+            ),
+            Self::WorkWentBack => (
+                "the counter of --work went back, or wraps around too fast to follow".into(),
+                "name one of 32 bits that only goes up; a reset of the target also sets it back",
             ),
             Self::Exited(status) => (format!("the target exited with status {status}"), shorter),
             Self::Killed(signal) => (format!("the target was ended by signal {signal}"), shorter),

@@ -51,6 +51,7 @@ pub fn client(image: &[u8], replies: &[u8]) -> usize {
         force: true,
         address: "script",
         duration: None,
+        work: None,
         frequency: f64::INFINITY,
         is_cancelled: &AtomicBool::new(false),
         watcher: None,

@@ -1,21 +1,23 @@
-//! Where NuttX and FreeRTOS keep the running task, as their images say.
+//! Where NuttX, FreeRTOS and ThreadX keep the running task, as their images say.
 
 use std::ops::Range;
 
+use super::variables;
+use crate::image::Image;
 use crate::image::dwarf::member_offsets;
-use crate::image::{Image, SymbolKind, SymbolSection};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rtos {
     Nuttx,
     FreeRtos,
+    ThreadX,
 }
 
 pub(super) struct RtosKernel {
     pub family: Rtos,
     /// For each core, a pointer to the control block of its task.
     pub running: Range<u64>,
-    /// Offsets into a control block.
+    /// Offsets into a control block. ThreadX has a pointer to the name there.
     pub name: Option<u64>,
     pub id: Option<u64>,
     /// For each core, a pointer to its idle task.
@@ -40,6 +42,18 @@ impl RtosKernel {
                 ticks: variable(&["xTickCount"]),
             });
         }
+        if let Some(running) = variable(&["_tx_thread_current_ptr"]) {
+            let [name] = member_offsets(image, "TX_THREAD_STRUCT", ["tx_thread_name"]);
+            return Some(Self {
+                family: Rtos::ThreadX,
+                running,
+                // On a 32-bit port without extensions, it follows ten words.
+                name: name.or((word == 4).then_some(10 * word)),
+                id: None,
+                idle: None,
+                ticks: None,
+            });
+        }
         // The task that runs is the first of those that are ready.
         let first_ready = || variable(&["g_readytorun"]).map(|list| list.start..list.start + word);
         let running = variable(&["g_running_tasks"]).or_else(first_ready)?;
@@ -58,21 +72,11 @@ impl RtosKernel {
     }
 }
 
-/// Link-time optimization adds a suffix to the names of static variables.
+/// Its size is bounded, since the symbol may state any.
 fn variable(image: &Image, name: &str, word: u64) -> Option<Range<u64>> {
-    let symbol = image.symbols().find(|symbol| {
-        let rest = symbol.strings.strip_prefix(name.as_bytes());
-        matches!(rest, Some([] | [0 | b'.', ..]))
-            && symbol.kind == SymbolKind::Object
-            && symbol.place != SymbolSection::Undefined
-    })?;
-    Some(
-        symbol.address
-            ..symbol
-                .address
-                .checked_add(symbol.size.max(1).min(256 * word))?,
-    )
-    .filter(|it| it.end < u64::MAX - word)
+    let Range { start, end } = variables::of_symbol(image, name)?;
+    let end = start.checked_add((end - start).clamp(1, 256 * word))?;
+    (end < u64::MAX - word).then_some(start..end)
 }
 
 /// The offsets of the name and the id, from the table that NuttX keeps for debuggers.

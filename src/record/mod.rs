@@ -13,7 +13,8 @@ mod map;
 mod remote;
 mod sampler;
 mod tasks;
-mod threads;
+mod variables;
+mod work;
 
 use std::io;
 use std::net::{TcpStream, ToSocketAddrs};
@@ -30,6 +31,7 @@ use fault::Fault;
 use hottest::Hottest;
 use remote::{Client, Control, PATIENCE, Wire};
 use sampler::{Prepared, Sampler};
+use work::Counter;
 
 /// How soon a Ctrl-C, or news from the running target, is noticed.
 const ALERTNESS: Duration = Duration::from_millis(20);
@@ -46,6 +48,8 @@ pub(crate) struct Settings<'a> {
     pub duration: Option<Duration>,
     /// Samples for each second that the target runs.
     pub frequency: f64,
+    /// The variable in which the target counts its work.
+    pub work: Option<&'a str>,
     /// Go on although the image is another build than the target's.
     pub force: bool,
     /// Ends the recording when it is set.
@@ -83,7 +87,9 @@ fn record_over(
 ) -> Result<(Recording, Option<Error>), Error> {
     let address = settings.address;
     // Connecting halts the target, so what needs only the image comes first.
-    let prepared = Prepared::new(modules).ok_or_else(|| {
+    let counter = modules.main_image().zip(settings.work);
+    let counter = counter.map(|(image, symbol)| Counter::find(image, symbol));
+    let prepared = Prepared::new(modules, counter.transpose()?).ok_or_else(|| {
         let cure = "name the ELF file that the target runs";
         Error::new(ErrorKind::Usage, "--record", "there is no image", cure)
     })?;

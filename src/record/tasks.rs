@@ -40,7 +40,12 @@ impl Tasks {
         })
     }
 
-    /// `None` before the kernel has started. `steps` is the core's stack, innermost first.
+    /// Without one, the kernel has no current task while it is idle.
+    pub fn has_idle_task(&self) -> bool {
+        self.kernel.family != Rtos::ThreadX
+    }
+
+    /// `None` if it has none, as before the kernel has started. `steps` is the core's stack, innermost first.
     pub fn running(
         &mut self,
         client: &mut Client,
@@ -69,10 +74,7 @@ impl Tasks {
 
     fn read(&self, client: &mut Client, block: u64, core: usize) -> Result<Thread, Fault> {
         let kernel = &self.kernel;
-        let name = match kernel.name {
-            Some(offset) => text(&client.memory(block.wrapping_add(offset), LONGEST_NAME)?),
-            None => None,
-        };
+        let name = self.name(client, block)?;
         let id = match kernel.id {
             Some(offset) => self.number(client, block.wrapping_add(offset), 4)?,
             None => None,
@@ -80,6 +82,7 @@ impl Tasks {
         let is_idle = match kernel.family {
             // Each core's idle task has the number of that core.
             Rtos::Nuttx => id == Some(core as u64),
+            Rtos::ThreadX => false,
             Rtos::FreeRtos => {
                 name.as_ref().is_some_and(|name| name.starts_with("IDLE"))
                     || self.pointer(client, kernel.idle.as_ref(), core)? == Some(block)
@@ -95,6 +98,20 @@ impl Tasks {
             process: None,
             state: if is_idle { State::Idle } else { State::Running },
         })
+    }
+
+    fn name(&self, client: &mut Client, block: u64) -> Result<Option<String>, Fault> {
+        let member = self.kernel.name.map(|offset| block.wrapping_add(offset));
+        let address = match (self.kernel.family, member) {
+            (Rtos::ThreadX, Some(member)) => self
+                .number(client, member, self.target.word.bytes())?
+                .filter(|&it| it != 0),
+            _ => member,
+        };
+        match address {
+            Some(address) => Ok(text(&client.memory(address, LONGEST_NAME)?)),
+            None => Ok(None),
+        }
     }
 
     /// Most servers do not say when their target is reset, but its clock starts again.

@@ -1,8 +1,6 @@
 //! Joins recordings into one.
 
-use rustc_hash::FxHashMap;
-
-use super::{EventSummary, Measure, Recording, Sample, Work};
+use super::{EventSummary, Measure, Recording, Sample, ThreadNumbers, Work};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::Finding;
 
@@ -28,13 +26,8 @@ impl Recording {
                 ..first
             });
         self.resolution = (self.resolution.into_iter().chain(next.resolution)).reduce(f64::max);
-        let mut known: FxHashMap<_, u32> = self.threads.iter().cloned().zip(0..).collect();
-        let threads = next.threads.into_iter().map(|thread| {
-            *known.entry(thread).or_insert_with_key(|thread| {
-                self.threads.push(thread.clone());
-                self.threads.len() as u32 - 1
-            })
-        });
+        let mut numbers = ThreadNumbers::of(&self.threads);
+        let threads = (next.threads.into_iter()).map(|it| numbers.number(it, &mut self.threads));
         let threads: Vec<_> = threads.collect();
         let mut stacks = Vec::new();
         for &(caller, step) in next.stacks.nodes() {

@@ -53,13 +53,8 @@ impl Recording {
 
     /// The modules that any stack passes through.
     pub fn modules_used(&self) -> impl Iterator<Item = ModuleId> {
-        self.stacks
-            .nodes()
-            .iter()
-            .filter_map(|(_, step)| match step {
-                StackEntry::Code(at) => Some(at.module),
-                _ => None,
-            })
+        let entries = self.stacks.nodes().iter();
+        entries.filter_map(|(_, entry)| Some(entry.address()?.module))
     }
 
     /// `time-elsewhere`, if samples fell in files that are missing or stripped.

@@ -11,6 +11,7 @@ pub(crate) mod pprof;
 pub(crate) mod proto;
 pub(crate) mod save;
 pub(crate) mod store;
+mod thread;
 
 use std::iter;
 
@@ -25,6 +26,7 @@ pub(crate) use events::{EventSummary, other_events};
 pub(crate) use file::is_recording;
 pub(crate) use measure::Measure;
 pub(crate) use save::save;
+pub(crate) use thread::{Thread, ThreadNumbers};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Recording {
@@ -75,17 +77,6 @@ pub(crate) struct Work {
     pub seconds: f64,
 }
 
-/// A thread, a task, an interrupt's handler, or a core that runs no task.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Thread {
-    pub name: String,
-    pub id: Option<u64>,
-    /// The name and number of its process.
-    pub process: Option<(String, u64)>,
-    /// That of its samples while it is on a core.
-    pub state: State,
-}
-
 /// One or more samples of one stack.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Sample {
@@ -121,6 +112,16 @@ index! {
     StackId
 }
 
+impl StackEntry {
+    /// `None` for a mark.
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Self::Code(address) => Some(address),
+            _ => None,
+        }
+    }
+}
+
 /// Stacks that share their outer entries.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct StackTree {
@@ -144,7 +145,14 @@ impl Recording {
 
     /// The number of its samples, in every state.
     pub fn count(&self) -> u64 {
-        let samples = self.samples.iter();
+        self.count_of(self.samples.iter())
+    }
+
+    pub fn count_on_core(&self) -> u64 {
+        self.count_of(self.on_core())
+    }
+
+    fn count_of<'s>(&self, samples: impl Iterator<Item = &'s Sample>) -> u64 {
         match self.resolution {
             Some(each) => (samples.map(|it| it.weight).sum::<f64>() * each).round() as u64,
             None => samples.map(|it| u64::from(it.count)).sum(),

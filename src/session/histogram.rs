@@ -21,7 +21,7 @@ const LEAST_PERCENT_LEFT_OUT: f64 = 5.0;
 pub(super) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Profile {
     let scale = samples_per_weight(recording);
     let mut counts = BTreeMap::new();
-    for sample in &recording.samples {
+    for sample in recording.on_core() {
         if let Some(StackEntry::Code(Address {
             module: ModuleId::MAIN,
             offset,
@@ -62,8 +62,10 @@ pub(super) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Pr
 
 /// A warning if `profile`, which was made from `recording`, lacks much of it.
 pub(super) fn left_out(recording: &Recording, profile: &Profile) -> Option<Finding> {
-    let lost = recording.count().saturating_sub(profile.total_samples());
-    let share = percent(lost as f64, recording.count() as f64);
+    let lost = recording
+        .count_on_core()
+        .saturating_sub(profile.total_samples());
+    let share = percent(lost as f64, recording.count_on_core() as f64);
     let message = format!(
         "gprof's reports cover the main image alone, and {share:.0}% of the samples fell \
          elsewhere; use --top"

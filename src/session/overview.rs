@@ -9,6 +9,7 @@ use super::options::{PERCENTS, check_number};
 use super::{Host, OpenOptions, Session, findings};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, refuse_unless};
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::export::{Export, ExportData};
 use crate::findings::Asked;
@@ -19,6 +20,7 @@ use crate::model::tree::{Limits, Start, Tree};
 use crate::model::{Observed, Row, Samples};
 use crate::modules::ModuleId;
 use crate::program::Program;
+use crate::recording::Paths;
 use crate::stacks::options::ViewOptions;
 
 /// Keeps a list of estimated paths, of which there can be exponentially many, in proportion.
@@ -108,17 +110,20 @@ impl Session {
         let mut review = None;
         let mut overview = rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
-                review = of_bases
-                    .map(|(sides, program)| sides.review_bases(program?, &self.options, view));
+                review = of_bases.map(|(sides, program)| sides.review_bases(program?, self, view));
             });
             Overview::new(program.into(), &self.observed, &self.options, view, asked)
         })?;
-        let is_narrowed = view.has_focus() || !view.threads.is_empty() || view.between.is_some();
+        // An empty state is an answer, and so is a profile in which all is hidden.
+        let is_narrowed = view
+            .filters()
+            .iter()
+            .any(|it| !["--hide", "--state"].contains(it));
         // The wrong image explains an empty result better, so it comes first.
         match overview.refuse_unless(self.options.force) {
             Err(_) if asked.check => return Ok(overview),
             Err(refusal) => return Err(refusal),
-            Ok(()) if is_narrowed && overview.model.rows.is_empty() => {
+            Ok(()) if is_narrowed && overview.model.is_empty_in_every_state() => {
                 return Err(nothing_left(view));
             }
             Ok(()) => {}
@@ -227,6 +232,11 @@ impl<'s> Overview<'s> {
         self.model.total_samples
     }
 
+    /// The samples in `state` that the filters keep, whether or not [`ViewOptions::states`] shows them.
+    pub fn samples_in(&self, state: State) -> f64 {
+        self.model.by_state().of(state)
+    }
+
     /// Samples for each unit, and that unit, which is nearly always seconds. `None` if unknown.
     pub fn rate(&self) -> Option<(f64, &Unit)> {
         Some((self.model.known_rate()?, self.model.unit()))
@@ -234,7 +244,7 @@ impl<'s> Overview<'s> {
 
     /// Whether the stacks were recorded, and not estimated from counted calls.
     pub fn is_measured(&self) -> bool {
-        self.model.has_true_paths()
+        self.model.paths() == Paths::Measured
     }
 
     /// Writes what `--export` does.
@@ -275,16 +285,7 @@ impl FunctionSummary {
 }
 
 fn nothing_left(view: &ViewOptions) -> Error {
-    let filters = [
-        ("--focus", view.has_focus()),
-        ("--hide", !view.hide.is_empty()),
-        ("--thread", !view.threads.is_empty()),
-        ("--between", view.between.is_some()),
-    ];
-    let given = filters
-        .into_iter()
-        .filter_map(|(flag, is_given)| is_given.then_some(flag));
-    match given.collect::<Vec<_>>().join(" with ").as_str() {
+    match view.filters().join(" with ").as_str() {
         flag @ "--focus" => {
             let cause = "no function with samples or calls matches";
             Error::new(

@@ -26,6 +26,8 @@ pub struct RecordOptions {
     pub duration: Option<Duration>,
     /// Samples for each second that the target runs.
     pub frequency: f64,
+    /// A variable in which the target counts its work. Comparisons then go by the time for each unit.
+    pub work: Option<String>,
     /// The recording's file. An earlier recording there is kept under another name.
     pub save: PathBuf,
     /// Setting this, from another thread, ends the recording as Ctrl-C does.
@@ -41,6 +43,7 @@ impl RecordOptions {
             address: address.into(),
             duration: None,
             frequency: 100.0,
+            work: None,
             save: "rgprof.pb.gz".into(),
             stop: Arc::default(),
             pinned: Vec::new(),
@@ -98,6 +101,7 @@ impl Loader<'_> {
             address: &target.address,
             duration: target.duration,
             frequency: target.frequency,
+            work: target.work.as_deref(),
             force: self.options.force,
             is_cancelled: &target.stop,
             watcher: host.is_watching().then_some(&show),

@@ -64,8 +64,9 @@ fn of_recording(
     given: Option<Rate>,
 ) -> Summary {
     let main = modules.main().map_or("none", |main| &main.path);
+    let on_core = recording.count_on_core();
     let found = modules.iter().filter(|(_, module)| module.image.is_some());
-    vec![
+    let mut lines = vec![
         ("image", main.to_owned()),
         ("profile", recording.name.clone()),
         ("producer", recording.origin.clone()),
@@ -77,9 +78,9 @@ fn of_recording(
             "samples",
             match (recording.resolution, rate) {
                 (Some(_), Some((rate, unit))) => {
-                    format!("not counted; {:.2} {unit}", recording.count() as f64 / rate)
+                    format!("not counted; {:.2} {unit}", on_core as f64 / rate)
                 }
-                _ => samples(recording.count(), rate),
+                _ => samples(on_core, rate),
             },
         ),
         ("threads", recording.threads.len().to_string()),
@@ -91,7 +92,17 @@ fn of_recording(
                 found.count()
             ),
         ),
-    ]
+    ];
+    if let waiting @ 1.. = recording.count() - on_core {
+        lines.push(("waiting", format!("{} more", plural(waiting, "sample"))));
+    }
+    if let Some(work) = &recording.work {
+        lines.push((
+            "work",
+            format!("{} advanced by {}", work.symbol, work.count),
+        ));
+    }
+    lines
 }
 
 fn spelt(rate: Scale<'_>, given: Option<Rate>) -> String {
@@ -101,7 +112,7 @@ fn spelt(rate: Scale<'_>, given: Option<Rate>) -> String {
         (Some((rate, _)), Some(Rate::Hertz(_))) => format!("{rate} Hz, from --rate"),
         (Some((rate, _)), Some(_)) => format!("{} Hz, from --run-time", rounded(rate)),
         (Some((rate, Unit::Seconds)), None) => format!("{} Hz", rounded(rate)),
-        (Some((rate, unit)), None) => format!("{} samples to a unit of {unit}", rounded(rate)),
+        (Some((rate, unit)), None) => format!("one sample for {} {unit}", rounded(1.0 / rate)),
     }
 }
 

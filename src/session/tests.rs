@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use super::Session;
-use crate::model::diff::{Diff, Ledger};
+use crate::model::diff::{Basis, Diff, Ledger};
 
 #[test]
 fn a_name_of_two_static_functions_leads_to_the_one_that_changed() {
@@ -20,7 +20,7 @@ fn a_name_of_two_static_functions_leads_to_the_one_that_changed() {
         Session::open(fixture.join("image"), [&list], &Default::default()).unwrap()
     });
     let [base, new] = (sessions.each_ref()).map(|it| it.overview(&Default::default()).unwrap());
-    let mut ledger = Ledger::new(1);
+    let mut ledger = Ledger::new(1, Basis::Job);
     ledger.add(&base.model).unwrap();
     ledger.add(&new.model).unwrap();
     let diff = Diff::new(String::new(), &ledger, &new.model);

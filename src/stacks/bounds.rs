@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::{Node, NodeId, ROOT, Stacks, outermost};
 use crate::base::graph::cycles::components;
 use crate::base::graph::{Groups, dominators};
+use crate::base::numbers::ROUNDING;
 
 /// Reach is found for 64 sampled nodes in each pass over the graph. Beyond this many steps, the
 /// lightest count once for each path to them, which only loosens the bound.
@@ -33,6 +34,14 @@ impl Bounds {
         Self {
             least: self.least.min(most),
             most: self.most.min(most),
+        }
+    }
+
+    /// Of the `fraction` of this time that takes one way. It is sure of any only if there is no other.
+    pub fn of_fraction(self, fraction: f64) -> Self {
+        match fraction > 1.0 - ROUNDING {
+            true => self,
+            false => Self { least: 0.0, ..self },
         }
     }
 

@@ -7,13 +7,16 @@ pub(crate) mod bounds;
 pub(crate) mod filter;
 pub(crate) mod options;
 pub(crate) mod outermost;
+mod runtime;
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use crate::base::graph::Groups;
 use crate::base::ids::index;
 use crate::base::numbers::ratio;
-use crate::program::places::{PlaceId, RoutineId};
+use crate::program::places::{Frame, PlaceId, RoutineId};
 use bounds::Bounds;
 use filter::Filter;
 
@@ -48,7 +51,8 @@ pub(crate) struct Instance {
 pub(crate) struct Link {
     pub caller: NodeId,
     pub callee: NodeId,
-    /// Where the call is made. `None` from the root or a cycle, and to inlined code.
+    /// Where the call is made. `None` from the root, a cycle or a mark. For inlined code it is one
+    /// of that code's places.
     pub site: Option<PlaceId>,
     /// The function that is called, which for a cycle is one of its members.
     pub entry: RoutineId,
@@ -64,7 +68,7 @@ pub(crate) struct Link {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Hit {
     pub node: NodeId,
-    /// `None` for a mark.
+    /// `None` for a mark, and for a folded function that has no caller.
     pub spot: Option<Spot>,
     pub samples: f64,
     /// The number of the spot or of the recorded stack that it stands for.
@@ -105,7 +109,8 @@ pub(super) struct Draft {
     pub links: Vec<Link>,
     pub loops: Vec<Link>,
     pub hits: Vec<Hit>,
-    inlined: FxHashMap<(NodeId, RoutineId), NodeId>,
+    /// By the caller, the number of its calling line, and the inlined function.
+    inlined: FxHashMap<(NodeId, Option<u32>, RoutineId), NodeId>,
 }
 
 impl Draft {
@@ -151,17 +156,16 @@ impl Draft {
     /// The node of the innermost shown frame at `place`, whose symbol has the node `symbol`.
     pub fn descend(&mut self, symbol: NodeId, place: PlaceId, filter: &Filter) -> NodeId {
         let holder = filter.places.holder(place);
-        filter.frames(place).skip(1).fold(symbol, |caller, frame| {
-            let routine = frame.routine;
-            self.inlined
-                .get(&(caller, routine))
-                .copied()
-                .unwrap_or_else(|| {
-                    let node = self.add_below(caller, None, Instance { routine, holder }, None);
-                    self.inlined.insert((caller, routine), node);
-                    node
-                })
-        })
+        let (mut node, mut frames) = (symbol, filter.frames(place).peekable());
+        while let Some((caller, &&Frame { routine, .. })) = frames.next().zip(frames.peek()) {
+            let key = (node, caller.line.as_ref().map(|it| it.number), routine);
+            node = self.inlined.get(&key).copied().unwrap_or_else(|| {
+                let callee = self.add_below(node, Some(place), Instance { routine, holder }, None);
+                self.inlined.insert(key, callee);
+                callee
+            });
+        }
+        node
     }
 
     /// Shares each node's total among its callers. What has none that count goes to the root.
@@ -226,6 +230,17 @@ impl Node {
     }
 }
 
+impl Spot {
+    /// The one instruction that holds `place`.
+    pub fn at(place: PlaceId) -> Self {
+        Self {
+            place,
+            size: 1,
+            sharing: Sharing::Nothing,
+        }
+    }
+}
+
 impl Hit {
     pub fn without_samples(self) -> Self {
         Self {
@@ -254,12 +269,24 @@ impl Stacks {
     }
 
     pub fn links_from(&self, caller: NodeId) -> &[Link] {
-        let from = &self.links[self.links.partition_point(|link| link.caller < caller)..];
-        &from[..from.partition_point(|link| link.caller == caller)]
+        &self.links[self.positions_from(caller)]
+    }
+
+    /// Where the links from `caller` are among all.
+    pub fn positions_from(&self, caller: NodeId) -> Range<usize> {
+        let start = self.links.partition_point(|link| link.caller < caller);
+        start..start + self.links[start..].partition_point(|link| link.caller == caller)
     }
 
     pub fn links_to(&self, callee: NodeId) -> impl Iterator<Item = &Link> + Clone {
         (self.by_callee.of(callee.index()).iter().rev()).map(|&at| &self.links[at as usize])
+    }
+
+    /// Whether a link is a call, and not the way into inlined code.
+    pub fn is_call(&self, link: &Link) -> bool {
+        !self.nodes[link.callee]
+            .function
+            .is_some_and(Instance::is_inlined)
     }
 
     pub fn samples_of(&self, link: &Link) -> f64 {

@@ -5,12 +5,13 @@ use std::ops::Range;
 use regex::Regex;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::state::State;
 use crate::demangle::Style;
 use crate::precise::profiler::is_profiler;
 use crate::program::names::Names;
 use crate::program::places::Routine;
 
-/// Filters and spellings. The defaults keep everything.
+/// Filters and spellings. The defaults keep all the time that was spent on a core.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ViewOptions {
@@ -20,6 +21,14 @@ pub struct ViewOptions {
     pub hide: Vec<Pattern>,
     /// Also hide the profiler's own functions.
     pub hide_profiler: bool,
+    /// Give these functions' own samples, and the calls that they made, to their callers.
+    pub fold: Vec<Pattern>,
+    /// Keep the frames of Android's interpreter, which are otherwise folded.
+    pub show_runtime: bool,
+    /// Keep only the samples that pass through these modules, each at its innermost frame there.
+    pub within: Vec<String>,
+    /// Keep only the samples in these states; all but the waiting ones, if there are none.
+    pub states: Vec<State>,
     /// Give inlined code to the function that holds it.
     pub no_inlines: bool,
     /// Keep only these threads or tasks of a recording; all, if there are none.
@@ -66,7 +75,15 @@ impl Pattern {
         Self(Test::Regex(regex))
     }
 
-    fn matches(&self, names: &Names, in_full: bool) -> bool {
+    /// As the user typed it.
+    pub(crate) fn text(&self) -> &str {
+        match &self.0 {
+            Test::Regex(regex) => regex.as_str(),
+            Test::Name(name) => name,
+        }
+    }
+
+    pub(crate) fn matches(&self, names: &Names, in_full: bool) -> bool {
         match &self.0 {
             Test::Regex(regex) => {
                 regex.as_str() == names.symbol || regex.is_match(names.shown(in_full))
@@ -82,26 +99,46 @@ impl ViewOptions {
             || self.hide_profiler && is_profiler(routine.names.symbol.as_bytes())
     }
 
-    pub(super) fn focuses_on(&self, routine: &Routine) -> bool {
-        self.any(&self.focus, &routine.names) && !self.hides(routine)
+    pub(super) fn folds(&self, routine: &Routine) -> bool {
+        self.any(&self.fold, &routine.names)
     }
 
-    /// A thread answers to its name, and to that with its number.
-    pub fn keeps_thread(&self, name: &str, label: &str) -> bool {
-        let answers_to = |name| self.any(&self.threads, &Names::plain(name));
-        self.threads.is_empty() || answers_to(name) || answers_to(label)
+    pub(crate) fn shown_states(&self) -> &[State] {
+        match &self.states[..] {
+            [] => &State::ON_CORE,
+            chosen => chosen,
+        }
+    }
+
+    pub(super) fn focuses_on(&self, routine: &Routine) -> bool {
+        self.any(&self.focus, &routine.names) && !self.hides(routine)
     }
 
     pub(crate) fn has_focus(&self) -> bool {
         !self.focus.is_empty()
     }
 
+    /// The flags of the filters that may leave out samples.
+    pub(crate) fn filters(&self) -> Vec<&'static str> {
+        let filters = [
+            ("--focus", self.has_focus()),
+            ("--hide", !self.hide.is_empty() || self.hide_profiler),
+            ("--within", !self.within.is_empty()),
+            (
+                "--state",
+                State::ON_CORE
+                    .iter()
+                    .any(|it| !self.shown_states().contains(it)),
+            ),
+            ("--thread", !self.threads.is_empty()),
+            ("--between", self.between.is_some()),
+        ];
+        let given = filters.into_iter().filter(|(_, is_given)| *is_given);
+        given.map(|(flag, _)| flag).collect()
+    }
+
     pub(crate) fn has_filters(&self) -> bool {
-        self.hide_profiler
-            || self.between.is_some()
-            || [&self.focus, &self.hide, &self.threads]
-                .iter()
-                .any(|list| !list.is_empty())
+        !self.filters().is_empty()
     }
 
     fn any(&self, patterns: &[Pattern], names: &Names) -> bool {

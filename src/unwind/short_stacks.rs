@@ -33,10 +33,7 @@ impl ShortStacks {
     pub fn count(&mut self, end: End, steps: &[StackEntry], weight: f64) {
         self.total += weight;
         if end != End::Root {
-            let last = steps.iter().rev().find_map(|step| match step {
-                StackEntry::Code(address) => Some(*address),
-                _ => None,
-            });
+            let last = steps.iter().rev().find_map(|step| step.address());
             *self.weights.entry((end, last)).or_default() += weight;
         }
     }

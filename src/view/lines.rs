@@ -31,7 +31,7 @@ pub(crate) fn sampled_lines<'m>(model: &'m Samples<'_>) -> Vec<SampledLine<'m>> 
         };
         let line = hit
             .spot
-            .and_then(|spot| model.places().innermost(spot.place).line.as_ref());
+            .and_then(|spot| model.frames(spot.place).next_back()?.line.as_ref());
         let position = *positions.entry((row, line)).or_insert_with(|| {
             lines.push(SampledLine {
                 row,

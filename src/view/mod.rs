@@ -3,6 +3,7 @@
 
 pub(crate) mod code;
 pub(crate) mod lines;
+pub(crate) mod load;
 pub(crate) mod processes;
 mod sources;
 pub(crate) mod terminal;

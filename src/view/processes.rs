@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::top::process_of;
+use crate::base::state::State;
+use crate::model::tracks::Track;
 use crate::model::{RowId, Samples};
 
 /// An excess counts from this many standard errors of sampling, which allows for the luckiest of
@@ -32,9 +34,10 @@ impl Distribution {
     /// `None` for fewer than two processes.
     pub fn new(model: &Samples<'_>) -> Option<Self> {
         let tracks = model.tracks();
+        let is_counted = |track: &Track| track.is_kept && track.state != State::Interrupt;
         let mut names: Vec<_> = tracks
             .iter()
-            .filter(|it| it.is_kept)
+            .filter(|it| is_counted(it))
             .map(process_of)
             .collect();
         names.sort_unstable();
@@ -46,9 +49,16 @@ impl Distribution {
             .map(|name| names.partition_point(|it| *it < name))
             .collect();
 
-        let mean = model.total_samples / processes as f64;
+        let sampled = model
+            .sampled_tracks()
+            .into_iter()
+            .filter(|it| is_counted(&it.0));
+        let mean = sampled.map(|it| it.1.total()).sum::<f64>() / processes as f64;
         let (mut totals, mut cells) = (vec![0.0; processes], FxHashMap::default());
         model.for_each_occurrence(|it| {
+            if !is_counted(&tracks[it.track]) {
+                return;
+            }
             totals[numbers[it.track]] += it.samples;
             let row = model.row_at(model.stacks.hits[it.hit].node);
             if let Some(row) =

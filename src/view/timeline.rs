@@ -1,5 +1,9 @@
 //! Self samples along an axis: the seconds of a recording, or else one profile after another.
 
+use std::collections::BTreeMap;
+
+use crate::base::numbers::tidy;
+use crate::base::state::State;
 use crate::model::tracks::Occurrence;
 use crate::model::{RowId, Samples};
 
@@ -18,7 +22,7 @@ pub(crate) enum Axis {
     Seconds { first: f64, step: f64, count: usize },
 }
 
-/// A function, or a thread or task.
+/// A function, a thread or task, or a handler.
 pub(crate) struct Series {
     pub name: String,
     /// For each column.
@@ -28,6 +32,7 @@ pub(crate) struct Series {
 pub(crate) struct Timeline {
     pub axis: Axis,
     /// A recording of several threads has a series for each. Any other has one for each function.
+    /// Handlers and idle time have their own in both.
     pub is_by_thread: bool,
     pub all: Vec<f64>,
     /// Heaviest first.
@@ -36,56 +41,60 @@ pub(crate) struct Timeline {
     pub rest: (usize, Vec<f64>),
 }
 
+/// What a series is of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    Function(RowId),
+    Track(usize),
+}
+
 impl Timeline {
     pub fn new(model: &Samples<'_>, most_spans: usize) -> Self {
-        let axis = Axis::of(model, most_spans);
-        let tracks = model.tracks();
-        let mut by_thread = vec![0.0; tracks.len()];
-        if model.is_measured() {
-            model.for_each_occurrence(|it| by_thread[it.track] += it.samples);
-        }
-        let is_by_thread = by_thread.iter().filter(|&&samples| samples > 0.0).count() > 1;
-        let mut ranked: Vec<(usize, f64)> = match is_by_thread {
-            true => by_thread.into_iter().enumerate().collect(),
-            false => model
-                .rows
+        let (axis, tracks) = (Axis::of(model, most_spans), model.tracks());
+        let is_by_thread = model.is_measured()
+            && model
+                .sampled_tracks()
                 .iter()
-                .map(|row| row.self_samples)
-                .enumerate()
-                .collect(),
+                .filter(|it| it.0.is_thread)
+                .count()
+                > 1;
+        let owner = |it: &Occurrence| match model.row_at(model.stacks.hits[it.hit].node) {
+            Some(row) if !is_by_thread && tracks[it.track].state == State::Running => {
+                Owner::Function(row)
+            }
+            _ => Owner::Track(it.track),
         };
-        let mut positions = vec![None; ranked.len()];
+        let mut sums = BTreeMap::<Owner, f64>::new();
+        model.for_each_occurrence(|it| *sums.entry(owner(&it)).or_default() += it.samples);
+        let mut ranked: Vec<_> = sums
+            .into_iter()
+            .map(|(owner, samples)| (owner, tidy(samples)))
+            .collect();
         ranked.retain(|&(_, samples)| samples > 0.0);
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let large = ranked.partition_point(|&(_, samples)| samples >= model.min_samples(0.0));
         let (shown, rest) =
             ranked.split_at(large.min(model.options.min_percent.map_or(MOST_SERIES, |_| large)));
-        shown
-            .iter()
-            .enumerate()
-            .for_each(|(position, &(key, _))| positions[key] = Some(position));
+        let positions: BTreeMap<_, _> = shown.iter().map(|it| it.0).zip(0..).collect();
 
         let empty = vec![0.0; axis.len()];
-        let series = shown.iter().map(|&(key, _)| Series {
-            name: match is_by_thread {
-                true => tracks[key].label.clone(),
-                false => model.rows[key].label(),
+        let series = shown.iter().map(|&(owner, _)| Series {
+            name: match owner {
+                Owner::Function(row) => model.rows[row].label(),
+                Owner::Track(at) if tracks[at].state == State::Interrupt => {
+                    format!("{} (interrupt)", tracks[at].label)
+                }
+                Owner::Track(at) => tracks[at].label.clone(),
             },
             samples: empty.clone(),
         });
         let (mut series, mut all, mut of_rest) =
             (series.collect::<Vec<_>>(), empty.clone(), empty.clone());
         model.for_each_occurrence(|it| {
-            let key = match is_by_thread {
-                true => Some(it.track),
-                false => model
-                    .row_at(model.stacks.hits[it.hit].node)
-                    .map(RowId::index),
-            };
             let column = axis.column_of(&it);
             all[column] += it.samples;
-            key.and_then(|key| positions[key])
-                .map_or(&mut of_rest, |at| &mut series[at].samples)[column] += it.samples;
+            (positions.get(&owner(&it)))
+                .map_or(&mut of_rest, |&at: &usize| &mut series[at].samples)[column] += it.samples;
         });
         Self {
             axis,

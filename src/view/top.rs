@@ -1,10 +1,11 @@
-//! Functions, lines, files, modules, threads or processes, ranked.
+//! Functions, lines, files, modules, threads, processes or states, ranked.
 
 use std::collections::BTreeMap;
 
 use super::lines::sampled_lines;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::names::clashes;
+use crate::base::state::{ByState, State};
 use crate::image::dwarf::Line;
 use crate::model::tracks::Track;
 use crate::model::{RowId, Samples, cycle_name};
@@ -20,6 +21,7 @@ pub(crate) enum Ranking {
     Modules,
     Threads,
     Processes,
+    States,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -32,6 +34,10 @@ pub(crate) struct TopEntry<'m> {
     pub samples: f64,
     /// Some of them come from a bin that also covers another line.
     pub is_shared: bool,
+    /// For a thread, its number.
+    pub id: Option<u64>,
+    /// For a thread, how its samples divide.
+    pub states: ByState,
 }
 
 pub(crate) struct Top<'m> {
@@ -68,8 +74,9 @@ impl<'m> Top<'m> {
             Ranking::Lines => lines(model),
             Ranking::Files => files(model),
             Ranking::Modules => modules(model),
-            Ranking::Threads => tracks(model, |track| track.label.clone()),
-            Ranking::Processes => tracks(model, process_of),
+            Ranking::Threads => threads(model),
+            Ranking::Processes => processes(model),
+            Ranking::States => states(model),
         };
         let size = |entry: &TopEntry<'_>| entry.size(model, ranking);
         ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
@@ -121,7 +128,7 @@ fn functions<'m>(model: &'m Samples<'_>) -> Vec<TopEntry<'m>> {
         row: Some(id),
         line: row.start(),
         samples: row.self_samples,
-        is_shared: false,
+        ..TopEntry::default()
     });
     entries.collect()
 }
@@ -149,6 +156,7 @@ fn lines<'m>(model: &'m Samples<'_>) -> Vec<TopEntry<'m>> {
         line: it.line,
         samples: it.samples,
         is_shared: it.is_shared,
+        ..TopEntry::default()
     });
     entries.collect()
 }
@@ -173,13 +181,38 @@ fn modules<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
     }))
 }
 
-fn tracks<'m>(model: &Samples<'_>, name: impl Fn(&Track) -> String) -> Vec<TopEntry<'m>> {
-    summed(
-        model
-            .sampled_tracks()
-            .iter()
-            .map(|(track, samples)| (name(track), *samples)),
-    )
+fn threads<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
+    let entries = model
+        .sampled_tracks()
+        .into_iter()
+        .map(|(track, states)| TopEntry {
+            name: track.label,
+            samples: states.total(),
+            id: track.id,
+            states,
+            ..TopEntry::default()
+        });
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    entries
+}
+
+/// Where there are processes, an interrupt belongs to none of them.
+fn processes<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
+    let tracks = model.sampled_tracks();
+    let has_processes = tracks.iter().any(|(track, _)| track.process.is_some());
+    summed(tracks.iter().map(|(track, samples)| match track.state {
+        State::Interrupt if has_processes => ("(interrupts)".to_owned(), samples.total()),
+        _ => (process_of(track), samples.total()),
+    }))
+}
+
+fn states<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
+    let states = model.by_state();
+    let shown = states
+        .iter()
+        .filter(|(state, _)| model.options.states.contains(state));
+    summed(shown.map(|(state, samples)| (state.to_string(), samples)))
 }
 
 /// One entry for each name that has samples, in order of name.

@@ -11,7 +11,7 @@ use clap::{ArgAction, Parser, ValueEnum};
 use super::{manual, values};
 use crate::gmon::Format;
 use gprof::{Look, Reports, Scope};
-pub(super) use views::{By, Export, FailOn, Sort, Views};
+pub(super) use views::{By, Export, FailOn, Sort, StateChoice, Views};
 use views::{Comparing, Exports, Recording};
 
 /// The value of a flag that was given without its optional symspec. No argument can hold a NUL.

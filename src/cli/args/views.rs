@@ -40,9 +40,21 @@ pub(in crate::cli) struct Views {
     /// Leave out functions that match REGEX, as -PNAME and -QNAME also do here
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
     pub hide: Vec<Regex>,
-    /// Keep only the threads or tasks of a recording that match REGEX
+    /// Give the own time of functions that match REGEX to their callers
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
-    pub thread: Vec<Regex>,
+    pub fold: Vec<Regex>,
+    /// Keep only the samples that pass through MODULE, each at its innermost frame there
+    #[arg(long, value_name = "MODULE")]
+    pub within: Vec<String>,
+    /// Keep the frames of Android's interpreter, which are otherwise folded
+    #[arg(long)]
+    pub show_runtime: bool,
+    /// Keep only the samples in these states; by default all but waiting
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    pub state: Vec<StateChoice>,
+    /// Keep only the threads of this name or id, or else those that match it as a regular expression
+    #[arg(long, value_name = "NAME")]
+    pub thread: Vec<String>,
     /// Keep only these seconds of a recording
     #[arg(long, value_name = "FROM,TO", value_parser = values::span)]
     pub between: Option<Range<f64>>,
@@ -71,6 +83,16 @@ pub(in crate::cli) enum By {
     Module,
     Thread,
     Process,
+    State,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(in crate::cli) enum StateChoice {
+    Running,
+    Interrupt,
+    Idle,
+    Waiting,
+    All,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -149,6 +171,9 @@ pub(in crate::cli) struct Recording {
     /// Take at most so many samples a second; 100 by default
     #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
     pub frequency: Option<f64>,
+    /// Read this counter of work in the target, so that --diff compares the time for each unit
+    #[arg(long, value_name = "SYMBOL", requires = "record")]
+    pub work: Option<String>,
     /// Where the recording goes; by default rgprof.pb.gz; earlier ones become FILE.old, then FILE.1 and so on
     #[arg(long, value_name = "FILE", requires = "record")]
     pub save: Option<PathBuf>,

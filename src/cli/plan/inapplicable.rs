@@ -26,6 +26,10 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
         let flags = [
             ("--focus", !views.focus.is_empty()),
             ("--hide", !views.hide.is_empty()),
+            ("--fold", !views.fold.is_empty()),
+            ("--within", !views.within.is_empty()),
+            ("--show-runtime", views.show_runtime),
+            ("--state", !views.state.is_empty()),
             ("--min-percent", views.min_percent.is_some()),
             ("--full-names", views.full_names),
             ("--cumulative", views.cumulative),

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ColorChoice;
 
-use crate::cli::args::{self, Args, By, Sort};
+use crate::base::state::State;
+use crate::cli::args::{self, Args, By, Sort, StateChoice};
 use crate::demangle::Style;
 use crate::export::Export;
 use crate::findings::Asked;
@@ -140,6 +141,7 @@ fn ranking(flags: &args::Views) -> Ranking {
         (By::Module, _) => Ranking::Modules,
         (By::Thread, _) => Ranking::Threads,
         (By::Process, _) => Ranking::Processes,
+        (By::State, _) => Ranking::States,
     }
 }
 
@@ -158,13 +160,35 @@ fn view_options(args: &Args, reports: &ReportPlan, style: Style) -> ViewOptions 
     ViewOptions {
         focus: patterns(&flags.focus, Some(true)),
         hide: patterns(&flags.hide, Some(false)),
-        threads: patterns(&flags.thread, None),
+        fold: patterns(&flags.fold, None),
+        show_runtime: flags.show_runtime,
+        within: flags.within.clone(),
+        states: flags
+            .state
+            .iter()
+            .flat_map(|&it| states(it))
+            .copied()
+            .collect(),
+        // A thread's name need not be a valid regular expression.
+        threads: (flags.thread.iter())
+            .map(|it| Pattern::regex(it).unwrap_or_else(|_| Pattern::name(it)))
+            .collect(),
         hide_profiler: args.input.hide_profiler,
         no_inlines: flags.no_inlines,
         between: flags.between.clone(),
         min_percent: flags.min_percent,
         full_names: flags.full_names,
         style,
+    }
+}
+
+fn states(choice: StateChoice) -> &'static [State] {
+    match choice {
+        StateChoice::Running => &[State::Running],
+        StateChoice::Interrupt => &[State::Interrupt],
+        StateChoice::Idle => &[State::Idle],
+        StateChoice::Waiting => &[State::Waiting],
+        StateChoice::All => &State::ALL,
     }
 }
 

@@ -25,11 +25,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let frames = frames(model, false);
     let rows = frames.iter().map(|frame| frame.depth + 2).max();
     let height = HEADER_HEIGHT + (rows.unwrap_or(1) + 1) * ROW_HEIGHT;
-    let basis = if model.has_true_paths() {
-        "measured"
-    } else {
-        "estimated"
-    };
+    let basis = text::basis_word(model);
     let title = escaped(&format!("{}: {basis} flame graph", text::image_name(model)));
     writeln!(
         out,

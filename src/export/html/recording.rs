@@ -35,9 +35,13 @@ impl HtmlRecording {
         model.observed.recording()?;
         let threads = model.tracks().into_iter().map(|track| HtmlThread {
             name: track.label,
-            kind: if track.is_idle { "idle" } else { "thread" },
+            kind: if track.state == crate::base::state::State::Idle {
+                "idle"
+            } else {
+                "thread"
+            },
         });
-        let handlers = model.in_handlers().into_iter().enumerate();
+        let handlers = Vec::<bool>::new().into_iter().enumerate();
         let handlers: Vec<_> = handlers
             .filter_map(|(node, is_in)| is_in.then_some(node))
             .collect();

@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 
 use super::rounding::Rounding;
 use super::text::{self, sanitize};
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::model::paths::HitPaths;
+use crate::model::tracks::{Occurrence, Track};
 use crate::model::{CostTable, Samples, Vertex};
 use crate::recording::pprof::PprofWriter;
 use crate::recording::{Measure, file, proto};
-use crate::stacks::{Hit, NodeId};
+use crate::stacks::Hit;
 use locations::{ExportTables, LocationIds};
 
 /// An export can hold millions of frames, so it is packed at the fastest level.
@@ -24,6 +26,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let mut tables = ExportTables::new();
     let types = SampleTypes::add(model, &mut tables);
     add_comments(model, &mut tables);
+    tables.set_duration(model.window().map_or(0.0, |it| it / model.rate()));
     let mut export = PprofExport {
         model,
         types,
@@ -113,16 +116,8 @@ struct PprofExport<'m, 'a, W: Write> {
 impl<W: Write> PprofExport<'_, '_, W> {
     fn write_stacks(&mut self) -> io::Result<()> {
         let model = self.model;
-        let (leaves, threads): (Vec<_>, Vec<_>) = leaves(model).into_iter().unzip();
-        let tracks = model.is_measured().then(|| model.tracks());
-        let labels: Vec<_> = (tracks.iter().flatten())
-            .map(|it| (self.locations.tables).text_label(file::THREAD, &sanitize(&it.label)))
-            .collect();
-        // The location of inlined code has the frames around it already.
-        let is_call = |callee: NodeId| {
-            let function = model.stacks.nodes[callee].function;
-            !function.is_some_and(|it| it.is_inlined())
-        };
+        let (leaves, owners): (Vec<_>, Vec<_>) = leaves(model).into_iter().unzip();
+        let tracks = model.tracks();
         let paths = HitPaths::new(model, &leaves);
         let amount_per_sample = self.types.amount_per_sample.unwrap_or(0.0);
         let (mut count, mut amount) = (Rounding::default(), Rounding::default());
@@ -130,14 +125,35 @@ impl<W: Write> PprofExport<'_, '_, W> {
             let (leaf, samples) = (&leaves[parcel.leaf], parcel.samples());
             let place = leaf.spot.map(|spot| spot.place);
             let mut stack = Vec::from_iter(self.locations.of_node(leaf.node, place));
-            for link in paths.links(parcel).filter(|link| is_call(link.callee)) {
+            // The location of inlined code has the frames around it already.
+            for link in paths
+                .links(parcel)
+                .filter(|link| model.stacks.is_call(link))
+            {
                 stack.extend(self.locations.of_node(link.caller, link.site));
             }
             let amount = amount.next(samples * amount_per_sample);
             let values = self.types.values(0, count.next(samples), amount);
-            self.write_sample(stack, values, labels.get(threads[parcel.leaf]).copied())?;
+            let labels = owners[parcel.leaf].map(|owner| self.labels(owner, &tracks));
+            self.write_sample(stack, values, labels.unwrap_or_default())?;
         }
         Ok(())
+    }
+
+    fn labels(
+        &mut self,
+        Owner { track, state, core }: Owner,
+        tracks: &[Track],
+    ) -> Vec<proto::Label> {
+        let tables = &mut self.locations.tables;
+        let mut labels = vec![
+            tables.text_label(file::THREAD, &sanitize(&tracks[track].label)),
+            tables.text_label(file::STATE, state.into()),
+        ];
+        labels.extend(
+            core.map(|core| tables.number_label(file::CORE_NUMBER, i64::from(core) + 1, "")),
+        );
+        labels
     }
 
     /// A count of calls is a stack of two, so that its flat value is the callee's calls.
@@ -153,7 +169,7 @@ impl<W: Write> PprofExport<'_, '_, W> {
             };
             let callee = locations.of_vertex(Vertex::Function(edge.callee));
             let stack = [callee].into_iter().chain(caller).collect();
-            self.write_sample(stack, self.types.values(calls, 0, 0), None)?;
+            self.write_sample(stack, self.types.values(calls, 0, 0), Vec::new())?;
         }
         Ok(())
     }
@@ -163,37 +179,54 @@ impl<W: Write> PprofExport<'_, '_, W> {
         &mut self,
         stack: Vec<u64>,
         values: Vec<i64>,
-        label: Option<proto::Label>,
+        labels: Vec<proto::Label>,
     ) -> io::Result<()> {
         if values.iter().all(|&value| value == 0) {
             return Ok(());
         }
-        (self.writer).write_sample(stack, values, Vec::from_iter(label))
+        (self.writer).write_sample(stack, values, labels)
     }
 }
 
-/// The hits, each with its thread. They are sorted by row, so that rounding costs no function a
+/// What the labels of a measured sample say.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Owner {
+    track: usize,
+    state: State,
+    core: Option<u16>,
+}
+
+/// The hits, each with its owner. They are sorted by row, so that rounding costs no function a
 /// whole sample. An estimate's hits on one line are added up, since a bin names no exact address.
-fn leaves(model: &Samples<'_>) -> Vec<(Hit, usize)> {
+fn leaves(model: &Samples<'_>) -> Vec<(Hit, Option<Owner>)> {
     let (mut leaves, mut positions) = (Vec::new(), FxHashMap::default());
-    let mut add = |hit: &Hit, thread: usize, samples: f64| {
+    let mut add = |hit: &Hit, owner: Option<Owner>, samples: f64| {
         let place = hit.spot.map(|spot| spot.place);
         let key = (
             hit.node,
-            thread,
+            owner,
             place.filter(|_| model.is_measured()),
             place.map(|it| model.places().frames(it)),
         );
         let position = *positions.entry(key).or_insert_with(|| {
-            leaves.push((hit.without_samples(), thread));
+            leaves.push((hit.without_samples(), owner));
             leaves.len() - 1
         });
         leaves[position].0.samples += samples;
     };
     let hits = &model.stacks.hits;
     match model.is_measured() {
-        true => model.for_each_occurrence(|it| add(&hits[it.hit], it.track, it.samples)),
-        false => hits.iter().for_each(|hit| add(hit, 0, hit.samples)),
+        true => model.for_each_occurrence(|it| {
+            let Occurrence {
+                track, state, core, ..
+            } = it;
+            add(
+                &hits[it.hit],
+                Some(Owner { track, state, core }),
+                it.samples,
+            )
+        }),
+        false => hits.iter().for_each(|hit| add(hit, None, hit.samples)),
     }
     leaves.sort_by_key(|(hit, _)| (model.row_at(hit.node), hit.node));
     leaves

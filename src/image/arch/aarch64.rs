@@ -7,12 +7,15 @@ use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative
 use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0xd503_207f;
+const WFE: u32 = 0xd503_205f;
 
 pub(super) fn arch() -> Arch {
     Arch {
         family: Family::Aarch64,
         unmasks,
-        waits: |word| word == WFI,
+        waits: |code| matches!(word(code, 0), Some(WFI | WFE)),
+        // `svc`.
+        calls_system: |code| word(code, 0).is_some_and(|it| it & 0xffe0_001f == 0xd400_0001),
         function_alignment: 16,
         code: Some(Box::new(Aarch64)),
         has_mapping_symbols: true,

@@ -11,6 +11,7 @@ use super::{
 use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0xe320_f003;
+const WFE: u32 = 0xe320_f002;
 
 const TAG_ARCHITECTURE: u64 = 6;
 const TAG_PROFILE: u64 = 7;
@@ -35,7 +36,9 @@ pub(super) fn arch(flags: FileFlags, data: ByteOrder, attributes: &[u8]) -> Arch
         mode_bit: 1,
         order,
         unmasks: |word| unmasks(word) || thumb::unmasks(word),
-        waits: |word| word == WFI || word >> 16 == thumb::WFI,
+        waits: |code| matches!(word(code, 0), Some(WFI | WFE)) || thumb::waits(code),
+        // `svc` in ARM, and `svc #0` in Thumb, whose other numbers look like much ARM code.
+        calls_system: |code| matches!(code, [_, _, 0, 0xef, ..] | [0, 0xdf, ..]),
         code: Some(code),
         thumb,
         gnu_objdump_option: (attribute(TAG_ARCHITECTURE) == Some(V8_1_M))

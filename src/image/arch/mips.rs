@@ -9,6 +9,8 @@ pub(super) fn arch(order: ByteOrder) -> Arch {
         mode_bit: 1,
         order,
         unmasks,
+        // `wait`.
+        waits: |code| code == [0x20, 0x00, 0x00, 0x42],
         ..Arch::aligned(2)
     }
 }

@@ -29,8 +29,10 @@ pub(crate) struct Arch {
     order: ByteOrder,
     /// Whether the instruction that ends in these four bytes may unmask interrupts.
     unmasks: fn(u32) -> bool,
-    /// Whether it sleeps until an interrupt comes.
-    waits: fn(u32) -> bool,
+    /// Whether this instruction, in little-endian order, sleeps until an interrupt or an event.
+    waits: fn(&[u8]) -> bool,
+    /// Whether this code begins by calling the operating system.
+    calls_system: fn(&[u8]) -> bool,
     /// Compilers align a function to at most this, unless they are told to.
     function_alignment: u64,
     /// `None` if the machine's instructions are not known here.
@@ -154,6 +156,7 @@ impl Arch {
             order: ByteOrder::Little,
             unmasks: |_| false,
             waits: |_| false,
+            calls_system: |_| false,
             function_alignment: 4,
             code: None,
             thumb: None,
@@ -180,6 +183,24 @@ impl Arch {
         gap.end - gap.start < 1 << (gap.end | self.function_alignment).trailing_zeros()
     }
 
+    /// Whether `code` begins with a system call.
+    pub fn begins_with_system_call(&self, code: &[u8]) -> bool {
+        (self.calls_system)(code)
+    }
+
+    /// Whether `code` may end with a system call.
+    pub fn ends_with_system_call(&self, code: &[u8]) -> bool {
+        endings(code).any(self.calls_system)
+    }
+
+    pub(super) fn sleeps(&self, instruction: &[u8]) -> bool {
+        let mut bytes = instruction.to_vec();
+        if self.order == ByteOrder::Big {
+            bytes.reverse();
+        }
+        (self.waits)(&bytes)
+    }
+
     /// Where a code pointer points: without the Thumb bit.
     pub fn code_address(&self, pointer: u64) -> u64 {
         pointer & !self.mode_bit
@@ -192,10 +213,10 @@ impl Image {
         self.word_before(address).is_some_and(self.arch.unmasks)
     }
 
-    /// Whether an instruction that sleeps until an interrupt ends at one of these addresses.
+    /// Whether an instruction that sleeps may end at one of these addresses.
     pub(crate) fn waits_by(&self, ends: RangeInclusive<u64>) -> bool {
-        ends.filter_map(|end| self.word_before(end))
-            .any(self.arch.waits)
+        ends.flat_map(|end| endings(self.bytes_before(end, 4)))
+            .any(|it| self.arch.sleeps(it))
     }
 
     fn word_before(&self, address: u64) -> Option<u32> {
@@ -203,6 +224,11 @@ impl Image {
         word[4 - bytes.len()..].copy_from_slice(bytes);
         word_in(self.arch.order, &word)
     }
+}
+
+/// The last two, three and four bytes of `code`. A single byte would match too much by chance.
+fn endings(code: &[u8]) -> impl Iterator<Item = &[u8]> {
+    (2..=4).filter_map(|length| code.get(code.len().checked_sub(length)?..))
 }
 
 fn byte_list(bytes: &[u8]) -> String {

@@ -7,6 +7,7 @@ use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative
 use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0x1050_0073;
+const ECALL: u32 = 0x73;
 
 const RA: u32 = 1;
 const AUIPC: u32 = 0x17;
@@ -24,7 +25,8 @@ pub(super) fn arch(is_64: bool, attributes: &[u8]) -> Arch {
     Arch {
         family: Family::Riscv,
         unmasks,
-        waits: |word| word == WFI,
+        waits: |code| word(code, 0) == Some(WFI),
+        calls_system: |code| word(code, 0) == Some(ECALL),
         code: Some(Box::new(code)),
         has_mapping_symbols: true,
         stubs: Some(StubForm {

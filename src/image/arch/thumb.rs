@@ -5,7 +5,13 @@ use capstone::{Capstone, ExtraMode, Mode};
 use super::{Flow, InstructionSet, bits, engine, relative, word, wrapped};
 use crate::base::target::ByteOrder;
 
-pub(super) const WFI: u32 = 0xbf30;
+/// `wfe` or `wfi`, narrow or wide.
+pub(super) fn waits(instruction: &[u8]) -> bool {
+    matches!(
+        instruction,
+        [0x20 | 0x30, 0xbf] | [0xaf, 0xf3, 0x02 | 0x03, 0x80]
+    )
+}
 
 pub(super) struct Thumb {
     pub order: ByteOrder,

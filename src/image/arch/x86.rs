@@ -12,6 +12,10 @@ pub(super) fn arch(is_64: bool) -> Arch {
         family: Family::X86,
         // `sti` or `popf`.
         unmasks: |word| matches!(word >> 24, 0xfb | 0x9d),
+        // `hlt`.
+        waits: |code| code == [0xf4],
+        // `syscall` or `int $0x80`.
+        calls_system: |code| matches!(code, [0x0f, 0x05, ..] | [0xcd, 0x80, ..]),
         function_alignment: 16,
         code: Some(Box::new(X86 { is_64 })),
         has_windows_underscore: !is_64,

@@ -5,6 +5,8 @@ use super::Arch;
 pub(super) fn arch() -> Arch {
     Arch {
         unmasks,
+        // `waiti`.
+        waits: |code| matches!(code, [0x00, 0x70..=0x7f, 0x00]),
         ..Arch::aligned(1)
     }
 }

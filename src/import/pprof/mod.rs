@@ -2,28 +2,28 @@
 
 mod fields;
 mod places;
+mod samples;
 mod values;
 
 use prost::Message;
-use rustc_hash::FxHashMap;
 
+use super::ImportOptions;
 use super::fault::Fault;
-use super::{ImportOptions, check_size};
 use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
-use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::Modules;
 use crate::recording::file::{self, Header};
-use crate::recording::{Measure, Paths, Recording, Sample, StackEntry, Thread, proto};
+use crate::recording::{Measure, Paths, Recording, ThreadNumbers, proto};
+use crate::states;
 use fields::Fields;
+use samples::SampleReader;
 use values::Columns;
 
 const SAMPLE: u64 = 2;
 const HEADER: u64 = 1001;
 /// Of all that is no sample. Decoding can take thirty times as much memory.
 const LARGEST_TABLES: usize = 48 << 20;
-const MOST_THREADS: usize = 1 << 20;
 
 /// The format has no magic number, so its first fields must each look like one of a profile.
 pub(super) fn starts(start: &[u8]) -> bool {
@@ -73,16 +73,18 @@ pub(super) fn read(
         let cause = format!("is a recording of version {}", header.version);
         return Err(Fault::Unusable(cause, "read it with a newer rgprof"));
     }
-    let columns = Columns::choose(&tables)?;
+    let columns = Columns::choose(&tables, options.event)?;
     let steps = places::steps(&tables, modules);
-    let estimate = tables.estimate();
+    let version = tables.header.as_ref().map(|it| it.version);
+    let is_ours = version.is_some() || tables.is_export();
     let mut recording = Recording {
         origin: format!("pprof, {}", columns.name),
         unit: columns.unit.clone(),
         measure: tables.measure(&columns),
         resolution: columns.resolution(),
         paths: tables.paths(),
-        findings: Vec::from_iter(estimate),
+        findings: Vec::from_iter(tables.estimate()),
+        length: tables.profile.duration_nanos.max(0) as f64 / 1e9,
         ..Recording::default()
     };
     let (mut promised, mut is_journal) = (None, false);
@@ -103,7 +105,8 @@ pub(super) fn read(
         columns,
         steps,
         promised,
-        threads: FxHashMap::default(),
+        is_ours,
+        threads: ThreadNumbers::default(),
         recording,
     };
     let finding = match reader.read(stored) {
@@ -115,8 +118,24 @@ pub(super) fn read(
         Ok(()) => None,
         Err(fault) => Some(fault.salvaged(options.salvage)?),
     };
-    reader.recording.findings.extend(finding);
-    Ok(reader.recording)
+    let mut recording = reader.recording;
+    recording.findings.extend(finding);
+    recording.events = reader.columns.events();
+    if version.is_some() && recording.measure == Measure::TargetTime {
+        // A journal states no length, and a file that was cut no longer has the one that it states.
+        recording.length = end_of_samples(&recording);
+        if version < Some(file::WITH_STATES) {
+            states::infer_all(&mut recording, modules);
+        }
+    }
+    Ok(recording)
+}
+
+/// The recorder puts a sample in the middle of the time that it stands for.
+fn end_of_samples(recording: &Recording) -> f64 {
+    let samples = recording.samples.iter();
+    let ends = samples.map(|it| it.time + it.weight / f64::from(it.count.max(1)) / 2.0);
+    ends.fold(0.0, f64::max)
 }
 
 /// Whether `--export pprof` wrote the file.
@@ -200,108 +219,5 @@ impl Tables {
                        estimates. Name the image and the gmon.out to see their bounds";
         (self.has_comment(file::ESTIMATED))
             .then(|| Severity::Warning.of(FindingCode::DoubtfulPaths, message))
-    }
-}
-
-struct SampleReader {
-    tables: Tables,
-    columns: Columns,
-    /// By the id of the location.
-    steps: FxHashMap<u64, StackEntry>,
-    /// How many samples a recording of ours has.
-    promised: Option<u64>,
-    threads: FxHashMap<Thread, u32>,
-    recording: Recording,
-}
-
-impl SampleReader {
-    fn read(&mut self, stored: &[u8]) -> Result<(), Fault> {
-        let mut fields = Fields::new(contents::stream(stored));
-        let (mut sample, mut count) = (proto::Sample::default(), 0);
-        while let Some(number) = fields.next()? {
-            if let (SAMPLE, Some(bytes)) = (number, fields.contents()) {
-                sample.clear();
-                (sample.merge(bytes)).map_err(|error| Fault::damaged(fields.offset, error))?;
-                self.add(&sample, fields.offset)?;
-                count += 1;
-            }
-        }
-        match self.promised {
-            Some(promised) if count < promised => Err(Fault::cut(fields.offset)),
-            _ => Ok(()),
-        }
-    }
-
-    fn add(&mut self, sample: &proto::Sample, offset: u64) -> Result<(), Fault> {
-        let damaged = |what| Fault::damaged(offset, what);
-        let values = self.columns.of(&sample.value);
-        let (count, weight) = values.ok_or_else(|| damaged("a sample lacks a value"))?;
-        if weight < 0.0 {
-            let cause = "has negative values, as the difference of two profiles does";
-            return Err(Fault::Unusable(cause.into(), "compare the two with --diff"));
-        } else if count == 0 && weight == 0.0 {
-            return Ok(());
-        }
-        if !sample
-            .location_id
-            .iter()
-            .all(|id| self.steps.contains_key(id))
-        {
-            return Err(damaged("a sample names a location that the file lacks"));
-        }
-        let thread =
-            (self.thread(sample)).ok_or_else(|| damaged("a sample's thread is unknown"))?;
-        let time = self.promised.and(self.label(sample, &[file::TIME]));
-        let time = time.map_or(0.0, |label| label.number.max(0) as f64 / 1e9);
-        let steps = sample.location_id.iter().rev().map(|id| self.steps[id]);
-        let steps = steps.chain(
-            sample
-                .location_id
-                .is_empty()
-                .then_some(StackEntry::Unfinished),
-        );
-        if let Some(stack) = self.recording.stacks.add(steps) {
-            self.recording.add(Sample {
-                stack,
-                thread,
-                count,
-                weight,
-                time,
-                ..Sample::default()
-            });
-        }
-        check_size(&self.recording)
-    }
-
-    fn thread(&mut self, sample: &proto::Sample) -> Option<u32> {
-        if self.promised.is_some() {
-            let number = self.label(sample, &[file::THREAD_NUMBER])?.number;
-            let index = u32::try_from(number).ok()?.checked_sub(1)?;
-            return self.recording.threads.get(index as usize).map(|_| index);
-        }
-        let text = |keys| Some(self.tables.text(self.label(sample, keys)?.text).to_owned());
-        let number = |keys| {
-            let label = self.label(sample, keys)?;
-            let spelled = self.tables.text(label.text).parse().ok();
-            spelled.or(label.number.try_into().ok())
-        };
-        let process = text(&["process", "comm"]).unwrap_or_default();
-        let thread = Thread {
-            name: text(&[file::THREAD, "thread_name", "thread name"]).unwrap_or_default(),
-            id: number(&["tid", "thread_id", "thread id"]),
-            process: number(&["pid"]).map(|id| (process, id)),
-            state: State::Running,
-        };
-        let all = &mut self.recording.threads;
-        let index = self.threads.entry(thread).or_insert_with_key(|thread| {
-            all.push(thread.clone());
-            all.len() as u32 - 1
-        });
-        (all.len() <= MOST_THREADS).then_some(*index)
-    }
-
-    fn label(&self, sample: &proto::Sample, keys: &[&str]) -> Option<proto::Label> {
-        let mut labels = sample.label.iter().copied();
-        labels.find(|label| keys.contains(&self.tables.text(label.key)))
     }
 }

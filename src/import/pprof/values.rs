@@ -1,8 +1,10 @@
 //! Which of a sample's values are its count and its weight.
 
 use super::Tables;
+use crate::base::sanitize::sanitize;
 use crate::base::unit::Unit;
 use crate::import::fault::Fault;
+use crate::recording::EventSummary;
 use crate::recording::proto::ValueType;
 
 pub(super) struct Columns {
@@ -13,6 +15,8 @@ pub(super) struct Columns {
     /// How many of the weight's values make one [`Self::unit`].
     divisor: f64,
     count: Count,
+    /// Each type of value that could be the weight, by its position.
+    events: Vec<(usize, EventSummary)>,
 }
 
 enum Count {
@@ -24,8 +28,9 @@ enum Count {
 }
 
 impl Columns {
-    /// Time if there is any, else samples, else what pprof would show.
-    pub fn choose(tables: &Tables) -> Result<Self, Fault> {
+    /// The type called `event`. Without that, time if there is any, else samples, else what pprof
+    /// would show.
+    pub fn choose(tables: &Tables, event: Option<&str>) -> Result<Self, Fault> {
         let profile = &tables.profile;
         let types = &profile.sample_type;
         let per_second = |it: &ValueType| match tables.text(it.unit) {
@@ -41,6 +46,7 @@ impl Columns {
         // Of equals, this takes the last.
         let best = (types.iter().enumerate()).max_by_key(|(_, it)| {
             (
+                event == Some(tables.text(it.kind)),
                 per_second(it).is_some(),
                 counts(it) && !is_ours,
                 is_default(it),
@@ -52,6 +58,31 @@ impl Columns {
         };
         let has_period = (profile.period_type).is_some_and(|it| it.unit == chosen.unit);
         let name = tables.text(chosen.kind);
+        let names = types.iter().map(|it| tables.text(it.kind));
+        if let Some(event) = event.filter(|&it| it != name) {
+            let cause = format!(
+                "has no event {event}, but {}",
+                Vec::from_iter(names).join(", ")
+            );
+            return Err(Fault::Unusable(
+                sanitize(&cause).into(),
+                "give --event one of those",
+            ));
+        }
+        // Counts of samples and of calls go with the weight, and are no events of their own.
+        let events = (names.enumerate())
+            .filter(|&(at, it)| at == weight || !["samples", "sample", "calls"].contains(&it));
+        let events = events.map(|(at, name)| {
+            let (name, is_shown) = (name.to_owned(), at == weight);
+            (
+                at,
+                EventSummary {
+                    name,
+                    samples: 0,
+                    is_shown,
+                },
+            )
+        });
         let unit = match tables.text(chosen.unit) {
             _ if per_second(chosen).is_some() => Unit::Seconds,
             unit @ ("samples" | "bytes") => Unit::named(unit),
@@ -68,12 +99,27 @@ impl Columns {
                 None if has_period && profile.period > 0 => Count::Period(profile.period),
                 None => Count::Unknown,
             },
+            events: events.collect(),
         })
     }
 
     /// As `Recording::resolution`.
     pub fn resolution(&self) -> Option<f64> {
         matches!(self.count, Count::Unknown).then_some(self.divisor)
+    }
+
+    /// Counts a sample for each event of which it has some.
+    pub fn note(&mut self, values: &[i64]) {
+        let count = self.of(values).map_or(1, |(count, _)| count.max(1));
+        for (at, event) in &mut self.events {
+            if values.get(*at).is_some_and(|&value| value != 0) {
+                event.samples += u64::from(count);
+            }
+        }
+    }
+
+    pub fn events(self) -> Vec<EventSummary> {
+        self.events.into_iter().map(|(_, event)| event).collect()
     }
 
     /// The count and the weight.

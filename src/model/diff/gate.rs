@@ -101,7 +101,12 @@ impl Diff {
 fn time_grew(diff: &Diff, change: &Change) -> String {
     let growth = match diff.whole.base.time {
         0.0 => "from a base without samples".to_owned(),
-        _ => format!("by {:.1}% of the base's time", diff.percent(change)),
+        _ => format!(
+            "by {:.1}% of the base's {}{}",
+            diff.percent(change),
+            diff.quantity,
+            diff.per_unit()
+        ),
     };
     match change.name.as_str() {
         "" => format!("the whole grew {growth}"),

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Basis;
 use super::paths::PathLedger;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::names::base_name;
 use crate::base::unit::Unit;
-use crate::model::{CostTable, Row, Samples, sum_of_calls};
+use crate::model::{CostTable, Row, RowId, Samples, sum_of_calls};
 use crate::program::names::origin;
 use crate::program::places::RoutineId;
 
@@ -14,13 +15,21 @@ use crate::program::places::RoutineId;
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub(super) base_runs: usize,
-    /// Of each run: its samples for each unit of time.
+    pub(super) basis: Basis,
+    /// Of each run: its samples for each unit of cost.
     pub(super) rates: Vec<f64>,
+    /// Of each run, as [`Basis::coarseness`].
+    pub(super) coarseness: Vec<f64>,
+    /// By how much unequal weights raise the variance of a sum of samples, in the most uneven run.
+    pub(super) extra_variance: f64,
     unit: Option<Unit>,
     /// Some run counts its samples. If none does, the noise of sampling is unknown.
     pub(super) counts_samples: bool,
     pub(super) whole: Account,
+    /// Self samples and calls.
     pub(super) symbols: Accounts,
+    /// With all that they call. Each has the same place as in `symbols`.
+    pub(super) totals: Accounts,
     /// For some of `symbols`, by their place: the functions that are inlined into it.
     pub(super) inlined: FxHashMap<usize, Accounts>,
     /// The base's mean time in each of the symbols that count under one name.
@@ -47,12 +56,15 @@ pub(super) struct Account {
 pub(super) struct RunCost {
     pub samples: f64,
     pub calls: Option<u64>,
+    /// How far the truth may lie below and above `samples`, if that is an estimate.
+    pub slack: [f64; 2],
 }
 
 impl Ledger {
-    pub fn new(base_runs: usize) -> Self {
+    pub fn new(base_runs: usize, basis: Basis) -> Self {
         Self {
             base_runs,
+            basis,
             ..Self::default()
         }
     }
@@ -64,24 +76,60 @@ impl Ledger {
             let cure = "compare profiles of one kind, or give both a rate with --rate";
             return Err(Error::new(ErrorKind::Profile, "--diff", cause, cure));
         }
-        let (run, table) = (self.rates.len(), model.by_symbol());
-        self.rates.push(model.rate());
+        // Idle time never counts as growth.
+        let busy = model.without_idle();
+        let model = busy.as_ref().unwrap_or(model);
+        let (run, table, rate) = (self.rates.len(), model.by_symbol(), self.basis.rate(model));
+        self.rates.push(rate);
+        self.coarseness.push(self.basis.coarseness(model));
+        if self.basis != Basis::Job {
+            self.extra_variance = self.extra_variance.max(model.extra_variance());
+        }
         self.counts_samples |= model.counts_samples();
         for row in &table.rows {
             let cost = RunCost {
                 samples: row.self_samples,
                 calls: row.calls,
+                ..RunCost::default()
             };
             let place = self.symbols.add(row, model, run, cost);
             self.whole.add(run, cost);
             if run < self.base_runs {
                 *self.base_times.entry((place, identity(row))).or_default() +=
-                    row.self_samples / model.rate() / self.base_runs as f64;
+                    row.self_samples / rate / self.base_runs as f64;
             }
         }
+        self.add_totals(model, &table, run);
         self.add_inlined(model, &table, run);
         self.paths.add(model, run);
         Ok(())
+    }
+
+    fn add_totals(&mut self, model: &Samples<'_>, symbols: &CostTable, run: usize) {
+        let mut totals: Vec<_> = symbols.rows.iter().map(|row| row.total_samples).collect();
+        let place = |id: RowId| self.symbols.place_of(&symbols.rows[id]);
+        let places: Vec<_> = symbols.ids().map(place).collect();
+        // A clone that its origin calls is in the origin's total already.
+        for edge in &symbols.edges {
+            if edge
+                .caller
+                .is_some_and(|it| places[it] == places[edge.callee])
+            {
+                totals[edge.callee] -= edge.samples;
+            }
+        }
+        for (row, samples) in symbols.rows.iter().zip(totals) {
+            let slack = [
+                row.total_samples - row.bounds.least,
+                row.bounds.most - row.total_samples,
+            ];
+            let cost = RunCost {
+                samples,
+                calls: None,
+                slack,
+            };
+            self.totals.add(row, model, run, cost);
+        }
     }
 
     fn add_inlined(&mut self, model: &Samples<'_>, symbols: &CostTable, run: usize) {
@@ -96,8 +144,8 @@ impl Ledger {
             if let Some(place) = holder.and_then(|row| self.symbols.place_of(row))
                 && let Some(id) = model.row_of(routine)
             {
-                let (accounts, calls) = (self.inlined.entry(place).or_default(), None);
-                accounts.add(&model.rows[id], model, run, RunCost { samples, calls });
+                let accounts = self.inlined.entry(place).or_default();
+                accounts.add(&model.rows[id], model, run, RunCost::of(samples));
             }
         }
     }
@@ -133,6 +181,15 @@ impl Accounts {
     }
 }
 
+impl RunCost {
+    pub fn of(samples: f64) -> Self {
+        Self {
+            samples,
+            ..Self::default()
+        }
+    }
+}
+
 impl Account {
     pub fn named(name: String, full_name: String) -> Self {
         Self {
@@ -147,6 +204,7 @@ impl Account {
         let sum = self.costs[run].get_or_insert_default();
         sum.samples += cost.samples;
         sum.calls = sum_of_calls(sum.calls, cost.calls);
+        sum.slack = [0, 1].map(|end| sum.slack[end] + cost.slack[end]);
     }
 
     /// `None` if it has neither samples nor calls in that run.

@@ -1,5 +1,6 @@
 //! What changed between two sets of runs, which may come from different builds.
 
+mod basis;
 mod gate;
 mod ledger;
 mod noise;
@@ -15,6 +16,7 @@ use crate::base::finding::FindingCode;
 use crate::base::names::clashes;
 use crate::base::numbers::percent;
 use crate::base::wording::plural;
+pub(crate) use basis::Basis;
 pub use gate::{FailOn, Gate};
 use ledger::Accounts;
 pub(crate) use ledger::Ledger;
@@ -27,8 +29,10 @@ const MOST_INLINED: usize = 3;
 /// One function, or the whole, in the mean of one side's runs.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Side {
-    /// In the models' unit. The runs' rates may differ.
+    /// In the models' unit, or as the [`Basis`] has it. The runs' rates may differ.
     pub time: f64,
+    /// How far the truth may lie below and above `time`, if that is an estimate.
+    pub slack: [f64; 2],
     pub calls: Option<u64>,
     /// It has samples or calls in some run.
     pub is_present: bool,
@@ -52,6 +56,7 @@ pub(crate) struct Change {
 }
 
 /// A warning about one run, or about how the runs were named.
+#[derive(Clone)]
 pub(crate) struct RunWarning {
     /// What it is about: `the base, gmon.old`.
     pub subject: String,
@@ -74,13 +79,18 @@ pub(crate) struct Diff {
     pub whole: Change,
     /// The self time of every symbol on either side: those beyond noise first, each kind by size.
     pub functions: Vec<Change>,
-    /// With measured stacks: the total time of the paths that grew.
+    /// The total time of the symbols that call others and changed beyond noise, the largest change first.
+    pub totals: Vec<Change>,
+    /// With measured stacks: the total time of the paths that grew, and then of those that shrank.
     pub paths: Vec<Change>,
     /// How many standard errors of sampling [`Change::noise`] is at least.
     pub sigmas: f64,
     counts_samples: bool,
-    /// The gate judges calls, so they get a table of their own.
-    pub shows_calls: bool,
+    /// The gate judges calls, so they are shown even if none changed.
+    pub judges_calls: bool,
+    pub basis: Basis,
+    /// What is compared, in a word: `time`, `load` or an event.
+    pub quantity: String,
 }
 
 impl Side {
@@ -93,6 +103,15 @@ impl Change {
     /// Positive if it got slower.
     pub fn growth(&self) -> f64 {
         self.new.time - self.base.time
+    }
+
+    /// The least and the most that the growth can truly be, where its sides are estimates.
+    pub fn growth_bounds(&self) -> [f64; 2] {
+        let (base, new) = (self.base.slack, self.new.slack);
+        [
+            self.growth() - new[0] - base[1],
+            self.growth() + new[1] + base[0],
+        ]
     }
 
     /// `None` if calls were counted on neither side.
@@ -124,6 +143,11 @@ impl Diff {
     pub fn new(base: String, ledger: &Ledger, shown: &Samples<'_>) -> Self {
         let mut diff = Self::unsorted(base, ledger);
         diff.find_rows(ledger, shown);
+        diff.quantity = match diff.basis {
+            Basis::Load => "load",
+            _ => shown.quantity(),
+        }
+        .to_owned();
         let calls = |change: &Change| change.more_calls().map(i128::abs);
         let rank = |it: &Change| (it.is_beyond_noise(), it.growth().abs().to_bits(), calls(it));
         diff.functions.sort_by_key(|it| Reverse(rank(it)));
@@ -150,23 +174,33 @@ impl Diff {
             regressions: Vec::new(),
             warnings: Vec::new(),
             runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
+            totals: changed_totals(weigh_all(&ledger.totals, &scales), &functions),
             functions,
-            paths: ledger.paths.grown(&scales),
+            paths: ledger.paths.changed(&scales),
             sigmas: scales.sigmas,
             whole: scales.whole,
             counts_samples: ledger.counts_samples,
-            shows_calls: false,
+            judges_calls: false,
+            basis: ledger.basis.clone(),
+            quantity: String::new(),
         }
     }
 
     fn find_rows(&mut self, ledger: &Ledger, shown: &Samples<'_>) {
+        let rate = ledger.basis.rate(shown);
+        // The rate of a window's basis has the length of all the runs in it already.
+        let runs = if ledger.basis == Basis::Job {
+            self.runs[1]
+        } else {
+            1
+        };
         let mut furthest = vec![f64::NEG_INFINITY; self.functions.len()];
         for row in &shown.by_symbol().rows {
             let Some(place) = ledger.symbols.place_of(row) else {
                 continue;
             };
             let change = &mut self.functions[place];
-            let time = row.self_samples / shown.rate() / self.runs[1] as f64;
+            let time = row.self_samples / rate / runs as f64;
             let moved = (time - ledger.base_time(place, row)) * change.growth().signum();
             if moved > furthest[place] {
                 furthest[place] = moved;
@@ -184,9 +218,22 @@ impl Diff {
         self.runs != [1, 1]
     }
 
+    /// What follows the quantity in a title.
+    pub fn per_unit(&self) -> String {
+        match &self.basis {
+            Basis::Work(counter) => format!(" for each step of {counter}"),
+            Basis::Job | Basis::Load => String::new(),
+        }
+    }
+
     pub fn title(&self) -> String {
         let [base, new] = self.runs.map(|runs| plural(runs as u64, "run"));
-        let title = format!("Changes in self time since {}", self.base);
+        let title = format!(
+            "Changes in self {}{} since {}",
+            self.quantity,
+            self.per_unit(),
+            self.base
+        );
         match self.has_spread() {
             true => format!("{title}: the mean of {new} against that of {base}"),
             false => title,
@@ -214,11 +261,26 @@ impl Diff {
             ),
         };
         let meaning = format!("Change is a share of the base's total. Noise is {noise}.");
-        [meaning]
-            .into_iter()
+        let of_windows = (self.basis == Basis::Load).then(|| {
+            "Load is a share of the time that the target ran. Idle time is left out.".to_owned()
+        });
+        (of_windows.into_iter().chain([meaning]))
             .chain(caveat.map(From::from))
             .collect()
     }
+}
+
+/// Those of `totals` that say more than the self times in `own`, which are in the same order.
+fn changed_totals(totals: Vec<Change>, own: &[Change]) -> Vec<Change> {
+    let has_callees = |total: &Change, own: &Change| {
+        total.base.time + total.new.time > (own.base.time + own.new.time) * (1.0 + TELLING_PART)
+    };
+    let telling = totals.into_iter().zip(own).filter(|(total, own)| {
+        total.is_beyond_noise() && has_callees(total, own) && !paths::is_start_up(&total.name)
+    });
+    let mut totals: Vec<_> = telling.map(|(total, _)| total).collect();
+    totals.sort_by(|a, b| b.growth().abs().total_cmp(&a.growth().abs()));
+    totals
 }
 
 fn weigh_all(accounts: &Accounts, scales: &Scales<'_>) -> Vec<Change> {

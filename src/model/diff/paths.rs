@@ -1,4 +1,4 @@
-//! Through which calls the time grew. Only measured stacks can tell.
+//! Through which calls the time grew or shrank. Only measured stacks can tell.
 
 use std::iter::successors;
 
@@ -76,8 +76,8 @@ impl PathLedger {
             }
             let path = self.extend(caller, names[row]);
             path_of[link.callee] = Some(path);
-            let (samples, calls) = (model.stacks.nodes[link.callee].total, None);
-            self.paths[path].total.add(run, RunCost { samples, calls });
+            let samples = model.stacks.nodes[link.callee].total;
+            self.paths[path].total.add(run, RunCost::of(samples));
         }
     }
 
@@ -99,36 +99,45 @@ impl PathLedger {
         })
     }
 
-    /// The longest paths that grew beyond noise, the largest growth first. A shorter one is listed
-    /// too if much of its growth is in none of those, as when it is spread over many callees.
-    pub fn grown(&self, scales: &Scales<'_>) -> Vec<Change> {
+    /// Those that grew beyond noise, and then those that shrank. Each kind has the largest change first.
+    pub fn changed(&self, scales: &Scales<'_>) -> Vec<Change> {
         // Bare addresses have no callers to show.
         if self.has_estimates || self.paths.iter().all(|path| path.caller.is_none()) {
             return Vec::new();
         }
         let weigh = |path: &PathAccount| {
             let change = (path.total.samples() > FEWEST_TELLING).then(|| scales.weigh(&path.total));
-            change.filter(Change::is_slower).map(Box::new)
+            change.filter(Change::is_beyond_noise).map(Box::new)
         };
         let changes: Vec<_> = self.paths.iter().map(weigh).collect();
-        let growths = changes.iter().flatten().map(|change| change.growth());
+        [1.0, -1.0]
+            .map(|sign| self.longest(&changes, sign))
+            .concat()
+    }
+
+    /// The longest paths whose change has this `sign`. A shorter one is listed too if much of its
+    /// change is in none of those, as when it is spread over many callees.
+    fn longest(&self, changes: &[Option<Box<Change>>], sign: f64) -> Vec<Change> {
+        let size = |change: &Change| sign * change.growth();
+        let growths = changes.iter().flatten().map(|change| size(change));
         let least = TELLING_PART * growths.fold(0.0, f64::max);
         let (mut listed, mut explained) = (Vec::new(), vec![0.0; self.paths.len()]);
-        for (at, change) in changes.into_iter().enumerate().rev() {
+        for (at, change) in changes.iter().enumerate().rev() {
             if let Some(change) = change
-                && change.growth() - explained[at] >= least.max(change.noise)
+                && size(change) > 0.0
+                && size(change) - explained[at] >= least.max(change.noise)
             {
-                explained[at] = change.growth();
+                explained[at] = size(change);
                 listed.push(Change {
                     name: self.spell(at),
-                    ..*change
+                    ..Change::clone(change)
                 });
             }
             if let Some(caller) = self.paths[at].caller {
                 explained[caller] += explained[at];
             }
         }
-        listed.sort_by(|a, b| b.growth().total_cmp(&a.growth()));
+        listed.sort_by(|a, b| size(b).total_cmp(&size(a)));
         listed.truncate(MOST_PATHS);
         listed
     }
@@ -141,7 +150,7 @@ impl PathLedger {
     }
 }
 
-fn is_start_up(name: &str) -> bool {
+pub(super) fn is_start_up(name: &str) -> bool {
     let unversioned = name.split('@').next();
     unversioned.is_some_and(|name| START_UP.contains(&name))
 }

@@ -74,7 +74,15 @@ impl<'l> Scales<'l> {
             time: mean(&times[runs.clone()]),
             calls: (runs.clone().find_map(counted))
                 .map(|_| mean(&calls[runs.clone()]).round() as u64),
-            is_present: runs.into_iter().any(|run| account.cost(run).is_some()),
+            is_present: runs.clone().any(|run| account.cost(run).is_some()),
+            slack: [0, 1].map(|end| {
+                let slack = |run| {
+                    account
+                        .cost(run)
+                        .map_or(0.0, |cost| cost.slack[end] / rates[run])
+                };
+                mean(&Vec::from_iter(runs.clone().map(slack)))
+            }),
         });
         let change = Change {
             name: account.name.clone(),
@@ -85,14 +93,17 @@ impl<'l> Scales<'l> {
         // Samples are counts of rare events, so their variance is their mean. If nothing changed,
         // both sides estimate the same time, and each sample stands for one period of its own.
         let [base_rate, new_rate] = self.sides().map(|runs| rates[runs].iter().sum::<f64>());
+        let variance = account.samples() * (1.0 + self.ledger.extra_variance);
         let sampling = match self.ledger.counts_samples {
-            true => self.sigmas * (account.samples() / (base_rate * new_rate)).sqrt(),
+            true => self.sigmas * (variance / (base_rate * new_rate)).sqrt(),
             false => 0.0,
         };
+        let [base_step, new_step] = self.sides().map(|runs| mean(&self.ledger.coarseness[runs]));
+        let of_counter = base.time * base_step + new.time * new_step;
         let (for_time, for_calls) = risks(&change);
         let spread = self.spread(&times).with_freedom_of_at_least(self.freedom);
         Change {
-            noise: sampling.max(spread.bound(for_time)),
+            noise: sampling.max(spread.bound(for_time)) + of_counter,
             calls_noise: self.spread(&calls).bound(for_calls),
             ..change
         }

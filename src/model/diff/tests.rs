@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use super::ledger::{Account, RunCost};
 use super::noise::Spread;
-use super::{Diff, Ledger};
+use super::{Basis, Diff, Ledger};
 
 const TRIALS: usize = 1000;
 const LIMIT: f64 = 5.0;
@@ -68,7 +68,7 @@ impl Trial {
     }
 
     fn diff(&self, rng: &mut Rng) -> Diff {
-        let mut ledger = Ledger::new(self.runs[0]);
+        let mut ledger = Ledger::new(self.runs[0], Basis::Job);
         let shares = HOT.iter().chain(&COLD);
         let named = |(at, _): (usize, _)| Account::named(at.to_string(), at.to_string());
         ledger.symbols.list = shares.clone().enumerate().map(named).collect();
@@ -81,11 +81,13 @@ impl Trial {
                 1.0
             };
             ledger.rates.push(100.0);
+            ledger.coarseness.push(0.0);
             for (function, share) in shares.clone().enumerate() {
                 let work = share * edit(function);
                 let cost = RunCost {
                     samples: poisson(rng, self.samples * work * slowness),
                     calls: Some((1e6 * work * polling) as u64),
+                    ..RunCost::default()
                 };
                 ledger.symbols.list[function].add(run, cost);
                 ledger.whole.add(run, cost);

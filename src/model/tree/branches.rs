@@ -1,7 +1,10 @@
 //! One step of unfolding: the branches below or above a path, each for one function or cycle.
 
-use super::{Label, Limits, PathNode, Start};
+use std::collections::BTreeMap;
+
+use super::{CallingLine, Label, Limits, PathNode, Start};
 use crate::base::numbers::{ROUNDING, ratio, tidy};
+use crate::image::dwarf::Line;
 use crate::model::{RowId, Samples, Vertex, sum_of_calls};
 use crate::stacks::bounds::Bounds;
 use crate::stacks::{NodeId, ROOT};
@@ -88,6 +91,10 @@ impl Unfolding<'_, '_> {
         };
         branch.node.self_samples = ending;
 
+        let mut lines = match self.goes_up {
+            true => self.calling_lines(&parts),
+            false => BTreeMap::new(),
+        };
         let vertex_of = |part: &Contribution| self.samples.vertex_of(part.node);
         let mut onward: Vec<_> = onward
             .into_iter()
@@ -114,6 +121,11 @@ impl Unfolding<'_, '_> {
                 );
                 continue;
             }
+            child.node.lines = lines
+                .remove(&same[0].0)
+                .unwrap_or_default()
+                .into_values()
+                .collect();
             self.count_calls(&mut child.node, branch.node.vertex());
             branch.waiting.push(child);
         }
@@ -156,7 +168,7 @@ impl Unfolding<'_, '_> {
                     _ => onward.push(Contribution {
                         node,
                         fraction: ratio(carried, stacks.nodes[node].total),
-                        bounds: of_fraction(part.bounds, share),
+                        bounds: part.bounds.of_fraction(share),
                     }),
                 }
             }
@@ -164,11 +176,43 @@ impl Unfolding<'_, '_> {
         (onward, ending)
     }
 
+    /// For each caller of `parts`, the lines that make the calls.
+    fn calling_lines(
+        &self,
+        parts: &[Contribution],
+    ) -> BTreeMap<Vertex, BTreeMap<Option<&Line>, CallingLine>> {
+        let (samples, stacks) = (self.samples, &self.samples.stacks);
+        let mut callers = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for part in parts {
+            for link in stacks.links_to(part.node) {
+                let Some((vertex, caller)) = samples
+                    .vertex_of(link.caller)
+                    .zip(stacks.nodes[link.caller].function)
+                else {
+                    continue;
+                };
+                let line = link
+                    .site
+                    .and_then(|site| samples.line_in(caller.routine, site));
+                let sum = (callers.entry(vertex).or_default().entry(line)).or_insert_with(|| {
+                    CallingLine {
+                        line: line.cloned(),
+                        samples: 0.0,
+                        calls: None,
+                    }
+                });
+                sum.samples += part.fraction * stacks.samples_of(link);
+                sum.calls = sum_of_calls(sum.calls, link.calls);
+            }
+        }
+        callers
+    }
+
     fn part(&self, node: NodeId, fraction: f64) -> Contribution {
         let bounds = self
             .limits
             .needs_bounds
-            .then(|| of_fraction(self.samples.bounds_at(node), fraction));
+            .then(|| self.samples.bounds_at(node).of_fraction(fraction));
         Contribution {
             node,
             fraction,
@@ -232,16 +276,5 @@ impl Unfolding<'_, '_> {
     fn is_in(&self, row: RowId, vertex: Vertex) -> bool {
         vertex == Vertex::Function(row)
             || self.samples.rows[row].cycle.map(Vertex::Cycle) == Some(vertex)
-    }
-}
-
-/// A path is sure of a node's time only if no other path leads there.
-fn of_fraction(bounds: Bounds, fraction: f64) -> Bounds {
-    match fraction > 1.0 - ROUNDING {
-        true => bounds,
-        false => Bounds {
-            least: 0.0,
-            ..bounds
-        },
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::prune::pruned_name;
 use super::{CostTable, RowId, Samples, Vertex, cycle_name};
+use crate::image::dwarf::Line;
 use crate::stacks::bounds::Bounds;
 use branches::{TreeBranch, Unfolding};
 
@@ -46,7 +47,16 @@ pub(crate) enum Label {
     Pruned(usize),
 }
 
-#[derive(Debug, Clone, Copy)]
+/// The part of a caller's samples that goes through one of its lines.
+#[derive(Debug, Clone)]
+pub(crate) struct CallingLine {
+    pub line: Option<Line>,
+    pub samples: f64,
+    /// On all paths together.
+    pub calls: Option<u64>,
+}
+
+#[derive(Debug, Clone)]
 pub(crate) struct PathNode {
     pub label: Label,
     /// An index into [`Tree::nodes`]; `None` for a root.
@@ -64,6 +74,8 @@ pub(crate) struct PathNode {
     pub calls: Option<u64>,
     /// That call was not recorded, but the code has no other.
     pub is_inferred: bool,
+    /// Upwards: where this function calls its parent, in order of line.
+    pub lines: Box<[CallingLine]>,
 }
 
 pub(crate) struct Tree {
@@ -130,7 +142,7 @@ fn in_order(grown: &[TreeBranch]) -> Vec<PathNode> {
             nodes.push(PathNode {
                 parent,
                 depth,
-                ..grown[child].node
+                ..grown[child].node.clone()
             });
         } else if let count @ 1.. = branch.too_light.0 + branch.waiting.len() {
             let samples = branch
@@ -170,6 +182,7 @@ impl PathNode {
             bounds: None,
             calls: None,
             is_inferred: false,
+            lines: Box::default(),
         }
     }
 

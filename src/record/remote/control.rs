@@ -157,6 +157,7 @@ impl Control {
         if stops.is_empty() {
             return Err(Fault::WillNotStop);
         }
+        self.is_running = false;
         let listed = client.table("threads", "thread", ["id", "name"])?;
         let deadline = Instant::now() + STRAGGLING;
         while stops.len() < listed.len().min(MOST_THREADS) && Instant::now() < deadline {

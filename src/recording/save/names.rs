@@ -53,10 +53,15 @@ impl ModuleSymbols {
         }
     }
 
+    /// The addresses and the symbol of the function that holds `offset`.
+    pub fn function_at(&self, offset: u64) -> Option<&(Range<u64>, Vec<u8>)> {
+        ranges::holding(&self.owners, offset).map(|&index| &self.list[index])
+    }
+
     pub fn names(&self, module: &Module, offsets: &[u64]) -> ModuleNames {
         let mut used = BTreeMap::new();
         let frames = offsets.iter().map(|offset| {
-            let symbol = ranges::holding(&self.owners, *offset).map(|&index| &self.list[index]);
+            let symbol = self.function_at(*offset);
             if let Some((range, name)) = symbol {
                 (used.entry(range.start)).or_insert_with(|| (range.end, name.clone()));
             }

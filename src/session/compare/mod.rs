@@ -3,6 +3,7 @@
 mod review;
 mod runs;
 mod sides;
+mod windows;
 
 use std::path::{Path, PathBuf};
 
@@ -47,6 +48,8 @@ pub struct Comparison {
 }
 
 /// A function's self time on each side, as the mean of that side's runs, in the profiles' unit.
+/// For recordings of a target it is a share of the time that the target ran, or with
+/// [`RecordOptions::work`](super::RecordOptions::work) the seconds for each unit of work.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct FunctionChange {

@@ -1,10 +1,10 @@
 //! Sees that the runs of a comparison can be compared, and gathers the warnings about them.
 
-use super::CompareOptions;
+use super::{CompareOptions, windows};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, FindingCode, Severity, refuse_unless};
 use crate::model::Samples;
-use crate::model::diff::{Diff, Gate, Ledger, RunWarning};
+use crate::model::diff::{Basis, Diff, Gate, Ledger, RunWarning};
 use crate::modules::Module;
 use crate::recording::Measure;
 use crate::session::Overview;
@@ -28,13 +28,22 @@ pub(in crate::session) struct Review<'p> {
     has_samples: bool,
     /// The first run that has no counted calls.
     uncounted: Option<String>,
+    is_by_load: bool,
+    /// The first run that was always busy, among the bases and among the newer ones.
+    always_busy: [Option<String>; 2],
 }
 
 impl<'p> Review<'p> {
-    pub(super) fn new(plan: &'p CompareOptions, force: bool, has_spread: bool) -> Self {
+    pub(super) fn new(
+        plan: &'p CompareOptions,
+        basis: Basis,
+        force: bool,
+        has_spread: bool,
+    ) -> Self {
         Self {
             plan,
-            ledger: Ledger::new(plan.bases.len()),
+            is_by_load: basis == Basis::Load,
+            ledger: Ledger::new(plan.bases.len(), basis),
             warnings: Vec::new(),
             force,
             first: None,
@@ -42,6 +51,7 @@ impl<'p> Review<'p> {
             has_spread,
             has_samples: false,
             uncounted: None,
+            always_busy: [None, None],
         }
     }
 
@@ -112,15 +122,19 @@ impl<'p> Review<'p> {
             return Err(Error::new(ErrorKind::Profile, name, cause, cure));
         }
         self.has_samples |= model.total_samples > 0.0;
+        if self.is_by_load && model.is_always_busy() {
+            self.always_busy[usize::from(!is_base)].get_or_insert_with(|| name.to_owned());
+        }
         if model.rows.iter().all(|row| row.calls.is_none()) {
             self.uncounted.get_or_insert_with(|| name.to_owned());
         }
         Ok(())
     }
 
-    pub(super) fn finish(self, base: String, sum: &Samples<'_>) -> Result<Diff, Error> {
-        let judges_calls = self.judges(Gate::judges_calls);
-        if self.judges(Gate::judges_time) && !self.has_samples {
+    pub(super) fn finish(&self, base: String, sum: &Samples<'_>) -> Result<Diff, Error> {
+        let [judges_time, judges_calls] =
+            [Gate::judges_time, Gate::judges_calls].map(|it| self.judges(it));
+        if judges_time && !self.has_samples {
             let cause = "the filters leave no samples, so the gate has nothing to judge";
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -128,15 +142,25 @@ impl<'p> Review<'p> {
                 cause,
                 "loosen them",
             ));
-        } else if let Some(name) = self.uncounted.filter(|_| judges_calls) {
+        } else if let Some(name) = self.uncounted.as_ref().filter(|_| judges_calls) {
             let cause = format!("{name} has no counted calls");
             let cure = "only a gmon.out of code built with -pg has them; use --fail-on total";
             return Err(Error::new(ErrorKind::Usage, "--fail-on calls", cause, cure));
         }
         let mut diff = Diff::new(base, &self.ledger, sum);
-        (diff.warnings, diff.shows_calls) = (self.warnings, judges_calls);
+        (diff.warnings, diff.judges_calls) = (self.warnings.clone(), judges_calls);
         diff.regressions =
             (self.plan.gate.as_ref()).map_or(Vec::new(), |gate| gate.regressions(&diff));
+        // A target that has become always busy is known to be slower. Nothing else is known of one.
+        if let [base, Some(name)] = &self.always_busy
+            && (base.is_some() || diff.regressions.is_empty())
+        {
+            let refusal = windows::always_busy(name);
+            if judges_time {
+                return Err(refusal);
+            }
+            diff.warnings.push(windows::warning(refusal.to_string()));
+        }
         Ok(diff)
     }
 

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::CompareOptions;
 use super::review::Review;
 use super::runs::{self, Run};
+use super::{CompareOptions, windows};
 use crate::base::error::Error;
 use crate::findings::Asked;
 use crate::model::diff::Diff;
 use crate::model::{Observed, Rate};
-use crate::modules::Modules;
+use crate::modules::{ModuleId, Modules};
 use crate::program::Program;
 use crate::session::unused_modules::Usage;
-use crate::session::{Host, Loader, OpenOptions, Overview};
+use crate::session::{Host, Loader, OpenOptions, Overview, Session};
 use crate::stacks::options::ViewOptions;
 
 pub(crate) struct Sides {
@@ -85,18 +85,47 @@ impl Sides {
     pub fn review_bases<'s>(
         &'s self,
         program: Program<'s>,
-        options: &'s OpenOptions,
+        session: &'s Session,
         view: &ViewOptions,
     ) -> Result<Review<'s>, Error> {
         let program = Rc::new(program);
         let has_spread = self.bases.len() > 1 || !self.newer.is_empty();
-        let mut review = Review::new(&self.plan, options.force, has_spread);
+        let (options, name) = (&session.options, self.name_of_sum());
+        let runs = self
+            .bases
+            .iter()
+            .chain(&self.newer)
+            .map(|run| (&*run.name, &run.observed));
+        let lone = self.newer.is_empty().then_some((&*name, &session.observed));
+        let (basis, warning) = windows::basis_of(&Vec::from_iter(runs.chain(lone)), view)?;
+        let mut review = Review::new(&self.plan, basis, options.force, has_spread);
         review.warnings = runs::misnamed(&self.plan, &self.profiles);
+        review.warnings.extend(warning);
+        let view = &self.view_of_bases(view, &session.modules);
         for Run { name, observed } in &self.bases {
             let run = Overview::new(program.clone(), observed, options, view, only_warnings())?;
             review.examine(name, run, true)?;
         }
         Ok(review)
+    }
+
+    /// The base's image may have another name, and `--within` means it all the same.
+    fn view_of_bases(&self, view: &ViewOptions, newer: &Modules) -> ViewOptions {
+        let mut view = view.clone();
+        if let Some(main) = self.base_modules.as_ref().and_then(Modules::main) {
+            let names = view.within.iter_mut();
+            let of_main = names.filter(|name| newer.called(name).any(|id| id == ModuleId::MAIN));
+            of_main.for_each(|name| name.clone_from(&main.path));
+        }
+        view
+    }
+
+    /// What to call the newer profiles where they are one run.
+    fn name_of_sum(&self) -> String {
+        match &self.profiles[..] {
+            [only] if !self.is_recorded => only.display().to_string(),
+            _ => "the new profile".to_owned(),
+        }
     }
 
     /// Adds the newer runs to the `review` of the bases, and gives the change. `sum` is their sum.
@@ -115,15 +144,7 @@ impl Sides {
             review.examine(name, run, false)?;
         }
         if self.newer.is_empty() {
-            let name = match &self.profiles[..] {
-                [only] if !self.is_recorded => only.display().to_string(),
-                _ => "the new profile".to_owned(),
-            };
-            review.add(&name, sum, false)?;
-        }
-        for warning in &review.warnings {
-            let line = format_args!("{}: {}", warning.subject, warning.message);
-            host.warn_of(&line, warning.is_forced);
+            review.add(&self.name_of_sum(), sum, false)?;
         }
         self.base_modules.iter().try_for_each(Modules::unchanged)?;
         let base = match &self.bases[..] {
@@ -131,7 +152,15 @@ impl Sides {
             [first, .., last] => format!("{} to {}", first.name, last.name),
             [] => String::new(),
         };
-        review.finish(base, &sum.model)
+        let diff = review.finish(base, &sum.model);
+        for warning in diff
+            .as_ref()
+            .map_or(&review.warnings, |diff| &diff.warnings)
+        {
+            let line = format_args!("{}: {}", warning.subject, warning.message);
+            host.warn_of(&line, warning.is_forced);
+        }
+        diff
     }
 
     /// What the bases use of their modules, which are `newer` unless they have their own.

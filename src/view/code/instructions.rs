@@ -9,6 +9,7 @@ use crate::base::ranges;
 use crate::image::Image;
 use crate::image::decode::{self, Flow};
 use crate::model::Samples;
+use crate::model::sites::{Outgoing, Through};
 use crate::modules::{Address, ModuleId};
 use crate::program::FunctionRef;
 use crate::program::places::PlaceId;
@@ -38,13 +39,23 @@ pub(crate) struct AnnotatedInstruction {
     pub places: Vec<(PlaceId, f64)>,
     /// Its samples are an even part of a bin that also counted other instructions.
     pub shares_bin: bool,
+    /// What it calls, heaviest first.
+    pub calls: Vec<Outgoing>,
 }
 
-/// All the samples at one spot.
+impl AnnotatedInstruction {
+    /// What goes through all its calls.
+    pub fn through(&self) -> Through {
+        self.calls.iter().map(|it| it.through).sum()
+    }
+}
+
+/// All the samples at one spot, and the calls that are made there.
 pub(super) struct SampledSpot {
     pub addresses: Range<u64>,
     pub spot: Spot,
     pub samples: f64,
+    pub calls: Vec<Outgoing>,
 }
 
 /// For each of `symbols`, which are of one module: its instructions in order of address, as its
@@ -158,6 +169,7 @@ fn whole_spot(sampled: &SampledSpot) -> AnnotatedInstruction {
     AnnotatedInstruction {
         samples: sampled.samples,
         places: vec![(sampled.spot.place, 1.0)],
+        calls: sampled.calls.clone(),
         ..undecoded(sampled.addresses.clone())
     }
 }
@@ -174,12 +186,16 @@ fn possible_starts(extent: &Range<u64>, alignment: u64) -> Vec<MaybeRunnable> {
 /// nowhere else. Failing that, they go to the one that holds its first address.
 fn share_out(sampled: &SampledSpot, listed: &mut [MaybeRunnable]) {
     let before = |address| listed.partition_point(|(it, _)| it.address < address);
+    let holding = before(sampled.addresses.start.saturating_add(1)).checked_sub(1);
     let starting = before(sampled.addresses.start)..before(sampled.addresses.end);
     let mut sharing: Vec<_> = starting.filter(|&at| listed[at].1).collect();
     if sharing.is_empty() {
-        sharing.extend(before(sampled.addresses.start.saturating_add(1)).checked_sub(1));
+        sharing.extend(holding);
     }
-    for &at in &sharing {
+    if let Some(at) = holding {
+        listed[at].0.calls.extend(&sampled.calls);
+    }
+    for &at in sharing.iter().filter(|_| sampled.samples > 0.0) {
         let instruction = &mut listed[at].0;
         instruction.samples += sampled.samples / sharing.len() as f64;
         instruction

@@ -14,10 +14,12 @@ use crate::base::numbers::tidy;
 use crate::image::decode::Decoder;
 use crate::image::dwarf::Line;
 use crate::image::{Image, SourceSearch};
+use crate::model::sites::Through;
 use crate::model::{RowId, Samples};
 use crate::modules::{Address, Module, ModuleId};
 use crate::program::FunctionRef;
 use crate::program::places::{FrameOptions, Nature, Places};
+use crate::stacks::Spot;
 pub(crate) use instructions::AnnotatedInstruction;
 use instructions::SampledSpot;
 use nest::{InlineLevel, nest};
@@ -45,6 +47,8 @@ pub(crate) struct SourceLine {
     pub text: Option<String>,
     /// Those of its instructions, and of all that was inlined at it.
     pub samples: f64,
+    /// What goes through the calls that these make.
+    pub through: Through,
     /// By address.
     pub instructions: Vec<AnnotatedInstruction>,
 }
@@ -78,6 +82,12 @@ impl fmt::Display for Caveat {
 }
 
 impl AnnotatedCode {
+    /// What goes through all its calls.
+    pub fn through(&self) -> Through {
+        let own_lines = self.lines.iter().filter(|line| line.depth == 0);
+        own_lines.map(|line| line.through).sum()
+    }
+
     /// The code of each of `rows`. Without `search`, no source text is read.
     pub fn of(model: &Samples<'_>, rows: &[RowId], search: Option<&SourceSearch>) -> Vec<Self> {
         let holders = holders(model);
@@ -259,24 +269,29 @@ impl DecodedSymbols {
 
 /// Each list is in order of address.
 fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<FunctionRef, Vec<SampledSpot>> {
-    let places = model.places();
-    let mut spots: Vec<_> = model
+    let hits = model
         .stacks
         .hits
         .iter()
-        .filter_map(|hit| Some((hit.spot?, hit.samples)))
-        .collect();
-    spots.sort_by_key(|(spot, _)| (spot.place, spot.size));
+        .filter_map(|hit| Some((hit.spot?, hit.samples, None)));
+    let calls = model
+        .outgoing()
+        .into_iter()
+        .map(|it| (Spot::at(it.site), 0.0, Some(it)));
+    let mut spots: Vec<_> = hits.chain(calls).collect();
+    spots.sort_by_key(|(spot, ..)| (spot.place, spot.size));
     let mut all = FxHashMap::<_, Vec<_>>::default();
-    for same in spots.chunk_by(|(a, _), (b, _)| (a.place, a.size) == (b.place, b.size)) {
-        let (spot, start) = (same[0].0, places.address(same[0].0.place));
+    for same in spots.chunk_by(|(a, ..), (b, ..)| (a.place, a.size) == (b.place, b.size)) {
+        let (spot, start) = (same[0].0, model.places().address(same[0].0.place));
+        let sampled = SampledSpot {
+            addresses: start.offset..start.offset.saturating_add(spot.size),
+            spot,
+            samples: same.iter().map(|it| it.1).sum(),
+            calls: same.iter().filter_map(|it| it.2).collect(),
+        };
         all.entry(model.program.symbol_at(start))
             .or_default()
-            .push(SampledSpot {
-                addresses: start.offset..start.offset.saturating_add(spot.size),
-                spot,
-                samples: same.iter().map(|it| it.1).sum(),
-            });
+            .push(sampled);
     }
     all
 }

@@ -49,6 +49,7 @@ pub(super) fn nest(
         }
         for &(_, line) in &open {
             lines[line].samples += instruction.samples;
+            lines[line].through = lines[line].through.plus(instruction.through());
         }
         if let Some(&(_, line)) = open.last() {
             add_instruction(&mut lines[line].instructions, instruction);
@@ -57,10 +58,12 @@ pub(super) fn nest(
     lines
 }
 
-/// Of undecoded bytes only the sampled ones are kept, joined into runs.
+/// Of undecoded bytes only those with samples or calls are kept, joined into runs.
 fn add_instruction(list: &mut Vec<AnnotatedInstruction>, next: AnnotatedInstruction) {
     let continues = |last: &&mut AnnotatedInstruction| {
         last.mnemonic.is_empty()
+            && last.calls.is_empty()
+            && next.calls.is_empty()
             && last.address + last.size == next.address
             && (last.samples / last.size as f64 - next.samples / next.size as f64).abs() < 1e-9
     };
@@ -69,7 +72,7 @@ fn add_instruction(list: &mut Vec<AnnotatedInstruction>, next: AnnotatedInstruct
     } else if let Some(last) = list.last_mut().filter(continues) {
         (last.size, last.samples) = (last.size + next.size, last.samples + next.samples);
         last.places.extend(next.places);
-    } else if next.samples > 0.0 {
+    } else if next.samples > 0.0 || !next.calls.is_empty() {
         list.push(next);
     }
 }

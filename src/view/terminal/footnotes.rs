@@ -2,6 +2,9 @@
 
 use super::Page;
 use crate::model::RowId;
+use crate::recording::Paths;
+use crate::recording::file::KERNEL_ONLY;
+use crate::stacks::filter::Treatment;
 
 /// Less of the time than this is not worth a word.
 const LEAST_PERCENT: f64 = 2.0;
@@ -11,8 +14,13 @@ impl Page<'_, '_> {
     pub(super) fn accuracy_notes(&self, subject: &str, is_open: bool) -> Vec<String> {
         let model = self.model;
         if model.is_measured() {
-            let is_shown = model.has_true_paths() && !model.edges.is_empty();
-            return Vec::from_iter(is_shown.then(|| format!("{subject} measured, from stacks.")));
+            return match model.paths() {
+                Paths::KernelOnly => vec![KERNEL_ONLY.to_owned()],
+                Paths::Measured if !model.edges.is_empty() => {
+                    vec![format!("{subject} measured, from stacks.")]
+                }
+                Paths::Measured | Paths::Estimated => Vec::new(),
+            };
         }
         let open = is_open.then(|| {
             format!(
@@ -39,6 +47,21 @@ impl Page<'_, '_> {
             )
         });
         [open, uncalled, inferred].into_iter().flatten().collect()
+    }
+
+    /// What folding did that the reader did not ask for, or could not know.
+    pub(super) fn folding_notes(&self) -> Vec<String> {
+        let runtime = self.model.treats_any_as(Treatment::Runtime).then(|| {
+            "The frames of Android's interpreter are folded into their callers; --show-runtime keeps them.".to_owned()
+        });
+        let shared = Some(self.share(self.model.shared_by_folding())).filter(|it| !it.is_empty());
+        let shared = shared.map(|share| {
+            format!(
+                "Self is an estimate: folded functions with {share} of the time have several callers, \
+                 who share it by calls. A caller's true part of that may be none or all."
+            )
+        });
+        runtime.into_iter().chain(shared).collect()
     }
 
     /// `f and 2 more (12.5%) have`, if those are worth a word.

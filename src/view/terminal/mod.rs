@@ -4,12 +4,14 @@ mod code;
 mod diff;
 mod footnotes;
 mod table;
-mod text;
+pub(super) mod text;
 mod timeline;
 mod top;
 mod tree;
 
+use super::load;
 use crate::base::names::base_name;
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::image::dwarf::Line;
 use crate::model::Samples;
@@ -42,13 +44,25 @@ impl<'m, 'a> Page<'m, 'a> {
         }
     }
 
-    /// `forced` is a refusal that `--force` overruled. It goes before the first view.
+    /// `forced` is a refusal that `--force` overruled. It goes before the first view, and so does
+    /// the load.
     pub fn finish(mut self, forced: Option<&str>) -> String {
         let views = std::mem::take(&mut self.text);
-        if let Some(message) = forced.filter(|_| !views.is_empty()) {
+        if views.is_empty() {
+            return views;
+        }
+        if let Some(message) = forced {
             self.title(&format!("{message}."));
         }
-        self.text + &views
+        let load = load::lines(self.model);
+        load.iter()
+            .for_each(|line| self.paragraph(line, Tone::Plain));
+        if !load.is_empty() {
+            self.text.push('\n');
+        }
+        self.text += &views;
+        self.notes(&self.folding_notes());
+        self.text
     }
 
     fn title(&mut self, title: &str) {
@@ -92,7 +106,16 @@ impl<'m, 'a> Page<'m, 'a> {
             ),
             (Some(_), unit) => format!("{} {unit} ({counted})", self.time(samples)),
         };
-        let unfiltered = model.observed.samples() as f64;
+        if model.by_state().of(State::Waiting) > 0.0
+            && model.options.states.contains(&State::Waiting)
+        {
+            whole += if model.options.states.len() == 1 {
+                " of waiting"
+            } else {
+                " with waiting"
+            };
+        }
+        let unfiltered = model.unfiltered_samples();
         if samples == 0.0 && unfiltered > 0.0 {
             whole += " that the filters keep";
         } else if model.options.has_filters() && samples < unfiltered {
@@ -112,6 +135,7 @@ impl<'m, 'a> Page<'m, 'a> {
     fn nothing_to(&mut self, verb: &str) {
         let cure = match self.model.observed.samples() {
             0 => "--check looks for the cause",
+            _ if self.model.by_state().total() > 0.0 => "--state all shows the other states",
             _ => "loosen the filters",
         };
         self.notes(&[format!("There is nothing to {verb}; {cure}.")]);

@@ -137,13 +137,13 @@ pub(super) fn count(count: u64) -> String {
     groups.join(",")
 }
 
-pub(super) fn counted(number: u64, noun: &str) -> String {
+pub(crate) fn counted(number: u64, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
     format!("{} {noun}{ending}", count(number))
 }
 
 /// To three digits, and with its unit if that is one of time.
-pub(super) fn amount(value: f64, unit: &Unit) -> String {
+pub(crate) fn amount(value: f64, unit: &Unit) -> String {
     if value == 0.0 {
         return "0".to_owned();
     }

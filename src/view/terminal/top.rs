@@ -2,8 +2,9 @@
 
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
-use super::table::{Cell, Tone};
-use super::text::{bar, count, cut_middle};
+use super::table::{Cell, TableColumn, Tone};
+use super::text::{bar, count, cut_middle, percent};
+use crate::base::state::{ByState, State};
 use crate::model::Row;
 use crate::modules::ModuleId;
 use crate::view::processes::Distribution;
@@ -13,15 +14,17 @@ const WIDEST_LOCATION: usize = 28;
 
 impl Page<'_, '_> {
     pub fn top(&mut self, top: &Top<'_>) {
+        let cost = self.model.quantity();
         let (title, heading) = match top.ranking {
-            Ranking::SelfTime => ("Functions by self time", "Function"),
-            Ranking::TotalTime => ("Functions by total time", "Function"),
-            Ranking::Calls => ("Functions by calls", "Function"),
-            Ranking::Lines => ("Lines by self time", "Function"),
-            Ranking::Files => ("Files by self time", "File"),
-            Ranking::Modules => ("Modules by self time", "Module"),
-            Ranking::Threads => ("Threads by time", "Thread"),
-            Ranking::Processes => ("Processes by time", "Process"),
+            Ranking::SelfTime => (format!("Functions by self {cost}"), "Function"),
+            Ranking::TotalTime => (format!("Functions by total {cost}"), "Function"),
+            Ranking::Calls => ("Functions by calls".to_owned(), "Function"),
+            Ranking::Lines => (format!("Lines by self {cost}"), "Function"),
+            Ranking::Files => (format!("Files by self {cost}"), "File"),
+            Ranking::Modules => (format!("Modules by self {cost}"), "Module"),
+            Ranking::Threads => (format!("Threads by {cost}"), "Thread"),
+            Ranking::Processes => (format!("Processes by {cost}"), "Process"),
+            Ranking::States => (format!("States by {cost}"), "State"),
         };
         self.title(&format!("{title}: {}", self.whole()));
         if top.entries.is_empty() && top.rest.0 == 0 {
@@ -55,7 +58,9 @@ impl Page<'_, '_> {
             (heading, Name, 0),
             ("Location", Text, turn(Ranking::Lines, 4)),
         ];
-        if top.ranking == Ranking::TotalTime {
+        if top.ranking == Ranking::Threads {
+            self.thread_table(top, columns, rows);
+        } else if top.ranking == Ranking::TotalTime {
             self.table(
                 total_first(columns),
                 rows.into_iter().map(total_first).collect(),
@@ -64,6 +69,30 @@ impl Page<'_, '_> {
             self.table(columns, rows);
         }
         self.notes(&self.top_notes(top));
+    }
+
+    /// A thread has an id and states in place of a function's total and calls.
+    fn thread_table(
+        &mut self,
+        top: &Top<'_>,
+        columns: [TableColumn<'_>; 10],
+        rows: Vec<[Cell; 10]>,
+    ) {
+        let all_run = (top.entries.iter()).all(|it| it.states.of(State::Running) == it.samples);
+        let details = top.entries.iter().map(|entry| {
+            let id = entry.id.map(|id| id.to_string());
+            let states = (!all_run).then(|| states_text(&entry.states));
+            [id, states].map(|it| Cell::from(it.unwrap_or_default()))
+        });
+        let rows = rows
+            .into_iter()
+            .zip(details.chain(std::iter::repeat(Default::default())));
+        let columns = with_details(columns, [("Id", Number, 4), ("State", Text, 0)]);
+        self.table(
+            columns,
+            rows.map(|(row, details)| with_details(row, details))
+                .collect(),
+        );
     }
 
     fn top_row(&self, ranking: Ranking, entry: &TopEntry<'_>, largest: f64) -> [Cell; 10] {
@@ -164,6 +193,24 @@ impl Page<'_, '_> {
             ),
             verdict,
         ]
+    }
+}
+
+fn with_details<T>([own, bar, time, error, .., name, _]: [T; 10], [id, state]: [T; 2]) -> [T; 7] {
+    [own, bar, time, error, state, id, name]
+}
+
+/// One state, or how the time divides if there are several.
+fn states_text(states: &ByState) -> String {
+    let present: Vec<_> = states.iter().filter(|it| it.1 > 0.0).collect();
+    match present[..] {
+        [(only, _)] => only.to_string(),
+        _ => {
+            let each = present
+                .iter()
+                .map(|(state, samples)| format!("{} {state}", percent(*samples, states.total())));
+            Vec::from_iter(each).join(", ")
+        }
     }
 }
 

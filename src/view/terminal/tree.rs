@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
-use super::text::{bar, count, percent};
-use crate::model::tree::{Label, Limits, PathNode, Start, Tree};
+use super::text::{bar, count, counted, percent};
+use crate::model::tree::{CallingLine, Label, Limits, PathNode, Start, Tree};
 use crate::model::{RowId, Vertex, cycle_name, sum_of_calls};
 
 /// Of the time of the tree's start, unless `--min-percent` is given.
@@ -64,6 +64,7 @@ impl Page<'_, '_> {
             (self.time_heading(), Number, 1),
             ("Calls", Number, 3),
             ("Function", Name, 0),
+            ("Line", Text, 7),
         ];
         self.table(columns, self.tree_rows(&tree, samples, goes_up));
 
@@ -72,6 +73,7 @@ impl Page<'_, '_> {
             node.bounds
                 .is_some_and(|it| !it.confirm(node.samples, model.total_samples))
         });
+        let is_open = is_open || !model.is_measured() && any(&|node| node.lines.len() > 1);
         let mut notes = self.accuracy_notes("Paths are", is_open);
         if any(&|node| matches!(node.vertex(), Some(Vertex::Cycle(_)))) {
             notes.push(match goes_up {
@@ -85,7 +87,7 @@ impl Page<'_, '_> {
         self.notes(&notes);
     }
 
-    fn tree_rows(&self, tree: &Tree, whole: f64, goes_up: bool) -> Vec<[Cell; 8]> {
+    fn tree_rows(&self, tree: &Tree, whole: f64, goes_up: bool) -> Vec<[Cell; 9]> {
         let mut rows = Vec::new();
         // For each level down to the latest node: whether a sibling is still to come.
         let mut continues: Vec<bool> = Vec::new();
@@ -134,26 +136,85 @@ impl Page<'_, '_> {
                 node.calls.map(count).unwrap_or_default().into(),
                 tone.of(self.node_name(node, goes_up))
                     .after(self.branches(&continues, true)),
+                Tone::Faint.of(match &node.lines[..] {
+                    [
+                        CallingLine {
+                            line: Some(only), ..
+                        },
+                    ] => self.place(only),
+                    _ => String::new(),
+                }),
             ]);
+            let stem = if last_child.contains_key(&Some(at)) {
+                "│ "
+            } else {
+                "  "
+            };
+            let lead = self.branches(&continues, false) + stem;
+            rows.extend(self.line_rows(node, &lead));
             if let Label::Vertex(Vertex::Function(id)) = node.label
                 && goes_up
                 && self.model.rows[id].cycle.is_some()
                 && explained.insert(id)
             {
-                let stem = if last_child.contains_key(&Some(at)) {
-                    "│ "
-                } else {
-                    "  "
-                };
                 rows.extend(self.own_callers(id).into_iter().map(|(name, calls)| {
-                    let mut row: [Cell; 8] = Default::default();
+                    let mut row: [Cell; 9] = Default::default();
                     row[6] = calls.map(count).unwrap_or_default().into();
-                    row[7] = Tone::Plain
-                        .of(name)
-                        .after(self.branches(&continues, false) + stem + "↻ ");
+                    row[7] = Tone::Plain.of(name).after(format!("{lead}↻ "));
                     row
                 }));
             }
+        }
+        rows
+    }
+
+    /// A row for each line of a caller that calls from several, in order of line.
+    fn line_rows(&self, node: &PathNode, lead: &str) -> Vec<[Cell; 9]> {
+        if node.lines.len() < 2 {
+            return Vec::new();
+        }
+        let least = node.samples
+            * self
+                .model
+                .options
+                .min_percent
+                .unwrap_or(DEFAULT_MIN_PERCENT)
+            / 100.0;
+        let row = |name: String, samples: f64, calls: Option<u64>| {
+            let mut row: [Cell; 9] = Default::default();
+            row[0] = self.share(samples).into();
+            let bounds = node.bounds.filter(|_| !self.model.is_measured());
+            row[2] = Tone::Faint
+                .of(bounds.map_or(String::new(), |it| self.range(it.of_fraction(0.0), samples)));
+            row[5] = (samples > 0.0)
+                .then(|| self.time(samples))
+                .unwrap_or_default()
+                .into();
+            row[6] = calls.map(count).unwrap_or_default().into();
+            row[7] = Tone::Faint.of(name).after(lead.to_owned());
+            row
+        };
+        let (shown, small): (Vec<_>, Vec<_>) =
+            node.lines.iter().partition(|it| it.samples >= least);
+        let place = |it: &CallingLine| {
+            it.line
+                .as_ref()
+                .map_or("an unknown line".to_owned(), |line| self.place(line))
+        };
+        let mut rows: Vec<_> = shown
+            .iter()
+            .map(|it| row(format!("at {}", place(it)), it.samples, it.calls))
+            .collect();
+        if !small.is_empty() {
+            let calls = small
+                .iter()
+                .fold(None, |sum, it| sum_of_calls(sum, it.calls));
+            let samples = small.iter().map(|it| it.samples).sum();
+            rows.push(row(
+                format!("at {}", counted(small.len() as u64, "more line")),
+                samples,
+                calls,
+            ));
         }
         rows
     }

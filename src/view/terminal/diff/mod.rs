@@ -6,23 +6,33 @@ use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use super::text::{amount, bar, count, counted};
-use crate::base::numbers::percent;
-use crate::model::diff::{Change, Diff};
+use crate::base::numbers::{percent, tidy};
+use crate::model::diff::{Basis, Change, Diff};
 use instances::Instances;
 
 const MOST_ROWS: usize = 20;
 /// Those within noise only fill the table up to this many.
 const FEWEST_ROWS: usize = 8;
+const MOST_TOTALS: usize = 8;
 
 impl Page<'_, '_> {
     pub fn diff(&mut self, diff: &Diff) {
         self.title(&diff.title());
         self.changes_in_time(diff);
         self.notes(&diff.notes());
-        if !diff.paths.is_empty() {
-            self.grown_paths(diff);
+        if !diff.totals.is_empty() {
+            self.changes_in_totals(diff);
         }
-        if diff.shows_calls {
+        let (grown, shrunk) = diff
+            .paths
+            .split_at(diff.paths.partition_point(|it| it.growth() > 0.0));
+        for (paths, verb) in [(grown, "grew"), (shrunk, "shrank")] {
+            if !paths.is_empty() {
+                self.title(&format!("The paths whose total {} {verb}", diff.quantity));
+                self.totals_table(diff, paths, "Path");
+            }
+        }
+        if diff.judges_calls || !diff.by_calls().is_empty() {
             self.changes_in_calls(diff);
         }
     }
@@ -31,8 +41,9 @@ impl Page<'_, '_> {
         let has_changed = |it: &&Change| it.growth() != 0.0 || it.has_other_calls();
         let changed = diff.functions.iter().filter(has_changed);
         let least = self.model.options.min_percent;
-        let (mut shown, timeless): (Vec<_>, Vec<_>) =
-            changed.partition(|it| it.has_time() || least == Some(0.0));
+        let mut shown: Vec<_> = changed
+            .filter(|it| it.has_time() || least == Some(0.0))
+            .collect();
         let with_time = shown.len();
         let telling = shown.iter().filter(|it| it.is_beyond_noise()).count();
         match least {
@@ -59,7 +70,6 @@ impl Page<'_, '_> {
             }
         }
         rows.extend(folded(with_time - shown.len(), "more"));
-        rows.extend(folded(timeless.len(), "with other calls, but no time"));
         let columns = [
             ("Change", Number, 0),
             ("", Text, 2),
@@ -82,13 +92,14 @@ impl Page<'_, '_> {
         instance: Cell,
         name: Cell,
     ) -> [Cell; 9] {
+        let is_time = self.model.unit().is_time();
         let (tone, verdict) = match change.growth() {
             0.0 => (Tone::Faint, "same"),
             _ if !change.is_beyond_noise() => (Tone::Faint, "noise"),
-            0.0.. => (Tone::Bad, "slower"),
-            _ => (Tone::Good, "faster"),
+            0.0.. => (Tone::Bad, if is_time { "slower" } else { "more" }),
+            _ => (Tone::Good, if is_time { "faster" } else { "less" }),
         };
-        let time = |time| amount(time, self.model.unit());
+        let time = |time| self.cost(diff, time);
         let noise = (change.noise > 0.0).then(|| format!("±{}", time(change.noise)));
         [
             tone.of(signed_percent(diff.percent(change))),
@@ -103,22 +114,62 @@ impl Page<'_, '_> {
         ]
     }
 
-    fn grown_paths(&mut self, diff: &Diff) {
-        self.title("The paths whose total time grew");
-        let time = |time| Cell::from(amount(time, self.model.unit()));
-        let rows = diff.paths.iter().map(|path| {
+    /// A load is a share of the time, and any other cost an amount.
+    fn cost(&self, diff: &Diff, cost: f64) -> String {
+        match diff.basis {
+            Basis::Load => format!("{:.1}%", 100.0 * cost),
+            _ => amount(cost, self.model.unit()),
+        }
+    }
+
+    fn changes_in_totals(&mut self, diff: &Diff) {
+        self.title(&format!(
+            "Changes in total {}, with all that a function calls",
+            diff.quantity
+        ));
+        let shown = match self.model.options.min_percent {
+            Some(least) => diff
+                .totals
+                .partition_point(|it| diff.percent(it).abs() >= least),
+            None => diff.totals.len().min(MOST_TOTALS),
+        };
+        let totals = &diff.totals[..shown];
+        self.totals_table(diff, totals, "Function");
+        let estimate = totals.iter().any(|it| !growth_range(diff, it).is_empty());
+        let estimate = estimate.then(|| {
+            "A change is an estimate where a range is shown. The truth lies in the range."
+                .to_owned()
+        });
+        let more = (shown < diff.totals.len()).then(|| {
+            format!(
+                "--min-percent 0 shows {} more.",
+                count((diff.totals.len() - shown) as u64)
+            )
+        });
+        self.notes(&Vec::from_iter(estimate.into_iter().chain(more)));
+    }
+
+    fn totals_table(&mut self, diff: &Diff, changes: &[Change], heading: &str) {
+        let rows = changes.iter().map(|change| {
+            let tone = if change.growth() > 0.0 {
+                Tone::Bad
+            } else {
+                Tone::Good
+            };
             [
-                Tone::Bad.of(signed_percent(diff.percent(path))),
-                time(path.base.time),
-                time(path.new.time),
-                path.name.clone().into(),
+                tone.of(signed_percent(diff.percent(change))),
+                Tone::Faint.of(growth_range(diff, change)),
+                self.cost(diff, change.base.time).into(),
+                self.cost(diff, change.new.time).into(),
+                change.name.clone().into(),
             ]
         });
         let columns = [
             ("Change", Number, 0),
+            ("Range", Number, 0),
             ("Base", Number, 1),
             ("Now", Number, 2),
-            ("Path", Name, 0),
+            (heading, Name, 0),
         ];
         self.table(columns, rows.collect());
     }
@@ -170,6 +221,20 @@ fn label(change: &Change) -> String {
         _ => "",
     };
     format!("{}{mark}", change.name)
+}
+
+/// Rounded outward. Blank where the change is certain.
+fn growth_range(diff: &Diff, change: &Change) -> String {
+    let [least, most] =
+        (change.growth_bounds()).map(|it| tidy(10.0 * percent(it, diff.whole.base.time)));
+    match most - least < 0.5 {
+        true => String::new(),
+        false => format!(
+            "{:+.1} to {:+.1}%",
+            least.floor() / 10.0,
+            most.ceil() / 10.0
+        ),
+    }
 }
 
 /// The row that stands for so many others, if there are any.

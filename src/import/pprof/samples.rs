@@ -1,0 +1,127 @@
+//! A profile's samples, with what their labels say.
+
+use prost::Message;
+use rustc_hash::FxHashMap;
+
+use super::fields::Fields;
+use super::values::Columns;
+use super::{SAMPLE, Tables};
+use crate::base::contents;
+use crate::base::state::State;
+use crate::import::check_size;
+use crate::import::fault::Fault;
+use crate::recording::{Recording, Sample, StackEntry, Thread, ThreadNumbers, file, proto};
+
+const MOST_THREADS: usize = 1 << 20;
+
+pub(super) struct SampleReader {
+    pub tables: Tables,
+    pub columns: Columns,
+    /// By the id of the location.
+    pub steps: FxHashMap<u64, StackEntry>,
+    /// How many samples a recording of ours has.
+    pub promised: Option<u64>,
+    /// Whether we wrote the file. Another tool's labels may mean anything.
+    pub is_ours: bool,
+    pub threads: ThreadNumbers,
+    pub recording: Recording,
+}
+
+impl SampleReader {
+    pub fn read(&mut self, stored: &[u8]) -> Result<(), Fault> {
+        let mut fields = Fields::new(contents::stream(stored));
+        let (mut sample, mut count) = (proto::Sample::default(), 0);
+        while let Some(number) = fields.next()? {
+            if let (SAMPLE, Some(bytes)) = (number, fields.contents()) {
+                sample.clear();
+                (sample.merge(bytes)).map_err(|error| Fault::damaged(fields.offset, error))?;
+                self.add(&sample, fields.offset)?;
+                count += 1;
+            }
+        }
+        match self.promised {
+            Some(promised) if count < promised => Err(Fault::cut(fields.offset)),
+            _ => Ok(()),
+        }
+    }
+
+    fn add(&mut self, sample: &proto::Sample, offset: u64) -> Result<(), Fault> {
+        let damaged = |what| Fault::damaged(offset, what);
+        self.columns.note(&sample.value);
+        let values = self.columns.of(&sample.value);
+        let (count, weight) = values.ok_or_else(|| damaged("a sample lacks a value"))?;
+        if weight < 0.0 {
+            let cause = "has negative values, as the difference of two profiles does";
+            return Err(Fault::Unusable(cause.into(), "compare the two with --diff"));
+        } else if count == 0 && weight == 0.0 {
+            return Ok(());
+        }
+        if !sample
+            .location_id
+            .iter()
+            .all(|id| self.steps.contains_key(id))
+        {
+            return Err(damaged("a sample names a location that the file lacks"));
+        }
+        let own_label = |key| self.label(sample, &[key]).filter(|_| self.is_ours);
+        let state = own_label(file::STATE).and_then(|it| self.tables.text(it.text).parse().ok());
+        let cores = own_label(file::CORE_NUMBER).and_then(|it| u16::try_from(it.number).ok());
+        let (state, cores) = (state.unwrap_or_default(), cores.unwrap_or(0));
+        self.recording.cores = self.recording.cores.max(cores);
+        let thread =
+            (self.thread(sample, state)).ok_or_else(|| damaged("a sample's thread is unknown"))?;
+        let time = self.promised.and(self.label(sample, &[file::TIME]));
+        let time = time.map_or(0.0, |label| label.number.max(0) as f64 / 1e9);
+        let steps = sample.location_id.iter().rev().map(|id| self.steps[id]);
+        let steps = steps.chain(
+            sample
+                .location_id
+                .is_empty()
+                .then_some(StackEntry::Unfinished),
+        );
+        if let Some(stack) = self.recording.stacks.add(steps) {
+            self.recording.add(Sample {
+                stack,
+                thread,
+                core: cores.saturating_sub(1),
+                is_waiting: state == State::Waiting,
+                count,
+                weight,
+                time,
+            });
+        }
+        check_size(&self.recording)
+    }
+
+    fn thread(&mut self, sample: &proto::Sample, state: State) -> Option<u32> {
+        if self.promised.is_some() {
+            let number = self.label(sample, &[file::THREAD_NUMBER])?.number;
+            let index = u32::try_from(number).ok()?.checked_sub(1)?;
+            return self.recording.threads.get(index as usize).map(|_| index);
+        }
+        let text = |keys| Some(self.tables.text(self.label(sample, keys)?.text).to_owned());
+        let number = |keys| {
+            let label = self.label(sample, keys)?;
+            let spelled = self.tables.text(label.text).parse().ok();
+            spelled.or(label.number.try_into().ok())
+        };
+        let process = text(&["process", "comm"]).unwrap_or_default();
+        let thread = Thread {
+            name: text(&[file::THREAD, "thread_name", "thread name"]).unwrap_or_default(),
+            id: number(&["tid", "thread_id", "thread id"]),
+            process: number(&["pid"]).map(|id| (process, id)),
+            state: match state {
+                State::Waiting => State::Running,
+                on_core => on_core,
+            },
+        };
+        let all = &mut self.recording.threads;
+        let index = self.threads.number(thread, all);
+        (all.len() <= MOST_THREADS).then_some(index)
+    }
+
+    fn label(&self, sample: &proto::Sample, keys: &[&str]) -> Option<proto::Label> {
+        let mut labels = sample.label.iter().copied();
+        labels.find(|label| keys.contains(&self.tables.text(label.key)))
+    }
+}

@@ -1,0 +1,88 @@
+//! The lines with which every view of a recording begins: how busy it was, and with what.
+
+use super::terminal::text::{amount, counted};
+use crate::base::numbers::{percent, ratio};
+use crate::base::state::{ByState, State};
+use crate::base::unit::Unit;
+use crate::model::Samples;
+use crate::model::load::Load;
+
+const MOST_CORES: usize = 8;
+
+/// Empty if the profile has neither a length nor more than one state.
+pub(crate) fn lines(model: &Samples<'_>) -> Vec<String> {
+    let Some(load) = model.load().filter(|it| it.all.total() > 0.0) else {
+        return Vec::new();
+    };
+    let time = |samples: f64| amount(samples / model.rate(), &Unit::Seconds);
+    let mut lines = match load.window {
+        Some(window) if load.cores.is_empty() => vec![of_threads(&load.all, window, &time(window))],
+        Some(window) => of_cores(&load, window),
+        None => Vec::from_iter(of_states(&load.all)),
+    };
+    let waiting = load.all.of(State::Waiting);
+    if waiting > 0.0 && !model.options.states.contains(&State::Waiting) {
+        lines.push(format!(
+            "Threads also waited for {}, which is left out; --state waiting shows it.",
+            time(waiting)
+        ));
+    }
+    lines
+}
+
+/// The busiest cores, in order of their numbers.
+fn of_cores(load: &Load, window: f64) -> Vec<String> {
+    let mut cores: Vec<_> = load.cores.iter().enumerate().collect();
+    cores.sort_by(|a, b| b.1.busy().total_cmp(&a.1.busy()));
+    let rest = cores.split_off(cores.len().min(MOST_CORES));
+    cores.sort_by_key(|&(number, _)| number);
+    let line = |&(number, core): &(usize, &ByState)| {
+        let of_core = if load.cores.len() > 1 {
+            format!(" of core {number}")
+        } else {
+            String::new()
+        };
+        format!("Load{of_core}: {}", division(core, window))
+    };
+    let mut lines: Vec<_> = cores.iter().map(line).collect();
+    if let Some((_, busiest)) = rest.first() {
+        let (others, most) = (
+            counted(rest.len() as u64, "more core"),
+            percent(busiest.busy(), window),
+        );
+        lines.push(format!("Load of {others}: at most {most:.1}% busy"));
+    }
+    lines
+}
+
+/// A core that had no samples for a while was asleep.
+fn division(core: &ByState, window: f64) -> String {
+    let whole = window.max(core.of_all(&State::ON_CORE));
+    let [tasks, interrupts] =
+        [State::Running, State::Interrupt].map(|it| percent(core.of(it), whole));
+    let busy = tasks + interrupts;
+    let idle = (100.0 - busy).max(0.0);
+    format!("{busy:.1}% busy ({tasks:.1}% tasks, {interrupts:.1}% interrupts), {idle:.1}% idle")
+}
+
+/// Where only some programs were sampled, nothing is known of any one core.
+fn of_threads(all: &ByState, window: f64, length: &str) -> String {
+    let interrupts = match percent(all.of(State::Interrupt), all.busy()) {
+        0.0 => String::new(),
+        share => format!(", {share:.1}% of that in interrupts"),
+    };
+    format!(
+        "Load: {:.2} cores busy over {length}{interrupts}",
+        ratio(all.busy(), window)
+    )
+}
+
+fn of_states(all: &ByState) -> Option<String> {
+    let whole = all.of_all(&State::ON_CORE);
+    let present = all
+        .iter()
+        .filter(|&(state, samples)| state != State::Waiting && samples > 0.0);
+    let shares = present.map(|(state, samples)| format!("{:.1}% {state}", percent(samples, whole)));
+    (all.of(State::Running) < whole)
+        .then(|| format!("States: {}", Vec::from_iter(shares).join(", ")))
+}
