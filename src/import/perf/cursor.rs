@@ -1,6 +1,7 @@
 //! Checked reading of perf's numbers and strings.
 
 use linux_perf_data::Endianness;
+use linux_perf_data::linux_perf_event_reader::RawData;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -53,4 +54,9 @@ impl<'a> Cursor<'a> {
         }
         Some(bytes)
     }
+}
+
+/// A string that `linux-perf-data` has cut out of a record.
+pub(super) fn text(bytes: RawData<'_>) -> String {
+    String::from_utf8_lossy(&bytes.as_slice()).into_owned()
 }

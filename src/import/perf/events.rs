@@ -1,143 +1,59 @@
-//! What was counted, and which of it is reported.
+//! A file's events: which of them a record belongs to, and how many samples each has.
 
-use linux_perf_data::Endianness;
-use linux_perf_data::linux_perf_event_reader::{
-    HardwareEventId, PerfEventAttr, PerfEventType, RawData, RawEventRecord, RecordParseInfo,
-    RecordType, SamplingPolicy, SoftwareCounterType,
-};
+use linux_perf_data::linux_perf_event_reader::{AttrFlags, RawData, RawEventRecord, RecordType};
 use rustc_hash::FxHashMap;
 
+use super::counters::{Counters, Readings};
 use super::cursor::Cursor;
-use super::records::Record;
-use crate::base::unit::Unit;
+use super::event::{Event, EventKind};
+use super::records::{self, Record};
+use crate::import::fault::Fault;
+use crate::recording::EventSummary;
 
 pub(super) const MOST_IDS: usize = 1 << 22;
+/// simpleperf's record of the ids that it got late, as when a processor woke up.
+pub(super) const LATE_IDS: u32 = 32774;
 
 #[derive(Clone)]
-pub(super) struct Event {
-    pub attribute: PerfEventAttr,
-    pub name: String,
-    /// By which records name it.
-    pub ids: Vec<u64>,
-    pub layout: RecordParseInfo,
-    /// With the bits that `attribute` has no names for.
-    pub read_format: u64,
-    pub is_chosen: bool,
-    pub samples: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum EventKind {
-    Time,
-    Cycles,
-    Other,
-    /// It brings mappings and threads, and no samples.
-    Dummy,
-}
-
-impl Event {
-    /// The name serves until the file gives one.
-    pub fn new(
-        attribute: PerfEventAttr,
-        read_format: u64,
-        ids: Vec<u64>,
-        order: Endianness,
-    ) -> Self {
-        let mut event = Self {
-            attribute,
-            name: String::new(),
-            ids,
-            layout: RecordParseInfo::new(&attribute, order),
-            read_format,
-            is_chosen: false,
-            samples: 0,
-        };
-        event.name += match event.kind() {
-            EventKind::Time => "cpu-clock",
-            EventKind::Cycles => "cycles",
-            EventKind::Other | EventKind::Dummy => "events",
-        };
-        event
-    }
-
-    /// `period` is the sample's own, if it has one.
-    pub fn weight(&self, period: Option<u64>) -> f64 {
-        let is_time = self.kind() == EventKind::Time;
-        let count = match (period, self.attribute.sampling_policy) {
-            (Some(period), _) => period as f64,
-            (None, SamplingPolicy::Period(period)) => period.get() as f64,
-            (None, SamplingPolicy::Frequency(rate @ 1..)) if is_time => 1e9 / rate as f64,
-            (None, _) => 1.0,
-        };
-        if is_time { count / 1e9 } else { count }
-    }
-
-    pub fn unit(&self) -> Unit {
-        match self.kind() {
-            EventKind::Time => Unit::Seconds,
-            EventKind::Cycles => Unit::named("cycles"),
-            EventKind::Other | EventKind::Dummy => Unit::named(&self.name),
-        }
-    }
-
-    fn kind(&self) -> EventKind {
-        use HardwareEventId::{CpuCycles, RefCpuCycles};
-        use SoftwareCounterType::{CpuClock, Dummy, TaskClock};
-        match self.attribute.type_ {
-            PerfEventType::Software(CpuClock | TaskClock) => EventKind::Time,
-            PerfEventType::Software(Dummy) => EventKind::Dummy,
-            PerfEventType::Hardware(CpuCycles | RefCpuCycles, _) => EventKind::Cycles,
-            PerfEventType::DynamicPmu(..) => match self.plain_name().split(['/', ':']).next() {
-                Some("cycles" | "cpu-cycles" | "cpu_cycles") => EventKind::Cycles,
-                _ => EventKind::Other,
-            },
-            _ => EventKind::Other,
-        }
-    }
-
-    /// Without the kind of core: `cpu_atom/cycles/` and `cpu_core/cycles/` count the same.
-    fn plain_name(&self) -> &str {
-        const CORES: [&str; 3] = ["cpu_", "armv", "apple_"];
-        // What follows an event's own name is its terms, as in `cpu-clock/freq=99/`.
-        let is_core = |name: &str| {
-            name == "cpu" || name != "cpu_cycles" && CORES.iter().any(|it| name.starts_with(it))
-        };
-        let parts = self.name.split_once('/').filter(|it| is_core(it.0));
-        parts.map_or(&self.name, |it| it.1)
-    }
-}
-
 pub(super) struct Events {
     /// Never empty.
     pub list: Vec<Event>,
     by_id: FxHashMap<u64, usize>,
-    chosen: usize,
+    /// The first of those that are shown.
+    shown: usize,
+    counters: Counters,
+}
+
+/// What a sample record holds for the events that are shown.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Share {
+    /// How many of them it is a sample of.
+    pub count: u32,
+    /// What their counters gained, if the record has those. Otherwise its period counts.
+    pub weight: Option<f64>,
 }
 
 impl Events {
-    /// Chooses the first that counts time or cycles, or else the first.
     pub fn new(mut list: Vec<Event>) -> Self {
-        let first = |kinds: &[EventKind]| list.iter().position(|it| kinds.contains(&it.kind()));
-        let chosen = first(&[EventKind::Time, EventKind::Cycles]).or(first(&[EventKind::Other]));
-        let chosen = chosen.unwrap_or(0);
-        let (name, plain_name) = (
-            list[chosen].name.clone(),
-            list[chosen].plain_name().to_owned(),
-        );
-        let mut by_id = FxHashMap::default();
+        let (mut by_id, mut uses) = (FxHashMap::default(), FxHashMap::default());
         for (index, event) in list.iter_mut().enumerate() {
-            let is_of_other_core = event.name != name && event.plain_name() == plain_name;
-            event.is_chosen = index == chosen || is_of_other_core;
             by_id.extend(event.ids.iter().map(|&id| (id, index)));
+            // `--event` must be able to choose each of two events that have one name.
+            let uses = uses.entry(event.name.clone()).or_insert(0);
+            *uses += 1;
+            if *uses > 1 {
+                event.name += &format!("#{uses}");
+            }
         }
         Self {
             list,
             by_id,
-            chosen,
+            shown: 0,
+            counters: Counters::default(),
         }
     }
 
-    /// simpleperf's record of the ids that it got late, as when a processor woke up.
+    /// For a record of [`LATE_IDS`].
     pub fn add_ids(&mut self, mut record: Cursor<'_>) {
         let _count = record.u64();
         while let Some((index, id)) = record.u64().zip(record.u64()) {
@@ -147,8 +63,22 @@ impl Events {
         }
     }
 
-    pub fn chosen(&self) -> &Event {
-        &self.list[self.chosen]
+    /// Shows `first`, and with it those of `candidates` that are other parts of the same event.
+    pub fn show(&mut self, first: usize, candidates: &[usize]) {
+        let mut shown = vec![first];
+        for &index in candidates.iter().filter(|&&it| it != first) {
+            if (shown.iter()).all(|&it| self.list[it].complements(&self.list[index])) {
+                shown.push(index);
+            }
+        }
+        for index in shown {
+            self.list[index].is_shown = true;
+        }
+        self.shown = first;
+    }
+
+    pub fn shown(&self) -> &Event {
+        &self.list[self.shown]
     }
 
     /// The index of a record's event, and the record ready for parsing.
@@ -162,49 +92,68 @@ impl Events {
         (index, of(index))
     }
 
-    pub fn omits_any(&self) -> bool {
-        self.list.iter().any(|it| it.samples > 0 && !it.is_chosen)
+    /// Counts a sample record of the event at `index`. One that has counters is a sample of each
+    /// event whose counter has moved.
+    pub fn count(&mut self, record: &Record, index: usize) -> Result<Share, Fault> {
+        let event = &mut self.list[index];
+        if !Readings::are_in(event) {
+            event.samples += 1;
+            let count = event.is_shown.into();
+            return Ok(Share {
+                count,
+                weight: None,
+            });
+        }
+        let readings =
+            Readings::of(record, event).ok_or_else(|| records::overrun(record.offset))?;
+        // Each thread that inherits a counter counts from zero, under the same id.
+        let is_inherited = event.has(AttrFlags::INHERIT);
+        let thread = is_inherited.then(|| self.open(record).1.common_data().ok()?.tid);
+        let mut share = Share::default();
+        for (id, value) in readings.values() {
+            let Some(&member) = self.by_id.get(&id) else {
+                continue;
+            };
+            let gain = self.counters.advance(id, thread.flatten(), value)?;
+            let member = &mut self.list[member];
+            member.samples += u64::from(gain > 0);
+            if gain > 0 && member.is_shown {
+                share.count += 1;
+                *share.weight.get_or_insert(0.0) += member.weight(Some(gain));
+            }
+        }
+        Ok(share)
     }
 
-    /// `cpu-clock`, or `cpu-clock (112 of 304 samples; left out: sched:sched_switch)`.
+    /// Those that can have samples, with their indices.
+    pub fn real(&self) -> impl Iterator<Item = (usize, &Event)> {
+        let all = self.list.iter().enumerate();
+        all.filter(|(_, it)| it.kind != EventKind::Dummy)
+    }
+
+    pub fn summaries(&self) -> Vec<EventSummary> {
+        let summary = |(_, event): (_, &Event)| EventSummary {
+            name: event.name.clone(),
+            samples: event.samples,
+            is_shown: event.is_shown,
+        };
+        self.real().map(summary).collect()
+    }
+
+    /// `cpu-clock:k + cpu-clock:u`, or `cpu-clock (112 of 304 samples; left out: page-faults)`.
     pub fn describe(&self) -> String {
-        let sampled = self.list.iter().filter(|it| it.samples > 0);
-        let (used, left): (Vec<_>, Vec<_>) = sampled.partition(|it| it.is_chosen);
-        let name = &self.chosen().name;
+        let relevant = self.list.iter().filter(|it| it.is_shown || it.samples > 0);
+        let (shown, left): (Vec<_>, Vec<_>) = relevant.partition(|it| it.is_shown);
+        let names = |events: &[&Event], between| {
+            Vec::from_iter(events.iter().map(|it| &*it.name)).join(between)
+        };
+        let name = names(&shown, " + ");
         if left.is_empty() {
-            return name.clone();
+            return name;
         }
         let count = |events: &[&Event]| events.iter().map(|it| it.samples).sum::<u64>();
-        let names: Vec<_> = left.iter().map(|it| &*it.name).collect();
-        let (used, all) = (count(&used), count(&used) + count(&left));
-        format!(
-            "{name} ({used} of {all} samples; left out: {})",
-            names.join(", ")
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn chosen(names: [&str; 2]) -> Vec<bool> {
-        let bytes = [&0_u32.to_le_bytes()[..], &64_u32.to_le_bytes(), &[0; 56]].concat();
-        let (cycles, _) = PerfEventAttr::parse::<_, byteorder::LittleEndian>(&bytes[..]).unwrap();
-        let event = |name: &str| Event {
-            name: name.to_owned(),
-            ..Event::new(cycles, 0, Vec::new(), Endianness::LittleEndian)
-        };
-        let events = Events::new(names.map(event).into());
-        events.list.iter().map(|it| it.is_chosen).collect()
-    }
-
-    #[test]
-    fn only_one_event_on_two_kinds_of_core_counts_as_one() {
-        assert_eq!(chosen(["cpu_core/cycles/", "cpu_atom/cycles/"]), [true; 2]);
-        assert_eq!(
-            chosen(["cycles/freq=99/", "faults/freq=99/"]),
-            [true, false]
-        );
+        let (used, all) = (count(&shown), count(&shown) + count(&left));
+        let left = names(&left, ", ");
+        format!("{name} ({used} of {all} samples; left out: {left})")
     }
 }

@@ -13,7 +13,8 @@ use linux_perf_data::{Endianness, Feature, SimpleperfFileRecord};
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
-use super::events::{Event, MOST_IDS};
+use super::event::Event;
+use super::events::MOST_IDS;
 use crate::image::arch::Family;
 use crate::import::fault::Fault;
 use crate::modules::MachineHint;
@@ -30,6 +31,11 @@ pub(super) struct Header {
     /// The bytes of the records, as far as the file has them.
     pub records: Range<u64>,
     pub is_simpleperf: bool,
+    /// What simpleperf says of its `-a` and its `--trace-offcpu`.
+    pub is_system_wide: Option<bool>,
+    pub traces_off_cpu: bool,
+    /// How many processors were online, or 0 if that is unknown.
+    pub processors: u32,
     /// As `uname -m` gives it.
     pub machine: Option<String>,
     /// The name of the host that recorded.
@@ -62,6 +68,9 @@ impl Header {
             events: Vec::new(),
             records: 0..length,
             is_simpleperf: false,
+            is_system_wide: None,
+            traces_off_cpu: false,
+            processors: 0,
             machine: None,
             host: None,
             clock_start: None,
@@ -181,9 +190,10 @@ impl Header {
         };
         let (attribute, _) = parsed.map_err(|_| Fault::damaged(at, "an event makes no sense"))?;
         let ids = std::iter::from_fn(|| ids.u64()).collect();
-        let read_format = bytes.after(32).and_then(|mut it| it.u64()).unwrap_or(0);
-        self.events
-            .push(Event::new(attribute, read_format, ids, self.order));
+        let word = |at| bytes.after(at).and_then(|mut it| it.u64()).unwrap_or(0);
+        let (code, read_format) = (({ bytes }.u32().unwrap_or(0), word(8)), word(32));
+        let event = Event::new(attribute, code, read_format, ids, self.order);
+        self.events.push(event);
         Ok(())
     }
 
@@ -191,16 +201,23 @@ impl Header {
         let read = match feature {
             Feature::ARCH => contents.counted().map(|it| self.machine = Some(it.text())),
             Feature::HOSTNAME => contents.counted().map(|it| self.host = Some(it.text())),
+            Feature::NRCPUS => self.count_processors(contents),
             Feature::CLOCK_DATA => self.set_clock(contents),
             Feature::BUILD_ID => self.add_build_ids(contents),
             Feature::EVENT_DESC => self.name_events(contents),
-            Feature::SIMPLEPERF_META_INFO => self.name_simpleperf_events(contents),
+            Feature::SIMPLEPERF_META_INFO => self.add_simpleperf_facts(contents),
             Feature::SIMPLEPERF_FILE | Feature::SIMPLEPERF_FILE2 => self.embed(feature, contents),
             _ => Some(()),
         };
         if read.is_none() {
             self.flaw = Some(Fault::damaged(at, format!("in the section {feature:?}")));
         }
+    }
+
+    /// The number of those that are online follows the number of all.
+    fn count_processors(&mut self, section: Cursor<'_>) -> Option<()> {
+        self.processors = section.after(4)?.u32()?;
+        Some(())
     }
 
     /// After a version and the clock's id come a date, and what the clock read then.
@@ -241,21 +258,31 @@ impl Header {
         for event in self.events.iter_mut().take(count as usize) {
             list.take(attribute_size.into())?;
             let ids = list.u32()?;
-            event.name = list.counted()?.text();
+            event.set_name(list.counted()?.text());
             list.take(u64::from(ids) * 8)?;
         }
         Some(())
     }
 
-    /// Keys and values take turns. One value has a line for each event: `cpu-clock,1,0`.
-    fn name_simpleperf_events(&mut self, section: Cursor<'_>) -> Option<()> {
+    /// Keys and values take turns.
+    fn add_simpleperf_facts(&mut self, section: Cursor<'_>) -> Option<()> {
         let mut texts = section.rest.split(|&byte| byte == 0);
-        let lines = texts
-            .find(|&key| key == b"event_type_info")
-            .and(texts.next());
-        let lines = String::from_utf8_lossy(lines.unwrap_or_default());
+        while let Some((key, value)) = texts.next().zip(texts.next()) {
+            match key {
+                b"system_wide_collection" => self.is_system_wide = Some(value == b"true"),
+                b"trace_offcpu" => self.traces_off_cpu = value == b"true",
+                b"event_type_info" => self.name_simpleperf_events(value)?,
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    /// Each event has a line with its name, type and config: `cpu-clock,1,0`.
+    fn name_simpleperf_events(&mut self, lines: &[u8]) -> Option<()> {
+        let lines = String::from_utf8_lossy(lines);
         for (event, line) in self.events.iter_mut().zip(lines.lines()) {
-            event.name = line.split(',').next()?.to_owned();
+            event.set_bare_name(line.split(',').next()?);
         }
         Some(())
     }

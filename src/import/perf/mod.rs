@@ -1,7 +1,13 @@
 //! The files of Linux's perf and Android's simpleperf.
 
+mod chains;
+mod choice;
+mod clock;
 mod copied;
+mod cores;
+mod counters;
 mod cursor;
+mod event;
 mod events;
 mod feed;
 mod files;
@@ -10,12 +16,18 @@ mod header;
 mod host;
 mod kallsyms;
 mod kernel;
+mod losses;
+mod mappings;
+mod names;
+mod off_cpu;
 mod queue;
 mod records;
 mod replay;
+mod samples;
 mod stacks;
 mod tasks;
 mod unproven;
+mod waits;
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -43,17 +55,21 @@ pub(super) fn read(
         Some(flaw) => Some(flaw.salvaged(salvage)?),
         None => None,
     };
-    let start = header.records.start;
-    let stream: Box<dyn Read + Send> = match reopened(contents, start) {
-        Some(file) => Box::new(BufReader::with_capacity(256 << 10, file)),
-        None => Box::new(&bytes[start as usize..]),
+    let (place, order) = (header.records.clone(), header.order);
+    let records = || {
+        let stream: Box<dyn Read + Send> = match reopened(contents, place.start) {
+            Some(file) => Box::new(BufReader::with_capacity(256 << 10, file)),
+            None => Box::new(&bytes[place.start as usize..]),
+        };
+        Records::new(stream, place.clone(), order)
     };
-    let records = Records::new(stream, header.records.clone(), header.order);
+    let mut events = Events::new(std::mem::take(&mut header.events));
+    choice::choose(&mut events, options, records)?;
     // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
-    let timed_by = (!header.is_simpleperf).then(|| Events::new(header.events.clone()));
+    let timed_by = (!header.is_simpleperf).then(|| events.clone());
     let host = ThisMachine::new(&header, contents.path());
-    let mut replay = Replay::new(header, host, modules);
-    if let Err(fault) = feed::in_order(records, timed_by.as_ref(), |it| replay.play(it)) {
+    let mut replay = Replay::new(header, events, host, modules);
+    if let Err(fault) = feed::in_order(records(), timed_by.as_ref(), |it| replay.play(it)) {
         warning = Some(fault.salvaged(salvage)?);
     }
     let mut recording = replay.finish();

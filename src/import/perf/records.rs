@@ -32,7 +32,7 @@ pub(super) struct Record {
 
 pub(super) struct Records<R> {
     stream: R,
-    order: Endianness,
+    pub order: Endianness,
     /// The bytes still to be read.
     left: Range<u64>,
     unpacker: Unpacker,
@@ -122,6 +122,10 @@ impl Record {
             .and_then(|it| usize::from(it).checked_sub(HEADER_SIZE));
         size.ok_or_else(|| misfit(self.offset))
     }
+}
+
+pub(super) fn overrun(offset: u64) -> Fault {
+    Fault::damaged(offset, "a record's parts do not fit in it")
 }
 
 fn misfit(offset: u64) -> Fault {

@@ -1,281 +1,247 @@
-//! Follows a recording's records in their order, and gathers its samples.
+//! Follows a recording's records in their order, and hands each to the part that it concerns.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use linux_perf_data::Endianness;
-use linux_perf_data::linux_perf_event_reader::{
-    CpuMode, EventRecord, Mmap2FileId, RawData, RecordType, SampleFormat, SampleRecord,
-};
+use linux_perf_data::linux_perf_event_reader::constants::PERF_RECORD_MISC_SWITCH_OUT;
+use linux_perf_data::linux_perf_event_reader::{EventRecord, RecordType, SampleFormat};
 
-use super::cursor::Cursor;
-use super::events::Events;
-use super::files::{Files, Sighting};
+use super::cores::{Cores, THREAD_MAP};
+use super::cursor::{self, Cursor};
+use super::event::EventKind;
+use super::events::{Events, LATE_IDS};
+use super::files::Files;
 use super::header::{self, Header};
 use super::host::ThisMachine;
-use super::records::Record;
+use super::losses::Losses;
+use super::mappings::Mapped;
+use super::records::{self, Record};
+use super::samples::{Samples, Stamp};
 use super::stacks::StackReader;
-use super::tasks::Processes;
-use super::{guard, unproven};
+use super::waits::{Source, Waits};
+use super::{guard, off_cpu, unproven};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
-use crate::base::wording::{percent, plural};
 use crate::import::check_size;
 use crate::import::fault::Fault;
 use crate::modules::{ModuleId, Modules};
-use crate::recording::{Measure, Recording, Sample};
+use crate::recording::{Measure, Recording};
 
 const BUILD_ID: u32 = 67;
-const SIMPLEPERF_EVENT_IDS: u32 = 32774;
-const EXECUTABLE: u32 = 0x4;
-/// simpleperf's mark on a mapping of code that was compiled at run time.
-const JIT_CODE: u32 = 0x4000;
 /// On a count of samples that a filter dropped on purpose.
 const FILTERED: u16 = 1 << 15;
 /// On the fork that perf makes up for a process that was running already.
 const MADE_UP_FORK: u16 = 1 << 13;
-const MATERIAL_LOSS: f64 = 0.05;
 
 pub(super) struct Replay<'m> {
-    recording: Recording,
     events: Events,
-    tasks: Processes,
-    stacks: StackReader<'m>,
+    samples: Samples<'m>,
+    losses: Losses,
     order: Endianness,
     is_simpleperf: bool,
     /// No image was named, so the recording says which is the main one.
     chooses_main: bool,
-    first_time: Option<u64>,
-    last_time: Option<u64>,
-    /// Newer versions of perf report each loss in both ways.
-    lost_records: u64,
-    lost_samples: u64,
-}
-
-/// What both kinds of record for a mapping say.
-struct Mapped<'r> {
-    pid: i32,
-    start: u64,
-    length: u64,
-    file_offset: u64,
-    path: RawData<'r>,
-    file_id: Option<Mmap2FileId>,
-    protection: u32,
-    mode: CpuMode,
+    /// The event shown was opened on fewer processors than were online.
+    misses_processors: bool,
 }
 
 impl<'m> Replay<'m> {
-    pub fn new(mut header: Header, host: ThisMachine, modules: &'m mut Modules) -> Self {
-        let events = Events::new(std::mem::take(&mut header.events));
+    pub fn new(
+        mut header: Header,
+        events: Events,
+        host: ThisMachine,
+        modules: &'m mut Modules,
+    ) -> Self {
         let mut files = Files::default();
         (files.host, files.machine) = (host, header.machine());
         files.build_ids = std::mem::take(&mut header.build_ids);
         files.embedded = std::mem::take(&mut header.embedded);
+        let chooses_main = modules.is_empty();
+        let stacks = StackReader::new(&header, &events, files, modules);
+        let (cores, waits) = (
+            Cores::new(header.is_system_wide),
+            Waits::new(&header, &events),
+        );
         Self {
-            recording: Recording::default(),
-            tasks: Processes::default(),
-            chooses_main: modules.is_empty(),
-            stacks: StackReader::new(&header, events.chosen(), files, modules),
-            events,
+            samples: Samples::new(stacks, cores, waits),
+            losses: Losses::default(),
             order: header.order,
             is_simpleperf: header.is_simpleperf,
-            first_time: None,
-            last_time: None,
-            lost_records: 0,
-            lost_samples: 0,
+            chooses_main,
+            misses_processors: events.shown().ids.len() < header.processors as usize,
+            events,
         }
     }
 
     pub fn play(&mut self, record: &mut Record) -> Result<(), Fault> {
-        let (kind, misc, offset) = (RecordType(record.kind), record.misc, record.offset);
-        let mut body = Cursor::new(&record.body, self.order);
-        if record.kind == BUILD_ID {
-            self.stacks
-                .files
-                .build_ids
-                .extend(header::build_id(misc, body));
-        } else if record.kind == SIMPLEPERF_EVENT_IDS {
-            self.events.add_ids(body);
-        } else if kind == RecordType::LOST_SAMPLES && misc & FILTERED == 0 {
-            self.lost_samples = self.lost_samples.saturating_add(body.u64().unwrap_or(0));
-        }
-        let (index, raw) = self.events.open(record);
-        let event = &mut self.events.list[index];
-        if kind == RecordType::SAMPLE {
-            event.samples += 1;
-            if !event.is_chosen {
-                // A thread that only waited is still one of the run's.
-                if let Some((pid, tid)) = raw.common_data().ok().and_then(|it| it.pid.zip(it.tid)) {
-                    self.tasks.sampled(pid, tid);
-                }
-                return self.tasks.check_size();
+        let (misc, mut body) = (record.misc, Cursor::new(&record.body, self.order));
+        match RecordType(record.kind) {
+            RecordType::SAMPLE => self.sample(record)?,
+            RecordType::SWITCH | RecordType::SWITCH_CPU_WIDE => {
+                let stamp = Stamp::of(record, &self.events)?;
+                let is_leaving = misc & PERF_RECORD_MISC_SWITCH_OUT != 0;
+                self.samples.switch(stamp, is_leaving);
             }
+            RecordType::LOST_SAMPLES if misc & FILTERED == 0 => {
+                self.losses.samples = self.losses.samples.saturating_add(body.u64().unwrap_or(0));
+            }
+            RecordType(BUILD_ID) => {
+                let known = &mut self.samples.stacks.files.build_ids;
+                known.extend(header::build_id(misc, body));
+            }
+            RecordType(LATE_IDS) => self.events.add_ids(body),
+            RecordType(THREAD_MAP) => self.read_threads(body),
+            _ => self.other(record)?,
         }
-        let parsed = guard::parse(record, event.layout, event.read_format);
-        match parsed.ok_or_else(|| Fault::damaged(offset, "a record's parts do not fit in it"))? {
-            EventRecord::Sample(sample) => self.sample(&sample, index),
-            EventRecord::Mmap(it) => self.map(Mapped {
-                pid: it.pid,
-                start: it.address,
-                length: it.length,
-                file_offset: it.page_offset,
-                path: it.path,
-                file_id: None,
-                protection: if it.is_executable { EXECUTABLE } else { 0 },
-                mode: it.cpu_mode,
-            }),
-            EventRecord::Mmap2(it) => self.map(Mapped {
-                pid: it.pid,
-                start: it.address,
-                length: it.length,
-                file_offset: it.page_offset,
-                path: it.path,
-                file_id: Some(it.file_id),
-                protection: it.protection,
-                mode: it.cpu_mode,
-            }),
-            EventRecord::Comm(it) => self.tasks.name(it.pid, it.tid, text(it.name), it.is_execve),
+        let Samples {
+            tasks,
+            waits,
+            recording,
+            ..
+        } = &self.samples;
+        tasks.check_size(waits.unended()).and(check_size(recording))
+    }
+
+    fn sample(&mut self, record: &mut Record) -> Result<(), Fault> {
+        let index = self.events.open(record).0;
+        let share = self.events.count(record, index)?;
+        let (event, samples) = (&self.events.list[index], &mut self.samples);
+        self.losses.kept += 1;
+        let is_off_cpu = event.kind == EventKind::OffCpu;
+        if is_off_cpu && samples.waits.source != Some(Source::OffCpu) {
+            return Ok(());
+        } else if !is_off_cpu && share.count == 0 && !samples.begins_waits(index) {
+            samples.note(Stamp::of(record, &self.events)?);
+            return Ok(());
+        }
+        let offset = record.offset;
+        let Some(EventRecord::Sample(sample)) = guard::parse(record, event) else {
+            return Err(records::overrun(offset));
+        };
+        if is_off_cpu {
+            let wait = off_cpu::unpack(&sample, self.order);
+            samples.off_cpu(&wait.ok_or_else(|| records::overrun(offset))?, event);
+            return Ok(());
+        }
+        if share.count > 0 {
+            samples.on_core(&sample, event, share);
+        }
+        if samples.begins_waits(index) {
+            samples.leaving(&sample, event);
+        }
+        Ok(())
+    }
+
+    fn read_threads(&mut self, record: Cursor<'_>) {
+        let Samples { cores, waits, .. } = &mut self.samples;
+        cores.read_threads(record);
+        // Under `-C`, a thread that has left may be running on a core that is not recorded.
+        if cores.is_system_wide == Some(true) && self.misses_processors && waits.follows_switches()
+        {
+            waits.source = None;
+        }
+    }
+
+    /// For the records of mappings, threads and losses.
+    fn other(&mut self, record: &mut Record) -> Result<(), Fault> {
+        let (misc, offset) = (record.misc, record.offset);
+        let event = &self.events.list[self.events.open(record).0];
+        let Samples {
+            tasks,
+            stacks,
+            waits,
+            clock,
+            ..
+        } = &mut self.samples;
+        match guard::parse(record, event).ok_or_else(|| records::overrun(offset))? {
+            EventRecord::Mmap(it) => Mapped::from(it).apply(stacks, tasks),
+            EventRecord::Mmap2(it) => Mapped::from(it).apply(stacks, tasks),
+            EventRecord::Comm(it) => {
+                tasks.name(it.pid, it.tid, cursor::text(it.name), it.is_execve)
+            }
             EventRecord::Fork(_) if misc & MADE_UP_FORK != 0 => {}
-            EventRecord::Fork(it) => self.tasks.fork(it.pid, it.tid, it.ppid, it.ptid),
-            EventRecord::Lost(it) => self.lost_records = self.lost_records.saturating_add(it.count),
+            EventRecord::Fork(it) => {
+                // The last switch of an earlier thread with this number began no wait.
+                waits.end(it.tid);
+                tasks.fork(it.pid, it.tid, it.ppid, it.ptid);
+            }
+            EventRecord::Exit(it) => clock.extend(it.timestamp),
+            EventRecord::Lost(it) => {
+                self.losses.records = self.losses.records.saturating_add(it.count);
+            }
             _ => {}
         }
-        self.tasks.check_size().and(check_size(&self.recording))
-    }
-
-    fn map(&mut self, it: Mapped<'_>) {
-        let StackReader {
-            files,
-            kernel,
-            modules,
-            ..
-        } = &mut self.stacks;
-        let path = text(it.path);
-        let (build_id, inode) = match it.file_id {
-            Some(Mmap2FileId::BuildId(id)) => (Some(id), None),
-            Some(Mmap2FileId::InodeAndVersion(inode)) if inode.inode != 0 => (None, Some(inode)),
-            _ => (None, None),
-        };
-        if it.mode == CpuMode::Kernel {
-            return kernel.map(&path, it.start, it.file_offset, build_id);
-        }
-        let seen = Sighting {
-            path,
-            build_id,
-            is_jit: it.protection & JIT_CODE != 0,
-            address: it.start,
-            inode: inode.zip(Some(
-                it.file_offset..it.file_offset.saturating_add(it.length),
-            )),
-        };
-        let is_executable = it.protection & EXECUTABLE != 0;
-        // The frames of interpreted Java point into its dex files.
-        let file = (is_executable || self.is_simpleperf).then(|| files.add(seen, modules));
-        let end = it.start.saturating_add(it.length);
-        let process = (self.tasks).map(it.pid, it.start, end, file.zip(Some(it.file_offset)));
-        if process.program.is_none() && is_executable {
-            process.program = file.filter(|&file| files.may_be_program(file));
-        }
-    }
-
-    fn sample(&mut self, sample: &SampleRecord<'_>, event: usize) {
-        let weight = self.events.list[event].weight(sample.period);
-        let (pid, tid) = sample.pid.zip(sample.tid).unwrap_or((-1, -1));
-        let (thread, process) = self.tasks.sampled(pid, tid);
-        process.weight += weight;
-        self.stacks.walk(sample, &Rc::clone(&process.space), weight);
-        self.last_time = self.last_time.max(sample.timestamp);
-        let since = |now: u64| now.saturating_sub(*self.first_time.get_or_insert(now));
-        let time = sample.timestamp.map_or(0, since) as f64 / 1e9;
-        if let Some(stack) = self
-            .recording
-            .stacks
-            .add(self.stacks.steps.iter().rev().copied())
-        {
-            self.recording.add(Sample {
-                stack,
-                thread,
-                count: 1,
-                weight,
-                time,
-                ..Sample::default()
-            });
-        }
+        Ok(())
     }
 
     pub fn finish(mut self) -> Recording {
+        self.samples.finish();
+        let main = self.chooses_main.then(|| self.main_module()).flatten();
+        let (origin, no_stacks) = (self.origin(), self.no_stacks());
+        let Samples {
+            mut recording,
+            mut stacks,
+            last_moment,
+            ..
+        } = self.samples;
+        recording.origin = origin;
+        recording.events = self.events.summaries();
+        recording.unit = self.events.shown().unit();
+        recording.measure = match &recording.unit {
+            Unit::Seconds => Measure::CpuTime,
+            event => Measure::Named(event.to_string()),
+        };
+        let findings = [
+            self.losses.finding(self.is_simpleperf),
+            stacks.finding(),
+            no_stacks,
+        ];
+        recording.findings.extend(findings.into_iter().flatten());
+        if let Some(main) = main {
+            recording.make_main(main, stacks.modules);
+            stacks.files.make_main(main);
+        }
+        let end = last_moment.map(Duration::from_nanos);
+        let mismatch = unproven::check(&stacks.files, &recording, stacks.modules, end);
+        recording.findings.extend(mismatch);
+        recording
+    }
+
+    fn origin(&self) -> String {
         let tool = if self.is_simpleperf {
             "simpleperf"
         } else {
             "perf"
         };
-        self.recording.origin = format!("{tool}, {}", self.events.describe());
-        self.recording.unit = self.events.chosen().unit();
-        self.recording.measure = match &self.recording.unit {
-            Unit::Seconds => Measure::CpuTime,
-            event => Measure::Named(event.to_string()),
-        };
-        self.recording.threads = self.tasks.threads();
-        let findings = [self.lost(), self.stacks.finding(), self.no_stacks()];
-        self.recording
-            .findings
-            .extend(findings.into_iter().flatten());
-        if let Some(main) = self.chooses_main.then(|| self.main_module()).flatten() {
-            self.recording.make_main(main, self.stacks.modules);
-            self.stacks.files.make_main(main);
-        }
-        let end = self.last_time.map(Duration::from_nanos);
-        let mismatch = unproven::check(
-            &self.stacks.files,
-            &self.recording,
-            self.stacks.modules,
-            end,
-        );
-        self.recording.findings.extend(mismatch);
-        self.recording
+        format!("{tool}, {}", self.events.describe())
     }
 
     /// The program of the busiest process. Every Android app has the same one, so there it is the
     /// busiest library that is at hand.
     fn main_module(&mut self) -> Option<ModuleId> {
-        let StackReader { files, modules, .. } = &mut self.stacks;
-        let processes = self.tasks.processes.iter();
+        let StackReader { files, modules, .. } = &mut self.samples.stacks;
+        let processes = self.samples.tasks.processes.iter();
         let programs = processes.filter_map(|it| Some((it.program?, it.weight)));
         let (program, _) = programs.max_by(|a, b| a.1.total_cmp(&b.1))?;
         let program = files.find(program, modules);
         if !self.is_simpleperf || modules[program].image.is_some() {
             return Some(program);
         }
-        let mut busiest = self.recording.busiest_modules().into_iter();
+        let mut busiest = self.samples.recording.busiest_modules().into_iter();
         busiest
             .find(|&id| modules[id].image.is_some())
             .or(Some(program))
     }
 
-    fn lost(&self) -> Option<Finding> {
-        let lost = self.lost_records.max(self.lost_samples);
-        let kept: u64 = self.events.list.iter().map(|it| it.samples).sum();
-        let all = lost as f64 + kept as f64;
-        let message = format!(
-            "{} ({}) could not be written in time, so busy moments count for too little. Record \
-             at a lower rate ({}), or with a larger buffer (-m)",
-            plural(lost, "sample"),
-            percent(lost as f64, all),
-            if self.is_simpleperf { "-f" } else { "-F" },
-        );
-        let severity = Severity::warning_if(lost as f64 >= all * MATERIAL_LOSS);
-        (lost > 0).then(|| severity.of(FindingCode::LostSamples, message))
-    }
-
     fn no_stacks(&self) -> Option<Finding> {
-        let format = self.events.chosen().layout.sample_format;
-        let message = "the recording has no call stacks, so each total is the function's own \
-                       time. Record with -g";
-        (!format.intersects(SampleFormat::CALLCHAIN | SampleFormat::STACK_USER))
-            .then(|| Severity::Note.of(FindingCode::NoArcs, message))
+        let event = self.events.shown();
+        let has_stacks = event.carries(SampleFormat::CALLCHAIN | SampleFormat::STACK_USER)
+            || event.kind == EventKind::OffCpu;
+        let what = if event.is_time() { "time" } else { "count" };
+        let message = format!(
+            "the recording has no call stacks, so each total is the function's own {what}. Record \
+             with -g"
+        );
+        (!has_stacks).then(|| Severity::Note.of(FindingCode::NoArcs, message))
     }
-}
-
-fn text(bytes: RawData<'_>) -> String {
-    String::from_utf8_lossy(&bytes.as_slice()).into_owned()
 }

@@ -6,77 +6,67 @@ use linux_perf_data::Endianness;
 use linux_perf_data::linux_perf_event_reader::constants::{
     PERF_CONTEXT_KERNEL, PERF_CONTEXT_MAX, PERF_CONTEXT_USER,
 };
-use linux_perf_data::linux_perf_event_reader::{CpuMode, SampleRecord};
+use linux_perf_data::linux_perf_event_reader::{AttrFlags, CpuMode, SampleFormat, SampleRecord};
 use object::Architecture;
 use rustc_hash::FxHashMap;
 
+use super::chains::{Chain, Chains};
 use super::copied::{Copied, Numbering};
-use super::events::Event;
+use super::event::Event;
+use super::events::Events;
 use super::files::Files;
 use super::header::Header;
 use super::kernel::Kernel;
 use super::tasks::Space;
-use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::finding::Finding;
 use crate::base::target::ByteOrder;
-use crate::base::wording::percent;
 use crate::modules::{Address, Identity, Modules};
 use crate::recording::StackEntry;
 use crate::unwind::{ShortStacks, Unwinder};
 
-/// `kernel.perf_event_max_stack`, unless the event says otherwise.
-const USUAL_DEPTH_LIMIT: usize = 127;
-/// A library without frame pointers loses a few callers in any healthy profile.
-const MATERIAL_SHARE: f64 = 0.2;
+/// Ends a chain whose user part comes later, in a record that is not read.
+const CONTEXT_USER_DEFERRED: u64 = -640_i64 as u64;
 
 pub(super) struct StackReader<'m> {
     pub modules: &'m mut Modules,
     pub files: Files,
     pub kernel: Kernel,
+    pub chains: Chains,
     /// The latest stack, innermost first.
     pub steps: Vec<StackEntry>,
     /// simpleperf has moved return addresses into their calls, and unwinds on the device.
-    is_simpleperf: bool,
+    pub is_simpleperf: bool,
     order: ByteOrder,
     numbering: Option<Numbering>,
-    depth_limit: usize,
     unwinders: FxHashMap<Architecture, Unwinder>,
     unwound: Vec<StackEntry>,
     short: ShortStacks,
-    /// The weights of the chains that have no caller, of those at the limit, and of all.
-    lone: f64,
-    too_deep: f64,
-    chained: f64,
 }
 
 impl<'m> StackReader<'m> {
-    pub fn new(header: &Header, event: &Event, files: Files, modules: &'m mut Modules) -> Self {
-        let attribute = &event.attribute;
+    pub fn new(header: &Header, events: &Events, files: Files, modules: &'m mut Modules) -> Self {
+        let mut registers = events.list.iter().map(|it| it.attribute.sample_regs_user);
+        let registers = registers.find(|&it| it != 0).unwrap_or(0);
         Self {
             modules,
             files,
             kernel: Kernel::default(),
+            chains: Chains::new(header.is_simpleperf),
             steps: Vec::new(),
             is_simpleperf: header.is_simpleperf,
             order: match header.order {
                 Endianness::LittleEndian => ByteOrder::Little,
                 Endianness::BigEndian => ByteOrder::Big,
             },
-            numbering: Numbering::of(header.machine.as_deref(), attribute.sample_regs_user),
-            depth_limit: match attribute.sample_max_stack {
-                0 => USUAL_DEPTH_LIMIT,
-                limit => limit.into(),
-            },
+            numbering: Numbering::of(header.machine.as_deref(), registers),
             unwinders: FxHashMap::default(),
             unwound: Vec::new(),
             short: ShortStacks::of_copies(),
-            lone: 0.0,
-            too_deep: 0.0,
-            chained: 0.0,
         }
     }
 
-    /// Fills [`Self::steps`] with at least one.
-    pub fn walk(&mut self, sample: &SampleRecord<'_>, space: &Space, weight: f64) {
+    /// Fills [`Self::steps`] with at least one. `event` is the one that took the sample.
+    pub fn walk(&mut self, sample: &SampleRecord<'_>, event: &Event, space: &Space, weight: f64) {
         self.steps.clear();
         let user_steps = self.follow_chain(sample, space);
         let copied = self
@@ -85,21 +75,38 @@ impl<'m> StackReader<'m> {
         if self.steps.is_empty() && (copied.is_none() || sample.cpu_mode != CpuMode::User) {
             self.push(sample.ip.unwrap_or(0), sample.cpu_mode, space, true);
         }
+        self.chains.has_user_parts |= weight > 0.0 && (user_steps > 0 || copied.is_some());
         match copied {
             Some((numbering, copied)) if user_steps == 0 => {
                 self.unwind(copied, numbering, space, weight);
             }
-            _ if sample.callchain.is_some() => self.judge_chain(sample, user_steps, weight),
+            _ if sample.callchain.is_some() => {
+                let chain = Chain {
+                    steps: self.steps.len(),
+                    user_steps,
+                    depth_limit: event.depth_limit(),
+                    has_program: !space.is_empty(),
+                    omits_user: user_steps == 0 && self.omits_user(sample, event),
+                };
+                if self.chains.judge(sample, &chain, weight) {
+                    self.steps.push(StackEntry::Unfinished);
+                }
+            }
             _ => {}
         }
     }
 
+    /// Whether the user part was left out of the chain, with no copy to unwind in its place.
+    fn omits_user(&self, sample: &SampleRecord<'_>, event: &Event) -> bool {
+        let is_unwound = event.carries(SampleFormat::STACK_USER) && self.numbering.is_some();
+        event.has(AttrFlags::EXCLUDE_CALLCHAIN_USER) && !is_unwound
+            || entries(sample).any(|it| it == CONTEXT_USER_DEFERRED)
+    }
+
     /// Says how many of its steps are not the kernel's.
     fn follow_chain(&mut self, sample: &SampleRecord<'_>, space: &Space) -> usize {
-        let chain = sample.callchain.iter();
-        let entries = chain.flat_map(|it| (0..it.len()).filter_map(|index| it.get(index)));
         let (mut mode, mut is_pc, mut user_steps) = (sample.cpu_mode, true, 0);
-        for entry in entries {
+        for entry in entries(sample).take_while(|&it| it != CONTEXT_USER_DEFERRED) {
             if entry >= PERF_CONTEXT_MAX {
                 let next = match entry {
                     PERF_CONTEXT_KERNEL => CpuMode::Kernel,
@@ -144,19 +151,6 @@ impl<'m> StackReader<'m> {
         Address { module, offset: 0 }
     }
 
-    fn judge_chain(&mut self, sample: &SampleRecord<'_>, user_steps: usize, weight: f64) {
-        let entries = sample.callchain.as_ref().map_or(0, |it| it.len());
-        // At the limit, a chain is longer still by its marks of context.
-        let was_cut = !self.is_simpleperf && entries > self.depth_limit;
-        self.chained += weight;
-        match user_steps {
-            1 => self.lone += weight,
-            _ if was_cut && self.steps.len() > self.depth_limit / 2 => self.too_deep += weight,
-            _ => return,
-        }
-        self.steps.push(StackEntry::Unfinished);
-    }
-
     fn unwind(&mut self, mut copied: Copied<'_>, numbering: Numbering, space: &Space, weight: f64) {
         let first = self.files.locate(space, copied.pc, self.modules);
         let image = first.and_then(|at| self.modules[at.module].image.as_ref());
@@ -191,33 +185,12 @@ impl<'m> StackReader<'m> {
 
     /// `short-stacks`.
     pub fn finding(&self) -> Option<Finding> {
-        let dwarf = if self.is_simpleperf {
-            "-g"
-        } else {
-            "--call-graph dwarf"
-        };
-        let (weight, cause) = match self.lone >= self.too_deep {
-            true => (
-                self.lone,
-                format!(
-                    "have no caller, as happens in code without frame pointers. Record with {dwarf}, \
-                 or build with -fno-omit-frame-pointer"
-                ),
-            ),
-            false => (
-                self.too_deep,
-                format!(
-                    "end at the kernel's limit of {} frames. Raise it with `sysctl \
-                 kernel.perf_event_max_stack=1024`",
-                    self.depth_limit
-                ),
-            ),
-        };
-        let of_chains = (weight > self.chained * MATERIAL_SHARE / 10.0).then(|| {
-            let message = format!("{} of the stacks {cause}", percent(weight, self.chained));
-            Severity::warning_if(weight >= self.chained * MATERIAL_SHARE)
-                .of(FindingCode::ShortStacks, message)
-        });
-        self.short.finding(self.modules).or(of_chains)
+        (self.short.finding(self.modules)).or_else(|| self.chains.finding())
     }
+}
+
+/// The addresses in a sample's chain, and its marks of context.
+fn entries(sample: &SampleRecord<'_>) -> impl Iterator<Item = u64> {
+    let chain = sample.callchain.iter();
+    chain.flat_map(|it| (0..it.len()).filter_map(|index| it.get(index)))
 }

@@ -33,6 +33,10 @@ impl Space {
         (address < mapping.end).then_some(mapping)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn overlaps(&self, start: u64, end: u64) -> bool {
         (self.0.range(..end).next_back()).is_some_and(|(_, it)| it.end > start)
     }
@@ -149,10 +153,16 @@ impl Processes {
         (number, &mut self.processes[task.process])
     }
 
-    pub fn check_size(&self) -> Result<(), Fault> {
+    pub fn is_thread_of(&self, tid: i32, pid: i32) -> bool {
+        let task = self.task_now.get(&tid).map(|&it| &self.tasks[it]);
+        task.is_some_and(|it| self.processes[it.process].id == pid)
+    }
+
+    /// `waiting` is the number of threads that have left a core, which may not be known here yet.
+    pub fn check_size(&self, waiting: usize) -> Result<(), Fault> {
         if self.mappings > MOST_MAPPINGS {
             Err(Fault::too_large(format!("{MOST_MAPPINGS} mappings")))
-        } else if self.tasks.len().max(self.processes.len()) > MOST_THREADS {
+        } else if self.tasks.len().max(self.processes.len()).max(waiting) > MOST_THREADS {
             Err(Fault::too_large(format!("{MOST_THREADS} threads")))
         } else {
             Ok(())

@@ -6,18 +6,42 @@ pub(super) const KERNEL: u64 = -128_i64 as u64;
 pub(super) const CLOCK: (u32, u64) = (1, 0);
 pub(super) const CYCLES: (u32, u64) = (0, 0);
 pub(super) const FAULTS: (u32, u64) = (1, 2);
+pub(super) const SWITCHES: (u32, u64) = (1, 3);
+pub(super) const DUMMY: (u32, u64) = (1, 9);
+pub(super) const BPF_OUTPUT: (u32, u64) = (1, 10);
+pub(super) const TRACEPOINT: (u32, u64) = (2, 300);
+/// The words of an attribute that [`Builder::set`] changes, each with some of its bits.
+pub(super) const FORMAT: usize = 3;
+pub(super) const READ: u64 = 0x10;
+pub(super) const RAW: u64 = 0x400;
+const CPU: u64 = 0x80;
+pub(super) const READ_FORMAT: usize = 4;
+pub(super) const FLAGS: usize = 5;
+pub(super) const INHERIT: u64 = 1 << 1;
+pub(super) const ONLY_KERNEL: u64 = 0b101 << 4;
+pub(super) const ONLY_USER: u64 = 0b110 << 4;
+pub(super) const NO_USER_CHAINS: u64 = 1 << 22;
+pub(super) const SWITCH_RECORDS: u64 = 1 << 26;
+/// An event's id is its index. On a second processor it is this much more.
+pub(super) const SECOND_ID: u64 = 100;
 /// IP, TID, TIME, CALLCHAIN, PERIOD and IDENTIFIER.
 const SAMPLE_FORMAT: u64 = 0x1_0127;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
 
 #[derive(Clone, Default)]
 pub(super) struct Builder {
-    attributes: Vec<Vec<u8>>,
+    attributes: Vec<[u64; 8]>,
     pub records: Vec<u8>,
     pub features: std::collections::BTreeMap<u64, Vec<u8>>,
     /// Of the next record.
     pub time: u64,
     pub event: u64,
+    /// Its thread, unless that is the first of its process.
+    pub thread: Option<u32>,
+    cpu: Option<u64>,
+    /// Of the next sample: its counters, and its raw data.
+    pub counters: Vec<u64>,
+    pub raw: Vec<u64>,
     /// Of the next mapping: its device, and its inode's number and generation.
     pub inode: [u64; 3],
 }
@@ -26,7 +50,7 @@ pub(super) fn words(words: &[u64]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-fn pair(low: u32, high: u32) -> u64 {
+pub(super) fn pair(low: u32, high: u32) -> u64 {
     u64::from(low) | u64::from(high) << 32
 }
 
@@ -44,7 +68,7 @@ pub(super) fn record(kind: u32, misc: u16, body: &[u8]) -> Vec<u8> {
 impl Builder {
     pub fn new(events: &[(u32, u64)]) -> Self {
         let attribute = |&(kind, config)| {
-            words(&[
+            [
                 pair(kind, 64),
                 config,
                 1,
@@ -53,7 +77,7 @@ impl Builder {
                 SAMPLE_ID_ALL,
                 0,
                 0,
-            ])
+            ]
         };
         Self {
             attributes: events.iter().map(attribute).collect(),
@@ -61,12 +85,82 @@ impl Builder {
         }
     }
 
+    /// Sets bits in one word of an event's attribute.
+    pub fn set(&mut self, event: usize, word: usize, bits: u64) -> &mut Self {
+        self.attributes[event][word] |= bits;
+        self
+    }
+
+    /// Names the events, in their order.
+    pub fn name(&mut self, names: &[&str]) -> &mut Self {
+        let mut section = words(&[pair(names.len() as u32, 0)]);
+        for name in names.iter().map(|it| padded(it)) {
+            section.extend([words(&[pair(0, name.len() as u32)]), name].concat());
+        }
+        self.features.insert(12, section);
+        self
+    }
+
+    pub fn of(&mut self, event: u64) -> &mut Self {
+        self.event = event;
+        self
+    }
+
+    /// The next record comes at this millisecond.
+    pub fn at(&mut self, millisecond: u64) -> &mut Self {
+        self.time = (1000 + millisecond) * 1_000_000 - 1;
+        self
+    }
+
+    /// Makes every record carry its processor, so the first call comes before any record.
+    pub fn on_cpu(&mut self, cpu: u64) -> &mut Self {
+        self.attributes.iter_mut().for_each(|it| it[FORMAT] |= CPU);
+        self.cpu = Some(cpu);
+        self
+    }
+
+    /// The thread that perf was told to sample, or -1 for any.
+    pub fn target(&mut self, thread: i64) -> &mut Self {
+        self.records
+            .extend(record(73, 0, &words(&[1, thread as u64, 0, 0])));
+        self
+    }
+
     /// A record that is no sample.
     pub fn other(&mut self, kind: u32, misc: u16, body: &[&[u8]]) -> &mut Self {
+        self.other_of(0, kind, misc, body)
+    }
+
+    fn other_of(&mut self, task: u64, kind: u32, misc: u16, body: &[&[u8]]) -> &mut Self {
         self.time += 1;
-        let body = [body.concat(), words(&[0, self.time, self.event])].concat();
-        self.records.extend(record(kind, misc, &body));
+        let stamp = [&[task, self.time], self.cpu.as_slice(), &[self.event]].concat();
+        self.records
+            .extend(record(kind, misc, &[body.concat(), words(&stamp)].concat()));
         self
+    }
+
+    fn task(&self, pid: u32) -> u64 {
+        pair(pid, self.thread.unwrap_or(pid))
+    }
+
+    pub fn switch_out(&mut self, pid: u32) -> &mut Self {
+        self.other_of(self.task(pid), 14, 1 << 13, &[])
+    }
+
+    pub fn switch_in(&mut self, pid: u32) -> &mut Self {
+        self.other_of(self.task(pid), 14, 0, &[])
+    }
+
+    pub fn exit(&mut self, pid: u32) -> &mut Self {
+        self.other(
+            4,
+            0,
+            &[&words(&[pair(pid, 0), pair(pid, 0), self.time + 1])],
+        )
+    }
+
+    pub fn spawn(&mut self, pid: u32, thread: u32) -> &mut Self {
+        self.other(7, 0, &[&words(&[pair(pid, pid), pair(thread, pid), 0])])
     }
 
     pub fn end_round(&mut self) -> &mut Self {
@@ -116,19 +210,36 @@ impl Builder {
 
     /// The chain starts with its context.
     pub fn sample(&mut self, pid: u32, period: u64, chain: &[u64]) -> &mut Self {
+        self.sample_at(pid, period, [chain[0], chain[1]], chain)
+    }
+
+    /// For a chain that does not start with the sample's own context and address.
+    pub fn sample_at(
+        &mut self,
+        pid: u32,
+        period: u64,
+        [context, pc]: [u64; 2],
+        chain: &[u64],
+    ) -> &mut Self {
         self.time += 1;
-        let length = chain.len() as u64;
-        let fields = [
-            self.event,
-            chain[1],
-            pair(pid, pid),
-            self.time,
-            period,
-            length,
-        ];
-        let misc = if chain[0] == KERNEL { 1 } else { 2 };
-        self.records
-            .extend(record(9, misc, &[words(&fields), words(chain)].concat()));
+        let counters = std::mem::take(&mut self.counters);
+        let mut body = words(
+            &[
+                &[self.event, pc, self.task(pid), self.time],
+                self.cpu.as_slice(),
+                &[period],
+                &counters,
+                &[chain.len() as u64],
+                chain,
+            ]
+            .concat(),
+        );
+        if !self.raw.is_empty() {
+            let raw = words(&std::mem::take(&mut self.raw));
+            body.extend([&(raw.len() as u32 + 4).to_le_bytes()[..], &raw, &[0; 4]].concat());
+        }
+        let misc = if context == KERNEL { 1 } else { 2 };
+        self.records.extend(record(9, misc, &body));
         self
     }
 
@@ -153,7 +264,7 @@ impl Builder {
 
     pub fn file(&self) -> Vec<u8> {
         let count = self.attributes.len() as u64;
-        let (ids_at, entries_at, records_at) = (104, 104 + 8 * count, 104 + 88 * count);
+        let (ids_at, entries_at, records_at) = (104, 104 + 16 * count, 104 + 96 * count);
         let size = self.records.len() as u64;
         let mut bits = [0; 4];
         (self.features.keys()).for_each(|bit| bits[*bit as usize / 64] |= 1 << (bit % 64));
@@ -169,9 +280,9 @@ impl Builder {
             0,
         ]));
         file.extend(words(&bits));
-        file.extend(words(&Vec::from_iter(0..count)));
+        file.extend((0..count).flat_map(|id| words(&[id, id + SECOND_ID])));
         for (attribute, index) in self.attributes.iter().zip(0..) {
-            file.extend([attribute.clone(), words(&[ids_at + 8 * index, 8])].concat());
+            file.extend([words(attribute), words(&[ids_at + 16 * index, 16])].concat());
         }
         file.extend(&self.records);
         let mut next = (file.len() + 16 * self.features.len()) as u64;
@@ -186,7 +297,14 @@ impl Builder {
     pub fn pipe(&self) -> Vec<u8> {
         let mut stream = [&b"PERFILE2"[..], &words(&[16])].concat();
         for (attribute, id) in self.attributes.iter().zip(0..) {
-            stream.extend(record(64, 0, &[attribute.clone(), words(&[id])].concat()));
+            stream.extend(record(
+                64,
+                0,
+                &[words(attribute), words(&[id, id + SECOND_ID])].concat(),
+            ));
+        }
+        for (&feature, section) in &self.features {
+            stream.extend(record(80, 0, &[&words(&[feature]), &section[..]].concat()));
         }
         [stream, self.records.clone()].concat()
     }

@@ -1,4 +1,6 @@
 mod builder;
+mod cores;
+mod events;
 mod lists;
 mod modules;
 mod perf;
@@ -6,11 +8,12 @@ mod pprof;
 #[cfg(target_os = "linux")]
 mod rebuilds;
 mod simpleperf;
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::ImportFormat;
+use super::{ImportFormat, ImportOptions};
 use crate::base::contents::Contents;
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, refuse_unless};
@@ -52,14 +55,25 @@ struct Read {
     modules: Modules,
 }
 
-fn try_read(bytes: &[u8], mut modules: Modules, salvage: bool) -> Result<Option<Read>, Error> {
+fn try_read(bytes: &[u8], modules: Modules, salvage: bool) -> Result<Option<Read>, Error> {
+    let event = None;
+    read_with(bytes, modules, ImportOptions { salvage, event })
+}
+
+/// As with `--event`.
+fn read_event(bytes: &[u8], event: &str) -> Result<Read, Error> {
+    let (salvage, event) = (false, Some(event));
+    read_with(bytes, Modules::default(), ImportOptions { salvage, event }).map(Option::unwrap)
+}
+
+fn read_with(
+    bytes: &[u8],
+    mut modules: Modules,
+    options: ImportOptions<'_>,
+) -> Result<Option<Read>, Error> {
     let contents = Contents::from(bytes);
     let Some(format) = ImportFormat::of(&contents) else {
         return Ok(None);
-    };
-    let options = super::ImportOptions {
-        salvage,
-        event: None,
     };
     let recording = super::read("file", format, &contents, &mut modules, options)?;
     Ok(recording.map(|recording| Read { recording, modules }))

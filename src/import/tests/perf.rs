@@ -3,7 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::builder::{Builder, CLOCK, CYCLES, FAULTS, KERNEL, USER, words};
+use super::builder::{Builder, CYCLES, FLAGS, KERNEL, NO_USER_CHAINS, USER, words};
 use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
 use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
@@ -11,6 +11,7 @@ use crate::base::state::State;
 use crate::demangle::{Demangler, Style};
 use crate::image::Image;
 use crate::import::ImportFormat;
+use crate::recording::Paths;
 
 const BASE: u64 = 0x5500_0000;
 const MIX: &str = "_ZN6squash3mixEjj";
@@ -141,22 +142,6 @@ fn a_mapping_that_another_processor_wrote_later_still_comes_first() {
 }
 
 #[test]
-fn the_first_event_that_counts_time_is_taken_and_named() {
-    let mut builder = Builder::new(&[FAULTS, CLOCK, CYCLES]);
-    builder.map(1, BASE, SQUASH);
-    for event in [0, 1, 1, 2] {
-        builder.event = event;
-        builder.sample(1, 250_000_000, &in_mix(BASE));
-    }
-    let found = read(&builder.file(), modules("", &[]));
-    found.assert_stacks(&[(&format!("{PACK};{MIX}"), 0.5)]);
-    assert_eq!(
-        found.recording.origin,
-        "perf, cpu-clock (2 of 4 samples; left out: events, cycles)"
-    );
-}
-
-#[test]
 fn a_kernel_without_names_is_one_frame_under_its_caller() {
     let text = 0xffff_ffff_8100_0000;
     let chain = [&[KERNEL, text + 9, text + 99][..], &in_mix(BASE)].concat();
@@ -223,6 +208,53 @@ fn chains_through_code_without_frame_pointers_are_cut_and_reported() {
         found
             .message(FindingCode::ShortStacks)
             .contains("--call-graph dwarf")
+    );
+}
+
+#[test]
+fn chains_without_a_user_part_are_unfinished_unless_their_thread_is_the_kernels() {
+    let ([_, mix, _], text) = (in_mix(BASE), 0xffff_ffff_8100_0000);
+    let mut builder = one_process();
+    builder
+        .set(0, FLAGS, NO_USER_CHAINS)
+        .sample_at(1, 1, [USER, mix], &[]);
+    builder
+        .sample(1, 2, &[KERNEL, text])
+        .sample(9, 4, &[KERNEL, text]);
+    let found = read(&builder.file(), modules("", &[]));
+    found.assert_stacks(&[
+        (&format!("Unfinished;{MIX}"), 1.0),
+        ("Unfinished;[kernel]", 2.0),
+        ("[kernel]", 4.0),
+    ]);
+    assert_eq!(found.recording.paths, Paths::KernelOnly);
+    assert!(
+        found
+            .message(FindingCode::ShortStacks)
+            .contains("without --kernel-callchains")
+    );
+}
+
+#[test]
+fn a_user_part_that_was_put_off_is_missing_and_makes_no_frame() {
+    let chain = [KERNEL, 0xffff_ffff_8100_0000, -640_i64 as u64, 77];
+    let found = read(&one_process().sample(1, 1, &chain).file(), modules("", &[]));
+    found.assert_stacks(&[("Unfinished;[kernel]", 1.0)]);
+    assert_eq!(found.recording.paths, Paths::KernelOnly);
+}
+
+#[test]
+fn stacks_are_measured_if_they_are_unwound_or_only_an_ending_thread_lacks_its_user_part() {
+    let mut builder = one_process();
+    builder
+        .sample(1, 1, &in_mix(BASE))
+        .sample(1, 2, &[KERNEL, 0xffff_ffff_8100_0000]);
+    let found = read(&builder.file(), modules("", &[]));
+    found.assert_stacks(&[(&format!("{PACK};{MIX}"), 1.0), ("[kernel]", 2.0)]);
+    let unwound = read(&recorded("dwarf"), modules("", &["testdata/perf"]));
+    assert_eq!(
+        [found, unwound].map(|it| it.recording.paths),
+        [Paths::Measured; 2]
     );
 }
 

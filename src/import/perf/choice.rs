@@ -1,0 +1,77 @@
+//! Chooses the event to show: the first that has samples, among those that `--event` names.
+
+use std::io::Read;
+
+use linux_perf_data::linux_perf_event_reader::RecordType;
+
+use super::cursor::Cursor;
+use super::events::{Events, LATE_IDS};
+use super::records::{Record, Records};
+use crate::base::wording::plural;
+use crate::import::ImportOptions;
+use crate::import::fault::Fault;
+
+/// `records` is called only if there is a choice to make.
+pub(super) fn choose<R: Read>(
+    events: &mut Events,
+    options: ImportOptions<'_>,
+    records: impl FnOnce() -> Records<R>,
+) -> Result<(), Fault> {
+    let candidates = candidates(events, options.event);
+    let mut first = candidates.first().copied();
+    if candidates.len() > 1 || options.event.is_some() {
+        let mut counted = events.clone();
+        if let Err(fault) = count_until(first, &mut counted, records()) {
+            // The replay meets the same fault, and gives the warning.
+            fault.salvaged(options.salvage)?;
+        }
+        let sampled = candidates.iter().find(|&&it| counted.list[it].samples > 0);
+        if let (None, Some(wanted)) = (sampled, options.event) {
+            return Err(refusal(wanted, first.is_some(), &counted));
+        }
+        first = sampled.copied().or(first);
+    }
+    events.show(first.unwrap_or(0), &candidates);
+    Ok(())
+}
+
+/// An event's full name means it alone, even where that is another's bare name.
+fn candidates(events: &Events, wanted: Option<&str>) -> Vec<usize> {
+    if let Some((index, _)) = events.real().find(|(_, it)| Some(&*it.name) == wanted) {
+        return vec![index];
+    }
+    let real = events.real();
+    real.filter(|(_, it)| wanted.is_none_or(|name| it.parts.answers_to(name)))
+        .map(|(index, _)| index)
+        .collect()
+}
+
+/// Counts samples until the event `favourite` has one, which in most files is at once.
+fn count_until(
+    favourite: Option<usize>,
+    events: &mut Events,
+    mut records: Records<impl Read>,
+) -> Result<(), Fault> {
+    let mut record = Record::default();
+    while favourite.is_none_or(|it| events.list[it].samples == 0) && records.next(&mut record)? {
+        if record.kind == LATE_IDS {
+            events.add_ids(Cursor::new(&record.body, records.order));
+        } else if RecordType(record.kind) == RecordType::SAMPLE {
+            events.count(&record, events.open(&record).0)?;
+        }
+    }
+    Ok(())
+}
+
+fn refusal(wanted: &str, is_known: bool, counted: &Events) -> Fault {
+    let lacks = if is_known { "samples of" } else { "event" };
+    let real = counted.real();
+    let list = real.map(|(_, it)| format!("{} ({})", it.name, plural(it.samples, "sample")));
+    let list = Some(list.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
+    let list = list.as_deref().unwrap_or("none");
+    let cure = match counted.real().any(|(_, it)| it.samples > 0) {
+        true => "give --event one that has samples",
+        false => "record for longer, or at a higher rate",
+    };
+    Fault::Unusable(format!("has no {lacks} {wanted}; it has {list}"), cure)
+}

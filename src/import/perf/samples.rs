@@ -1,0 +1,211 @@
+//! Makes a recording's samples, on a core and waiting, from the records of samples and switches.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use linux_perf_data::linux_perf_event_reader::{CommonData, SampleRecord};
+
+use super::clock::Clock;
+use super::cores::Cores;
+use super::event::Event;
+use super::events::{Events, Share};
+use super::off_cpu;
+use super::records::{self, Record};
+use super::stacks::StackReader;
+use super::tasks::Processes;
+use super::waits::{Source, Wait, Waits};
+use crate::import::fault::Fault;
+use crate::recording::{Recording, Sample, StackEntry, StackId};
+
+/// Who and when a record is about.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
+    pid: i32,
+    tid: i32,
+    moment: Option<u64>,
+    cpu: Option<u32>,
+}
+
+impl Stamp {
+    /// Reads no more of the record than that.
+    pub fn of(record: &Record, events: &Events) -> Result<Self, Fault> {
+        let data = events.open(record).1.common_data();
+        data.map(Self::from)
+            .map_err(|_| records::overrun(record.offset))
+    }
+}
+
+impl From<CommonData> for Stamp {
+    fn from(data: CommonData) -> Self {
+        let (pid, tid) = data.pid.zip(data.tid).unwrap_or((-1, -1));
+        Self {
+            pid,
+            tid,
+            moment: data.timestamp,
+            cpu: data.cpu,
+        }
+    }
+}
+
+impl From<&SampleRecord<'_>> for Stamp {
+    fn from(sample: &SampleRecord<'_>) -> Self {
+        Self::from(CommonData {
+            pid: sample.pid,
+            tid: sample.tid,
+            timestamp: sample.timestamp,
+            cpu: sample.cpu,
+            ..CommonData::default()
+        })
+    }
+}
+
+pub(super) struct Samples<'m> {
+    pub recording: Recording,
+    pub tasks: Processes,
+    pub stacks: StackReader<'m>,
+    pub clock: Clock,
+    pub cores: Cores,
+    pub waits: Waits,
+    /// The moment of the last sample on a core.
+    pub last_moment: Option<u64>,
+}
+
+impl<'m> Samples<'m> {
+    pub fn new(stacks: StackReader<'m>, cores: Cores, waits: Waits) -> Self {
+        Self {
+            recording: Recording::default(),
+            tasks: Processes::default(),
+            stacks,
+            clock: Clock::default(),
+            cores,
+            waits,
+            last_moment: None,
+        }
+    }
+
+    /// The sample of an event that is not shown still tells of a thread, a core and a moment.
+    pub fn note(&mut self, stamp: Stamp) {
+        self.tasks.sampled(stamp.pid, stamp.tid);
+        self.cores.of(stamp.cpu, stamp.tid);
+        if let Some(moment) = stamp.moment {
+            self.clock.at(moment);
+        }
+    }
+
+    pub fn on_core(&mut self, sample: &SampleRecord<'_>, event: &Event, share: Share) {
+        let stamp = Stamp::from(sample);
+        // An older simpleperf has no records of switches, so only a sample shows that a wait is over.
+        self.end_wait(stamp);
+        let weight = share.weight.unwrap_or_else(|| event.weight(sample.period));
+        let (thread, process) = self.tasks.sampled(stamp.pid, stamp.tid);
+        process.weight += weight;
+        let space = Rc::clone(&process.space);
+        self.stacks.walk(sample, event, &space, weight);
+        self.last_moment = self.last_moment.max(stamp.moment);
+        let sample = Sample {
+            stack: self.walked(),
+            thread,
+            core: self.cores.of(stamp.cpu, stamp.tid),
+            is_waiting: false,
+            count: share.count,
+            weight,
+            time: stamp.moment.map_or(0.0, |it| self.clock.at(it)),
+        };
+        self.recording.add(sample);
+    }
+
+    /// For the sample that is taken as a thread leaves its core.
+    pub fn leaving(&mut self, sample: &SampleRecord<'_>, event: &Event) {
+        let stamp = Stamp::from(sample);
+        self.note(stamp);
+        self.end_wait(stamp);
+        if let (Some(since), 1..) = (stamp.moment, stamp.tid) {
+            let stack = Some(self.waiting_stack(sample, event, stamp));
+            self.waits.begin(stamp.tid, Wait { since, stack });
+        }
+    }
+
+    /// For the record of a thread that leaves a core, or comes to one.
+    pub fn switch(&mut self, stamp: Stamp, is_leaving: bool) {
+        let Some(since) = stamp.moment else { return };
+        self.clock.at(since);
+        match is_leaving {
+            true => self.waits.begin(stamp.tid, Wait { since, stack: None }),
+            false => self.end_wait(stamp),
+        }
+    }
+
+    /// For a sample that [`off_cpu::unpack`] gave.
+    pub fn off_cpu(&mut self, sample: &SampleRecord<'_>, event: &Event) {
+        let mut stamp = Stamp::from(sample);
+        // Some versions of perf write the thread's number before the process's.
+        if self.tasks.is_thread_of(stamp.pid, stamp.tid) {
+            (stamp.pid, stamp.tid) = (stamp.tid, stamp.pid);
+        }
+        let nanoseconds = sample.period.unwrap_or(0);
+        let during = match off_cpu::end(sample) {
+            Some(end) => self.clock.at(end.saturating_sub(nanoseconds))..self.clock.at(end),
+            None => self.clock.span(),
+        };
+        if event.is_shown {
+            self.tasks.sampled(stamp.pid, stamp.tid).1.weight += event.weight(sample.period);
+        }
+        // Where perf could not read the stack, it writes the address 0.
+        let has_stack = sample.ip.is_some_and(|it| it != 0);
+        let stack = has_stack.then(|| self.waiting_stack(sample, event, stamp));
+        self.add_wait(stamp, stack, nanoseconds, during);
+    }
+
+    /// Whether the event at `index` gives the stacks of waits that switches begin.
+    pub fn begins_waits(&self, index: usize) -> bool {
+        self.waits.source == Some(Source::Switches(Some(index)))
+    }
+
+    fn end_wait(&mut self, stamp: Stamp) {
+        if let Some((wait, end)) = self.waits.end(stamp.tid).zip(stamp.moment) {
+            let during = self.clock.at(wait.since)..self.clock.at(end);
+            self.add_wait(stamp, wait.stack, end.saturating_sub(wait.since), during);
+        }
+    }
+
+    fn add_wait(&mut self, of: Stamp, stack: Option<StackId>, nanoseconds: u64, at: Range<f64>) {
+        if nanoseconds == 0 {
+            return;
+        }
+        let unknown = || self.recording.stacks.add([StackEntry::Unfinished]);
+        let wait = Sample {
+            stack: stack.or_else(unknown).unwrap_or_default(),
+            thread: self.tasks.sampled(of.pid, of.tid).0,
+            weight: nanoseconds as f64 / 1e9,
+            ..Sample::default()
+        };
+        let span = self.clock.span();
+        (self.waits).add(wait, at, span.end - span.start, &mut self.recording);
+    }
+
+    fn waiting_stack(&mut self, sample: &SampleRecord<'_>, event: &Event, of: Stamp) -> StackId {
+        let space = Rc::clone(&self.tasks.sampled(of.pid, of.tid).1.space);
+        // Without a weight, it has no part in the findings about stacks, which are of the cores' time.
+        self.stacks.walk(sample, event, &space, 0.0);
+        self.walked()
+    }
+
+    /// The stack of the latest walk, which is never empty.
+    fn walked(&mut self) -> StackId {
+        let steps = self.stacks.steps.iter().rev().copied();
+        self.recording.stacks.add(steps).unwrap_or_default()
+    }
+
+    /// Completes the recording's threads, cores and times.
+    pub fn finish(&mut self) {
+        let recording = &mut self.recording;
+        recording.threads = self.tasks.threads();
+        recording.paths = self.stacks.chains.paths();
+        self.cores.finish(recording);
+        self.clock.finish(recording);
+        if self.waits.source.is_some() {
+            // A wait is added when it ends, after the samples that were taken meanwhile.
+            recording.samples.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
+    }
+}
