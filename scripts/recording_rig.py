@@ -1,4 +1,4 @@
-"""What scripts/check-recording and benches/recording share: servers, GDB, and reading a recording."""
+"""What the checks and the benchmark of --record share: servers, GDB, and reading a recording."""
 
 import contextlib
 import gzip
@@ -16,15 +16,23 @@ LOOPBACK = "127.0.0.1"
 BOARDS = {
     "cortex-m": "qemu-system-arm -M mps2-an386",
     "cortex-m-exidx": "qemu-system-arm -M mps2-an386",
+    "threadx": "qemu-system-arm -M mps2-an386",
     "aarch64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -nic none",
     "rv32": "qemu-system-riscv32 -M virt -bios none",
 }
 
 
-def build(platform: str, folder: Path) -> Path:
-    """The program with known shares."""
-    subprocess.run([PROJECT / "testdata/recorded/shares/build", platform, folder], check=True)
+def build(platform: str, folder: Path, program: str = "shares", *flags: str) -> Path:
+    """The program with known shares, or the one with known states."""
+    recipe = PROJECT / "testdata/recorded" / program / "build"
+    subprocess.run([recipe, platform, folder, *flags], check=True)
     return folder / platform
+
+
+def require(holds: bool, message: str) -> None:
+    print(f"  {'ok    ' if holds else 'FAILED'} {message}", flush=True)
+    if not holds:
+        raise SystemExit(1)
 
 
 def free_port() -> int:
@@ -111,6 +119,11 @@ class Sample:
     count: int
     seconds: float
     thread: str
+
+
+def worth(samples: list[Sample]) -> float:
+    """On a busy host some samples weigh far more than others, and together they are worth fewer."""
+    return sum(it.seconds for it in samples) ** 2 / sum(it.seconds**2 for it in samples)
 
 
 def varints(data: bytes, at: int = 0) -> Iterator[tuple[int, int]]:

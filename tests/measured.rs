@@ -48,7 +48,7 @@ fn totals_are_measured_and_say_so() {
     let text = view("--callers crc32");
     assert_eq!(
         [share_of(&text, "log_flush"), share_of(&text, "link_ack")],
-        [31.0, 14.7]
+        [27.7, 13.8]
     );
     assert!(text.contains("measured") && !text.contains("estimate"));
 }
@@ -58,7 +58,7 @@ fn threads_and_seconds_divide_the_whole() {
     let threads = json("")["threads"].as_array().unwrap().clone();
     assert_eq!(
         Vec::from_iter(threads.iter().map(|it| it["name"].as_str().unwrap())),
-        ["IDLE", "logger", "radio"]
+        ["IDLE", "logger", "systick_handler", "radio"]
     );
     for thread in &threads {
         let (name, samples) = (

@@ -154,6 +154,7 @@ impl Sampler {
                     let moment = Moment {
                         core,
                         cause,
+                        ends_at_handler: matches!(end, End::NoRegister(_)),
                         ..Moment::default()
                     };
                     (

@@ -11,16 +11,17 @@ pub(crate) struct EventSummary {
     pub is_shown: bool,
 }
 
-/// Says which event is shown, and names the others. `None` if there are no others.
+/// Says which events are shown, and names the others. `None` if there are no others.
 pub(crate) fn other_events(events: &[EventSummary]) -> Option<String> {
-    let shown = events.iter().find(|it| it.is_shown)?;
-    let others = events.iter().filter(|it| !it.is_shown);
-    let others = others.map(|it| format!("{} ({})", it.name, plural(it.samples, "sample")));
-    let others = others.collect::<Vec<_>>().join(", ");
-    (!others.is_empty()).then(|| {
-        format!(
-            "the event shown is {}; --event chooses another: {others}",
-            shown.name
-        )
-    })
+    let (shown, others): (Vec<_>, Vec<_>) = events.iter().partition(|it| it.is_shown);
+    let shown = Vec::from_iter(shown.iter().map(|it| it.name.as_str())).join(" with ");
+    let cure = match others.iter().any(|it| it.samples > 0) {
+        true => "; choose with --event",
+        false => "",
+    };
+    let others =
+        (others.iter()).map(|it| format!("{} ({})", it.name, plural(it.samples, "sample")));
+    let others = Vec::from_iter(others).join(", ");
+    (!others.is_empty() && !shown.is_empty())
+        .then(|| format!("showing {shown}, and not {others}{cure}"))
 }

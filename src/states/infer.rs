@@ -41,12 +41,13 @@ pub(crate) fn find_sleep(recording: &mut Recording, modules: &Modules) {
     });
 }
 
-/// For the stacks of perf and simpleperf, which have the kernel's frames if it let them be sampled.
+/// For a whole system that perf or simpleperf recorded. A recording of some programs has only the
+/// interrupts that happened to fall on those, and leaves them with their threads as both tools do.
 pub(crate) fn find_kernel_interrupts(recording: &mut Recording, modules: &Modules) {
-    let Some((kernel, _)) = modules
+    let kernel = modules
         .iter()
-        .find(|(_, it)| it.is_kernel() && it.has_names())
-    else {
+        .find(|(_, it)| it.is_kernel() && it.has_names());
+    let Some((kernel, _)) = kernel.filter(|_| recording.cores > 0) else {
         return;
     };
     let mut classifier = Classifier::new(modules);

@@ -40,6 +40,8 @@ pub(crate) struct Moment {
     pub core: u16,
     /// What its registers say.
     pub cause: Option<Cause>,
+    /// Its stack could be followed to the start of a handler, and no further.
+    pub ends_at_handler: bool,
     /// The task that its kernel has as the current one.
     pub task: Option<Thread>,
     /// Its kernel says that no task is ready.
@@ -83,7 +85,7 @@ impl Classifier {
             let idle_task = moment.task.filter(|task| task.state == State::Idle);
             return idle_task.unwrap_or_else(|| Thread::of_idle_core(moment.core));
         }
-        match self.mark_interrupt(steps, moment.cause, modules) {
+        match self.mark_interrupt(steps, &moment, modules) {
             Some(handler) => Thread::of_handler(handler),
             None => moment.task.unwrap_or_else(|| Thread::of_core(moment.core)),
         }
@@ -116,11 +118,11 @@ impl Classifier {
     /// Marks the innermost asynchronous interrupt of a stack, and gives the name of its handler.
     fn mark_interrupt(
         &mut self,
-        steps: &mut [StackEntry],
-        mut known: Option<Cause>,
+        steps: &mut Vec<StackEntry>,
+        moment: &Moment,
         modules: &Modules,
     ) -> Option<String> {
-        let mut start = 0;
+        let (mut start, mut known) = (0, moment.cause);
         while start < steps.len() {
             let frames: Vec<_> = steps[start..].iter().map_while(|it| it.address()).collect();
             let end = start + frames.len();
@@ -129,8 +131,14 @@ impl Classifier {
                 Cause::Thread => return None,
                 Cause::Synchronous => start = end + 1,
                 Cause::Interrupt(number) => {
-                    if let Some(mark @ StackEntry::Exception) = steps.get_mut(end) {
-                        *mark = StackEntry::Interrupt;
+                    let entry = frames
+                        .last()
+                        .and_then(|&it| self.cause_of_vector(it, modules));
+                    match steps.get(end) {
+                        Some(StackEntry::Exception) => steps[end] = StackEntry::Interrupt,
+                        Some(StackEntry::Unfinished)
+                            if !moment.ends_at_handler && entry.is_none() => {}
+                        _ => steps.insert(end, StackEntry::Interrupt),
                     }
                     return Some(self.handler_name(&frames, number, modules));
                 }
@@ -158,9 +166,7 @@ impl Classifier {
         else {
             return Cause::Thread;
         };
-        let start = self.function_at(entry, modules).map(|it| it.0.start);
-        let start = start.filter(|_| entry.module == ModuleId::MAIN);
-        if let Some(cause) = start.and_then(|start| self.vectors.cause_of(start)) {
+        if let Some(cause) = self.cause_of_vector(entry, modules) {
             return cause;
         }
         if roles.contains(&Role::Synchronous) {
@@ -177,6 +183,12 @@ impl Classifier {
         } else {
             Cause::Interrupt(None)
         }
+    }
+
+    /// Why the function that holds `at` runs, if the vector table says.
+    fn cause_of_vector(&mut self, at: Address, modules: &Modules) -> Option<Cause> {
+        let start = self.function_at(at, modules)?.0.start;
+        (self.vectors.cause_of(start)).filter(|_| at.module == ModuleId::MAIN)
     }
 
     /// The function that a kernel dispatched the interrupt to, or else the one that the core did.

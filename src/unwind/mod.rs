@@ -206,8 +206,6 @@ impl Unwinder {
                 }
             };
             if let Err(end) = rule.ok_or(End::NoRules).and_then(|rule| frame.leave(rule)) {
-                // The handler is known to begin here, though the code that it left is not.
-                steps.extend(matches!(end, End::NoRegister(_)).then_some(StackEntry::Exception));
                 return end;
             }
             if frame.entered == Entered::Interrupted {

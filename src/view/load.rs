@@ -33,6 +33,8 @@ pub(crate) fn lines(model: &Samples<'_>) -> Vec<String> {
 /// The busiest cores, in order of their numbers.
 fn of_cores(load: &Load, window: f64) -> Vec<String> {
     let mut cores: Vec<_> = load.cores.iter().enumerate().collect();
+    // One without any sample may not have been recorded at all.
+    cores.retain(|(_, core)| core.total() > 0.0);
     cores.sort_by(|a, b| b.1.busy().total_cmp(&a.1.busy()));
     let rest = cores.split_off(cores.len().min(MOST_CORES));
     cores.sort_by_key(|&(number, _)| number);
@@ -55,7 +57,7 @@ fn of_cores(load: &Load, window: f64) -> Vec<String> {
     lines
 }
 
-/// A core that had no samples for a while was asleep.
+/// perf may take no samples of a core while it sleeps, so idle is whatever is not busy.
 fn division(core: &ByState, window: f64) -> String {
     let whole = window.max(core.of_all(&State::ON_CORE));
     let [tasks, interrupts] =
@@ -67,12 +69,8 @@ fn division(core: &ByState, window: f64) -> String {
 
 /// Where only some programs were sampled, nothing is known of any one core.
 fn of_threads(all: &ByState, window: f64, length: &str) -> String {
-    let interrupts = match percent(all.of(State::Interrupt), all.busy()) {
-        0.0 => String::new(),
-        share => format!(", {share:.1}% of that in interrupts"),
-    };
     format!(
-        "Load: {:.2} cores busy over {length}{interrupts}",
+        "Load: {:.2} cores busy over {length}",
         ratio(all.busy(), window)
     )
 }

@@ -7,7 +7,7 @@ use crate::base::finding::{FindingCode, Severity};
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId};
-use crate::recording::{Recording, Sample, StackEntry, Thread, is_recording, proto, save};
+use crate::recording::{Recording, Sample, StackEntry, Thread, Work, is_recording, proto, save};
 
 const FIRMWARE: &str = "testdata/inlined/image";
 
@@ -47,8 +47,7 @@ fn firmware() -> Read {
             count: index + 1,
             weight: f64::from(index) / 8.0,
             time: f64::from(index) / 4.0,
-            core: index as u16 % 3,
-            is_waiting: index % 5 == 0,
+            ..Sample::default()
         });
     }
     let modules = modules(FIRMWARE, &[]);
@@ -72,6 +71,16 @@ fn unpacked(bytes: &[u8]) -> Vec<u8> {
 #[test]
 fn reading_back_loses_nothing_with_or_without_the_image() {
     let mut first = firmware();
+    first.recording.cores = 3;
+    first.recording.threads[0].state = State::Interrupt;
+    first.recording.work = Some(Work {
+        symbol: "frames".to_owned(),
+        count: 7,
+        seconds: 2.5,
+    });
+    for (sample, index) in first.recording.samples.iter_mut().zip(0..) {
+        (sample.core, sample.is_waiting) = (index % 3, index % 5 == 0);
+    }
     first.modules[ModuleId::MAIN].path = "gone/image".to_owned();
     assert!(first.folded().keys().any(|it| it.split(';').count() > 5));
     let bytes = saved(&first);
@@ -81,6 +90,8 @@ fn reading_back_loses_nothing_with_or_without_the_image() {
         assert_eq!(again.modules.main_image().is_some(), !main.is_empty());
         assert_eq!(again.recording.samples, first.recording.samples);
         assert_eq!(again.recording.threads, first.recording.threads);
+        assert_eq!(again.recording.work, first.recording.work);
+        assert_eq!(again.recording.cores, 3);
         assert_eq!(again.recording.findings, first.recording.findings);
         assert_eq!(again.folded(), first.folded());
         let sources = |found: &Read| {
