@@ -260,18 +260,19 @@ fn a_profile_of_another_build_is_not_judged_and_does_not_pass() {
 }
 
 #[test]
-fn the_table_leads_with_what_changed_and_folds_rows_without_time() {
+fn the_table_leads_with_what_changed_and_leaves_calls_without_time_to_their_own() {
     let folder = program(FEW);
     write(&folder, "base", &[10_000, 10], &[5, 5, 5]);
     write(&folder, "new", &[10_200, 100], &[5, 6, 7]);
     let text = stdout(folder.path(), "image new --diff base");
-    let [_, first, second, folded] = rows(&text)[..] else {
+    let [_, first, second] = rows(&text)[..] else {
         panic!("{text}");
     };
     assert!(first.contains("slower") && first.ends_with(&name(1)));
     assert!(second.contains("noise") && second.ends_with(&name(0)));
-    assert!(folded.ends_with("(2 with other calls, but no time)"));
-    assert!(stdout(folder.path(), "image new --diff base --min-percent 0").contains(&name(3)));
+    let calls = rows(&text[text.find("Changes in calls, to 2 functions").unwrap()..]);
+    let words = Vec::from_iter(calls[1].split_whitespace());
+    assert_eq!(words, ["+2", "+40.0%", "5", "7", &name(3)]);
 }
 
 #[test]
@@ -283,7 +284,11 @@ fn instances_of_a_template_differ_on_any_screen() {
         let text = Run::from(command.output().unwrap()).out;
         for argument in ["double", "long"] {
             let is_its = |row: &str| row.contains("operator*") && row.contains(argument);
-            assert_eq!(text.lines().filter(|row| is_its(row)).count(), 1, "{text}");
+            assert_eq!(
+                rows(&text).into_iter().filter(|row| is_its(row)).count(),
+                1,
+                "{text}"
+            );
         }
     }
 }

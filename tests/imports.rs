@@ -126,9 +126,12 @@ fn the_pprof_export_of_a_recording_keeps_its_threads() {
             .clone()
     };
     let (first, again) = (threads("rgprof.pb.gz"), threads("out.pb.gz"));
-    assert_eq!((first.len(), again.len()), (3, 3));
+    assert_eq!((first.len(), again.len()), (4, 4));
     for (first, again) in first.iter().zip(again) {
         assert_eq!(first["name"], again["name"]);
+        for state in ["running", "interrupt", "idle"] {
+            assert_eq!(first["states"][state] == 0, again["states"][state] == 0);
+        }
         assert!(
             (first["samples"].as_f64().unwrap() - again["samples"].as_f64().unwrap()).abs() < 0.01
         );

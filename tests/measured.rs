@@ -143,7 +143,7 @@ fn recordings_add_up_but_not_with_a_gmon_out() {
 #[test]
 fn modules_are_ranked() {
     let text = stdout("perf", "chains.data --module . --by module");
-    let rows = text.lines().skip(3).take_while(|row| !row.is_empty());
+    let rows = text.lines().skip(5).take_while(|row| !row.is_empty());
     let shares = rows.map(|row| {
         row.split('%')
             .next()

@@ -3,6 +3,7 @@
 
 pub mod edited;
 pub mod gmon;
+pub mod recording;
 pub mod synthetic;
 
 use std::path::{Path, PathBuf};

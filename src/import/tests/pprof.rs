@@ -134,8 +134,8 @@ fn a_recording_of_the_first_version_stays_readable() {
 #[test]
 fn a_later_version_is_refused() {
     let mut bytes = unpacked(&saved(&firmware()));
-    let version = memchr::memmem::find(&bytes, b"\x08\x01\x12\x0ca GDB").unwrap();
-    bytes[version + 1] = 2;
+    let version = memchr::memmem::find(&bytes, b"\x08\x02\x12\x0ca GDB").unwrap();
+    bytes[version + 1] = 3;
     assert!(refusal(&bytes, modules("", &[])).contains("newer rgprof"));
 }
 
@@ -143,7 +143,7 @@ fn a_later_version_is_refused() {
 fn a_cut_recording_keeps_its_first_samples() {
     let packed = saved(&firmware());
     let plain = unpacked(&packed);
-    for cut in [&packed[..packed.len() - 100], &plain[..plain.len() - 100]] {
+    for cut in [&packed[..packed.len() - 40], &plain[..plain.len() - 100]] {
         assert!(refusal(cut, modules("", &[])).contains("--salvage"));
         let samples = try_read(cut, modules("", &[]), true)
             .unwrap()
