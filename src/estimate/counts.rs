@@ -30,6 +30,14 @@ pub(crate) struct PlacedArc {
     pub weight: f64,
     /// The code has no other way to the callee.
     pub is_inferred: bool,
+    pub part: Part,
+}
+
+/// A profiler may count the calls of neighbouring sites together. Each then gets an even part.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Part {
+    position: u32,
+    sites: u32,
 }
 
 /// All that is the same in every dump.
@@ -52,6 +60,29 @@ pub(super) struct Ends {
     pub site: Option<Address>,
     pub callee: Address,
     pub count: u64,
+    pub part: Part,
+}
+
+impl Part {
+    pub const WHOLE: Self = Self {
+        position: 0,
+        sites: 1,
+    };
+
+    pub fn is_shared(self) -> bool {
+        self.sites > 1
+    }
+
+    /// Its part of `count`, in whole calls that add up. `None` if it is left without one.
+    fn calls(self, count: u64) -> Option<u64> {
+        let [position, sites] = [self.position, self.sites].map(u64::from);
+        let calls = count / sites + u64::from(position < count % sites);
+        (calls > 0 || position == 0).then_some(calls)
+    }
+
+    fn weight(self, count: u64) -> f64 {
+        count as f64 / f64::from(self.sites)
+    }
 }
 
 impl Ends {
@@ -90,9 +121,10 @@ impl<'a> Counts<'a> {
             PlacedArc {
                 site: ends.site.map(|site| places.id(site)),
                 callee,
-                calls: (!is_inferred).then_some(ends.count),
-                weight: ends.count as f64,
+                calls: ends.part.calls(ends.count).filter(|_| !is_inferred),
+                weight: ends.part.weight(ends.count),
                 is_inferred,
+                part: ends.part,
             }
         });
         let positions = callees.iter().map(|callee| callee.index()).zip(0..);
@@ -153,10 +185,14 @@ impl<'a> Counts<'a> {
         let mut counts = self.dumps.calls(dump);
         let numbered = self.arcs.iter().zip(&self.numbers);
         let arcs = numbered.filter_map(|(&arc, &number)| {
-            let count = std::mem::take(&mut counts[number?]);
+            let count = counts[number?];
+            // Several arcs of the sum may have one number, and only the first gets the calls.
+            if arc.part.position + 1 == arc.part.sites {
+                counts[number?] = 0;
+            }
             (count > 0).then_some(PlacedArc {
-                calls: Some(count),
-                weight: count as f64,
+                calls: arc.part.calls(count),
+                weight: arc.part.weight(count),
                 ..arc
             })
         });
@@ -202,20 +238,37 @@ fn ends(
         .enumerate();
     let ends = calls
         .filter_map(|(at, (call, arc))| Some((at, call.filter(|it| admits(&it.0))?, arc)))
-        .map(|(at, (call, site), arc)| {
+        .flat_map(|(at, (call, sites), arc)| {
             let callee = in_module(program, table.image.arch().code_address(arc.to));
-            let ends = Ends {
-                site: elsewhere.remove(&at).or(site.map(in_main)),
-                callee: callee.unwrap_or(in_main(entry_of(table, call.callee))),
-                count: arc.count,
-            };
-            (ends, dumps.arc_number(arc))
+            let callee = callee.unwrap_or(in_main(entry_of(table, call.callee)));
+            let sites =
+                (elsewhere.remove(&at)).unwrap_or_else(|| sites.into_iter().map(in_main).collect());
+            let (count, number, parts) =
+                (arc.count, dumps.arc_number(arc), sites.len().max(1) as u32);
+            (0..parts).map(move |position| {
+                let (site, part) = (
+                    sites.get(position as usize).copied(),
+                    Part {
+                        position,
+                        sites: parts,
+                    },
+                );
+                (
+                    Ends {
+                        site,
+                        callee,
+                        count,
+                        part,
+                    },
+                    number,
+                )
+            })
         });
     ends.unzip()
 }
 
 /// The sites of the arcs that start in another image than the main one, by their positions.
-fn sites_in_modules(program: &Program<'_>, profile: &Profile) -> FxHashMap<usize, Address> {
+fn sites_in_modules(program: &Program<'_>, profile: &Profile) -> FxHashMap<usize, Vec<Address>> {
     let mut sites = FxHashMap::default();
     for (module, found) in program.modules.iter().skip(1) {
         let is_from_it = |&(_, arc): &(usize, &gmon::Arc)| {
@@ -244,12 +297,13 @@ fn sites_in_modules(program: &Program<'_>, profile: &Profile) -> FxHashMap<usize
             .into_iter()
             .zip(precise::calls_with_sites(&code.table, &own));
         sites.extend(calls.filter_map(|(at, call)| {
+            let (_, offsets) = call.filter(|it| !it.1.is_empty())?;
             Some((
                 at,
-                Address {
-                    module,
-                    offset: call?.1?,
-                },
+                offsets
+                    .into_iter()
+                    .map(|offset| Address { module, offset })
+                    .collect(),
             ))
         }));
     }

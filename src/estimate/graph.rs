@@ -131,6 +131,7 @@ pub(super) fn unfocused(
             entry: arc.callee,
             calls: arc.calls,
             is_inferred: arc.is_inferred,
+            shares_counter: arc.part.is_shared(),
             share: arc.weight,
         };
         match arc

@@ -1,6 +1,6 @@
 //! Callers for code that was not built with `-pg`, where the image has only one.
 
-use super::counts::{Ends, in_main};
+use super::counts::{Ends, Part, in_main};
 use crate::modules::{Address, ModuleId};
 use crate::precise::profiler::is_profiler;
 use crate::program::ModuleCode;
@@ -61,6 +61,7 @@ pub(super) fn calls(
                 site: Some(in_main(site.address)),
                 callee: in_main(table[site.callee].address),
                 count: 1,
+                part: Part::WHOLE,
             });
         }
     }

@@ -20,7 +20,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
         .folded(model.min_samples(0.0), usize::MAX)
         .0
         .into_owned();
-    table.edges = model.call_sites(&table);
+    table.edges = without_empty_sites(model.call_sites(&table));
     let total = Rounding::default().next(model.total_samples);
     writeln!(out, "# callgrind format\nversion: 1")?;
     writeln!(out, "creator: rgprof {}", env!("CARGO_PKG_VERSION"))?;
@@ -57,6 +57,21 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
         writer.function(None, &[])?;
     }
     writeln!(writer.out, "\ntotals: {total}")
+}
+
+/// A site may have time but no whole call, where an estimate divides few calls. The format has no way
+/// to say so, so its time goes to a counted site beside it.
+fn without_empty_sites(mut sites: Vec<Edge>) -> Vec<Edge> {
+    sites.dedup_by(|next, kept| {
+        let is_joined = (next.caller, next.callee) == (kept.caller, kept.callee)
+            && next.calls.is_some() != kept.calls.is_some();
+        if is_joined {
+            kept.samples += next.samples;
+            kept.calls = kept.calls.or(next.calls);
+        }
+        is_joined
+    });
+    sites
 }
 
 /// Readers take a function's inclusive cost to be that of the calls to it. Calls within a cycle

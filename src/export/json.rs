@@ -75,6 +75,7 @@ struct CallSiteRecord<'m> {
     line: Option<u32>,
     samples: JsonNumber,
     calls: Option<u64>,
+    shares_counter: bool,
 }
 
 #[derive(Serialize)]
@@ -163,6 +164,7 @@ pub(crate) fn write(
             line: line.map(|line| line.number),
             samples: JsonNumber(site.samples),
             calls: site.calls,
+            shares_counter: site.shares_counter,
         }
     });
     write_list("call_sites", sites, out)?;

@@ -65,6 +65,7 @@ pub(crate) struct Samples<'a> {
     /// `None` if the stacks were measured.
     proof: Option<Proof>,
     node_bounds: OnceCell<Vec<Bounds>>,
+    counts_samples: bool,
     /// Samples for each unit, and that unit.
     rate: Option<(f64, &'a Unit)>,
 }
@@ -189,6 +190,7 @@ impl<'a> Samples<'a> {
             located,
             proof,
             node_bounds: OnceCell::new(),
+            counts_samples: observed.counts_samples(&options.states),
             rate: observed.rate(),
         };
         let table = samples.tally().table(true);
@@ -241,11 +243,9 @@ impl<'a> Samples<'a> {
             .map_or(Paths::Estimated, |it| it.paths)
     }
 
-    /// Whether the input counts its samples. Some pprof files give only amounts.
+    /// Whether what is shown was counted in samples, and so has their error.
     pub fn counts_samples(&self) -> bool {
-        self.observed
-            .recording()
-            .is_none_or(|it| it.resolution.is_none())
+        self.counts_samples
     }
 
     /// A `gmon.out`'s samples before any filter, shared out among the main image's functions.

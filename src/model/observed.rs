@@ -1,5 +1,6 @@
 //! What was read, before it has names or filters.
 
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::estimate::dumps::Dumps;
 use crate::recording::{Measure, Recording};
@@ -54,6 +55,15 @@ impl Observed {
     pub fn measure(&self) -> Measure {
         self.recording()
             .map_or(Measure::Histogram, |it| it.measure.clone())
+    }
+
+    /// Whether the time in `states` was counted in samples. Some pprof files give only amounts, and
+    /// perf times each wait.
+    pub fn counts_samples(&self, states: &[State]) -> bool {
+        self.recording().is_none_or(|it| {
+            let times_waits = it.measure != Measure::TargetTime && states.contains(&State::Waiting);
+            it.resolution.is_none() && !(times_waits && it.samples.iter().any(|it| it.is_waiting))
+        })
     }
 
     pub fn given_hertz(&self) -> Option<f64> {

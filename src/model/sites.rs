@@ -17,6 +17,8 @@ pub(crate) struct Through {
     pub bounds: Bounds,
     /// `None` if none were counted.
     pub calls: Option<u64>,
+    /// As [`Link::shares_counter`], for any of them.
+    pub shares_counter: bool,
 }
 
 /// The calls of one function by one instruction.
@@ -28,11 +30,21 @@ pub(crate) struct Outgoing {
 }
 
 impl Through {
+    pub(super) fn of(link: &Link, samples: f64, bounds: Bounds) -> Self {
+        Self {
+            samples,
+            bounds,
+            calls: link.calls,
+            shares_counter: link.shares_counter,
+        }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self {
             samples: self.samples + other.samples,
             bounds: [self.bounds, other.bounds].into_iter().sum(),
             calls: sum_of_calls(self.calls, other.calls),
+            shares_counter: self.shares_counter || other.shares_counter,
         }
     }
 }
@@ -75,13 +87,12 @@ impl Samples<'_> {
         for (link, samples) in stacks.links.iter().chain(&stacks.loops).zip(samples) {
             let callee = self.row_of(link.entry).filter(|_| stacks.is_call(link));
             if let Some(key) = link.site.zip(callee) {
-                let (bounds, calls) = (self.bounds_of_link(link, samples), link.calls);
                 let sum = sums.entry(key).or_default();
-                *sum = sum.plus(Through {
+                *sum = sum.plus(Through::of(
+                    link,
                     samples,
-                    bounds,
-                    calls,
-                });
+                    self.bounds_of_link(link, samples),
+                ));
             }
         }
         let all = sums.into_iter().map(|((site, callee), through)| Outgoing {

@@ -49,6 +49,8 @@ pub(crate) struct Edge {
     pub samples: f64,
     /// The call was not recorded, but the code has no other.
     pub is_inferred: bool,
+    /// As [`Link::shares_counter`], for any of its sites.
+    pub shares_counter: bool,
     /// Where the costliest of these calls are made.
     pub site: Option<PlaceId>,
 }
@@ -222,6 +224,7 @@ impl Tally<'_> {
                 // Calls among the rows that were folded into one carry no time, as in any recursion.
                 samples: if caller == Some(callee) { 0.0 } else { samples },
                 is_inferred: link.is_inferred,
+                shares_counter: link.shares_counter,
                 site: link.site,
             })
         };
@@ -249,6 +252,7 @@ pub(super) fn merged_by<Detail: Ord>(
         if is_repeat {
             kept.calls = sum_of_calls(kept.calls, repeat.calls);
             kept.samples += repeat.samples;
+            kept.shares_counter |= repeat.shares_counter;
             kept.is_inferred &= repeat.is_inferred;
         }
         is_repeat

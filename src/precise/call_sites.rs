@@ -1,7 +1,6 @@
 //! What the call instructions in a caller bucket say about who made a call.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -63,33 +62,37 @@ impl<'t, 'a> CallSites<'t, 'a> {
         bucket: &Range<u64>,
         callee: FunctionId,
     ) -> Fit {
-        let best = self.best(extent, bucket, callee);
-        best.map_or(Fit::None, |(evidence, _)| evidence)
+        let fits = self.fits(extent, bucket, callee).into_iter();
+        fits.map(|(fit, _)| fit).max().unwrap_or(Fit::None)
     }
 
-    /// Where the call that offers [`Self::evidence`] returns to.
-    pub fn site(
+    /// Where the calls that offer [`Self::evidence`] return to. The profiler counted them together.
+    pub fn sites(
         &mut self,
         extent: &Range<u64>,
         bucket: &Range<u64>,
         callee: FunctionId,
-    ) -> Option<u64> {
-        let (_, Reverse(returns_to)) = self.best(extent, bucket, callee)?;
-        Some(returns_to)
+    ) -> Vec<u64> {
+        let fits = self.fits(extent, bucket, callee);
+        let best = fits.iter().map(|&(fit, _)| fit).max();
+        let equals = fits.into_iter().filter(|&(fit, _)| Some(fit) == best);
+        equals.map(|(_, returns_to)| returns_to).collect()
     }
 
-    /// Of equals, the first.
-    fn best(
+    /// For each call that returns into `bucket`: how well it fits, and where it returns to.
+    fn fits(
         &mut self,
         extent: &Range<u64>,
         bucket: &Range<u64>,
         callee: FunctionId,
-    ) -> Option<(Fit, Reverse<u64>)> {
+    ) -> Vec<(Fit, u64)> {
         let table = self.table;
         let reader = self
             .reader
             .get_or_init(|| CallDecoder::new(table, self.profile));
-        let reader = reader.as_ref()?;
+        let Some(reader) = reader else {
+            return Vec::new();
+        };
         let sites = (self.by_extent.entry(extent.start)).or_insert_with(|| reader.sites(extent));
         let from_bucket = &sites[sites.partition_point(|site| site.returns_to < bucket.start)..];
         let in_bucket = (from_bucket.iter()).take_while(|site| site.returns_to < bucket.end);
@@ -103,8 +106,8 @@ impl<'t, 'a> CallSites<'t, 'a> {
             Callee::Indirect => Fit::CallsIndirectly,
         };
         in_bucket
-            .map(|site| (evidence(site), Reverse(site.returns_to)))
-            .max()
+            .map(|site| (evidence(site), site.returns_to))
+            .collect()
     }
 }
 

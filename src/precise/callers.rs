@@ -18,21 +18,19 @@ pub(crate) fn calls(table: &FunctionTable<'_>, profile: &Profile) -> Vec<Option<
     each_arc(table, profile, |_, _, call| call)
 }
 
-/// [`calls`], each with a byte of its call instruction, or else of its caller.
+/// [`calls`], each with a byte of every instruction that may have made it, or else of its caller.
+/// A caller outside the image has none.
 pub(crate) fn calls_with_sites(
     table: &FunctionTable<'_>,
     profile: &Profile,
-) -> Vec<Option<(Call, Option<u64>)>> {
-    let has_lines = table.image.has_compilation_units();
+) -> Vec<Option<(Call, Vec<u64>)>> {
     each_arc(table, profile, |ends, arc, call| {
         let caller = &table[call.caller];
-        let site = || {
-            has_lines
-                .then(|| ends.site(arc, &call))
-                .flatten()
-                .unwrap_or(caller.address)
-        };
-        (call, (caller.kind != Kind::Unknown).then(site))
+        if caller.kind == Kind::Unknown {
+            return (call, Vec::new());
+        }
+        let sites = ends.sites(arc, &call);
+        (call, sites.unwrap_or_else(|| vec![caller.address]))
     })
 }
 
@@ -87,18 +85,17 @@ impl Resolver<'_, '_> {
         from..from.saturating_add(self.bucket)
     }
 
-    fn site(&mut self, arc: &Arc, call: &Call) -> Option<u64> {
+    fn sites(&mut self, arc: &Arc, call: &Call) -> Option<Vec<u64>> {
         let (table, bucket) = (self.table, self.bucket_of(arc));
         let reach = bucket.start.saturating_sub(1)..bucket.end;
         let mut extents = ranges::overlapping(&table.extents, &reach).iter();
         let (extent, _) = extents.find(|(_, id)| *id == call.caller)?;
-        let returns_to = self.sites.site(extent, &bucket, call.callee);
-        Some(
-            returns_to
-                .unwrap_or(bucket.start)
-                .saturating_sub(1)
-                .clamp(extent.start, extent.end - 1),
-        )
+        let mut sites = self.sites.sites(extent, &bucket, call.callee);
+        sites.extend(sites.is_empty().then_some(bucket.start));
+        for site in &mut sites {
+            *site = site.saturating_sub(1).clamp(extent.start, extent.end - 1);
+        }
+        Some(sites)
     }
 
     fn unknown(&self) -> FunctionId {

@@ -60,6 +60,8 @@ pub(crate) struct Link {
     pub calls: Option<u64>,
     /// It was not counted, but the code has no other.
     pub is_inferred: bool,
+    /// Its calls were counted together with those of another site, and are an even part of them.
+    pub shares_counter: bool,
     /// Its part of the callee's total. In a [`Draft`], the shares need not add up to one.
     pub share: f64,
 }

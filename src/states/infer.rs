@@ -4,9 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::waiting::{SystemCall, place_in_image};
 use super::{Classifier, Moment, names};
+use crate::base::finding::FindingCode;
 use crate::base::state::State;
 use crate::modules::{Address, ModuleId, Modules};
 use crate::recording::{Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers};
+use crate::unwind::WORTH_A_NOTE;
 
 /// A C library makes a system call within so many frames of the function that the program called.
 const LIBRARY_FRAMES: usize = 3;
@@ -30,6 +32,25 @@ pub(crate) fn infer_all(recording: &mut Recording, modules: &Modules) {
             Some(classifier.owner(steps, moment, modules))
         },
     );
+    // The recorder counted the stacks of interrupts as short if the code outside them was lost.
+    if !has_short_stacks(recording) {
+        (recording.findings).retain(|it| it.code != FindingCode::ShortStacks);
+    }
+}
+
+fn has_short_stacks(recording: &Recording) -> bool {
+    let mut is_short = Vec::new();
+    for &(caller, entry) in recording.stacks.nodes() {
+        let is_below_short =
+            caller.is_some_and(|it| is_short[it]) && entry != StackEntry::Interrupt;
+        is_short.push(is_below_short || entry == StackEntry::Unfinished);
+    }
+    let weights = recording
+        .samples
+        .iter()
+        .map(|it| (is_short[it.stack], it.weight));
+    let short: f64 = weights.clone().filter(|it| it.0).map(|it| it.1).sum();
+    short >= WORTH_A_NOTE * weights.map(|it| it.1).sum::<f64>()
 }
 
 /// For a list of addresses, whose stacks are too short to show interrupts.

@@ -5,6 +5,8 @@
 mod infer;
 mod names;
 mod registers;
+#[cfg(test)]
+mod tests;
 mod vectors;
 pub(crate) mod waiting;
 
@@ -158,30 +160,29 @@ impl Classifier {
             .iter()
             .filter_map(|&it| self.role(it, modules))
             .collect();
-        let is_dispatched = roles.contains(&Role::Dispatcher);
+        let is_in_dispatcher = roles.contains(&Role::Dispatcher);
         // A kernel may declare its entry code a root. Any other whole stack is a thread's.
         let Some(&entry) = frames
             .last()
-            .filter(|_| is_dispatched || !outside.is_empty())
+            .filter(|_| is_in_dispatcher || !outside.is_empty())
         else {
             return Cause::Thread;
         };
         if let Some(cause) = self.cause_of_vector(entry, modules) {
             return cause;
         }
+        let is_in_handler = outside.first() == Some(&StackEntry::Exception);
+        let interrupted = outside.get(1).filter(|_| is_in_handler);
         if roles.contains(&Role::Synchronous) {
             Cause::Synchronous
-        } else if is_dispatched || roles.contains(&Role::Handler) {
+        } else if roles.contains(&Role::Handler) || self.dispatched(frames, modules).is_some() {
             Cause::Interrupt(None)
-        } else if outside.first() != Some(&StackEntry::Exception) {
-            Cause::Thread
-        } else if outside
-            .get(1)
-            .is_some_and(|&it| is_by_system_call(it, modules))
-        {
+        } else if interrupted.is_some_and(|&it| is_by_system_call(it, modules)) {
             Cause::Synchronous
-        } else {
+        } else if is_in_handler || is_in_dispatcher {
             Cause::Interrupt(None)
+        } else {
+            Cause::Thread
         }
     }
 
@@ -198,13 +199,18 @@ impl Classifier {
         number: Option<u16>,
         modules: &Modules,
     ) -> String {
-        let mut calls = frames.windows(2);
-        let dispatched = calls.find(|it| self.dispatches(it[1], it[0], modules));
+        let dispatched = self.dispatched(frames, modules);
         // The function of the vector is not on the stack if it ended in a jump to another.
         let of_vector = number.and_then(|number| self.vectors.own_handler(number));
-        let handler = (dispatched.map(|it| it[0]).or(of_vector)).or(frames.last().copied());
+        let handler = (dispatched.or(of_vector)).or(frames.last().copied());
         let function = handler.and_then(|it| self.function_at(it, modules));
         function.map_or_else(|| "interrupt".to_owned(), |it| spelled(&it.1))
+    }
+
+    /// The frame of the handler that a kernel's dispatcher called.
+    fn dispatched(&mut self, frames: &[Address], modules: &Modules) -> Option<Address> {
+        let mut calls = frames.windows(2);
+        Some(calls.find(|it| self.dispatches(it[1], it[0], modules))?[0])
     }
 
     /// A dispatcher reaches handlers through a table, so what it calls by name is only its helper.

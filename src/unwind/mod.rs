@@ -28,7 +28,7 @@ use frame::{Activation, MemoryReader};
 pub(crate) use functions::Functions;
 use machine::Machine;
 use rule::Entered;
-pub(crate) use short_stacks::ShortStacks;
+pub(crate) use short_stacks::{ShortStacks, WORTH_A_NOTE};
 use tables::{UnwindTables, Unwinding};
 
 const MOST_STEPS: usize = 4096;

@@ -8,7 +8,8 @@ use crate::base::wording::percent;
 use crate::modules::{Address, ModuleId, Modules};
 use crate::recording::StackEntry;
 
-const WORTH_A_NOTE: f64 = 0.01;
+/// The share of short stacks from which there is a finding.
+pub(crate) const WORTH_A_NOTE: f64 = 0.01;
 const WORTH_A_WARNING: f64 = 0.10;
 
 #[derive(Default)]

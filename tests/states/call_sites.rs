@@ -90,3 +90,22 @@ fn the_callers_of_inlined_code_name_its_lines() {
     let callers = stdout("firmware", "image --callers saturate");
     assert_eq!(row(&callers, "fir_filter").last(), Some(&"sensor.c:33"));
 }
+
+#[test]
+fn sites_that_the_profiler_counted_together_share_their_calls_and_say_so() {
+    for image in ["image", "image-no-lines"] {
+        let code = stdout("sites", &format!("{image} --code=frame"));
+        let calls = code.lines().filter(|it| it.ends_with("<spin>"));
+        let calls = Vec::from_iter(calls.map(|it| row(it, "")[2]));
+        assert_eq!(calls, ["~1,001", "~1,001", "1,001"], "{code}");
+        assert!(code.contains("counted neighbouring call sites together"));
+    }
+    let callers = stdout("sites", "image --callers spin");
+    assert_eq!(row(&callers, "at app.c:13")[..2], ["33.3%", "0.0–100.0%"]);
+    let callgrind = stdout("sites", "image gmon.out gmon.out --export callgrind");
+    assert_eq!(
+        callgrind.matches("calls=2002 6\n").count(),
+        3,
+        "{callgrind}"
+    );
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{CallingLine, Label, Limits, PathNode, Start};
 use crate::base::numbers::{ROUNDING, ratio, tidy};
 use crate::image::dwarf::Line;
+use crate::model::sites::Through;
 use crate::model::{RowId, Samples, Vertex, sum_of_calls};
 use crate::stacks::bounds::Bounds;
 use crate::stacks::{NodeId, ROOT};
@@ -197,12 +198,15 @@ impl Unfolding<'_, '_> {
                 let sum = (callers.entry(vertex).or_default().entry(line)).or_insert_with(|| {
                     CallingLine {
                         line: line.cloned(),
-                        samples: 0.0,
-                        calls: None,
+                        through: Through::default(),
                     }
                 });
-                sum.samples += part.fraction * stacks.samples_of(link);
-                sum.calls = sum_of_calls(sum.calls, link.calls);
+                let carried = part.fraction * stacks.samples_of(link);
+                let bounds = match samples.is_measured() {
+                    true => Bounds::exactly(carried),
+                    false => part.bounds.of_fraction(link.share),
+                };
+                sum.through = sum.through.plus(Through::of(link, carried, bounds));
             }
         }
         callers

@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::prune::pruned_name;
+use super::sites::Through;
 use super::{CostTable, RowId, Samples, Vertex, cycle_name};
 use crate::image::dwarf::Line;
 use crate::stacks::bounds::Bounds;
@@ -51,9 +52,8 @@ pub(crate) enum Label {
 #[derive(Debug, Clone)]
 pub(crate) struct CallingLine {
     pub line: Option<Line>,
-    pub samples: f64,
-    /// On all paths together.
-    pub calls: Option<u64>,
+    /// Its calls are those on all paths together.
+    pub through: Through,
 }
 
 #[derive(Debug, Clone)]

@@ -7,6 +7,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::base::numbers::ratio;
 use crate::base::sanitize::is_unprintable;
 use crate::base::unit::Unit;
+use crate::model::sites::Through;
 use crate::stacks::bounds::Bounds;
 
 const TAB_STOP: usize = 4;
@@ -135,6 +136,15 @@ pub(super) fn count(count: u64) -> String {
     let groups = digits.as_bytes().rchunks(3).rev();
     let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();
     groups.join(",")
+}
+
+/// Explains the mark that [`calls`] may give.
+pub(super) const SHARED_COUNTER: &str = "~ before calls: the profiler counted neighbouring call sites together, and they share the count evenly.";
+
+/// Blank if none were counted.
+pub(super) fn calls(through: Through) -> String {
+    let mark = if through.shares_counter { "~" } else { "" };
+    (through.calls).map_or(String::new(), |calls| format!("{mark}{}", count(calls)))
 }
 
 pub(crate) fn counted(number: u64, noun: &str) -> String {

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
-use super::text::{bar, count, counted, percent};
+use super::text::{SHARED_COUNTER, bar, calls, count, counted, percent};
+use crate::model::sites::Through;
 use crate::model::tree::{CallingLine, Label, Limits, PathNode, Start, Tree};
 use crate::model::{RowId, Vertex, cycle_name, sum_of_calls};
 
@@ -80,6 +81,11 @@ impl Page<'_, '_> {
                 true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
                 false => "↻ marks the members of a cycle, which call each other. One stands under another only if all calls to it pass through that one.".to_owned(),
             });
+        }
+        if any(&|node| {
+            node.lines.len() > 1 && node.lines.iter().any(|it| it.through.shares_counter)
+        }) {
+            notes.push(SHARED_COUNTER.to_owned());
         }
         if any(&|node| matches!(node.label, Label::Pruned(_))) {
             notes.push("A lower --min-percent unfolds more.".to_owned());
@@ -180,40 +186,36 @@ impl Page<'_, '_> {
                 .min_percent
                 .unwrap_or(DEFAULT_MIN_PERCENT)
             / 100.0;
-        let row = |name: String, samples: f64, calls: Option<u64>| {
-            let mut row: [Cell; 9] = Default::default();
+        let row = |name: String, through: Through| {
+            let (mut row, samples): ([Cell; 9], _) = (Default::default(), through.samples);
+            let bounds = through
+                .bounds
+                .at_most(node.bounds.map_or(f64::INFINITY, |it| it.most));
             row[0] = self.share(samples).into();
-            let bounds = node.bounds.filter(|_| !self.model.is_measured());
-            row[2] = Tone::Faint
-                .of(bounds.map_or(String::new(), |it| self.range(it.of_fraction(0.0), samples)));
-            row[5] = (samples > 0.0)
-                .then(|| self.time(samples))
-                .unwrap_or_default()
-                .into();
-            row[6] = calls.map(count).unwrap_or_default().into();
-            row[7] = Tone::Faint.of(name).after(lead.to_owned());
+            row[2] = Tone::Faint.of(self.range(bounds, samples));
+            row[5] = Cell::from(if samples > 0.0 {
+                self.time(samples)
+            } else {
+                String::new()
+            });
+            row[6] = calls(through).into();
+            row[7] = Tone::Faint.of(format!("at {name}")).after(lead.to_owned());
             row
         };
-        let (shown, small): (Vec<_>, Vec<_>) =
-            node.lines.iter().partition(|it| it.samples >= least);
+        let (shown, small): (Vec<_>, Vec<_>) = node
+            .lines
+            .iter()
+            .partition(|it| it.through.samples >= least);
         let place = |it: &CallingLine| {
             it.line
                 .as_ref()
                 .map_or("an unknown line".to_owned(), |line| self.place(line))
         };
-        let mut rows: Vec<_> = shown
-            .iter()
-            .map(|it| row(format!("at {}", place(it)), it.samples, it.calls))
-            .collect();
+        let mut rows: Vec<_> = shown.iter().map(|it| row(place(it), it.through)).collect();
         if !small.is_empty() {
-            let calls = small
-                .iter()
-                .fold(None, |sum, it| sum_of_calls(sum, it.calls));
-            let samples = small.iter().map(|it| it.samples).sum();
             rows.push(row(
-                format!("at {}", counted(small.len() as u64, "more line")),
-                samples,
-                calls,
+                counted(small.len() as u64, "more line"),
+                small.iter().map(|it| it.through).sum(),
             ));
         }
         rows

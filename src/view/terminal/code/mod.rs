@@ -5,7 +5,7 @@ mod rows;
 use super::Page;
 use super::table::ColumnKind::{Number, Source, Text};
 use super::table::Tone;
-use super::text::counted;
+use super::text::{SHARED_COUNTER, counted};
 use crate::view::code::{AnnotatedCode, Caveat, SourceLine};
 use rows::{CodeRows, indent};
 
@@ -94,6 +94,9 @@ impl Page<'_, '_> {
         }
         if listing.has_estimates {
             notes.push("A total with a range is an estimate: a function's time is shared among its call sites by calls. The truth lies in the range; --record measures it.".to_owned());
+        }
+        if code.through().shares_counter {
+            notes.push(SHARED_COUNTER.to_owned());
         }
         if listing.has_shared_bins {
             notes.push(

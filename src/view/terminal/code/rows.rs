@@ -7,7 +7,7 @@ use crate::stacks::bounds::Bounds;
 use crate::view::code::{AnnotatedCode, AnnotatedInstruction, SourceLine};
 use crate::view::terminal::Page;
 use crate::view::terminal::table::{Cell, Tone};
-use crate::view::terminal::text::{BAR_WIDTH, bar, count, counted, percent};
+use crate::view::terminal::text::{BAR_WIDTH, bar, calls, count, counted, percent};
 
 const DEEPEST_INDENT: usize = 8;
 const MOST_CALLEES: usize = 4;
@@ -61,7 +61,7 @@ impl<'p, 'a> CodeRows<'p, 'a> {
             range,
             Tone::Strong.of(percent(line.samples, self.own)),
             Tone::Heat.of(bar(line.samples + line.through.samples, self.total)),
-            calls(line.through),
+            calls(line.through).into(),
             number.unwrap_or_default().into(),
             text.after(indent(line.depth)),
         ]);
@@ -91,7 +91,7 @@ impl<'p, 'a> CodeRows<'p, 'a> {
                 range,
                 Tone::Faint.of(percent(samples, self.own)),
                 Cell::default(),
-                calls(through),
+                calls(through).into(),
                 Tone::Faint.of("⋮"),
                 Tone::Faint.of(counted(lines, "line")),
             ]);
@@ -202,8 +202,15 @@ impl<'p, 'a> CodeRows<'p, 'a> {
     fn detail(&mut self, through: Through, bar: Cell, text: Cell) {
         let [total, range] = self.total(0.0, through, Tone::Faint);
         let blank = Cell::default;
-        self.rows
-            .push([total, range, blank(), bar, calls(through), blank(), text]);
+        self.rows.push([
+            total,
+            range,
+            blank(),
+            bar,
+            calls(through).into(),
+            blank(),
+            text,
+        ]);
     }
 
     /// The cells for `own` samples with what goes `through` calls: their share of all, and its range.
@@ -227,10 +234,6 @@ impl<'p, 'a> CodeRows<'p, 'a> {
             Tone::Faint.of(range),
         ]
     }
-}
-
-fn calls(through: Through) -> Cell {
-    through.calls.map(count).unwrap_or_default().into()
 }
 
 pub(super) fn indent(depth: usize) -> String {
