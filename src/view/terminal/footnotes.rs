@@ -4,7 +4,6 @@ use super::Page;
 use crate::model::RowId;
 use crate::recording::Paths;
 use crate::recording::file::KERNEL_ONLY;
-use crate::stacks::filter::Treatment;
 
 /// Less of the time than this is not worth a word.
 const LEAST_PERCENT: f64 = 2.0;
@@ -47,21 +46,6 @@ impl Page<'_, '_> {
             )
         });
         [open, uncalled, inferred].into_iter().flatten().collect()
-    }
-
-    /// What folding did that the reader did not ask for, or could not know.
-    pub(super) fn folding_notes(&self) -> Vec<String> {
-        let runtime = self.model.treats_any_as(Treatment::Runtime).then(|| {
-            "The frames of Android's interpreter are folded into their callers; --show-runtime keeps them.".to_owned()
-        });
-        let shared = Some(self.share(self.model.shared_by_folding())).filter(|it| !it.is_empty());
-        let shared = shared.map(|share| {
-            format!(
-                "Self is an estimate: folded functions with {share} of the time have several callers, \
-                 who share it by calls. A caller's true part of that may be none or all."
-            )
-        });
-        runtime.into_iter().chain(shared).collect()
     }
 
     /// `f and 2 more (12.5%) have`, if those are worth a word.

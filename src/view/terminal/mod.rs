@@ -61,7 +61,7 @@ impl<'m, 'a> Page<'m, 'a> {
             self.text.push('\n');
         }
         self.text += &views;
-        self.notes(&self.folding_notes());
+        self.notes(&super::folding::notes(self.model));
         self.text
     }
 
