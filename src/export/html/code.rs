@@ -1,20 +1,17 @@
-//! The source lines and instructions of the hottest functions.
+//! The source lines and instructions of the functions that the page has room for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::budget::{MOST_BYTES, MOST_FUNCTIONS, within_budget};
 use super::functions::{HtmlPlace, SourcePaths};
 use super::hex;
 use crate::image::SourceSearch;
 use crate::model::{RowId, Samples};
 use crate::modules::ModuleId;
-use crate::view::code::{AnnotatedCode, Caveat, holders};
-
-const MOST_FUNCTIONS: usize = 1000;
-/// Bytes of machine code.
-const MOST_BYTES: u64 = 256 << 10;
+use crate::view::code::{AnnotatedCode, Caveat};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,6 +62,9 @@ struct HtmlInstruction {
     /// Places, each with the fraction of its samples that falls here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     spots: Vec<(u32, f64)>,
+    /// The places at which it calls.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    sites: BTreeSet<u32>,
     shares_bin: bool,
     /// An index into the listing's lines.
     line: usize,
@@ -108,14 +108,18 @@ impl HtmlListings {
 
     /// The places whose samples the listings show.
     pub fn spots(&self) -> FxHashSet<u32> {
-        let instructions = self
-            .listings
-            .values()
-            .flat_map(|listing| &listing.instructions);
-        instructions
-            .flat_map(|it| &it.spots)
-            .map(|&(place, _)| place)
-            .collect()
+        let spots = self.instructions().flat_map(|it| &it.spots);
+        spots.map(|&(place, _)| place).collect()
+    }
+
+    /// The places whose calls they show.
+    pub fn sites(&self) -> FxHashSet<u32> {
+        let sites = self.instructions().flat_map(|it| &it.sites);
+        sites.copied().collect()
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = &HtmlInstruction> {
+        self.listings.values().flat_map(|it| &it.instructions)
     }
 
     pub fn quoted_files(&self) -> usize {
@@ -123,36 +127,6 @@ impl HtmlListings {
         let quoted = lines.filter(|line| line.text.is_some());
         BTreeSet::from_iter(quoted.filter_map(|line| Some(line.place?.0))).len()
     }
-}
-
-/// Hottest first, passing over those that no longer fit. The hottest of all always does. An
-/// inlined function costs the symbols that hold it, and each symbol counts once.
-fn within_budget(model: &Samples<'_>) -> Vec<RowId> {
-    let holders = holders(model);
-    let (mut room, mut paid) = (MOST_BYTES, FxHashSet::default());
-    let fits = |&id: &RowId| {
-        let unpaid = holders[id].iter().filter(|symbol| !paid.contains(*symbol));
-        let size = |&symbol| {
-            let function = model.program.function(symbol);
-            function.end.saturating_sub(function.address)
-        };
-        // What has no symbol or no image is listed by its samples alone.
-        let row = &model.rows[id];
-        let has_image = (row.routine.module).is_some_and(|it| model.program.code(it).is_some());
-        let has_code = has_image && (row.is_inlined() || row.size() > 0);
-        let cost = if has_code {
-            unpaid.map(size).fold(0, u64::saturating_add)
-        } else {
-            0
-        };
-        let left = room.checked_sub(cost);
-        if let Some(left) = left {
-            room = left;
-            paid.extend(holders[id].iter().copied());
-        }
-        !holders[id].is_empty() && (left.is_some() || id.index() == 0)
-    };
-    model.ids().filter(fits).take(MOST_FUNCTIONS).collect()
 }
 
 impl HtmlListing {
@@ -190,6 +164,7 @@ impl HtmlListing {
                 .iter()
                 .map(|&(place, part)| (place.0, part))
                 .collect(),
+            sites: it.calls.iter().map(|call| call.site.0).collect(),
             shares_bin: it.shares_bin,
             line,
         });

@@ -1,20 +1,28 @@
 //! What `--diff` found.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::HtmlFinding;
-use crate::model::diff::{Change, Diff};
+use crate::base::numbers::percent;
+use crate::model::diff::{Basis, Change, Diff};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct HtmlComparison<'a> {
     title: String,
     base: &'a str,
+    quantity: &'a str,
+    per_unit: String,
+    is_load: bool,
     #[serde(rename = "doubts")]
     warnings: Vec<HtmlFinding<'a>>,
     whole: HtmlChange<'a>,
     functions: Vec<HtmlChange<'a>>,
+    totals: Vec<HtmlChange<'a>>,
     paths: Vec<HtmlChange<'a>>,
+    /// The functions whose calls changed. `None` if there is nothing to say of calls.
+    by_calls: Option<Vec<HtmlChange<'a>>>,
     notes: Vec<String>,
 }
 
@@ -23,13 +31,19 @@ pub(super) struct HtmlComparison<'a> {
 struct HtmlChange<'a> {
     name: &'a str,
     id: Option<u32>,
-    /// `None` where a profile does not have the function.
-    before: Option<f64>,
-    after: Option<f64>,
+    mark: Option<&'static str>,
+    before: f64,
+    after: f64,
     growth: f64,
     percent: f64,
+    /// The least and the most that `percent` can truly be.
+    bounds: [f64; 2],
     noise: f64,
     is_beyond_noise: bool,
+    /// Before and after.
+    calls: [u64; 2],
+    calls_noise: f64,
+    /// `None` within noise.
     more_calls: Option<i128>,
     inlined: Vec<HtmlChange<'a>>,
 }
@@ -39,13 +53,25 @@ impl<'a> HtmlComparison<'a> {
         let describe = |change| HtmlChange::new(diff, change);
         let functions = diff.functions.iter();
         let telling = functions.filter(|it| it.has_time() || it.has_other_calls());
+        // Only the changes in self time know their rows.
+        let rows: FxHashMap<_, _> = diff.functions.iter().map(|it| (&it.name, it.row)).collect();
+        let totals = diff.totals.iter().map(|total| HtmlChange {
+            id: rows.get(&total.name).and_then(|row| row.map(|id| id.0)),
+            ..describe(total)
+        });
+        let by_calls = Some(diff.by_calls()).filter(|it| diff.judges_calls || !it.is_empty());
         Self {
             title: diff.title(),
             base: &diff.base,
+            quantity: &diff.quantity,
+            per_unit: diff.per_unit(),
+            is_load: diff.basis == Basis::Load,
             warnings: diff.warnings.iter().map(HtmlFinding::of_run).collect(),
             whole: describe(&diff.whole),
             functions: telling.map(describe).collect(),
+            totals: totals.collect(),
             paths: diff.paths.iter().map(describe).collect(),
+            by_calls: by_calls.map(|it| it.into_iter().map(describe).collect()),
             notes: diff.notes(),
         }
     }
@@ -56,18 +82,32 @@ impl<'a> HtmlChange<'a> {
         Self {
             name: &change.name,
             id: change.row.map(|id| id.0),
-            before: change.base.is_present.then_some(change.base.time),
-            after: change.new.is_present.then_some(change.new.time),
+            mark: mark(change),
+            before: change.base.time,
+            after: change.new.time,
             growth: change.growth(),
             percent: diff.percent(change),
+            bounds: (change.growth_bounds()).map(|it| percent(it, diff.whole.base.time)),
             noise: change.noise,
             is_beyond_noise: change.is_beyond_noise(),
-            more_calls: change.more_calls(),
+            calls: [change.base, change.new].map(|side| side.calls.unwrap_or(0)),
+            calls_noise: change.calls_noise,
+            more_calls: change.more_calls().filter(|_| change.has_other_calls()),
             inlined: change
                 .inlined
                 .iter()
                 .map(|it| Self::new(diff, it))
                 .collect(),
         }
+    }
+}
+
+/// A few samples that one side lacks do not make a function new.
+fn mark(change: &Change) -> Option<&'static str> {
+    let is_sure = change.is_beyond_noise() || change.has_other_calls();
+    match (change.base.is_present, change.new.is_present) {
+        (false, _) if is_sure => Some("new"),
+        (_, false) if is_sure => Some("gone"),
+        _ => None,
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::code::HtmlListings;
 use super::functions::FunctionNumbers;
 use super::scope::HtmlScope;
 use crate::base::numbers::tidy;
@@ -75,9 +76,13 @@ impl HtmlDumps {
         })
     }
 
-    /// `embedded` are the places of the page's code.
-    pub fn with_samples(mut self, model: &Samples<'_>, embedded: &FxHashSet<u32>) -> Self {
-        add_samples(model, self.most_functions, embedded, &mut self.columns);
+    /// Adds the samples, and keeps of the lines and calls those that `code` shows.
+    pub fn with_samples(mut self, model: &Samples<'_>, code: &HtmlListings) -> Self {
+        add_samples(model, self.most_functions, &code.spots(), &mut self.columns);
+        let sites = code.sites();
+        for scope in self.columns.iter_mut().flat_map(|it| &mut it.scope) {
+            scope.keep_calls_at(&sites);
+        }
         self
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each type named `Html…` is serialized into that data, so its fields are what the script reads.
 
+mod budget;
 mod code;
 mod comparison;
 mod dumps;
@@ -19,6 +20,8 @@ use crate::base::finding::{Finding, Severity};
 use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
+use crate::recording::Paths;
+use crate::recording::file::{ESTIMATED, KERNEL_ONLY};
 use code::HtmlListings;
 use comparison::HtmlComparison;
 use dumps::HtmlDumps;
@@ -36,7 +39,11 @@ pub(crate) struct HtmlReport<'a> {
     modules: Vec<&'a str>,
     rate: f64,
     unit: &'a str,
-    is_measured: bool,
+    quantity: &'a str,
+    is_time: bool,
+    has_stacks: bool,
+    /// Why the totals of those stacks are not to be called measured.
+    flaw: Option<&'static str>,
     counts_samples: bool,
     is_filtered: bool,
     min_percent: f64,
@@ -64,10 +71,12 @@ impl<'a> HtmlReport<'a> {
         let model = contents.model;
         let modules = model.program.modules;
         let (mut functions, mut paths) = (FunctionNumbers::new(model), SourcePaths::default());
-        let whole = HtmlScope::new(model, &mut functions);
+        let mut whole = HtmlScope::new(model, &mut functions);
         // The listings then take the memory that each dump's model has left.
         let dumps = HtmlDumps::new(model, &mut functions);
         let code = HtmlListings::new(model, contents.sources, &mut paths);
+        let sites = code.sites();
+        whole.keep_calls_at(&sites);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             machine: (modules.main_image()).map(|image| format!("{:?}", image.machine())),
@@ -75,14 +84,17 @@ impl<'a> HtmlReport<'a> {
             modules: modules.iter().map(|(_, module)| module.name()).collect(),
             rate: model.rate(),
             unit: model.unit().name(),
-            is_measured: model.is_measured(),
+            quantity: model.quantity(),
+            is_time: model.unit().is_time(),
+            has_stacks: model.is_measured(),
+            flaw: flaw_of_stacks(model),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             min_percent: model.options.min_percent.unwrap_or(0.0),
             findings: contents.findings.iter().map(HtmlFinding::new).collect(),
             whole,
-            dumps: dumps.map(|it| it.with_samples(model, &code.spots())),
-            recording: HtmlRecording::new(model),
+            dumps: dumps.map(|it| it.with_samples(model, &code)),
+            recording: HtmlRecording::new(model, &sites),
             code,
             diff: contents.diff.map(HtmlComparison::new),
             functions: functions.describe(&mut paths),
@@ -117,6 +129,14 @@ impl<'a> HtmlFinding<'a> {
             is_warning: true,
             message: &warning.message,
         }
+    }
+}
+
+fn flaw_of_stacks(model: &Samples<'_>) -> Option<&'static str> {
+    match model.observed.recording()?.paths {
+        Paths::Measured => None,
+        Paths::KernelOnly => Some(KERNEL_ONLY),
+        Paths::Estimated => Some(ESTIMATED),
     }
 }
 

@@ -25,13 +25,14 @@ const STYLES: &[(&str, &str)] = files!("style":
 
 /// Each module comes after those that it imports.
 const MODULES: &[(&str, &str)] = files!("script":
-    "dom.js" "format.js" "names.js" "state.js" "parts.js" "graph.js" "listings.js" "scope.js"
-    "recording.js" "tree.js" "outline.js" "report.js" "narrowing.js" "doubts.js" "grid.js"
-    "table.js" "syntax.js" "help.js" "trail.js" "controls.js" "timeline/strip.js"
+    "dom.js" "format.js" "names.js" "state.js" "parts.js" "graph.js" "calls.js" "listings.js"
+    "scope.js" "recording.js" "tree.js" "outline.js" "report.js" "narrowing.js" "doubts.js"
+    "grid.js" "table.js" "syntax.js" "help.js" "trail.js" "controls.js" "timeline/strip.js"
     "timeline/pointer.js" "timeline/dumps.js" "timeline/seconds.js" "views/changes.js"
     "views/hottest.js" "views/summary.js" "views/timeline.js" "views/details.js"
-    "views/functions.js" "views/paths.js" "views/flame.js" "views/listing.js" "views/code.js"
-    "views/diff.js" "shell.js" "main.js"
+    "views/functions.js" "views/paths.js" "views/flame.js" "views/costs.js" "views/listing.js"
+    "views/callees.js" "views/captions.js" "views/code.js" "views/totals.js" "views/diff.js"
+    "shell.js" "main.js"
 );
 
 pub(super) fn write(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

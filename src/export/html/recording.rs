@@ -1,21 +1,32 @@
 //! The samples of a recording one by one, so that the page can narrow to any thread and span.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use crate::base::state::State;
 use crate::model::Samples;
+use crate::recording::other_events;
+use crate::view::load;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct HtmlRecording {
+    load: Vec<String>,
+    other_events: Option<String>,
+    /// Whether `--state` keeps nothing but waiting.
+    is_only_waiting: bool,
     threads: Vec<HtmlThread>,
-    /// The nodes that run in the handler of an exception or a signal.
-    handlers: Vec<usize>,
     samples: HtmlSamples,
+    /// For each link of the graph: the place of its call, or -1 if no listing shows that.
+    sites: Vec<i64>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct HtmlThread {
     name: String,
-    kind: &'static str,
+    state: &'static str,
+    is_thread: bool,
 }
 
 /// By time.
@@ -27,32 +38,30 @@ struct HtmlSamples {
     /// A place, or -1.
     spot: Vec<i64>,
     weight: Vec<f64>,
+    /// 1 for a sample that waits, and else 0. It is empty if none does.
+    waits: Vec<u8>,
 }
 
 impl HtmlRecording {
-    /// `None` for an estimate.
-    pub fn new(model: &Samples<'_>) -> Option<Self> {
-        model.observed.recording()?;
+    /// `embedded` are the places at which the page's code calls. `None` for an estimate.
+    pub fn new(model: &Samples<'_>, embedded: &FxHashSet<u32>) -> Option<Self> {
+        let recording = model.observed.recording()?;
         let threads = model.tracks().into_iter().map(|track| HtmlThread {
             name: track.label,
-            kind: if track.state == crate::base::state::State::Idle {
-                "idle"
-            } else {
-                "thread"
-            },
+            state: track.state.into(),
+            is_thread: track.is_thread,
         });
-        let handlers = Vec::<bool>::new().into_iter().enumerate();
-        let handlers: Vec<_> = handlers
-            .filter_map(|(node, is_in)| is_in.then_some(node))
-            .collect();
-        let interrupts = (!handlers.is_empty()).then(|| HtmlThread {
-            name: "Interrupts".to_owned(),
-            kind: "interrupts",
+        let sites = model.stacks.links.iter().map(|link| {
+            let site = link.site.filter(|site| embedded.contains(&site.0));
+            site.map_or(-1, |site| site.0.into())
         });
         Some(Self {
-            threads: threads.chain(interrupts).collect(),
-            handlers,
+            load: load::lines(model),
+            other_events: other_events(&recording.events),
+            is_only_waiting: model.options.states == [State::Waiting],
+            threads: threads.collect(),
             samples: HtmlSamples::new(model),
+            sites: sites.collect(),
         })
     }
 }
@@ -72,6 +81,10 @@ impl HtmlSamples {
                 .spot
                 .push(hit.spot.map_or(-1, |spot| spot.place.0.into()));
             columns.weight.push(it.samples);
+            columns.waits.push((it.state == State::Waiting).into());
+        }
+        if !columns.waits.contains(&1) {
+            columns.waits.clear();
         }
         columns
     }

@@ -1,24 +1,32 @@
 //! The costs, calls and stacks of the whole profile, or of one dump.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::functions::{FunctionNumbers, cycle_number};
+use crate::model::sites::Through;
 use crate::model::{RowId, Samples};
+use crate::view::folding;
 
 /// Function; self, total, least and most samples; calls; cycle.
 type HtmlRow = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
 /// Caller, callee, calls, samples, and whether it is inferred.
 type HtmlEdge = (Option<i64>, i64, Option<u64>, f64, bool);
+/// The place of a call, its callee, the samples through it with their least and most, and calls.
+type HtmlOutgoing = (u32, i64, f64, f64, f64, Option<u64>);
 
 #[derive(Serialize)]
 pub(super) struct HtmlScope {
     samples: f64,
     rows: Vec<HtmlRow>,
     edges: Vec<HtmlEdge>,
+    outgoing: Vec<HtmlOutgoing>,
     /// The functions with time that no recorded call leads to.
     uncalled: Vec<i64>,
     /// Those that hang under an inferred caller, and their samples.
     inferred: (Vec<i64>, f64),
+    /// What folding did to these numbers.
+    notes: Vec<String>,
     graph: HtmlGraph,
 }
 
@@ -60,16 +68,38 @@ impl HtmlScope {
                 let (caller, callee) = (edge.caller.map(|id| numbers[id]), numbers[edge.callee]);
                 (caller, callee, edge.calls, edge.samples, edge.is_inferred)
             });
+        let outgoing = part.outgoing().into_iter().map(|it| {
+            let Through {
+                samples,
+                bounds,
+                calls,
+            } = it.through;
+            (
+                it.site.0,
+                numbers[it.callee],
+                samples,
+                bounds.least,
+                bounds.most,
+                calls,
+            )
+        });
         let numbered = |ids: Vec<RowId>| ids.into_iter().map(|id| numbers[id]).collect();
         let (inferred, inferred_samples) = part.inferred();
         Self {
             samples: part.total_samples,
             rows: rows.collect(),
             edges: edges.collect(),
+            outgoing: outgoing.collect(),
             uncalled: numbered(part.uncalled()),
             inferred: (numbered(inferred), inferred_samples),
+            notes: folding::notes(part),
             graph: HtmlGraph::new(part, functions),
         }
+    }
+
+    /// Drops the calls that are made at none of the `embedded` places.
+    pub fn keep_calls_at(&mut self, embedded: &FxHashSet<u32>) {
+        self.outgoing.retain(|(site, ..)| embedded.contains(site));
     }
 }
 

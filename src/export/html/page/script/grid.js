@@ -49,6 +49,12 @@ export class Grid {
     });
   }
 
+  /** For a grid whose columns depend on what it shows. @param {Column[]} columns */
+  setColumns(columns) {
+    this.#options.heading.replaceChildren(...headingRow(columns).children);
+    setWidths(this.element, columns);
+  }
+
   /** Draws the rows anew, with the cursor in sight. @param {number} length @param {number} cursor */
   show(length, cursor) {
     this.length = length;

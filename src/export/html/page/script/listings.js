@@ -2,19 +2,19 @@
 
 /** @import { Listing } from "./types.js" */
 
-/** The index of the first item with the most samples, or null if none has any. @param {{samples: number}[]} items */
-export function hottest(items) {
-  const index = items.reduce(
-    (best, item, at) => (item.samples > items[best].samples ? at : best),
-    0,
-  );
-  return items[index]?.samples > 0 ? index : null;
+/** The index of the first of the largest values, or null if all are 0. @param {number[]} values */
+export function hottest(values) {
+  const index = values.reduce((best, value, at) => (value > values[best] ? at : best), 0);
+  return values[index] > 0 ? index : null;
 }
 
-/** The sampled lines, hottest first, by their own instructions. @param {Listing} listing */
-export function linesByHeat({ lines, instructions }) {
+/**
+ * The lines with any heat, hottest first, by their own instructions.
+ * @param {Listing} listing @param {number[]} [heats] For each instruction.
+ */
+export function linesByHeat({ lines, instructions }, heats = instructions.map((it) => it.samples)) {
   const own = lines.map((_, line) => ({ line, samples: 0 }));
-  for (const { line, samples } of instructions) own[line].samples += samples;
+  instructions.forEach(({ line }, at) => (own[line].samples += heats[at]));
   return own.filter(({ samples }) => samples > 0).sort((a, b) => b.samples - a.samples);
 }
 

@@ -49,10 +49,15 @@ export function partPicker(report, store) {
     title: "Show the whole recording",
   });
   const note = tag(
-    "self time only",
+    `self ${report.cost} only`,
     "The page had no room for this profile's calls. Export it alone to see them.",
   );
-  const element = h("span", "named part", select, widen, note);
+  const waiting = tag(
+    "",
+    "A waiting thread is on no core, so it adds nothing to the load",
+    "waiting",
+  );
+  const element = h("span", "named part", select, widen, note, waiting);
 
   /** @param {State} state */
   function update(state) {
@@ -60,7 +65,9 @@ export function partPicker(report, store) {
     fill(widen, spanName(state.span));
     widen.hidden = !state.span;
     note.hidden = !report.scope(state).lacksCalls;
-    element.hidden = select.hidden && widen.hidden;
+    fill(waiting, report.recording?.waitingIn(state));
+    waiting.hidden = !waiting.textContent;
+    element.hidden = select.hidden && widen.hidden && waiting.hidden;
   }
   return { element, update };
 }

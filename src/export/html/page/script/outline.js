@@ -28,7 +28,7 @@ export class Outline {
     const least = (tree.scope.samples * report.data.minPercent) / 100;
     const start = isRooted ? tree.roots[0] : undefined;
     this.#least = Math.min(least, start?.samples ?? least) * (1 - ROUNDING);
-    this.#listsOwnCallers = tree.up && !report.isMeasured;
+    this.#listsOwnCallers = tree.up && !report.hasStacks;
   }
 
   /** @param {PathNode} node */

@@ -7,8 +7,6 @@ import { percent, range, ratio, visible } from "./format.js";
 /** @import { Store } from "./state.js" */
 /** @import { Finding, State } from "./types.js" */
 
-export const ESTIMATE =
-  "A profile records callers and callees, not stacks. A function's time is shared among its callers by call count.";
 export const NOTHING = "There are neither samples nor calls here. The summary says why.";
 
 /** A percentage and its bar. @param {number} self @param {number} total @param {number} whole */
@@ -31,7 +29,7 @@ export function gauge(self, total, whole, bounds) {
   if (bounds) {
     assign(element, {
       "--most": ratio(bounds.most, whole),
-      title: `By the counts of calls it would be ${percent(total, whole) || "0%"}`,
+      title: `Taken as it stands, the profile gives ${percent(total, whole) || "0%"}`,
     });
     element.firstElementChild?.replaceChildren(range(bounds, whole));
   }

@@ -1,35 +1,36 @@
 // The samples of a recording, each with its thread and time.
 
+import { outgoingOf } from "./calls.js";
 import { scopeOfStacks } from "./scope.js";
 
 /** @import { Graph } from "./graph.js" */
 /** @import { Data, Part, RecordingData } from "./types.js" */
 
-const KINDS = ["thread", "interrupts", "idle"];
+const STATES = ["running", "interrupt", "idle"];
 
 export class Recording {
   #data;
   #graph;
-  #isHandler;
+  #sites;
+  #isOnlyWaiting;
 
   /** @param {Data} data @param {RecordingData} recording @param {Graph} graph */
-  constructor(data, { threads, handlers, samples }, graph) {
+  constructor(data, { threads, samples, sites, isOnlyWaiting }, graph) {
     this.#data = data;
     this.#graph = graph;
-    this.#isHandler = new Uint8Array(graph.totals.length);
-    for (const node of handlers) this.#isHandler[node] = 1;
+    this.#sites = sites;
+    this.#isOnlyWaiting = isOnlyWaiting;
     this.threads = threads;
     this.samples = samples;
-    this.interrupts = threads.findIndex(({ kind }) => kind === "interrupts");
     const [first = 0, last = 0] = [samples.time[0], samples.time.at(-1)];
     this.hasTime = last > first;
     /** About how many seconds lie between two samples of a busy thread. */
     this.interval = data.unit === "seconds" ? 1 / data.rate : (last - first) / samples.time.length;
     this.extent = [first, last + this.interval / 100];
 
-    const weights = this.samplesByRow("");
-    const rank = (/** @type {number} */ thread) => KINDS.indexOf(threads[thread].kind);
-    /** The threads that have samples, busiest first, then interrupts, then idle time. */
+    const weights = this.samplesByThread("").all;
+    const rank = (/** @type {number} */ thread) => STATES.indexOf(threads[thread].state);
+    /** The threads that have samples, busiest first, then handlers, then idle time. */
     this.order = [...threads.keys()]
       .filter((thread) => weights[thread] > 0)
       .sort((a, b) => rank(a) - rank(b) || weights[b] - weights[a]);
@@ -58,14 +59,14 @@ export class Recording {
     return low;
   }
 
-  /** The row that a sample is drawn in: its thread's, unless it interrupts that. @param {number} at */
-  rowAt(at) {
-    return this.#isHandler[this.samples.node[at]] ? this.interrupts : this.samples.thread[at];
+  /** @param {number} at @param {number | null} thread */
+  isOf(at, thread) {
+    return thread === null || this.samples.thread[at] === thread;
   }
 
-  /** As for `--thread`, a thread keeps what interrupts it. @param {number} at @param {number | null} thread */
-  isOf(at, thread) {
-    return thread === null || this.samples.thread[at] === thread || this.rowAt(at) === thread;
+  /** @param {number} at */
+  stateAt(at) {
+    return this.samples.waits[at] ? "waiting" : this.threads[this.samples.thread[at]].state;
   }
 
   /** @param {number} at */
@@ -73,12 +74,24 @@ export class Recording {
     return this.#graph.data.ids[this.samples.node[at]];
   }
 
-  /** @param {string} span */
-  samplesByRow(span) {
-    const sums = this.threads.map(() => 0);
+  /** All the samples of each thread, and those of them that wait. @param {string} span */
+  samplesByThread(span) {
+    const { thread, weight } = this.samples;
+    const [all, waiting] = [0, 1].map(() => this.threads.map(() => 0));
     const [start, end] = this.#indices(span);
-    for (let at = start; at < end; at++) sums[this.rowAt(at)] += this.samples.weight[at];
-    return sums;
+    for (let at = start; at < end; at++) {
+      all[thread[at]] += weight[at];
+      if (this.stateAt(at) === "waiting") waiting[thread[at]] += weight[at];
+    }
+    return { all, waiting };
+  }
+
+  /** What the terminal adds to the amount of a part in which threads wait. @param {Part} part */
+  waitingIn({ thread, span }) {
+    if (this.samples.waits.length === 0) return "";
+    const { waiting } = this.samplesByThread(span);
+    if (!waiting.some((it, at) => it > 0 && (thread ?? at) === at)) return "";
+    return this.#isOnlyWaiting ? "of waiting" : "with waiting";
   }
 
   /** @param {Part} part */
@@ -93,7 +106,9 @@ export class Recording {
       own[node[at]] += weight[at];
       spots.set(spot[at], (spots.get(spot[at]) ?? 0) + weight[at]);
     }
-    return Object.assign(scopeOfStacks(this.#data, this.#graph.reweighed(own)), { spots });
+    const graph = this.#graph.reweighed(own);
+    const findOutgoing = () => outgoingOf(this.#data, graph, this.#sites);
+    return Object.assign(scopeOfStacks(this.#data, graph), { spots, findOutgoing });
   }
 
   /** @param {string} span */

@@ -24,7 +24,12 @@ export class Report {
   /** @param {Data} data */
   constructor(data) {
     this.data = data;
-    this.isMeasured = data.isMeasured;
+    this.hasStacks = data.hasStacks;
+    this.isMeasured = data.hasStacks && !data.flaw;
+    /** What the samples are of, for a title: `time`, or an event such as `cycles`. */
+    this.cost = visible(data.quantity);
+    /** The same for a sentence, where the name of an event would not fit. */
+    this.noun = data.isTime ? "time" : "cost";
     this.whole = new Scope(data, data.whole, new Graph(data.whole.graph));
     this.recording = data.recording && new Recording(data, data.recording, this.whole.graph);
     /** The heading for a column of `time`. */
@@ -50,7 +55,7 @@ export class Report {
   tree(state) {
     const [scope, key] = [this.scope(state), [state.up, state.root].join()];
     if (this.#paths?.scope !== scope || this.#paths.key !== key)
-      this.#paths = { scope, key, tree: new Tree(scope, this.isMeasured, state) };
+      this.#paths = { scope, key, tree: new Tree(scope, this.hasStacks, state) };
     return this.#paths.tree;
   }
 

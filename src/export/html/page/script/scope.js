@@ -4,7 +4,10 @@ import { INVISIBLE, tidy } from "./format.js";
 import { Graph, ROOT } from "./graph.js";
 import { reheated } from "./listings.js";
 
-/** @import { Bounds, Data, Dumps, Edge, Row, ScopeData } from "./types.js" */
+/** @import { Bounds, Call, Data, Dumps, Edge, Outgoing, Row, ScopeData } from "./types.js" */
+
+/** @type {Pick<ScopeData, "edges" | "outgoing" | "uncalled" | "inferred">} */
+const NO_CALLS = { edges: [], outgoing: [], uncalled: [], inferred: [[], 0] };
 
 export class Scope {
   /** @type {Edge[] | undefined} */
@@ -13,7 +16,11 @@ export class Scope {
   #byCallee;
   /** @type {Map<number, Edge[]> | undefined} */
   #byCycle;
+  /** @type {Map<number, Outgoing[]> | undefined} */
+  #bySite;
   #listings;
+  /** Only the code view needs them, so a part of a recording finds them late. @type {() => Outgoing[]} */
+  findOutgoing;
   /** The samples at each spot of the code, for a part. @type {Map<number, number> | undefined} */
   spots;
   /** The page had no room for this profile's own. */
@@ -21,14 +28,16 @@ export class Scope {
   lacksCode = false;
 
   /** @param {Data} data @param {Omit<ScopeData, "graph">} numbers @param {Graph} graph */
-  constructor(data, { samples, rows, edges, uncalled, inferred }, graph) {
+  constructor(data, { samples, rows, edges, outgoing, uncalled, inferred, notes }, graph) {
+    this.notes = notes;
+    this.findOutgoing = () => outgoing;
     this.uncalled = uncalled;
     this.inferred = inferred;
     this.samples = samples;
     this.graph = graph;
-    this.#edges = data.isMeasured ? undefined : edges;
+    this.#edges = data.hasStacks ? undefined : edges;
     this.#listings = data.code.listings;
-    this.hasPaths = graph.data.callers.at(-1) !== ROOT && (data.isMeasured || edges.length > 0);
+    this.hasPaths = graph.data.callers.at(-1) !== ROOT && (data.hasStacks || edges.length > 0);
     /** Hottest first. @type {Row[]} */
     this.rows = rows.map(([id, self, total, least, most, calls, cycle], rank) => {
       const isOpen = !this.confirms({ least, most }, total);
@@ -64,6 +73,15 @@ export class Scope {
     return caller === callee || (cycle !== null && this.rowOf[caller ?? -1]?.cycle === cycle);
   }
 
+  /** The calls that are made at some sites, heaviest first. @param {number[]} sites @returns {Call[]} */
+  callsAt(sites) {
+    const bySite = (this.#bySite ??= Map.groupBy(this.findOutgoing(), ([site]) => site));
+    return sites
+      .flatMap((site) => bySite.get(site) ?? [])
+      .map(([, callee, samples, least, most, calls]) => ({ callee, samples, least, most, calls }))
+      .sort((a, b) => b.samples - a.samples);
+  }
+
   /** @param {number} id */
   listing(id) {
     const listing = this.#listings[id];
@@ -73,24 +91,25 @@ export class Scope {
 
 /** @param {Data} data @param {Dumps["columns"][number]} column */
 export function scopeOfDump(data, { samples, cells, spots, scope }) {
-  const numbers = scope ?? withoutCalls(samples, cells);
-  return Object.assign(new Scope(data, numbers, new Graph(numbers.graph)), {
+  const numbers = scope ?? withoutCalls(data, samples, cells);
+  // Without its own lines the profile is shown with the sum's, to which its calls do not add.
+  const outgoing = spots ? numbers.outgoing : [];
+  return Object.assign(new Scope(data, { ...numbers, outgoing }, new Graph(numbers.graph)), {
     spots: spots ? new Map(spots) : undefined,
     lacksCalls: !scope,
     lacksCode: !spots,
   });
 }
 
-/** @param {number} samples @param {[id: number, self: number][]} cells @returns {ScopeData} */
-function withoutCalls(samples, cells) {
+/** @param {Data} data @param {number} samples @param {[id: number, self: number][]} cells @returns {ScopeData} */
+function withoutCalls(data, samples, cells) {
   const ranked = cells.toSorted((a, b) => b[1] - a[1]);
   const ids = [0, ...ranked.map(([id]) => id)];
   return {
     samples,
     rows: ranked.map(([id, self]) => [id, self, self, self, samples, null, null]),
-    edges: [],
-    uncalled: [],
-    inferred: [[], 0],
+    ...NO_CALLS,
+    notes: data.whole.notes.map((note) => `In all profiles together: ${note}`),
     graph: {
       ids,
       own: [0, ...ranked.map(([, self]) => self)],
@@ -114,15 +133,15 @@ export function scopeOfStacks(data, graph) {
   }
   /** @type {ScopeData["rows"]} */
   const rows = [];
+  const samples = tidy(graph.totals[ROOT]);
   totals.map(tidy).forEach((total, id) => {
-    if (total > 0) rows.push([id, tidy(own[id]), total, total, total, null, null]);
+    // Where the stacks lack what a function calls, any sample of a part may be of that too.
+    const [, , wholeTotal, , wholeMost] = data.whole.rows[id];
+    const most = wholeMost > wholeTotal ? samples : total;
+    if (total > 0) rows.push([id, tidy(own[id]), total, total, most, null, null]);
   });
   rows.sort((a, b) => b[1] - a[1] || data.functions[a[0]].order - data.functions[b[0]].order);
-  return new Scope(
-    data,
-    { samples: tidy(graph.totals[ROOT]), rows, edges: [], uncalled: [], inferred: [[], 0] },
-    graph,
-  );
+  return new Scope(data, { samples, rows, ...NO_CALLS, notes: data.whole.notes }, graph);
 }
 
 /** @param {Graph} graph Of measured stacks. */

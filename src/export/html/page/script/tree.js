@@ -53,16 +53,16 @@ const ofFraction = (bounds, fraction) =>
   fraction > 1 - ROUNDING ? bounds : { least: 0, most: bounds.most };
 
 export class Tree {
-  #isMeasured;
+  #hasStacks;
   /** Where the way down to a function may start. @type {Map<number, number>} */
   #starts = new Map([[ROOT, 1]]);
 
-  /** @param {Scope} scope @param {boolean} isMeasured @param {Pick<State, "up" | "root">} state */
-  constructor(scope, isMeasured, { up, root }) {
+  /** @param {Scope} scope @param {boolean} hasStacks @param {Pick<State, "up" | "root">} state */
+  constructor(scope, hasStacks, { up, root }) {
     this.scope = scope;
     this.graph = scope.graph;
     this.up = up;
-    this.#isMeasured = isMeasured;
+    this.#hasStacks = hasStacks;
     const { ids, outermost } = this.graph.data;
     /** @type {Part[]} */
     const parts = [];
@@ -76,7 +76,7 @@ export class Tree {
     } else if (up) {
       for (let node = ROOT + 1; node < ids.length; node++) {
         const [own, total] = [this.graph.own[node], this.graph.totals[node]];
-        const isLeaf = !isMeasured && this.graph.linksFrom(node).length === 0;
+        const isLeaf = !hasStacks && this.graph.linksFrom(node).length === 0;
         if (own > 0 || isLeaf)
           parts.push({ node, fraction: total > 0 ? own / total : 1, bounds: exactly(own) });
       }
@@ -172,7 +172,7 @@ export class Tree {
   #branches(parent, onward) {
     const { graph } = this;
     // A part of a recording keeps the nodes of the whole.
-    const kept = onward.filter(({ node }) => !this.#isMeasured || graph.totals[node] > 0);
+    const kept = onward.filter(({ node }) => !this.#hasStacks || graph.totals[node] > 0);
     const byNode = Map.groupBy(
       kept.sort((a, b) => a.node - b.node),
       ({ node }) => node,
@@ -200,13 +200,13 @@ export class Tree {
       parts,
       samples,
       self: this.up ? 0 : sum(parts, ({ node, fraction }) => fraction * graph.own[node]),
-      bounds: this.#isMeasured
+      bounds: this.#hasStacks
         ? exactly(samples)
         : atMost(total(parts.map((part) => part.bounds)), parent?.bounds.most ?? Infinity),
       calls: null,
       isInferred: false,
     };
-    if (this.#isMeasured || (this.up && !parent)) return node;
+    if (this.#hasStacks || (this.up && !parent)) return node;
     const [caller, callee] = this.up ? [id, parent?.id ?? id] : [parent?.id ?? null, id];
     this.#countCalls(
       node,
@@ -217,7 +217,7 @@ export class Tree {
 
   /** The calls that reach a function or a cycle from outside it. @param {number} id */
   #entering(id) {
-    if (this.#isMeasured) return [];
+    if (this.#hasStacks) return [];
     const isInside = (/** @type {number | null} */ caller) =>
       caller === id || this.scope.rowOf[caller ?? -1]?.cycle === id;
     return this.scope.edgesInto(id).filter(([caller]) => !isInside(caller));

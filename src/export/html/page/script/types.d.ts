@@ -11,7 +11,13 @@ export interface Data {
   modules: string[];
   rate: number;
   unit: string;
-  isMeasured: boolean;
+  /** What the costs are, in a word: `time`, or an event such as `cycles`. */
+  quantity: string;
+  isTime: boolean;
+  /** The stacks came with the profile, and were not worked out from counts of calls. */
+  hasStacks: boolean;
+  /** Why the totals of those stacks are not to be called measured. */
+  flaw: string | null;
   /** Some pprof files give only amounts. */
   countsSamples: boolean;
   isFiltered: boolean;
@@ -71,11 +77,35 @@ export interface ScopeData {
   ][];
   /** None for measured stacks, whose graph tells all. */
   edges: Edge[];
+  /** The calls that the embedded code makes. */
+  outgoing: Outgoing[];
   /** The functions with time that no recorded call leads to. */
   uncalled: number[];
   /** The functions that hang under an inferred caller, and their samples. */
   inferred: [number[], number];
+  /** What folding did to these numbers. */
+  notes: string[];
   graph: GraphData;
+}
+
+/** The calls of one function from one site, which is a place in the code. */
+export type Outgoing = [
+  site: number,
+  callee: number,
+  samples: number,
+  least: number,
+  most: number,
+  calls: number | null,
+];
+
+/** What went through some calls. */
+export interface Through extends Bounds {
+  samples: number;
+  calls: number | null;
+}
+
+export interface Call extends Through {
+  callee: number;
 }
 
 export type Edge = [
@@ -117,16 +147,26 @@ export interface Dumps {
 }
 
 export interface RecordingData {
+  /** The terminal's sentences on how busy the cores were. */
+  load: string[];
+  otherEvents: string | null;
+  isOnlyWaiting: boolean;
   threads: Thread[];
-  /** The nodes that run in the handler of an exception or a signal. */
-  handlers: number[];
-  /** For each sample, by time. A spot is a place in the code, or -1. */
-  samples: Record<"time" | "thread" | "node" | "spot" | "weight", number[]>;
+  /**
+   * For each sample, by time. A spot is a place in the code, or -1. `waits` has 1 for a sample
+   * that waits, and is empty if none does.
+   */
+  samples: Record<"time" | "thread" | "node" | "spot" | "weight" | "waits", number[]>;
+  /** For each link of the graph: the site of its call, or -1 if no listing shows that. */
+  sites: number[];
 }
 
+/** A thread or task, an interrupt's handler, or a core's sleep. */
 export interface Thread {
   name: string;
-  kind: "thread" | "interrupts" | "idle";
+  /** That of its samples while it is on a core. */
+  state: "running" | "interrupt" | "idle";
+  isThread: boolean;
 }
 
 export interface Listing {
@@ -152,6 +192,8 @@ export interface Instruction {
   samples: number;
   /** Where those come from, if it has any. */
   spots?: [spot: number, fraction: number][];
+  /** Where it calls, if it does. */
+  sites?: number[];
   sharesBin: boolean;
   line: number;
 }
@@ -159,24 +201,39 @@ export interface Instruction {
 export interface Comparison {
   title: string;
   base: string;
+  /** What is compared, in a word, and what follows that in a title. */
+  quantity: string;
+  perUnit: string;
+  /** The costs are fractions of the time that the target ran. */
+  isLoad: boolean;
   doubts: Finding[];
   whole: Change;
   /** Those beyond noise first. */
   functions: Change[];
-  /** With measured stacks, those whose total time grew. */
+  /** The totals that changed beyond noise, the largest change first. */
+  totals: Change[];
+  /** With measured stacks: those whose total grew, and then those whose total shrank. */
   paths: Change[];
+  /** The functions whose calls changed; null if there is nothing to say of calls. */
+  byCalls: Change[] | null;
   notes: string[];
 }
 
 export interface Change {
   name: string;
   id: number | null;
-  before: number | null;
-  after: number | null;
+  mark: "new" | "gone" | null;
+  before: number;
+  after: number;
   growth: number;
+  /** The growth as a percentage of the base's total, and the least and most that it can be. */
   percent: number;
+  bounds: [number, number];
   noise: number;
   isBeyondNoise: boolean;
+  calls: [before: number, after: number];
+  callsNoise: number;
+  /** Null within noise. */
   moreCalls: number | null;
   /** The inlined functions that did most of it. */
   inlined: Change[];
@@ -238,10 +295,14 @@ export interface View {
 /** What the timeline draws. Its columns are profiles, or equal lengths of time. */
 export interface Chart {
   advice: string;
-  /** For each column, here and in the next two. */
+  /** For each column, here and in the next four. */
   activity: number[];
+  /** For each thread: its samples on a core, and those that wait. */
   threads: number[][];
+  waiting: number[][];
+  /** The same for a function. */
   selfTime(id: number): number[];
+  waitingTime?(id: number): number[] | undefined;
   /** The functions that have rows, and the most that any has in a column. */
   functions: number[];
   hottest: number;

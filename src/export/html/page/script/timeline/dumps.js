@@ -26,6 +26,7 @@ export function dumpsChart(report, { axis, columns, mostFunctions }, pixels) {
     ticks: names.flatMap((text, at) => (at % stride ? [] : [{ at: at + 0.5, text }])),
     hasUprightTicks: !fit(names),
     threads: [],
+    waiting: [],
     functions: sampled.slice(0, mostFunctions).map(({ id }) => id),
     selfTime: (id) => cells.map((column) => column.get(id) ?? 0),
     hottest: largest(cells.map((column) => largest(column.values()))),

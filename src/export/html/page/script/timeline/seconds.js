@@ -31,23 +31,26 @@ export function secondsChart(recording, { period, thread }, pixels) {
   const zeros = () => new Array(length).fill(0);
 
   const activity = zeros();
-  const threads = recording.threads.map(zeros);
-  /** @type {Map<number, number[]>} */
-  const functions = new Map();
+  const [threads, waiting] = [0, 1].map(() => recording.threads.map(zeros));
+  /** By function: the samples on a core, and those that wait. @type {Map<number, number[]>[]} */
+  const [functions, waitingFunctions] = [new Map(), new Map()];
+  /** @type {Map<number, number>} */
+  const sums = new Map();
   const { weight } = recording.samples;
   for (let column = 0, at = recording.indexAt(secondsAt(0)); column < length; column++) {
     for (const end = recording.indexAt(secondsAt(column + 1)); at < end; at++) {
-      const row = recording.rowAt(at);
-      threads[row][column] += weight[at];
+      const [row, state] = [recording.samples.thread[at], recording.stateAt(at)];
+      (state === "waiting" ? waiting : threads)[row][column] += weight[at];
       if (!recording.isOf(at, thread)) continue;
-      if (row === thread || recording.threads[row].kind !== "idle") activity[column] += weight[at];
+      if (state === "running" || state === "interrupt") activity[column] += weight[at];
       const id = recording.functionAt(at);
-      const series = functions.get(id) ?? zeros();
+      const byFunction = state === "waiting" ? waitingFunctions : functions;
+      const series = byFunction.get(id) ?? zeros();
       series[column] += weight[at];
-      functions.set(id, series);
+      byFunction.set(id, series);
+      sums.set(id, (sums.get(id) ?? 0) + weight[at]);
     }
   }
-  const sums = [...functions].map(([id, series]) => [id, series.reduce((a, b) => a + b)]);
 
   const tick = roundStep(Math.max(step, (length * step * TICK_PIXELS) / pixels));
   const ticks = [];
@@ -71,9 +74,11 @@ export function secondsChart(recording, { period, thread }, pixels) {
     ticks,
     hasUprightTicks: false,
     threads,
-    functions: sums.sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([id]) => id),
+    waiting,
+    functions: [...sums].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([id]) => id),
     selfTime: (id) => functions.get(id) ?? zeros(),
-    hottest: largest([...functions.values()].map(largest)),
+    waitingTime: (id) => waitingFunctions.get(id),
+    hottest: largest([...functions.values(), ...waitingFunctions.values()].map(largest)),
     name: (column) => `${secondsAt(column)} to ${secondsAt(column + 1)} s`,
     selection,
     drag,

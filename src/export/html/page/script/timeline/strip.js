@@ -21,16 +21,23 @@ function drawing(length, paths) {
   return element;
 }
 
-/** @param {number[]} values @param {number} most The value of the deepest shade. */
-export function heatStrip(values, most) {
+/** @param {number[]} values @param {number} most @param {string} [classes] */
+function shades(values, most, classes) {
   const outlines = Array.from({ length: SHADES + 1 }, () => "");
   values.forEach((value, at) => {
     outlines[Math.ceil(heat(value, most) * SHADES)] += `M${at} 0h1v1h-1z`;
   });
-  const paths = outlines.flatMap((d, shade) =>
-    d && shade > 0 ? [shape("path", { d, "fill-opacity": shade / SHADES })] : [],
+  return outlines.flatMap((d, shade) =>
+    d && shade > 0 ? [shape("path", { d, class: classes, "fill-opacity": shade / SHADES })] : [],
   );
-  return drawing(values.length, paths);
+}
+
+/**
+ * @param {number[]} values @param {number} most The value of the deepest shade.
+ * @param {number[]} [waiting] It is drawn in grey, under the values.
+ */
+export function heatStrip(values, most, waiting = []) {
+  return drawing(values.length, [...shades(waiting, most, "waiting"), ...shades(values, most)]);
 }
 
 /** @param {number[]} values @param {number} gap The part of each bar's width that stays empty. */

@@ -5,13 +5,20 @@ import { amount, count, fixed, ratio, signed, visible } from "../format.js";
 import { Namesakes, label } from "../names.js";
 import { tag } from "../parts.js";
 
+/** @import { Report } from "../report.js" */
 /** @import { Change } from "../types.js" */
 /** A symbol's change, or that of a function inlined into `holder`. @typedef {{change: Change, holder: Change}} Entry */
 
-/** @param {Change} change */
-export function verdict({ growth, isBeyondNoise }) {
+/** @param {Report} report @param {Change} change */
+export function verdict({ data }, { growth, isBeyondNoise }) {
   if (!isBeyondNoise) return growth !== 0 && h("span", "faint", "within noise");
-  return h("strong", growth > 0 ? "slower" : "faster", growth > 0 ? "▲ slower" : "▼ faster");
+  const [more, less] = data.isTime ? ["▲ slower", "▼ faster"] : ["▲ more", "▼ less"];
+  return h("strong", growth > 0 ? "slower" : "faster", growth > 0 ? more : less);
+}
+
+/** A load is a share of the time, and any other cost an amount. @param {Report} report @param {number} cost */
+export function costOf({ data }, cost) {
+  return data.diff?.isLoad ? `${fixed(100 * cost, 1)}%` : amount(cost, data.unit);
 }
 
 /** @param {Change} change */
@@ -19,10 +26,10 @@ export function ofBase({ percent }) {
   return signed(percent, (size) => `${fixed(size, 1)}%`);
 }
 
-/** @param {Entry[]} entries @param {string} unit @returns {import("../table.js").TableColumn<Entry>[]} */
-export function changeColumns(entries, unit) {
+/** @param {Report} report @param {Entry[]} entries @returns {import("../table.js").TableColumn<Entry>[]} */
+export function changeColumns(report, entries) {
   const changes = entries.map(({ change }) => change);
-  const time = (/** @type {number | null} */ value) => (value === null ? "" : amount(value, unit));
+  const time = (/** @type {number} */ cost) => costOf(report, cost);
   const size = (/** @type {Change} */ change) => Math.abs(change.growth);
   const calls = (/** @type {Change} */ change) => Math.abs(change.moreCalls ?? 0);
   const widest = largest(changes.map(size));
@@ -47,8 +54,7 @@ export function changeColumns(entries, unit) {
       change !== holder && h("span", "faint", "└"),
       label(text, text, namesakes.differences(text)),
       change !== holder && tag("inlined"),
-      change.before === null && tag("new"),
-      change.after === null && tag("gone"),
+      change.mark && tag(change.mark),
     ];
   }
   /** @param {Change} change */
@@ -58,6 +64,8 @@ export function changeColumns(entries, unit) {
   }
   const noise = (/** @type {Change} */ change) => change.noise > 0 && `±${time(change.noise)}`;
   const more = (/** @type {Change} */ change) => signed(change.moreCalls, count);
+  const difference = (/** @type {Change} */ change) => signed(change.growth, time);
+  const direction = report.data.isTime ? "Faster or slower" : "Less or more";
   const digits = Math.max(5, count(largest(changes.map(calls))).length);
   const detail = "number optional";
   return [
@@ -72,21 +80,28 @@ export function changeColumns(entries, unit) {
       "Base",
       detail,
       "60px",
-      (it) => it.before ?? -1,
+      (it) => it.before,
       (it) => time(it.before),
     ),
     column(
       "Now",
       detail,
       "60px",
-      (it) => it.after ?? -1,
+      (it) => it.after,
       (it) => time(it.after),
     ),
-    column("Change", "number", "68px", size, (it) => signed(it.growth, time)),
+    // Beside two shares, a third that is their difference would be taken for the change.
+    ...(report.data.diff?.isLoad ? [] : [column("Difference", detail, "76px", size, difference)]),
     column("Noise", `${detail} faint`, "68px", (it) => it.noise, noise),
-    column("Of base", detail, "56px", (it) => it.percent, ofBase),
-    column("Faster or slower", "centred optional", "minmax(100px, 1fr)", (it) => it.growth, swing),
-    column("Verdict", "clip", "84px", (it) => Number(it.isBeyondNoise), verdict),
+    column("Change", "number", "68px", size, ofBase),
+    column(direction, "centred optional", "minmax(100px, 1fr)", (it) => it.growth, swing),
+    column(
+      "Verdict",
+      "clip",
+      "84px",
+      (it) => Number(it.isBeyondNoise),
+      (it) => verdict(report, it),
+    ),
     column("Calls", detail, `${8 + 7.5 * digits}px`, calls, more),
   ];
 }

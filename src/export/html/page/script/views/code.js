@@ -7,15 +7,29 @@ import { hottest, linesByHeat } from "../listings.js";
 import { partPicker } from "../narrowing.js";
 import { NOTHING, empty, legend, tag } from "../parts.js";
 import { selecting } from "../state.js";
+import { calleeList } from "./callees.js";
+import { costText, footnotes } from "./captions.js";
 import { Rows } from "./listing.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
 /** @import { State, View } from "../types.js" */
 
+const SOURCE_COLUMNS = [
+  { title: "Line", classes: "number", width: "38px" },
+  { title: "Source", width: "1fr" },
+];
+const DISASSEMBLY_COLUMNS = [
+  { title: "Address", classes: "number", width: "calc(var(--digits) * 7.6px)" },
+  { title: "", width: "30px" },
+  { title: "Instruction", width: "1fr" },
+];
+/** A column of costs takes about so many characters of a pane's width. */
+const COST_CHARACTERS = 11;
+
 /** @param {Report} report @param {Store} store @returns {View} */
 export function codeView(report, store) {
-  const { listings, mostBytes, mostFunctions, omitsSource } = report.data.code;
+  const { listings, mostBytes, mostFunctions } = report.data.code;
   /** @type {Rows | undefined} */
   let rows;
   /** @type {number[]} */
@@ -23,12 +37,11 @@ export function codeView(report, store) {
   /** @type {import("../scope.js").Scope} */
   let scope;
 
-  const share = { title: "Share", classes: "number", hint: "Of the function's self time" };
   const source = new Grid({
     id: "source",
     label: "Source",
     rowHeight: 22,
-    heading: headingRow([share, { title: "Line", classes: "number" }, { title: "Source" }]),
+    heading: headingRow([]),
     draw: (index) => rows?.line(index) ?? h("div"),
     pick(index, click) {
       const { line = 0, caption } = rows?.source[index] ?? {};
@@ -40,22 +53,16 @@ export function codeView(report, store) {
     id: "disassembly",
     label: "Disassembly",
     rowHeight: 22,
-    heading: headingRow([
-      share,
-      { title: "Address", classes: "number" },
-      { title: "" },
-      { title: "Instruction" },
-    ]),
+    heading: headingRow([]),
     draw: (index) => rows?.instruction(index, store.state.line) ?? h("div"),
     pick: (instruction) =>
       store.adjust({ instruction, line: rows?.listing.instructions[instruction].line }),
   });
 
   /** The selected line's hottest instruction, or else its first, or -1. @param {State} state */
-  function instructionOf({ line }) {
-    const all = rows?.listing.instructions ?? [];
-    const own = all.filter((it) => line === null || rows?.isWithin(it.line, line));
-    return all.indexOf(own[hottest(own) ?? 0]);
+  function instructionOf(state) {
+    const own = rows?.instructionsOf(state) ?? [];
+    return own[hottest(own.map((at) => rows?.heats[at] ?? 0)) ?? 0] ?? -1;
   }
 
   /** @param {State} state */
@@ -64,6 +71,9 @@ export function codeView(report, store) {
       const to = rows?.destination(state.instruction);
       return to ? { label: to.fn === state.fn ? "Branch target" : "Callee", to } : null;
     }
+    const [call] = rows?.callsOf(state) ?? [];
+    if (call?.samples > (rows?.costs.lines[state.line ?? -1]?.own ?? Infinity))
+      return { label: "Callee", to: selecting(call.callee) };
     const instruction = instructionOf(state);
     if (instruction < 0) return null;
     const line = state.line ?? rows?.listing.instructions[instruction].line;
@@ -96,6 +106,7 @@ export function codeView(report, store) {
   const toolbar = h("div", "toolbar", picker, part.element, title, scale, next);
   const notes = h("div", "notes");
   const panes = h("div", "split", source.element, disassembly.element);
+  const callees = calleeList(report, store);
   const nothing = h("div", { tabindex: -1 });
 
   /** @param {number} fn */
@@ -103,17 +114,13 @@ export function codeView(report, store) {
     const listing = scope.listing(fn);
     const isShown = listing !== undefined && listing.instructions.length + listing.lines.length > 0;
     rows = isShown ? new Rows(report, store, fn, listing) : undefined;
-    ranking = listing ? linesByHeat(listing).map(({ line }) => line) : [];
+    ranking = rows ? linesByHeat(rows.listing, rows.heats).map(({ line }) => line) : [];
     panes.hidden = !rows;
     next.hidden = ranking.length < 2;
     picker.lastElementChild?.replaceChildren(report.name(fn));
     picker.selectedIndex = ids.includes(fn) ? ids.indexOf(fn) : ids.length;
-    const samples = rows?.samples ?? scope.rowOf[fn]?.self ?? 0;
-    const hasInlined = samples > (scope.rowOf[fn]?.self ?? 0) + 1e-6;
     const numbers = [
-      samples > 0
-        ? `${report.quantity(samples)} ${hasInlined ? "with what is inlined" : "self"}`
-        : "no samples",
+      costText(report, scope, fn, rows?.costs),
       report.place(report.data.functions[fn].place),
       report.data.modules.length > 1 && report.module(fn),
     ];
@@ -127,15 +134,10 @@ export function codeView(report, store) {
       ),
       scope.lacksCode && tag("all profiles", "The page had no room for this profile's own lines"),
     );
-    fill(scale, rows && samples > 0 && legend("", "hottest"));
-    const remarks = [
-      ...(listing?.caveats ?? []),
-      omitsSource && "Source text was left out with --no-source.",
-      listing?.instructions.some((it) => it.sharesBin && it.samples > 0) &&
-        "≈ marks an even part of a bin that counts several instructions.",
-    ];
-    fill(notes, ...remarks.map((text) => rows && text && h("p", "footnote", visible(text))));
-    const budget = `This page holds the code of ${counted(Object.keys(listings).length, "function")}, hottest first: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
+    fill(scale, ranking.length > 0 && legend("", "hottest"));
+    const remarks = rows ? footnotes(report, store.state, rows) : [];
+    fill(notes, ...remarks.map((text) => text && h("p", "footnote", visible(text))));
+    const budget = `This page holds the code of ${counted(Object.keys(listings).length, "function")}, the hottest and their callers: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
     fill(
       nothing,
       !rows &&
@@ -147,11 +149,16 @@ export function codeView(report, store) {
 
     const { lines, instructions } = rows.listing;
     source.element.hidden = lines.every(({ place }) => !place);
+    const { columns } = rows.costs;
+    const margin = columns.length * COST_CHARACTERS;
+    source.setColumns([...columns, ...SOURCE_COLUMNS]);
+    disassembly.setColumns([...columns, ...DISASSEMBLY_COLUMNS]);
     assign(source.element, {
-      "--characters": largest(lines.map(({ text, depth }) => (text?.length ?? 0) + 2 * depth)) + 20,
+      "--characters":
+        largest(lines.map(({ text, depth }) => (text?.length ?? 0) + 2 * depth)) + margin + 9,
     });
     assign(disassembly.element, {
-      "--characters": largest(instructions.map(({ operands }) => operands.length)) + 44,
+      "--characters": largest(instructions.map(({ operands }) => operands.length)) + margin + 33,
       "--digits": Math.max(7, (instructions.at(-1)?.address.length ?? 0) - 2),
     });
     source.element.scrollTop = disassembly.element.scrollTop = 0;
@@ -167,11 +174,12 @@ export function codeView(report, store) {
     if (state.fn === null) {
       if (ids.length > 0) return store.adjust({ fn: ids[0] });
       rows = undefined;
-      panes.hidden = next.hidden = true;
+      panes.hidden = next.hidden = callees.element.hidden = true;
       for (const element of [title, scale, notes]) fill(element);
       return fill(nothing, empty("No code to show", NOTHING));
     }
     if (state.fn !== rows?.fn || isNarrowed) open(state.fn);
+    callees.update(rows);
     if (!rows) return undefined;
     if (state.line === null && ranking.length > 0) return store.adjust({ line: ranking[0] });
 
@@ -190,7 +198,7 @@ export function codeView(report, store) {
     return source.element.hidden || disassembly.cursor >= 0 ? disassembly.element : source.element;
   }
   return {
-    element: h("div", "view code", toolbar, panes, nothing, notes),
+    element: h("div", "view code", toolbar, panes, callees.element, nothing, notes),
     get focus() {
       return focus();
     },

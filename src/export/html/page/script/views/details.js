@@ -1,9 +1,10 @@
 // One function's numbers, callers and callees.
 
 import { h } from "../dom.js";
+import { basisOfTotals } from "../doubts.js";
 import { count, counted, percent, range, visible } from "../format.js";
 import { partName } from "../narrowing.js";
-import { ESTIMATE, empty, facts, gauge, inferred, link } from "../parts.js";
+import { empty, facts, gauge, inferred, link } from "../parts.js";
 import { selecting } from "../state.js";
 
 /** @import { Report } from "../report.js" */
@@ -37,13 +38,14 @@ function numbers(report, store, row) {
   /** @param {number} samples */
   const share = (samples) =>
     samples > 0 ? list(report.quantity(samples), percent(samples, whole)) : "0";
-  const basis = report.isMeasured ? "measured" : "certain";
+  const basis = report.hasStacks ? report.isMeasured && "measured" : "certain";
+  const doubt = `${report.hasStacks ? "truly" : "a guess"} within ${range(row, whole)}`;
   const hasCalls = !!row.calls && row.total > 0;
   return facts({
     Self: list(share(row.self), row.self > 0 && `±${report.time(Math.sqrt(row.self))}`),
-    Total: list(share(row.total), row.isOpen ? `a guess within ${range(row, whole)}` : basis),
+    Total: list(share(row.total), row.isOpen ? doubt : basis),
     Calls:
-      !report.isMeasured &&
+      !report.hasStacks &&
       list(
         count(row.calls) || "not counted",
         hasCalls && `${report.quantity(row.total / (row.calls ?? 1))} in total for each`,
@@ -81,12 +83,12 @@ function neighbours(report, store, row, title) {
   const more = edges.length - rows.length;
   const note =
     more > 0 ? `And ${count(more)} more, under Call paths.` : rows.length === 0 && "None seen.";
-  const hint = `Of its total. ${report.isMeasured ? "" : ESTIMATE}`;
+  const hint = `Of its total. ${basisOfTotals(report)}`;
   const heading = h(
     "div",
     "row heading",
     h("h3", {}, title),
-    h("span", "number", !report.isMeasured && "Calls"),
+    h("span", "number", !report.hasStacks && "Calls"),
     h("span", { class: "number", title: hint }, "Share"),
   );
   const attributes = { "aria-label": title, "--digits": report.callDigits };

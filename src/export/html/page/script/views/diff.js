@@ -1,13 +1,14 @@
 // What got slower or faster since the base profile.
 
 import { h } from "../dom.js";
-import { amount, visible } from "../format.js";
+import { visible } from "../format.js";
 import { WHOLE } from "../narrowing.js";
 import { findingBoxes } from "../parts.js";
 import { matcherOf } from "../report.js";
 import { selecting } from "../state.js";
 import { Table } from "../table.js";
-import { changeColumns, ofBase, verdict } from "./changes.js";
+import { changeColumns, costOf, ofBase, verdict } from "./changes.js";
+import { lesserTables } from "./totals.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
@@ -18,7 +19,7 @@ import { changeColumns, ofBase, verdict } from "./changes.js";
 export function diffView(report, store) {
   const diff = /** @type {Comparison} */ (report.data.diff);
   const { whole } = diff;
-  const time = (/** @type {number | null} */ value) => amount(value ?? 0, report.data.unit);
+  const time = (/** @type {number} */ cost) => costOf(report, cost);
   const entries = diff.functions.flatMap((holder) =>
     [holder, ...holder.inlined].map((change) => ({ change, holder })),
   );
@@ -29,37 +30,30 @@ export function diffView(report, store) {
   const table = new Table(store, {
     id: "diff",
     label: "Changes",
-    columns: changeColumns(entries, report.data.unit),
+    columns: changeColumns(report, entries),
     order: "diffSort",
     sortedBy: "Verdict",
     placeholder: "Search names",
     pick: (entry) => store.adjust(selecting(idOf((picked = entry)))),
   });
+  // Seconds come with their symbol, and no other cost does.
+  const name = diff.isLoad ? "load" : report.data.unit;
+  const unit = visible((name === "seconds" ? "" : ` ${name}`) + diff.perUnit);
   const overall = h(
     "span",
     "named",
-    h("span", {}, `The whole: ${time(whole.before)} → `, h("strong", {}, time(whole.after))),
+    h("span", {}, `The whole: ${time(whole.before)} → `, h("strong", {}, time(whole.after)), unit),
     h("span", "faint", ofBase(whole) + (whole.noise ? ` (noise ±${time(whole.noise)})` : "")),
-    verdict(whole),
-  );
-  const paths = diff.paths.map((path) =>
-    h(
-      "div",
-      "grown",
-      h("strong", "number slower", ofBase(path)),
-      h("span", "number faint", `${time(path.before)} → ${time(path.after)}`),
-      h("span", "name", visible(path.name)),
-    ),
+    verdict(report, whole),
   );
   const preamble = h(
     "div",
     "preamble",
     ...findingBoxes(report.findings().filter(({ isWarning }) => isWarning)),
-    paths.length > 0 && h("h2", {}, "The paths whose total time grew"),
-    ...paths,
   );
   const title = h("div", "preamble", h("h2", {}, visible(diff.title)));
   const notes = h("div", "notes", h("p", "footnote", diff.notes.join(" ")));
+  const lesser = h("div", "lesser", ...lesserTables(report, store, diff));
 
   /** @param {State} state */
   function update(state) {
@@ -72,7 +66,7 @@ export function diffView(report, store) {
   }
   const toolbar = h("div", "toolbar", table.search, overall, table.status);
   return {
-    element: h("div", "view diff", toolbar, preamble, title, table.element, notes),
+    element: h("div", "view diff", toolbar, preamble, title, table.element, notes, lesser),
     focus: table.grid.element,
     update,
     onward: ({ fn }) =>

@@ -38,7 +38,7 @@ export function flameView(report, store) {
   const readout = h("div", "readout");
   const status = h("span", { class: "faint", role: "status" });
   const scale = h("span", "aside");
-  const nothing = empty("No time to draw", "A flame graph needs samples, and there are none here.");
+  const nothing = empty("Nothing to draw", "A flame graph needs samples, and there are none here.");
 
   /** @param {PathNode} node */
   const selection = (node) => ({
@@ -122,7 +122,7 @@ export function flameView(report, store) {
 
     const hottest = largest(frames.map(({ node }) => node.self));
     for (const { element, node } of frames) heated(element, node.self, hottest);
-    fill(scale, legend("Self time", percent(hottest, tree.scope.samples)));
+    fill(scale, legend(`Self ${report.cost}`, percent(hottest, tree.scope.samples)));
     assign(canvas, { "--depth": (frames.at(-1)?.node.depth ?? 0) + 1 });
     fill(canvas, ...frames.map((frame) => frame.element), ...remainders);
   }
@@ -137,7 +137,7 @@ export function flameView(report, store) {
     if (!text) return fill(status);
     const { rows, graph, samples } = tree.scope;
     const found = rows.filter(({ id, total }) => total > 0 && matches(id));
-    if (found.length === 0) return fill(status, "No function with time matches");
+    if (found.length === 0) return fill(status, `No function with ${report.cost} matches`);
     const isNamed = report.matcher(text, false);
     const byPlace = found.filter(({ id }) => !isNamed(id)).length;
     return fill(

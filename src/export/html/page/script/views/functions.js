@@ -1,10 +1,10 @@
 // Every function, sortable and searchable, beside the selected one's callers and callees.
 
 import { fill, h } from "../dom.js";
-import { doubts } from "../doubts.js";
+import { basisOfTotals, doubts } from "../doubts.js";
 import { count, ratio } from "../format.js";
 import { partPicker } from "../narrowing.js";
-import { ESTIMATE, gauge, tag } from "../parts.js";
+import { gauge, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { Table } from "../table.js";
 import { details } from "./details.js";
@@ -36,7 +36,7 @@ export function functionsView(report, store) {
     },
     {
       title: "Self",
-      hint: "Time in the function itself",
+      hint: "In the function itself",
       classes: "number",
       width: "56px",
       key: (row) => row.self,
@@ -44,7 +44,7 @@ export function functionsView(report, store) {
     },
     {
       title: report.timeTitle,
-      hint: "Self time",
+      hint: `Self ${report.cost}`,
       classes: "number optional",
       width: "60px",
       key: (row) => row.self,
@@ -52,7 +52,7 @@ export function functionsView(report, store) {
     },
     {
       title: "Total",
-      hint: `With all that it calls. ${report.isMeasured ? "Measured." : ESTIMATE}`,
+      hint: `With all that it calls. ${basisOfTotals(report)}`,
       classes: "number",
       width: rows.some((row) => row.isOpen) ? "96px" : "56px",
       key: (row) => row.total,
@@ -67,7 +67,7 @@ export function functionsView(report, store) {
     },
     hasCalls && {
       title: "Per call",
-      hint: "Self time over calls",
+      hint: `Self ${report.cost} over calls`,
       classes: "number optional",
       width: "60px",
       key: perCall,
@@ -100,7 +100,7 @@ export function functionsView(report, store) {
     pick: ({ id }) => store.adjust(selecting(id)),
   });
   const picker = partPicker(report, store);
-  const footer = h("div", "notes optional");
+  const footer = h("div", "notes");
   const aside = h("aside", { class: "details", "aria-label": "Selected function" });
 
   /** @param {State} state */

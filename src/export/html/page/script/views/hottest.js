@@ -58,7 +58,7 @@ export function hotPath(report, store) {
   }
   if (steps.length < path.length) {
     const to = { view: "paths", up: false, ...selecting(null) };
-    const doubt = `${steps.length > 0 ? "From here on, no" : "No"} path is certain: the profile does not say how the time of a function divides among its callers. `;
+    const doubt = `${steps.length > 0 ? "From here on, no" : "No"} path is certain: the profile does not say how the ${report.noun} of a function divides among its callers. `;
     const estimate = link(store, to, "", "Call paths");
     rows.push(h("p", "faint", doubt, estimate, " has an estimate; --record measures the stacks."));
   }

@@ -1,11 +1,12 @@
 // The rows of the code view: a source line, an instruction, and the arrows of branches.
 
 import { assign, h, largest } from "../dom.js";
-import { baseName, count, percent, visible } from "../format.js";
+import { baseName, count, visible } from "../format.js";
 import { cell } from "../grid.js";
 import { heated, link } from "../parts.js";
 import { selecting } from "../state.js";
 import { highlight } from "../syntax.js";
+import { Costs, heatOf } from "./costs.js";
 
 /** @import { Listing, State } from "../types.js" */
 
@@ -18,9 +19,11 @@ export class Rows {
     this.store = store;
     this.fn = fn;
     this.listing = listing;
-    this.samples = listing.instructions.reduce((sum, { samples }) => sum + samples, 0);
-    this.hottestLine = largest(listing.lines.map(({ samples }) => samples));
-    this.hottestInstruction = largest(listing.instructions.map(({ samples }) => samples));
+    this.costs = new Costs(report, report.scope(store.state), listing);
+    /** For each instruction, with what it calls. */
+    this.heats = this.costs.instructions.map(heatOf);
+    this.hottestLine = largest(this.costs.lines.map(heatOf));
+    this.hottestInstruction = largest(this.heats);
     this.source = withCaptions(report, listing);
     this.indexOf = new Map(listing.instructions.map(({ address }, index) => [address, index]));
     this.branches = this.#assignLanes();
@@ -35,10 +38,25 @@ export class Rows {
     return true;
   }
 
+  /** The selected instruction, or else those of the selected line. @param {State} state */
+  instructionsOf({ line, instruction }) {
+    if (instruction !== null) return [instruction];
+    const { instructions } = this.listing;
+    return [...instructions.keys()].filter(
+      (at) => line === null || this.isWithin(instructions[at].line, line),
+    );
+  }
+
+  /** What those call, heaviest first. @param {State} state */
+  callsOf(state) {
+    const calls = this.instructionsOf(state).flatMap((at) => this.costs.calls[at]);
+    return calls.sort((a, b) => b.samples - a.samples);
+  }
+
   /** @param {number} index Into `source`. */
   line(index) {
     const { line, caption } = this.source[index];
-    const { depth, inlined, place, text, samples } = this.listing.lines[line];
+    const { depth, inlined, place, text } = this.listing.lines[line];
     const body = cell("text");
     assign(body, { "--depth": depth, "data-inlined": depth > 0 ? "" : null });
     if (caption) {
@@ -46,7 +64,8 @@ export class Rows {
       const id = inlined?.id ?? null;
       const named = id === null ? name : this.#link(selecting(id), name ?? "");
       body.append(h("span", {}, name && "inlined ", named, name && " ", caption));
-      return h("div", "row caption faint", cell(""), cell(""), body);
+      const blanks = this.costs.columns.map(({ classes = "" }) => cell(classes));
+      return h("div", "row caption faint", ...blanks, cell(""), body);
     }
     const source =
       text === null
@@ -54,14 +73,14 @@ export class Rows {
         : highlight(visible(text));
     body.append(h("span", {}, ...source));
     const number = cell("number faint", place && String(place[1]));
-    const row = h("div", "row", this.#share(samples, false), number, body);
-    return heated(row, samples, this.hottestLine);
+    const cost = this.costs.lines[line];
+    const row = h("div", "row", ...this.costs.cells(cost), number, body);
+    return heated(row, heatOf(cost), this.hottestLine);
   }
 
   /** @param {number} index @param {number | null} selectedLine */
   instruction(index, selectedLine) {
-    const { address, size, mnemonic, operands, samples, sharesBin, line } =
-      this.listing.instructions[index];
+    const { address, size, mnemonic, operands, line } = this.listing.instructions[index];
     const to = this.destination(index);
     const text = mnemonic ? visible(operands) : `${count(size)} bytes, not decoded`;
     // Back returns to the branch or the call, so it is selected before it is followed.
@@ -70,21 +89,22 @@ export class Rows {
     const row = h(
       "div",
       this.listing.lines.length > 1 && this.isWithin(line, selectedLine) ? "row related" : "row",
-      this.#share(samples, sharesBin),
+      ...this.costs.cells(this.costs.instructions[index]),
       cell("number faint", address.slice(2)),
       this.#arrows(index),
       cell("text", h("span", {}, h("span", "mnemonic", mnemonic), operand)),
     );
-    return heated(row, samples, this.hottestInstruction);
+    return heated(row, this.heats[index], this.hottestInstruction);
   }
 
-  /** What following a branch or call selects. @param {number} index */
+  /** What following a branch or call selects: of several callees, the heaviest. @param {number} index */
   destination(index) {
     const { target, callee } = this.listing.instructions[index];
     const instruction = this.indexOf.get(target ?? "");
     if (instruction !== undefined)
       return { fn: this.fn, instruction, line: this.listing.instructions[instruction].line };
-    return callee === null ? null : selecting(callee);
+    const id = this.costs.calls[index][0]?.callee ?? callee;
+    return id === null ? null : selecting(id);
   }
 
   /** @param {Partial<State>} to @param {string} text @param {() => void} [first] */
@@ -93,18 +113,6 @@ export class Rows {
     element.tabIndex = -1;
     if (first) element.addEventListener("click", first, true);
     return element;
-  }
-
-  /** @param {number} samples @param {boolean} isShared */
-  #share(samples, isShared) {
-    const share = cell(
-      "number share",
-      samples > 0 && (isShared ? "≈" : "") + percent(samples, this.samples),
-    );
-    const hint = isShared ? ": an even part of a bin that also counts its neighbours" : "";
-    if (samples > 0)
-      share.title = `${count(samples)} samples, ${this.report.quantity(samples)}${hint}`;
-    return share;
   }
 
   /** Short branches get the inner lanes; those that find none free are not drawn. */

@@ -46,7 +46,8 @@ export function pathsView(report, store) {
       folded && h("span", "label", `(${count(folded.length)} more)`),
       ...(node ? report.named(node.id) : edge ? report.named(edge[0] ?? edge[1]) : []),
       node?.isInferred && inferred(),
-      edge && tag("own caller", "In recursion, calls are counted but no time follows them"),
+      edge &&
+        tag("own caller", `In recursion, calls are counted but no ${report.noun} follows them`),
       skipped > 0 && tag(`level ${depth + 1}`),
     );
     assign(name, { "--depth": depth - skipped });
@@ -96,7 +97,7 @@ export function pathsView(report, store) {
       draw: ({ node, edge }) => count(node?.calls ?? edge?.[2] ?? null),
     },
   ];
-  const isNeeded = { Range: !report.isMeasured && hasCalls, Calls: hasCalls };
+  const isNeeded = { Range: !report.hasStacks && hasCalls, Calls: hasCalls };
   const shown = columns.filter(({ title }) => Reflect.get(isNeeded, title) ?? true);
   const headings = [...shown, { title: "Function", width: "minmax(0, 1fr)" }];
 
@@ -149,8 +150,8 @@ export function pathsView(report, store) {
   const reroot = button("", () =>
     store.go({ root: store.state.root === null ? store.state.fn : null, path: "" }),
   );
-  const basis = report.isMeasured
-    ? "Measured stacks"
+  const basis = report.hasStacks
+    ? report.isMeasured && "Measured stacks"
     : hasCalls
       ? "From the counts of calls"
       : "No calls were counted; code built with -pg counts them";

@@ -30,12 +30,13 @@ export function summaryView(report, store) {
         : scope.rows.length > 0
           ? "Functions and Call paths still show the calls that were counted."
           : "Nor were any calls counted.";
-      return [empty("No time was sampled", advice)];
+      return [empty("Nothing was sampled", advice)];
     }
-    const kind = report.isMeasured ? "total time, measured" : "total time, as far as it is certain";
+    const kind = report.hasStacks ? report.isMeasured && "measured" : "as far as it is certain";
+    const [self, total] = [`self ${report.cost}`, `total ${report.cost}${kind ? `, ${kind}` : ""}`];
     return [
-      section("half hottest", "Hottest functions", "self time", hotFunctions(report, store)),
-      scope.hasPaths && section("half path", "Hottest call path", kind, hotPath(report, store)),
+      section("half hottest", "Hottest functions", self, hotFunctions(report, store)),
+      scope.hasPaths && section("half path", "Hottest call path", total, hotPath(report, store)),
       section("lines", "Hottest lines", "of the embedded code", hotLines(report, store)),
     ];
   }
@@ -52,7 +53,14 @@ export function summaryView(report, store) {
     const verdict = section("findings", "Findings", "", remarks);
     const isUrgent = findings.some((finding) => finding.isWarning);
     const body = isUrgent ? [verdict, ...hot(state)] : [...hot(state), verdict];
-    fill(sheet, figures(report, state), ...body, about(report));
+    fill(
+      sheet,
+      load(report, state),
+      figures(report, state),
+      notes(report, state),
+      ...body,
+      about(report),
+    );
   }
   return {
     element: h("div", "view summary", toolbar, scroller),
@@ -68,23 +76,46 @@ function section(classes, title, aside, rows) {
   return rows.length > 0 && h("section", classes, heading, ...rows);
 }
 
+/** How busy the cores were. The model says that only of the whole. @param {Report} report @param {State} state */
+function load(report, state) {
+  const lines = report.data.recording?.load ?? [];
+  const caveat =
+    !isWhole(state) && h("p", "faint", `Of the whole, not narrowed to ${partName(report, state)}:`);
+  return lines.length > 0 && h("div", "load", caveat, ...lines.map((line) => h("p", {}, line)));
+}
+
+/** What the numbers leave out or hide. @param {Report} report @param {State} state */
+function notes(report, state) {
+  const events = report.data.recording?.otherEvents;
+  const all = [events && `${capital(events)}.`, report.data.flaw, ...report.scope(state).notes];
+  const lines = all.flatMap((note) => (note ? [h("p", {}, visible(note))] : []));
+  return lines.length > 0 && h("div", "remarks faint", ...lines);
+}
+
+/** @param {string} text */
+function capital(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** @param {Report} report @param {State} state */
 function figures(report, state) {
   const { data } = report;
   const { samples, rows } = report.scope(state);
   const calls = rows.reduce((sum, row) => sum + (row.calls ?? 0), 0);
-  const rate = data.unit === "seconds" ? `${count(data.rate)} Hz` : count(data.rate);
-  const byThread = report.recording?.samplesByRow(state.span) ?? [];
-  const threads = byThread.filter((it, at) => it > 0 && at !== report.recording?.interrupts).length;
+  const rate = data.unit === "seconds" ? `${count(data.rate)} Hz` : "unknown";
+  const { recording } = report;
+  const byThread = recording?.samplesByThread(state.span).all ?? [];
+  const threads = byThread.filter((it, at) => it > 0 && recording?.threads[at].isThread).length;
+  const amount = [report.quantity(samples), recording?.waitingIn(state)].filter(Boolean).join(" ");
   const change = data.diff?.whole;
   const figures = {
-    [data.isFiltered ? "Time after filters" : "Time sampled"]:
-      data.unit !== "samples" && report.quantity(samples),
+    [`${report.timeTitle} ${data.isFiltered ? "after filters" : "sampled"}`]:
+      data.unit !== "samples" && amount,
     Samples: data.countsSamples && count(Math.round(samples)),
-    Rate: data.countsSamples && (data.unit === "samples" ? "unknown" : rate),
+    Rate: data.countsSamples && data.isTime && rate,
     Functions: count(rows.length),
     Threads: threads > 1 && state.thread === null && count(threads),
-    Calls: !report.isMeasured && count(calls),
+    Calls: !report.hasStacks && count(calls),
     "Against the base":
       !!change && isWhole(state) && (change.isBeyondNoise ? ofBase(change) : "within noise"),
   };
@@ -95,7 +126,7 @@ function figures(report, state) {
 }
 
 /** @param {Report} report */
-function about({ data, isMeasured }) {
+function about({ data, hasStacks }) {
   const embedded = Object.keys(data.code.listings).length;
   const some = (/** @type {string[]} */ names) => {
     const more = names.length - MOST_PROFILES;
@@ -107,7 +138,7 @@ function about({ data, isMeasured }) {
     Modules: data.modules.length > 1 && some(data.modules.slice(1)),
     Profiles: some(data.profiles),
     Base: data.diff && visible(data.diff.base),
-    Stacks: isMeasured ? "Measured" : "Estimated from the counts of calls",
+    Stacks: hasStacks ? (data.flaw ?? "Measured") : "Estimated from the counts of calls",
     Code: `Embedded for ${count(embedded)} of ${counted(data.functions.length, "function")}${data.code.omitsSource ? ", without source text" : ""}`,
     "Made by": `rgprof ${data.version}, with precise attribution${data.isFiltered ? ", after filters" : ""}`,
   });

@@ -26,17 +26,19 @@ export function timelineView(report, store) {
   let [chartKey, isNumbered] = ["", false];
   /** @type {number[]} */
   let ids = [];
-  /** @type {number[]} */
-  let threadSamples = [];
+  /** @type {{all: number[], waiting: number[]}} */
+  let byThread = { all: [], waiting: [] };
+  let busiestThread = 0;
 
   /** @param {Element} strip @param {MouseEvent} event */
   const column = (strip, event) => columnUnder(strip, event, chart.activity.length);
 
-  /** @param {HTMLElement} strip @param {() => number[]} values */
-  function explain(strip, values) {
+  /** @param {HTMLElement} strip @param {() => number[]} values @param {number[]} [waiting] */
+  function explain(strip, values, waiting = []) {
     strip.addEventListener("pointermove", (event) => {
       const at = column(strip, event);
-      strip.title = `${chart.name(at)}: ${report.quantity(values()[at])}, ${count(values()[at])} samples`;
+      const waited = waiting[at] > 0 ? `; ${report.quantity(waiting[at])} of waiting` : "";
+      strip.title = `${chart.name(at)}: ${report.quantity(values()[at])}, ${count(values()[at])} samples${waited}`;
     });
     return strip;
   }
@@ -46,15 +48,15 @@ export function timelineView(report, store) {
     isNumbered &&
     h("div", "boxes", ...values.map((it) => h("span", "", it > 0 && report.time(it))));
 
-  /** @param {(Node | false)[]} name @param {string} share @param {number[]} values @param {number} most */
-  function row(name, share, values, most) {
-    const strip = cell("strip", heatStrip(values, most), numbers(values));
+  /** @param {(Node | false)[]} name @param {string} share @param {number[]} values @param {number} most @param {number[]} [waiting] */
+  function row(name, share, values, most, waiting) {
+    const strip = cell("strip", heatStrip(values, most, waiting), numbers(values));
     const corner = cell("named", ...name, h("span", "number faint", share));
     return h(
       "div",
       "row",
       corner,
-      explain(strip, () => values),
+      explain(strip, () => values, waiting),
     );
   }
 
@@ -72,25 +74,31 @@ export function timelineView(report, store) {
     store.adjust(narrowing(isNew ? part : { profile: null, span: "" }));
   });
 
-  const order = recording?.order ?? [];
+  const [tracks, order] = [recording?.threads ?? [], recording?.order ?? []];
   const threads = new Grid({
     id: "threads",
-    label: "Time by thread",
+    label: `Threads by ${report.cost}`,
     rowHeight: 22,
     heading: headingOf("Thread", h("div")),
     draw(index) {
       const thread = order[index];
-      const { name, kind } = recording?.threads[thread] ?? { name: "", kind: "thread" };
-      const whole = threadSamples.reduce((a, b) => a + b, 0);
+      const { name, state } = tracks[thread];
+      const [samples, waiting] = [byThread.all[thread], byThread.waiting[thread]];
+      const waits = waiting < samples ? `${percent(waiting, samples)} waiting` : "waiting";
+      const whole = byThread.all.reduce((a, b) => a + b);
       const element = row(
-        [h("span", { class: "clip", title: visible(name) }, visible(name))],
-        percent(threadSamples[thread], whole),
+        [
+          h("span", { class: "clip", title: visible(name) }, visible(name)),
+          state !== "running" && tag(state),
+          waiting > 0 && tag(waits),
+        ],
+        percent(samples, whole),
         chart.threads[thread],
-        largest(chart.threads.map(largest)),
+        busiestThread,
+        chart.waiting[thread],
       );
-      const isApart = kind !== "thread" && recording?.threads[order[index - 1]]?.kind === "thread";
-      if (kind === "idle") element.querySelector(".clip")?.after(tag(kind));
-      assign(element, { "data-kind": kind, "data-apart": isApart ? "" : null });
+      const isApart = index > 0 && tracks[order[index - 1]].state !== state;
+      assign(element, { "data-state": state, "data-apart": isApart ? "" : null });
       return element;
     },
     pick(index, event) {
@@ -101,13 +109,19 @@ export function timelineView(report, store) {
 
   const functions = new Grid({
     id: "timeline",
-    label: "Self time by function",
+    label: `Self ${report.cost} by function`,
     rowHeight: recording ? 22 : 28,
-    heading: headingOf("Function, by self time", h("div")),
+    heading: headingOf(`Function, by self ${report.cost}`, h("div")),
     draw(index) {
       const [id, scope] = [ids[index], report.scope(store.state)];
       const share = percent(scope.rowOf[id]?.self ?? 0, scope.samples);
-      return row(report.named(id), share, chart.selfTime(id), chart.hottest);
+      return row(
+        report.named(id),
+        share,
+        chart.selfTime(id),
+        chart.hottest,
+        chart.waitingTime?.(id),
+      );
     },
     pick(index, event) {
       const strip = stripOf(event);
@@ -168,6 +182,7 @@ export function timelineView(report, store) {
       ? secondsChart(recording, state, pixels)
       : dumpsChart(report, /** @type {Dumps} */ (report.data.dumps), pixels);
     const { activity, ticks, hasUprightTicks, hottest } = chart;
+    busiestThread = largest([...chart.threads, ...chart.waiting].map(largest));
     isNumbered = pixels / activity.length >= NUMBERED_PIXELS;
     const labels = ticks.map(({ at, text }) => h("span", { "--left": at / activity.length }, text));
     const longest = largest(ticks.map(({ text }) => text.length));
@@ -182,7 +197,7 @@ export function timelineView(report, store) {
       ),
     );
     assign(element, { "--profiles": activity.length });
-    fill(scale, legend("Self time", report.quantity(hottest)));
+    fill(scale, legend(`Self ${report.cost}`, report.quantity(hottest)));
   }
 
   /** @param {State} state */
@@ -193,7 +208,7 @@ export function timelineView(report, store) {
     ids = chart.functions.filter(report.matcher((search.value = state.search)));
     const { rowOf } = report.scope(state);
     if (state.span) ids.sort((a, b) => (rowOf[b]?.self ?? 0) - (rowOf[a]?.self ?? 0));
-    threadSamples = recording?.samplesByRow(state.span) ?? [];
+    byThread = recording?.samplesByThread(state.span) ?? byThread;
     picker.update(state);
     zoom.hidden = !state.span || state.span === state.period;
     reset.hidden = !state.period;

@@ -1,0 +1,42 @@
+// What the code view says above and below a listing.
+
+import { percent, range } from "../format.js";
+import { isWhole, partName } from "../narrowing.js";
+
+/** @import { Report } from "../report.js" */
+
+/**
+ * What a function costs by itself, and with what it calls.
+ * @param {Report} report @param {import("../scope.js").Scope} scope @param {number} fn
+ * @param {import("./costs.js").Costs} [costs] Those of its listing.
+ */
+export function costText(report, scope, fn, costs) {
+  const row = scope.rowOf[fn];
+  const [own, through] = [costs?.own ?? row?.self ?? 0, costs?.through.samples ?? 0];
+  const kind = own > (row?.self ?? 0) + 1e-6 ? "with what is inlined" : "self";
+  const text = own > 0 ? `${report.quantity(own)} ${kind}` : "no samples";
+  if (!row || through === 0) return text;
+  const total = percent(own + through, scope.samples);
+  const doubt = scope.confirms(row, own + through) ? "" : ` (${range(row, scope.samples)})`;
+  return `${text}${own > 0 ? "" : " of its own"}; ${total}${doubt} with what it calls`;
+}
+
+/** @param {Report} report @param {import("../types.js").State} state @param {import("./listing.js").Rows} rows */
+export function footnotes(report, state, { listing, costs }) {
+  const scope = report.scope(state);
+  const whole = isWhole(state) ? "the whole profile" : partName(report, state);
+  const share = costs.own > 0 ? " Share is of this function's own samples." : "";
+  return [
+    ...listing.caveats,
+    report.data.code.omitsSource && "Source text was left out with --no-source.",
+    (scope.lacksCalls || scope.lacksCode) &&
+      "What goes through each call is left out, as the page had no room for this profile's. Export it alone to see that.",
+    costs.through.samples > 0 && `Total is of ${whole}, with all that is called there.${share}`,
+    costs.hasEstimates &&
+      `A total with a range is an estimate: a function's ${report.noun} is shared among its call sites by calls. The truth lies in the range; --record measures it.`,
+    listing.instructions.some((it) => it.sharesBin && it.samples > 0) &&
+      "≈ before a share marks an even part of a bin that counts several instructions.",
+    report.data.flaw,
+    ...scope.notes,
+  ];
+}
