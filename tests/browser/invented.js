@@ -14,6 +14,8 @@ function varint(value) {
 function encode(message) {
   const fields = Object.entries(message).flatMap(([number, values]) =>
     [values].flat().map((value) => {
+      if (value instanceof Float64Array)
+        return Buffer.from([...varint(8 * number + 1), ...new Uint8Array(value.buffer)]);
       if (typeof value === "number") return Buffer.from([...varint(8 * number), ...varint(value)]);
       const bytes = typeof value === "string" ? Buffer.from(value) : encode(value);
       return Buffer.concat([
@@ -34,18 +36,23 @@ function numbering(first) {
 
 /**
  * Samples of a millisecond each. A frame is a function's name, or an address in the image.
- * @param {string[]} threads
- * @param {{stack: (string | number)[], thread?: number, time?: number}[]} samples Outermost first.
+ * @param {(string | {name: string, state: string})[]} threads
+ * @param {{stack: (string | number)[], thread?: number, time?: number, waits?: boolean}[]} samples Outermost first.
+ * @param {{events?: string[][], comment?: string, isTarget?: boolean, jobs?: number}} options
+ *   Each event is a name and a unit. `jobs` are the steps of a target's counter.
  */
-export function recording(threads, samples) {
+export function recording(threads, samples, options = {}) {
+  const { events = [["cpu", "nanoseconds"]], comment, isTarget, jobs } = options;
   const [text, location] = [numbering(0), numbering(1)];
   text("");
-  const encoded = samples.map(({ stack, thread = 0, time }, at) => ({
+  const encoded = samples.map(({ stack, thread = 0, time, waits }, at) => ({
     1: stack.map((frame) => location(frame)).reverse(),
-    2: [1, PERIOD_NANOS],
+    2: [1, ...events.map(() => PERIOD_NANOS)],
     3: [
       { 1: text("thread_number"), 3: thread + 1 },
       { 1: text("time"), 3: time === undefined ? at * PERIOD_NANOS : Math.round(time * 1e9) },
+      ...(waits ? [{ 1: text("state"), 2: text("waiting") }] : []),
+      ...(isTarget ? [{ 1: text("core_number"), 3: 1 }] : []),
     ],
   }));
   const frames = location.keys().map((frame) => ({ frame, id: location(frame) }));
@@ -53,7 +60,7 @@ export function recording(threads, samples) {
   const tables = {
     1: [
       { 1: text("samples"), 2: text("count") },
-      { 1: text("cpu"), 2: text("nanoseconds") },
+      ...events.map(([name, unit]) => ({ 1: text(name), 2: text(unit) })),
     ],
     3: { 1: 1, 3: 2 ** 48, 5: text("invented") },
     4: frames.map(({ frame, id }) =>
@@ -62,13 +69,19 @@ export function recording(threads, samples) {
         : { 1: id, 2: 1, 3: frame },
     ),
     5: named.map(({ frame, id }) => ({ 1: id, 2: text(frame) })),
+    13: comment ? [text(comment)] : [],
     6: text.keys(),
   };
   const header = {
-    1: 1,
-    2: "invented",
-    3: threads.map((name) => ({ 1: name })),
+    1: 2,
+    2: isTarget ? "rgprof --record" : "invented",
+    3: threads.map((it) => ({
+      1: it.name ?? it,
+      5: Number(it.state === "idle"),
+      6: Number(it.state === "interrupt"),
+    })),
     6: samples.length,
+    8: jobs ? [{ 1: "jobs", 2: jobs, 3: Float64Array.of(samples.length / 1e3) }] : [],
   };
   const parts = [{ 1000: "rgprof recording", 1001: header }, tables, { 2: encoded }];
   return gzipSync(Buffer.concat(parts.map(encode)));

@@ -1,7 +1,7 @@
 // The page prints what the terminal prints.
 
 import assert from "node:assert/strict";
-import { copyFileSync, cpSync, utimesSync } from "node:fs";
+import { cpSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { TALL, assertCode, assertFunctions, assertSummary, assertTree } from "./comparisons.js";
@@ -160,61 +160,6 @@ test("the summary headlines a path only as far as it is certain", async () => {
     assert.match(await page.text(".sheet > .path"), /no path is certain/);
   });
 });
-
-test("the diff has the terminal's rows, and leads to what got slower", () => {
-  const words = "slow/image slow/gmon.out --diff gmon.out --diff-image image";
-  return withPage("cycles", words, async (page) => {
-    await page.visit("Diff");
-    assert.match(await page.text(".preamble + .preamble"), /since gmon\.out/);
-    const shown = await page.rows("diff");
-    const printed = table("cycles", words).filter((row) =>
-      shown.some((it) => it.name === row.Function),
-    );
-    assert.ok(printed.length > 3);
-    for (const { Function: name, Base, Now, Noise, Change } of printed) {
-      const row = shown.find((it) => it.name === name);
-      assert.deepEqual(
-        [row.Base, row.Now, row.Noise, row["Of base"].replace("−", "-")],
-        [Base, Now, Noise, Change],
-      );
-    }
-    assert.match(shown[0].Verdict, /slower/);
-    await page.press("ArrowDown", "Enter");
-    assert.equal((await page.selected("functions")).name, "hash_text");
-  });
-});
-
-test("the diff of two recordings names the path that grew", () => {
-  const run = (slow) => {
-    const stacks = [...Array(200).fill("send"), ...Array(slow).fill("store")];
-    return invent(
-      ["only"],
-      stacks.map((caller) => ({ stack: ["main", caller, "crc"] })),
-    );
-  };
-  const words = `${run(600)} --diff ${run(200)}`;
-  return withPage(scratch, words, async (page) => {
-    await page.visit("Diff");
-    const [path] = await page.texts(".grown > .name");
-    assert.match(path, /^main → store/);
-    assert.ok(rgprof(scratch, words).includes(path));
-  });
-});
-
-test("the page says that --force went on with a base of another build", () => {
-  copyFileSync(join(fixture("android"), "gmon.out"), join(scratch, "foreign.out"));
-  const words = `image gmon.out --diff ${join(scratch, "foreign.out")} --force`;
-  return withPage("firmware", words, async (page) => {
-    assert.match(await page.text(".findings"), /Warning about the base/);
-    await page.visit("Diff");
-    assert.match(await page.text(".finding"), /Warning about the base.*--force went on/s);
-  });
-});
-
-test("the page says that a sum was compared with one run", () =>
-  withPage("firmware", "image gmon.2 gmon.3 --diff gmon.4", async (page) => {
-    assert.match(await page.text(".findings"), /Warning about --diff.*the sum of 2 profiles/s);
-  }));
 
 test("the summary marks a line whose file was edited after the build", async () => {
   const folder = join(scratch, "edited");

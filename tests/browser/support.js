@@ -54,9 +54,9 @@ export function rgprof(folder, words, ...more) {
 }
 
 /** Writes an invented recording, and gives its name in the scratch folder. */
-export function invent(threads, samples) {
+export function invent(threads, samples, options) {
   const name = `${files++}.pb.gz`;
-  writeFileSync(join(scratch, name), recording(threads, samples));
+  writeFileSync(join(scratch, name), recording(threads, samples, options));
   return name;
 }
 

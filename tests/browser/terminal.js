@@ -2,14 +2,28 @@
 
 import { rgprof } from "./support.js";
 
-const TEXT_COLUMNS = ["Function", "Location", "Verdict", "Code", "Thread"];
+const TEXT_COLUMNS = ["Function", "Location", "Verdict", "Code", "Thread", "State", "Path"];
 const BAR = /[█▏▎▍▌▋▊▉░]/g;
 
-/** The rows of a view's table, each cell by its heading. Numbers end where their headings do. */
+/** The paragraphs that a view prints: the load, if any, and then titles, tables and notes. */
+export function paragraphs(folder, words) {
+  const all = rgprof(folder, words).trimEnd().split("\n\n");
+  return { load: /^(Load|States)\b/.test(all[0]) ? all.shift().split("\n") : [], views: all };
+}
+
+/** The rows of a view's first table. */
 export function table(folder, words) {
-  const lines = rgprof(folder, words).split("\n\n")[1].split("\n").filter(Boolean);
+  return rowsOf(paragraphs(folder, words).views[1]);
+}
+
+/** Each cell by its heading. Numbers end where their headings do. */
+export function rowsOf(text) {
+  const lines = text.split("\n");
   const headings = [...lines[0].matchAll(/\S+( \S+)*/g)];
-  const isText = (heading) => heading && TEXT_COLUMNS.includes(heading[0]);
+  const isText = (heading) =>
+    // A line is a number in a listing, and a place where it ends a tree's row.
+    heading &&
+    (TEXT_COLUMNS.includes(heading[0]) || (heading[0] === "Line" && heading === headings.at(-1)));
   return lines.slice(1).map((line) => {
     const cells = headings.map((heading, at) => {
       const [title, next] = [heading[0], headings[at + 1]];
@@ -37,8 +51,8 @@ export function tree(folder, words) {
   const nodes = new Map();
   for (const row of table(folder, words)) {
     const [, lead, name] = row.Function.match(/^((?:[│├└ ] )*)(.*)/);
-    // Upwards, a function's own callers hang beside the tree.
-    if (lead && !/[├└] $/.test(lead)) continue;
+    // Upwards, a function's own callers and its calling lines hang beside the tree.
+    if (/^ +at /.test(row.Function) || (lead && !/[├└] $/.test(lead))) continue;
     way.length = lead.length / 2;
     way.push(name.replace(/^↻ /, ""));
     nodes.set(way.join(" > "), row);

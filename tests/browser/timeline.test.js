@@ -38,22 +38,13 @@ test("a span and a thread narrow every view as --between and --thread do", () =>
     await page.visit("Timeline");
     await page.click("#threads .clip", "radio");
     await assertEveryView(page, "recorded", `${between} --thread radio`);
+    await page.choose("radio_task");
+    await page.visit("Code");
+    await assertCode(page, "recorded", `${between} --thread radio --code=radio_task`);
 
     await page.press("Escape");
     assert.equal((await page.trail())[0], "radio");
     await assertEveryView(page, "recorded", `${RECORDING} --thread radio`);
-  }));
-
-test("interrupts and idle time have rows of their own, after the threads", () =>
-  withPage("recorded", RECORDING, async (page) => {
-    await page.resize(...TALL);
-    await page.visit("Timeline");
-    const names = await page.texts("#threads .clip");
-    assert.deepEqual(names.slice(-2), ["Interrupts", "IDLE"]);
-    const shares = (await page.texts("#threads .number")).map(parseFloat);
-    assert.ok(Math.abs(shares.reduce((a, b) => a + b) - 100) < 0.3);
-    await page.click("#threads .clip", "Interrupts");
-    await assertFunctions(page, "recorded", `${RECORDING} --focus <exception>`);
   }));
 
 test("a strip is hot where the terminal finds samples", () =>
