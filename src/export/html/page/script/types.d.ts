@@ -295,7 +295,7 @@ export interface View {
 /** What the timeline draws. Its columns are profiles, or equal lengths of time. */
 export interface Chart {
   advice: string;
-  /** For each column, here and in the next four. */
+  /** For each column, as are the lists below. */
   activity: number[];
   /** For each thread: its samples on a core, and those that wait. */
   threads: number[][];
