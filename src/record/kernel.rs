@@ -7,14 +7,14 @@ use crate::image::Image;
 use crate::image::dwarf::member_offsets;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rtos {
+pub(super) enum KernelKind {
     Nuttx,
     FreeRtos,
     ThreadX,
 }
 
 pub(super) struct RtosKernel {
-    pub family: Rtos,
+    pub family: KernelKind,
     /// For each core, a pointer to the control block of its task.
     pub running: Range<u64>,
     /// Offsets into a control block. ThreadX has a pointer to the name there.
@@ -33,7 +33,7 @@ impl RtosKernel {
         if let Some(running) = variable(&["pxCurrentTCBs", "pxCurrentTCB"]) {
             let [name] = member_offsets(image, "tskTaskControlBlock", ["pcTaskName"]);
             return Some(Self {
-                family: Rtos::FreeRtos,
+                family: KernelKind::FreeRtos,
                 // In the default configuration, it follows thirteen words.
                 name: name.or((running.end - running.start == word).then_some(13 * word)),
                 running,
@@ -45,7 +45,7 @@ impl RtosKernel {
         if let Some(running) = variable(&["_tx_thread_current_ptr"]) {
             let [name] = member_offsets(image, "TX_THREAD_STRUCT", ["tx_thread_name"]);
             return Some(Self {
-                family: Rtos::ThreadX,
+                family: KernelKind::ThreadX,
                 running,
                 // On a 32-bit port without extensions, it follows ten words.
                 name: name.or((word == 4).then_some(10 * word)),
@@ -62,7 +62,7 @@ impl RtosKernel {
             found => found,
         };
         Some(Self {
-            family: Rtos::Nuttx,
+            family: KernelKind::Nuttx,
             running,
             name,
             id,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::fault::Fault;
-use super::kernel::{Rtos, RtosKernel};
+use super::kernel::{KernelKind, RtosKernel};
 use super::remote::Client;
 use crate::base::state::State;
 use crate::base::target::Target;
@@ -42,7 +42,7 @@ impl Tasks {
 
     /// Without one, the kernel has no current task while it is idle.
     pub fn has_idle_task(&self) -> bool {
-        self.kernel.family != Rtos::ThreadX
+        self.kernel.family != KernelKind::ThreadX
     }
 
     /// `None` if it has none, as before the kernel has started. `steps` is the core's stack, innermost first.
@@ -81,9 +81,9 @@ impl Tasks {
         };
         let is_idle = match kernel.family {
             // Each core's idle task has the number of that core.
-            Rtos::Nuttx => id == Some(core as u64),
-            Rtos::ThreadX => false,
-            Rtos::FreeRtos => {
+            KernelKind::Nuttx => id == Some(core as u64),
+            KernelKind::ThreadX => false,
+            KernelKind::FreeRtos => {
                 name.as_ref().is_some_and(|name| name.starts_with("IDLE"))
                     || self.pointer(client, kernel.idle.as_ref(), core)? == Some(block)
             }
@@ -103,7 +103,7 @@ impl Tasks {
     fn name(&self, client: &mut Client, block: u64) -> Result<Option<String>, Fault> {
         let member = self.kernel.name.map(|offset| block.wrapping_add(offset));
         let address = match (self.kernel.family, member) {
-            (Rtos::ThreadX, Some(member)) => self
+            (KernelKind::ThreadX, Some(member)) => self
                 .number(client, member, self.target.word.bytes())?
                 .filter(|&it| it != 0),
             _ => member,

@@ -1,5 +1,6 @@
 //! The notes with which every view ends if functions were folded into their callers.
 
+use super::terminal::text::percent;
 use crate::model::Samples;
 use crate::stacks::filter::Treatment;
 
@@ -8,11 +9,8 @@ pub(crate) fn notes(model: &Samples<'_>) -> Vec<String> {
     let runtime = model.treats_any_as(Treatment::Runtime).then(|| {
         "The frames of Android's interpreter are folded into their callers; --show-runtime keeps them.".to_owned()
     });
-    let share = match model.percent(model.shared_by_folding()) {
-        0.0 => None,
-        ..0.05 => Some("<0.1%".to_owned()),
-        percent => Some(format!("{percent:.1}%")),
-    };
+    let share =
+        Some(percent(model.shared_by_folding(), model.total_samples)).filter(|it| !it.is_empty());
     let shared = share.map(|share| {
         format!(
             "Self is an estimate: folded functions with {share} of the time have several callers, \

@@ -88,3 +88,9 @@ test("main has its code in the page, though a thousand functions are hotter", ()
     assert.ok(options.includes("0%  main"));
   });
 });
+
+test("calls that the profiler counted together are marked as in the terminal", () =>
+  withPage("sites", "image gmon.out", async (page) => {
+    await page.resize(...TALL);
+    await assertCodeOf(page, "sites", "image gmon.out", ["frame"]);
+  }));

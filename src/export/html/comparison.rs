@@ -1,6 +1,5 @@
 //! What `--diff` found.
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::HtmlFinding;
@@ -53,12 +52,6 @@ impl<'a> HtmlComparison<'a> {
         let describe = |change| HtmlChange::new(diff, change);
         let functions = diff.functions.iter();
         let telling = functions.filter(|it| it.has_time() || it.has_other_calls());
-        // Only the changes in self time know their rows.
-        let rows: FxHashMap<_, _> = diff.functions.iter().map(|it| (&it.name, it.row)).collect();
-        let totals = diff.totals.iter().map(|total| HtmlChange {
-            id: rows.get(&total.name).and_then(|row| row.map(|id| id.0)),
-            ..describe(total)
-        });
         let by_calls = Some(diff.by_calls()).filter(|it| diff.judges_calls || !it.is_empty());
         Self {
             title: diff.title(),
@@ -69,7 +62,7 @@ impl<'a> HtmlComparison<'a> {
             warnings: diff.warnings.iter().map(HtmlFinding::of_run).collect(),
             whole: describe(&diff.whole),
             functions: telling.map(describe).collect(),
-            totals: totals.collect(),
+            totals: diff.totals.iter().map(describe).collect(),
             paths: diff.paths.iter().map(describe).collect(),
             by_calls: by_calls.map(|it| it.into_iter().map(describe).collect()),
             notes: diff.notes(),
@@ -82,7 +75,7 @@ impl<'a> HtmlChange<'a> {
         Self {
             name: &change.name,
             id: change.row.map(|id| id.0),
-            mark: mark(change),
+            mark: change.mark(),
             before: change.base.time,
             after: change.new.time,
             growth: change.growth(),
@@ -99,15 +92,5 @@ impl<'a> HtmlChange<'a> {
                 .map(|it| Self::new(diff, it))
                 .collect(),
         }
-    }
-}
-
-/// A few samples that one side lacks do not make a function new.
-fn mark(change: &Change) -> Option<&'static str> {
-    let is_sure = change.is_beyond_noise() || change.has_other_calls();
-    match (change.base.is_present, change.new.is_present) {
-        (false, _) if is_sure => Some("new"),
-        (_, false) if is_sure => Some("gone"),
-        _ => None,
     }
 }

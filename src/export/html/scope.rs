@@ -12,8 +12,9 @@ use crate::view::folding;
 type HtmlRow = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
 /// Caller, callee, calls, samples, and whether it is inferred.
 type HtmlEdge = (Option<i64>, i64, Option<u64>, f64, bool);
-/// The place of a call, its callee, the samples through it with their least and most, and calls.
-type HtmlOutgoing = (u32, i64, f64, f64, f64, Option<u64>);
+/// The place of a call, its callee, the samples through it with their least and most, its calls,
+/// and whether it shares their counter with another.
+type HtmlOutgoing = (u32, i64, f64, f64, f64, Option<u64>, bool);
 
 #[derive(Serialize)]
 pub(super) struct HtmlScope {
@@ -73,6 +74,7 @@ impl HtmlScope {
                 samples,
                 bounds,
                 calls,
+                shares_counter,
             } = it.through;
             (
                 it.site.0,
@@ -81,6 +83,7 @@ impl HtmlScope {
                 bounds.least,
                 bounds.most,
                 calls,
+                shares_counter,
             )
         });
         let numbered = |ids: Vec<RowId>| ids.into_iter().map(|id| numbers[id]).collect();

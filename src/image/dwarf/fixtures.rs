@@ -13,6 +13,10 @@ pub(super) fn with_dwarf() -> impl Iterator<Item = (PathBuf, Image)> {
         let image = Image::open(file.path()).ok()?;
         let has_code = !image.bytes_at(image.text()).is_empty();
         let path = file.path().strip_prefix("testdata").unwrap().to_owned();
-        (has_code && image.has_compilation_units()).then_some((path, image))
+        let has_dwarf = matches!(
+            image.file_with_lines().own_dwarf().units().next(),
+            Ok(Some(_))
+        );
+        (has_code && has_dwarf).then_some((path, image))
     })
 }

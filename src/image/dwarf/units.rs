@@ -56,14 +56,6 @@ pub(crate) struct CompilationUnit<'r, 'a> {
     pub(super) entries: UnitRef<'r, 'a>,
 }
 
-impl Image {
-    /// Whether there is debug information to read. Only its first header is looked at.
-    pub(crate) fn has_compilation_units(&self) -> bool {
-        let first = self.file_with_lines().own_dwarf().units().next();
-        matches!(first, Ok(Some(_)))
-    }
-}
-
 impl<'a> CompilationUnits<'a> {
     pub fn new(image: &'a Image, search: SharedFileSearch) -> Self {
         let file = image.file_with_lines();

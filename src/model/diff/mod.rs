@@ -120,6 +120,16 @@ impl Change {
         (self.new.calls.or(self.base.calls)).map(|_| count(self.new) - count(self.base))
     }
 
+    /// `new` or `gone`, if only one side has it. A few samples that the other lacks do not show that.
+    pub fn mark(&self) -> Option<&'static str> {
+        let is_sure = self.is_beyond_noise() || self.has_other_calls();
+        match (self.base.is_present, self.new.is_present) {
+            (false, _) if is_sure => Some("new"),
+            (_, false) if is_sure => Some("gone"),
+            _ => None,
+        }
+    }
+
     pub fn has_time(&self) -> bool {
         self.base.time > 0.0 || self.new.time > 0.0
     }
@@ -143,6 +153,7 @@ impl Diff {
     pub fn new(base: String, ledger: &Ledger, shown: &Samples<'_>) -> Self {
         let mut diff = Self::unsorted(base, ledger);
         diff.find_rows(ledger, shown);
+        diff.totals = changed_totals(std::mem::take(&mut diff.totals), &diff.functions);
         diff.quantity = match diff.basis {
             Basis::Load => "load",
             _ => shown.quantity(),
@@ -154,7 +165,7 @@ impl Diff {
         diff
     }
 
-    /// Its functions are in the ledger's order.
+    /// Its functions and totals are in the ledger's order.
     fn unsorted(base: String, ledger: &Ledger) -> Self {
         let scales = Scales::new(ledger);
         let mut functions = weigh_all(&ledger.symbols, &scales);
@@ -174,7 +185,7 @@ impl Diff {
             regressions: Vec::new(),
             warnings: Vec::new(),
             runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
-            totals: changed_totals(weigh_all(&ledger.totals, &scales), &functions),
+            totals: weigh_all(&ledger.totals, &scales),
             functions,
             paths: ledger.paths.changed(&scales),
             sigmas: scales.sigmas,
@@ -278,7 +289,12 @@ fn changed_totals(totals: Vec<Change>, own: &[Change]) -> Vec<Change> {
     let telling = totals.into_iter().zip(own).filter(|(total, own)| {
         total.is_beyond_noise() && has_callees(total, own) && !paths::is_start_up(&total.name)
     });
-    let mut totals: Vec<_> = telling.map(|(total, _)| total).collect();
+    let mut totals: Vec<_> = telling
+        .map(|(total, own)| Change {
+            row: own.row,
+            ..total
+        })
+        .collect();
     totals.sort_by(|a, b| b.growth().abs().total_cmp(&a.growth().abs()));
     totals
 }

@@ -109,7 +109,7 @@ pub(crate) fn wrap(text: &str, room: usize) -> Vec<String> {
 }
 
 /// Blank for no part at all.
-pub(super) fn percent(part: f64, whole: f64) -> String {
+pub(crate) fn percent(part: f64, whole: f64) -> String {
     match crate::base::numbers::percent(part, whole) {
         0.0 => String::new(),
         ..0.05 => "<0.1%".to_owned(),

@@ -212,15 +212,9 @@ impl Page<'_, '_> {
     }
 }
 
-/// A few samples that one side lacks do not make a function new.
 fn label(change: &Change) -> String {
-    let is_sure = change.is_beyond_noise() || change.has_other_calls();
-    let mark = match (change.base.is_present, change.new.is_present) {
-        (false, _) if is_sure => " (new)",
-        (_, false) if is_sure => " (gone)",
-        _ => "",
-    };
-    format!("{}{mark}", change.name)
+    let mark = change.mark().map(|mark| format!(" ({mark})"));
+    change.name.clone() + &mark.unwrap_or_default()
 }
 
 /// Rounded outward. Blank where the change is certain.

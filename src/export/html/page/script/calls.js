@@ -15,6 +15,7 @@ export function together(all) {
     least: sum((it) => it.least),
     most: sum((it) => it.most),
     calls: all.some((it) => it.calls !== null) ? sum((it) => it.calls ?? 0) : null,
+    sharesCounter: all.some((it) => it.sharesCounter),
   };
 }
 
@@ -44,8 +45,9 @@ export function outgoingOf({ functions }, graph, sites) {
   const alike = Map.groupBy(shown, (link) => sites[link] * functions.length + ids[callees[link]]);
   return Array.from(alike.values(), (links) => {
     const samples = tidy(links.reduce((sum, link) => sum + through[link], 0));
+    const [site, callee] = [sites[links[0]], ids[callees[links[0]]]];
     /** @type {Outgoing} */
-    const outgoing = [sites[links[0]], ids[callees[links[0]]], samples, samples, samples, null];
+    const outgoing = [site, callee, samples, samples, samples, null, false];
     return outgoing;
   });
 }

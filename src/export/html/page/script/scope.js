@@ -78,7 +78,9 @@ export class Scope {
     const bySite = (this.#bySite ??= Map.groupBy(this.findOutgoing(), ([site]) => site));
     return sites
       .flatMap((site) => bySite.get(site) ?? [])
-      .map(([, callee, samples, least, most, calls]) => ({ callee, samples, least, most, calls }))
+      .map(([, callee, samples, least, most, calls, sharesCounter]) => {
+        return { callee, samples, least, most, calls, sharesCounter };
+      })
       .sort((a, b) => b.samples - a.samples);
   }
 

@@ -96,12 +96,15 @@ export type Outgoing = [
   least: number,
   most: number,
   calls: number | null,
+  sharesCounter: boolean,
 ];
 
 /** What went through some calls. */
 export interface Through extends Bounds {
   samples: number;
   calls: number | null;
+  /** The calls are an even part of a count for several sites. */
+  sharesCounter?: boolean;
 }
 
 export interface Call extends Through {

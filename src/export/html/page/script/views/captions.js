@@ -34,6 +34,8 @@ export function footnotes(report, state, { listing, costs }) {
     costs.through.samples > 0 && `Total is of ${whole}, with all that is called there.${share}`,
     costs.hasEstimates &&
       `A total with a range is an estimate: a function's ${report.noun} is shared among its call sites by calls. The truth lies in the range; --record measures it.`,
+    costs.through.sharesCounter &&
+      "≈ before calls: the profiler counted neighbouring call sites together, and they share the count evenly.",
     listing.instructions.some((it) => it.sharesBin && it.samples > 0) &&
       "≈ before a share marks an even part of a bin that counts several instructions.",
     report.data.flaw,

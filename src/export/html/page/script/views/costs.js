@@ -23,6 +23,10 @@ function totalOf({ own, through, isLine }) {
   return together([through, { samples: certain, least: certain, most: certain, calls: null }]);
 }
 
+/** @param {Through} through */
+const callsText = ({ calls, sharesCounter }) =>
+  (sharesCounter && calls !== null ? "≈" : "") + count(calls);
+
 export class Costs {
   #report;
   #scope;
@@ -60,7 +64,7 @@ export class Costs {
     const hasTotals = this.through.samples > 0;
     const all = [...this.lines, ...this.instructions];
     this.hasEstimates = hasTotals && all.some((it) => this.#range(it));
-    const digits = count(this.through.calls).length;
+    const digits = callsText(this.through).length;
     /** @type {((Column & {draw(cost: Cost): HTMLElement}) | false)[]} */
     const columns = [
       hasTotals && {
@@ -88,7 +92,7 @@ export class Costs {
         title: "Calls",
         classes: "number optional",
         width: `${Math.max(5, digits) * 7.6}px`,
-        draw: ({ through }) => cell("number optional", count(through.calls)),
+        draw: ({ through }) => cell("number optional", callsText(through)),
       },
     ];
     /** Those that have anything in them, as in the terminal. */

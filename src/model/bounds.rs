@@ -1,0 +1,58 @@
+//! Where the truth lies, for the totals that were not measured.
+
+use super::{Row, Samples};
+use crate::base::numbers::ratio;
+use crate::program::places::RoutineId;
+use crate::recording::Paths;
+use crate::stacks::NodeId;
+use crate::stacks::bounds::{self, Bounds};
+
+impl Samples<'_> {
+    /// Of a routine whose stacks come to this `total`.
+    pub(super) fn bounds_of_total(&self, routine: RoutineId, total: f64) -> Bounds {
+        let module = self.places().routines[routine].module;
+        let is_in_program = module.is_some_and(|id| !self.program.modules[id].is_kernel());
+        match (&self.proof, self.paths()) {
+            (Some(proof), _) => proof.totals[routine],
+            // Any sample may be of something that the function called.
+            (None, Paths::KernelOnly) if is_in_program => Bounds {
+                least: total,
+                most: self.total_samples,
+            },
+            (None, _) => Bounds::exactly(total),
+        }
+    }
+
+    /// Of the time on the paths to a node; for a cycle's member, of all its time on the stack.
+    pub fn bounds_at(&self, node: NodeId) -> Bounds {
+        match self.row_at(node).map(|id| &self.rows[id]) {
+            _ if self.is_measured() => Bounds::exactly(self.stacks.nodes[node].total),
+            Some(member) if member.cycle.is_some() => member.bounds,
+            // The nodes' own samples are estimates then, and prove nothing.
+            row if self.shared_by_folding() > 0.0 => match row {
+                Some(row) => row
+                    .bounds
+                    .of_fraction(ratio(self.stacks.nodes[node].total, row.total_samples)),
+                None => self.whole_bounds().of_fraction(0.0),
+            },
+            _ => self
+                .node_bounds
+                .get_or_init(|| bounds::of_nodes(&self.stacks))[node],
+        }
+    }
+
+    /// Of what the filters keep.
+    pub fn whole_bounds(&self) -> Bounds {
+        (self.proof.as_ref()).map_or(Bounds::exactly(self.total_samples), |it| it.whole)
+    }
+
+    /// The samples of folded functions that an estimate shared among several call sites.
+    pub fn shared_by_folding(&self) -> f64 {
+        self.proof.as_ref().map_or(0.0, |it| it.shared_by_folding)
+    }
+
+    /// Whether a row's total is all that the profile allows.
+    pub fn is_certain(&self, row: &Row) -> bool {
+        row.bounds.confirm(row.total_samples, self.total_samples)
+    }
+}
