@@ -65,6 +65,7 @@ pub(crate) struct Samples<'a> {
     /// `None` if the stacks were measured.
     proof: Option<Proof>,
     node_bounds: OnceCell<Vec<Bounds>>,
+    outgoing: OnceCell<Vec<sites::Outgoing>>,
     counts_samples: bool,
     /// Samples for each unit, and that unit.
     rate: Option<(f64, &'a Unit)>,
@@ -132,6 +133,7 @@ impl<'a> Samples<'a> {
             located,
             proof,
             node_bounds: OnceCell::new(),
+            outgoing: OnceCell::new(),
             counts_samples: observed.counts_samples(&options.states),
             rate: observed.rate(),
         };
@@ -156,6 +158,7 @@ impl<'a> Samples<'a> {
             places: self.places(),
             modules: self.program.modules,
             full_names: self.options.full_names,
+            is_measured: self.is_measured(),
         }
     }
 

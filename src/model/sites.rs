@@ -58,8 +58,7 @@ impl std::iter::Sum for Through {
 impl Samples<'_> {
     /// The edges of `table`, with one for each line that makes the calls. They are in order of caller.
     pub fn call_sites(&self, table: &CostTable) -> Vec<Edge> {
-        let calls = self.tally().calls(table).collect();
-        merged_by(calls, |edge| self.line_of(edge, table))
+        merged_by(self.tally().calls(table), |edge| self.line_of(edge, table))
     }
 
     /// Where in its caller the costliest of the calls along an edge of `table` are made.
@@ -77,7 +76,11 @@ impl Samples<'_> {
 
     /// Every instruction that calls, by its place, and then heaviest first. A function's own samples
     /// and what goes through its calls add up to its total.
-    pub fn outgoing(&self) -> Vec<Outgoing> {
+    pub fn outgoing(&self) -> &[Outgoing] {
+        self.outgoing.get_or_init(|| self.find_outgoing())
+    }
+
+    fn find_outgoing(&self) -> Vec<Outgoing> {
         let stacks = &self.stacks;
         let samples = self
             .through_links()
@@ -124,11 +127,18 @@ impl Samples<'_> {
             return through;
         }
         let holder = |node: NodeId| stacks.nodes[node].function.map(|it| it.holder);
+        let mut leads_to_recursion: Vec<_> = self.outermost.iter().map(|&it| it == 0.0).collect();
+        for link in stacks.links.iter().rev() {
+            leads_to_recursion[link.caller] |= leads_to_recursion[link.callee];
+        }
         // For each symbol on the way down: the link by which its innermost frame was left.
         let mut left_by = vec![None::<usize>; self.places().routines.len()];
         let mut waiting: Vec<_> = stacks.positions_from(ROOT).map(|at| (at, None)).collect();
         while let Some((at, to_restore)) = waiting.pop() {
             let link = &stacks.links[at];
+            if !leads_to_recursion[link.callee] {
+                continue;
+            }
             let caller = holder(link.caller).filter(|_| stacks.is_call(link));
             if let Some(earlier) = to_restore {
                 caller.into_iter().for_each(|it| left_by[it] = earlier);

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::naming;
 use crate::base::ids::index;
 use crate::base::numbers::tidy;
@@ -92,6 +94,7 @@ pub(super) struct Tally<'t> {
     pub places: &'t Places,
     pub modules: &'t Modules,
     pub full_names: bool,
+    pub is_measured: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -179,7 +182,7 @@ impl Tally<'_> {
             }
         }
         naming::tell_apart(&mut table.rows, self.modules);
-        table.edges = merged(self.calls(&table).collect());
+        table.edges = merged(self.calls(&table));
         table
     }
 
@@ -204,8 +207,8 @@ impl Tally<'_> {
         costs
     }
 
-    /// An edge for each link between the rows of `table`.
-    pub fn calls(&self, table: &CostTable) -> impl Iterator<Item = Edge> {
+    /// The edges between the rows of `table`, with one for each site.
+    pub fn calls(&self, table: &CostTable) -> Vec<Edge> {
         let row = |node: NodeId| {
             let function = self.stacks.nodes[node].function?;
             table.row_of[function.routine].or(table.row_of[function.holder])
@@ -231,7 +234,29 @@ impl Tally<'_> {
         // A link to a member says where it stands in its cycle, and its calls are among the loops.
         let links = self.stacks.links.iter();
         let calls = links.filter(|link| !self.stacks.nodes[link.callee].is_member());
-        calls.chain(&self.stacks.loops).filter_map(edge)
+        let (mut edges, mut positions) = (Vec::<Edge>::new(), FxHashMap::default());
+        for edge in calls.chain(&self.stacks.loops).filter_map(edge) {
+            // Measured stacks repeat each site on many paths, which would all have to be sorted.
+            let known = self.is_measured.then(|| {
+                *positions
+                    .entry((edge.caller, edge.callee, edge.site))
+                    .or_insert(edges.len())
+            });
+            match known.and_then(|at| edges.get_mut(at)) {
+                Some(known) => known.add(&edge),
+                None => edges.push(edge),
+            }
+        }
+        edges
+    }
+}
+
+impl Edge {
+    fn add(&mut self, other: &Self) {
+        self.calls = sum_of_calls(self.calls, other.calls);
+        self.samples += other.samples;
+        self.shares_counter |= other.shares_counter;
+        self.is_inferred &= other.is_inferred;
     }
 }
 
@@ -250,10 +275,7 @@ pub(super) fn merged_by<Detail: Ord>(
     edges.dedup_by(|repeat, kept| {
         let is_repeat = key(repeat) == key(kept);
         if is_repeat {
-            kept.calls = sum_of_calls(kept.calls, repeat.calls);
-            kept.samples += repeat.samples;
-            kept.shares_counter |= repeat.shares_counter;
-            kept.is_inferred &= repeat.is_inferred;
+            kept.add(repeat);
         }
         is_repeat
     });

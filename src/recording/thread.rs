@@ -36,7 +36,8 @@ impl Thread {
 
     /// The number of the core that it stands for, if it is no task.
     pub fn core(&self) -> Option<u16> {
-        let number = self.name.strip_prefix("core ")?.trim_end_matches(" (idle)");
+        let rest = self.name.strip_prefix("core ")?;
+        let number = rest.strip_suffix(" (idle)").unwrap_or(rest);
         number.parse().ok().filter(|_| self.id.is_none())
     }
 

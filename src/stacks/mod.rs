@@ -101,6 +101,8 @@ pub(crate) struct Stacks {
     /// Calls to oneself or within a cycle, which carry no time.
     pub loops: Vec<Link>,
     pub hits: Vec<Hit>,
+    /// For each node, where the links from it end.
+    ends: Vec<u32>,
     /// Positions in `links`.
     by_callee: Groups<u32>,
 }
@@ -212,7 +214,11 @@ impl Draft {
             .iter()
             .zip(0..)
             .map(|(link, at)| (link.callee.index(), at));
+        let mut ends = vec![0; nodes.len()];
+        links.iter().for_each(|link| ends[link.caller] += 1);
+        (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
         Stacks {
+            ends,
             by_callee: Groups::new(nodes.len(), callees),
             nodes,
             links,
@@ -276,8 +282,8 @@ impl Stacks {
 
     /// Where the links from `caller` are among all.
     pub fn positions_from(&self, caller: NodeId) -> Range<usize> {
-        let start = self.links.partition_point(|link| link.caller < caller);
-        start..start + self.links[start..].partition_point(|link| link.caller == caller)
+        let start = self.ends[..caller.index()].last().map_or(0, |&end| end);
+        start as usize..self.ends[caller] as usize
     }
 
     pub fn links_to(&self, callee: NodeId) -> impl Iterator<Item = &Link> + Clone {

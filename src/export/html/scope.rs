@@ -69,7 +69,7 @@ impl HtmlScope {
                 let (caller, callee) = (edge.caller.map(|id| numbers[id]), numbers[edge.callee]);
                 (caller, callee, edge.calls, edge.samples, edge.is_inferred)
             });
-        let outgoing = part.outgoing().into_iter().map(|it| {
+        let outgoing = part.outgoing().iter().map(|it| {
             let Through {
                 samples,
                 bounds,

@@ -107,6 +107,7 @@ pub(super) fn read(
         promised,
         is_ours,
         threads: ThreadNumbers::default(),
+        first_stacks: Default::default(),
         recording,
     };
     let finding = match reader.read(stored) {

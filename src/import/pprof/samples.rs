@@ -10,9 +10,12 @@ use crate::base::contents;
 use crate::base::state::State;
 use crate::import::check_size;
 use crate::import::fault::Fault;
-use crate::recording::{Recording, Sample, StackEntry, Thread, ThreadNumbers, file, proto};
+use crate::recording::{
+    Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers, file, proto,
+};
 
 const MOST_THREADS: usize = 1 << 20;
+const MOST_REMEMBERED: usize = 4096;
 
 pub(super) struct SampleReader {
     pub tables: Tables,
@@ -24,6 +27,8 @@ pub(super) struct SampleReader {
     /// Whether we wrote the file. Another tool's labels may mean anything.
     pub is_ours: bool,
     pub threads: ThreadNumbers,
+    /// By their locations. Most samples repeat one of these, and need no search for each frame.
+    pub first_stacks: FxHashMap<Vec<u64>, StackId>,
     pub recording: Recording,
 }
 
@@ -56,13 +61,9 @@ impl SampleReader {
         } else if count == 0 && weight == 0.0 {
             return Ok(());
         }
-        if !sample
-            .location_id
-            .iter()
-            .all(|id| self.steps.contains_key(id))
-        {
-            return Err(damaged("a sample names a location that the file lacks"));
-        }
+        let stack = self
+            .stack(&sample.location_id)
+            .ok_or_else(|| damaged("a sample names a location that the file lacks"))?;
         let own_label = |key| self.label(sample, &[key]).filter(|_| self.is_ours);
         let state = own_label(file::STATE).and_then(|it| self.tables.text(it.text).parse().ok());
         let cores = own_label(file::CORE_NUMBER).and_then(|it| u16::try_from(it.number).ok());
@@ -72,25 +73,33 @@ impl SampleReader {
             (self.thread(sample, state)).ok_or_else(|| damaged("a sample's thread is unknown"))?;
         let time = self.promised.and(self.label(sample, &[file::TIME]));
         let time = time.map_or(0.0, |label| label.number.max(0) as f64 / 1e9);
-        let steps = sample.location_id.iter().rev().map(|id| self.steps[id]);
-        let steps = steps.chain(
-            sample
-                .location_id
-                .is_empty()
-                .then_some(StackEntry::Unfinished),
-        );
-        if let Some(stack) = self.recording.stacks.add(steps) {
-            self.recording.add(Sample {
-                stack,
-                thread,
-                core: cores.saturating_sub(1),
-                is_waiting: state == State::Waiting,
-                count,
-                weight,
-                time,
-            });
-        }
+        self.recording.add(Sample {
+            stack,
+            thread,
+            core: cores.saturating_sub(1),
+            is_waiting: state == State::Waiting,
+            count,
+            weight,
+            time,
+        });
         check_size(&self.recording)
+    }
+
+    /// `locations` has the innermost first. `None` if the file lacks one of them.
+    fn stack(&mut self, locations: &[u64]) -> Option<StackId> {
+        if let Some(&stack) = self.first_stacks.get(locations) {
+            return Some(stack);
+        }
+        if !locations.iter().all(|id| self.steps.contains_key(id)) {
+            return None;
+        }
+        let steps = locations.iter().rev().map(|id| self.steps[id]);
+        let steps = steps.chain(locations.is_empty().then_some(StackEntry::Unfinished));
+        let stack = self.recording.stacks.add(steps)?;
+        if self.first_stacks.len() < MOST_REMEMBERED {
+            self.first_stacks.insert(locations.to_vec(), stack);
+        }
+        Some(stack)
     }
 
     fn thread(&mut self, sample: &proto::Sample, state: State) -> Option<u32> {

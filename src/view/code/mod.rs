@@ -276,8 +276,8 @@ fn sampled_by_symbol(model: &Samples<'_>) -> FxHashMap<FunctionRef, Vec<SampledS
         .filter_map(|hit| Some((hit.spot?, hit.samples, None)));
     let calls = model
         .outgoing()
-        .into_iter()
-        .map(|it| (Spot::at(it.site), 0.0, Some(it)));
+        .iter()
+        .map(|&it| (Spot::at(it.site), 0.0, Some(it)));
     let mut spots: Vec<_> = hits.chain(calls).collect();
     spots.sort_by_key(|(spot, ..)| (spot.place, spot.size));
     let mut all = FxHashMap::<_, Vec<_>>::default();
