@@ -233,7 +233,7 @@ fn what_is_missing_is_said() {
     assert!(no_decoder.contains("no decoder for PowerPc") && no_decoder.contains("for ("));
     assert!(no_decoder.contains("(4 bytes)") && !no_decoder.contains("(2 bytes)"));
     let no_lines = stdout("counted/thumb-O2", "image --code=main");
-    assert!(no_lines.contains("build with -g") && no_lines.contains(" push"));
+    assert!(no_lines.contains("build with -g") && no_lines.contains("<validate>"));
 
     let moved = scratch("firmware", &["image", "gmon.out"]);
     let no_source = stdout(moved.path(), "image --code");
