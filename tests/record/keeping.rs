@@ -134,6 +134,9 @@ fn a_recorder_that_is_killed_leaves_its_samples_with_their_names() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_hang_up_ends_a_recording_unless_it_is_ignored() {
+    // If the tests run under `nohup`, the recorder would inherit that. It inherits no handler.
+    let hung_up = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, hung_up).unwrap();
     // `nohup` does what this trap does.
     for (shell, survives) in [("trap '' HUP;", true), ("", false)] {
         let folder = support::scratch("recorded", &["image"]);
