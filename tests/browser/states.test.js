@@ -99,7 +99,7 @@ test("an event is never called time, has no rate, and comes with the file's othe
     invent(["only"], Array(length).fill({ stack: ["main", "fill"] }), { events });
   const words = `${run(600)} --diff ${run(200)}`;
   return withPage(scratch, words, async (page) => {
-    assert.match(await page.text(".remarks"), /shown is cycles; .* faults \(600 samples\)/);
+    assert.match(await page.text(".remarks"), /Showing cycles, and not faults \(600 samples\)/);
     await assertDiff(page, scratch, words);
     await page.choose("fill");
     await page.visitEveryView(async (view) =>
