@@ -204,6 +204,16 @@ impl Image {
     /// Whether a core that stopped at `pc` was asleep: it is at an instruction that sleeps, or just
     /// past one. The code is read from `start`, since the end of another instruction may look alike.
     pub(crate) fn sleeps_at(&self, start: u64, pc: u64) -> bool {
+        // Few addresses get past this, so a long function is not read again for each of them.
+        let (before, after) = (
+            self.bytes_before(pc, 4),
+            self.bytes_at(pc..pc.saturating_add(4)),
+        );
+        let ending = (0..before.len()).map(|at| &before[at..]);
+        let beginning = (1..=after.len()).map(|length| &after[..length]);
+        if !ending.chain(beginning).any(|it| self.arch.sleeps(it)) {
+            return false;
+        }
         let Some(code) = Code::new(self) else {
             return self.waits_by(pc..=pc);
         };
