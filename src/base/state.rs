@@ -1,6 +1,6 @@
 //! What kind of time a sample is.
 
-use super::numbers::tidy;
+use super::numbers::{percent, tidy};
 
 /// What a thread or a core was doing when it was sampled. It is displayed in lower case.
 #[derive(
@@ -58,8 +58,25 @@ impl ByState {
     }
 
     pub fn of_all(&self, states: &[State]) -> f64 {
-        let chosen = self.iter().filter(|(state, _)| states.contains(state));
-        tidy(chosen.fold(0.0, |sum, (_, amount)| sum + amount))
+        tidy(
+            self.among(states)
+                .fold(0.0, |sum, (_, amount)| sum + amount),
+        )
+    }
+
+    /// Those of `states` that have an amount.
+    pub fn among(&self, states: &[State]) -> impl Iterator<Item = (State, f64)> + Clone {
+        self.iter()
+            .filter(|(state, amount)| *amount > 0.0 && states.contains(state))
+    }
+
+    /// `60.0% running, 40.0% idle`, of `whole`. `None` if all that `states` have is running.
+    pub fn shares(&self, states: &[State], whole: f64) -> Option<String> {
+        let mut present = self.among(states);
+        let shares =
+            (present.clone()).map(|(state, it)| format!("{:.1}% {state}", percent(it, whole)));
+        (present.any(|(state, _)| state != State::Running))
+            .then(|| Vec::from_iter(shares).join(", "))
     }
 
     pub fn total(&self) -> f64 {

@@ -44,10 +44,8 @@ pub(super) fn filtered(
     };
     let totals = bounds::of_routines(&unfolded, filter.places.routines.len(), own);
     let whole = unfolded.ids().map(own).sum();
-    let stacks = match filter.folds_any() {
-        true => unfocused(counts, filter, dump, Folding::On),
-        false => unfolded,
-    };
+    let folded = (filter.folds_any()).then(|| unfocused(counts, filter, dump, Folding::On));
+    let stacks = folded.as_ref().unwrap_or(&unfolded);
     let by_spot = stacks.hits.chunk_by(|a, b| a.origin == b.origin);
     let shared = by_spot.filter(|hits| hits.len() > 1).flatten();
     let proof = Proof {
@@ -55,21 +53,28 @@ pub(super) fn filtered(
         whole,
         shared_by_folding: shared.fold(0.0, |sum, hit| sum + hit.samples),
     };
-    match filter.has_focus() {
-        true => (focused(&stacks, counts, filter, dump), proof),
-        false => (stacks, proof),
-    }
+    let in_focus = focus.map(|focus| {
+        let focus = folded.as_ref().map_or(focus, |it| Focus::new(it, filter));
+        focused(&focus, &stacks.hits, counts, filter, dump)
+    });
+    (in_focus.or(folded).unwrap_or(unfolded), proof)
 }
 
-fn focused(stacks: &Stacks, counts: &Counts<'_>, filter: &Filter, dump: Option<usize>) -> Stacks {
-    let focus = Focus::new(stacks, filter);
+/// `hits` are those of the stacks that `focus` is on.
+fn focused(
+    focus: &Focus<'_>,
+    hits: &[Hit],
+    counts: &Counts<'_>,
+    filter: &Filter,
+    dump: Option<usize>,
+) -> Stacks {
     if dump.is_some() || counts.dumps().is_empty() {
         return focus.stacks(|hit| focus.kept(hit));
     }
     // Each dump's own calls say best how much of its time was spent within the focus.
     let of_dumps = counts.dumps().map(|dump| kept_of(counts, filter, dump));
     let kept = add_up(counts.spots.len(), of_dumps);
-    let of_sum = by_spot(counts, &stacks.hits, |hit| focus.kept(hit));
+    let of_sum = by_spot(counts, hits, |hit| focus.kept(hit));
     focus.stacks(|hit| kept[hit.origin] * ratio(focus.kept(hit), of_sum[hit.origin]))
 }
 

@@ -66,8 +66,7 @@ fn without_empty_sites(mut sites: Vec<Edge>) -> Vec<Edge> {
         let is_joined = (next.caller, next.callee) == (kept.caller, kept.callee)
             && next.calls.is_some() != kept.calls.is_some();
         if is_joined {
-            kept.samples += next.samples;
-            kept.calls = kept.calls.or(next.calls);
+            kept.add(next);
         }
         is_joined
     });

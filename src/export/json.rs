@@ -121,7 +121,7 @@ pub(crate) fn write(
         "  \"states\": {},",
         encode(StatesRecord(model.by_state()))?
     )?;
-    let work = model.observed.recording().and_then(|it| it.work.as_ref());
+    let work = model.observed.work();
     write!(out, "  \"work\": {}", encode(work.map(|it| it.count))?)?;
 
     let (symbols, least) = (model.by_symbol(), model.min_samples(0.0));

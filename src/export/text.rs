@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 pub(super) use crate::base::sanitize::{is_printable, is_unprintable, sanitize};
-use crate::base::state::State;
 use crate::model::Samples;
 pub(super) use crate::model::cycle_name;
 use crate::recording::Paths;
@@ -56,13 +55,11 @@ pub(super) fn extent(model: &Samples<'_>) -> String {
         (true, _) => format!("{samples}, {time}"),
         (false, _) => time,
     };
-    let states = model.by_state();
-    let shown = (states.iter())
-        .filter(|(state, samples)| *samples > 0.0 && model.options.states.contains(state));
-    if shown.clone().any(|(state, _)| state != State::Running) {
-        let shares =
-            shown.map(|(state, samples)| format!("{:.1}% {state}", model.percent(samples)));
-        text += &format!(" ({})", Vec::from_iter(shares).join(", "));
+    if let Some(shares) = model
+        .by_state()
+        .shares(&model.options.states, model.total_samples)
+    {
+        text += &format!(" ({shares})");
     }
     if model.options.has_filters() {
         text += ", after filters";

@@ -1,7 +1,6 @@
 //! How busy the cores were during a recording.
 
-use super::observed::samples_per_weight;
-use super::{Samples, StackSource};
+use super::Samples;
 use crate::base::numbers::ratio;
 use crate::base::state::{ByState, State};
 use crate::base::unit::Unit;
@@ -22,9 +21,7 @@ pub(crate) struct Load {
 impl Samples<'_> {
     /// `None` for a `gmon.out`.
     pub fn load(&self) -> Option<Load> {
-        let StackSource::Measured(measured) = &self.located.source else {
-            return None;
-        };
+        let measured = self.measured()?;
         let recording = measured.recording;
         let mut load = Load {
             window: self.window(),
@@ -42,21 +39,20 @@ impl Samples<'_> {
 
     /// As [`Load::window`].
     pub fn window(&self) -> Option<f64> {
-        let recording = self
-            .observed
-            .recording()
-            .filter(|it| it.unit == Unit::Seconds)?;
-        let length = length_of(recording);
+        let measured = self
+            .measured()
+            .filter(|it| it.recording.unit == Unit::Seconds)?;
+        let length = length_of(measured.recording);
         let seconds = match &self.options.between {
             Some(span) => span.end.min(length) - span.start.max(0.0),
             None => length,
         };
-        Some(seconds * samples_per_weight(recording)?).filter(|&it| it > 0.0)
+        Some(seconds * measured.scale?).filter(|&it| it > 0.0)
     }
 
     /// By how much the unequal weights of a recording's samples raise the variance of their sum.
     pub fn extra_variance(&self) -> f64 {
-        let StackSource::Measured(measured) = &self.located.source else {
+        let Some(measured) = self.measured() else {
             return 0.0;
         };
         let square =
@@ -69,8 +65,7 @@ impl Samples<'_> {
     /// less work, and its load stays the same. Hidden functions count as spare time, so that a user
     /// can name a loop that only waits.
     pub fn is_always_busy(&self) -> bool {
-        let (StackSource::Measured(measured), Some(window)) = (&self.located.source, self.window())
-        else {
+        let Some((measured, window)) = self.measured().zip(self.window()) else {
             return false;
         };
         let recording = measured.recording;

@@ -28,7 +28,8 @@ pub(super) struct Measured<'a> {
     /// For each thread.
     pub is_kept: Vec<bool>,
     seconds: Range<f64>,
-    scale: Option<f64>,
+    /// As [`samples_per_weight`].
+    pub scale: Option<f64>,
 }
 
 #[derive(Clone, Copy)]

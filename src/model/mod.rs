@@ -45,6 +45,7 @@ use crate::recording::Paths;
 use crate::stacks::filter::Treatment;
 use crate::stacks::{NodeId, ROOT, Stacks, outermost};
 use located::{Located, StackSource};
+use measured::Measured;
 use table::Tally;
 
 /// It dereferences to its [`CostTable`], in which inlined functions have rows.
@@ -165,6 +166,13 @@ impl<'a> Samples<'a> {
     /// Whether the stacks came whole from a recording or another tool's file.
     pub fn is_measured(&self) -> bool {
         self.proof.is_none()
+    }
+
+    fn measured(&self) -> Option<&Measured<'a>> {
+        match &self.located.source {
+            StackSource::Measured(measured) => Some(measured),
+            StackSource::Counted(_) => None,
+        }
     }
 
     /// How far the call paths can be trusted.

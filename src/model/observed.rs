@@ -3,7 +3,7 @@
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::estimate::dumps::Dumps;
-use crate::recording::{Measure, Recording};
+use crate::recording::{Measure, Recording, Work};
 
 pub(crate) struct Observed {
     pub data: Data,
@@ -55,6 +55,10 @@ impl Observed {
     pub fn measure(&self) -> Measure {
         self.recording()
             .map_or(Measure::Histogram, |it| it.measure.clone())
+    }
+
+    pub fn work(&self) -> Option<&Work> {
+        self.recording()?.work.as_ref()
     }
 
     /// Whether the time in `states` was counted in samples. Some pprof files give only amounts, and

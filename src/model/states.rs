@@ -1,15 +1,15 @@
 //! How the samples divide among the states.
 
-use super::{Samples, StackSource};
+use super::Samples;
 use crate::base::numbers::tidy;
 use crate::base::state::{ByState, State};
 
 impl Samples<'_> {
     /// The samples of each state that the filters other than `--state` keep.
     pub fn by_state(&self) -> ByState {
-        match &self.located.source {
-            StackSource::Measured(measured) => measured.by_state(),
-            StackSource::Counted(_) => ByState::only(State::Running, self.total_samples),
+        match self.measured() {
+            Some(measured) => measured.by_state(),
+            None => ByState::only(State::Running, self.total_samples),
         }
     }
 
@@ -19,7 +19,7 @@ impl Samples<'_> {
 
     /// What a share of the filters is of: the samples on a core, and the waiting ones if they are shown.
     pub fn unfiltered_samples(&self) -> f64 {
-        let StackSource::Measured(measured) = &self.located.source else {
+        let Some(measured) = self.measured() else {
             return self.observed.samples() as f64;
         };
         let shows_waiting = self.options.states.contains(&State::Waiting);

@@ -252,7 +252,7 @@ impl Tally<'_> {
 }
 
 impl Edge {
-    fn add(&mut self, other: &Self) {
+    pub fn add(&mut self, other: &Self) {
         self.calls = sum_of_calls(self.calls, other.calls);
         self.samples += other.samples;
         self.shares_counter |= other.shares_counter;

@@ -1,5 +1,7 @@
 //! The events of a file, of which a recording holds one.
 
+use std::fmt;
+
 use crate::base::wording::plural;
 
 /// One of the events that a file was recorded on.
@@ -11,6 +13,12 @@ pub(crate) struct EventSummary {
     pub is_shown: bool,
 }
 
+impl fmt::Display for EventSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, plural(self.samples, "sample"))
+    }
+}
+
 /// Says which events are shown, and names the others. `None` if there are no others.
 pub(crate) fn other_events(events: &[EventSummary]) -> Option<String> {
     let (shown, others): (Vec<_>, Vec<_>) = events.iter().partition(|it| it.is_shown);
@@ -19,9 +27,7 @@ pub(crate) fn other_events(events: &[EventSummary]) -> Option<String> {
         true => "; choose with --event",
         false => "",
     };
-    let others =
-        (others.iter()).map(|it| format!("{} ({})", it.name, plural(it.samples, "sample")));
-    let others = Vec::from_iter(others).join(", ");
+    let others = Vec::from_iter(others.iter().map(ToString::to_string)).join(", ");
     (!others.is_empty() && !shown.is_empty())
         .then(|| format!("showing {shown}, and not {others}{cure}"))
 }

@@ -76,11 +76,6 @@ fn of_threads(all: &ByState, window: f64, length: &str) -> String {
 }
 
 fn of_states(all: &ByState) -> Option<String> {
-    let whole = all.of_all(&State::ON_CORE);
-    let present = all
-        .iter()
-        .filter(|&(state, samples)| state != State::Waiting && samples > 0.0);
-    let shares = present.map(|(state, samples)| format!("{:.1}% {state}", percent(samples, whole)));
-    (all.of(State::Running) < whole)
-        .then(|| format!("States: {}", Vec::from_iter(shares).join(", ")))
+    let shares = all.shares(&State::ON_CORE, all.of_all(&State::ON_CORE))?;
+    Some(format!("States: {shares}"))
 }

@@ -49,11 +49,9 @@ impl Distribution {
             .map(|name| names.partition_point(|it| *it < name))
             .collect();
 
-        let sampled = model
-            .sampled_tracks()
-            .into_iter()
-            .filter(|it| is_counted(&it.0));
-        let mean = sampled.map(|it| it.1.total()).sum::<f64>() / processes as f64;
+        let mut states = model.options.states.clone();
+        states.retain(|&it| it != State::Interrupt);
+        let mean = model.by_state().of_all(&states) / processes as f64;
         let (mut totals, mut cells) = (vec![0.0; processes], FxHashMap::default());
         model.for_each_occurrence(|it| {
             if !is_counted(&tracks[it.track]) {

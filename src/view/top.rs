@@ -209,9 +209,7 @@ fn processes<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
 
 fn states<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
     let states = model.by_state();
-    let shown = states
-        .iter()
-        .filter(|(state, _)| model.options.states.contains(state));
+    let shown = states.among(&model.options.states);
     summed(shown.map(|(state, samples)| (state.to_string(), samples)))
 }
 

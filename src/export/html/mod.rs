@@ -21,7 +21,6 @@ use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
 use crate::recording::Paths;
-use crate::recording::file::{ESTIMATED, KERNEL_ONLY};
 use code::HtmlListings;
 use comparison::HtmlComparison;
 use dumps::HtmlDumps;
@@ -87,7 +86,8 @@ impl<'a> HtmlReport<'a> {
             quantity: model.quantity(),
             is_time: model.unit().is_time(),
             has_stacks: model.is_measured(),
-            flaw: flaw_of_stacks(model),
+            flaw: (model.is_measured() && model.paths() != Paths::Measured)
+                .then(|| super::text::basis(model)),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             min_percent: model.options.min_percent.unwrap_or(0.0),
@@ -129,14 +129,6 @@ impl<'a> HtmlFinding<'a> {
             is_warning: true,
             message: &warning.message,
         }
-    }
-}
-
-fn flaw_of_stacks(model: &Samples<'_>) -> Option<&'static str> {
-    match model.observed.recording()?.paths {
-        Paths::Measured => None,
-        Paths::KernelOnly => Some(KERNEL_ONLY),
-        Paths::Estimated => Some(ESTIMATED),
     }
 }
 

@@ -7,7 +7,6 @@ use linux_perf_data::linux_perf_event_reader::RecordType;
 use super::cursor::Cursor;
 use super::events::{Events, LATE_IDS};
 use super::records::{Record, Records};
-use crate::base::wording::plural;
 use crate::import::ImportOptions;
 use crate::import::fault::Fault;
 
@@ -65,11 +64,10 @@ fn count_until(
 
 fn refusal(wanted: &str, is_known: bool, counted: &Events) -> Fault {
     let lacks = if is_known { "samples of" } else { "event" };
-    let real = counted.real();
-    let list = real.map(|(_, it)| format!("{} ({})", it.name, plural(it.samples, "sample")));
-    let list = Some(list.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
-    let list = list.as_deref().unwrap_or("none");
-    let cure = match counted.real().any(|(_, it)| it.samples > 0) {
+    let events = counted.summaries();
+    let list = Vec::from_iter(events.iter().map(ToString::to_string)).join(", ");
+    let list = if list.is_empty() { "none" } else { &list };
+    let cure = match events.iter().any(|it| it.samples > 0) {
         true => "give --event one that has samples",
         false => "record for longer, or at a higher rate",
     };

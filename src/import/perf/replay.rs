@@ -14,12 +14,11 @@ use super::files::Files;
 use super::header::{self, Header};
 use super::host::ThisMachine;
 use super::losses::Losses;
-use super::mappings::Mapped;
 use super::records::{self, Record};
 use super::samples::{Samples, Stamp};
 use super::stacks::StackReader;
 use super::waits::{Source, Waits};
-use super::{guard, off_cpu, unproven};
+use super::{guard, mappings, off_cpu, unproven};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::import::check_size;
@@ -154,8 +153,8 @@ impl<'m> Replay<'m> {
             ..
         } = &mut self.samples;
         match guard::parse(record, event).ok_or_else(|| records::overrun(offset))? {
-            EventRecord::Mmap(it) => Mapped::from(it).apply(stacks, tasks),
-            EventRecord::Mmap2(it) => Mapped::from(it).apply(stacks, tasks),
+            EventRecord::Mmap(it) => mappings::enter(mappings::upgraded(it), stacks, tasks),
+            EventRecord::Mmap2(it) => mappings::enter(it, stacks, tasks),
             EventRecord::Comm(it) => {
                 tasks.name(it.pid, it.tid, cursor::text(it.name), it.is_execve)
             }

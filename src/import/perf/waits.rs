@@ -71,7 +71,7 @@ impl Waits {
     }
 
     pub fn end(&mut self, tid: i32) -> Option<Wait> {
-        (!self.begun.is_empty()).then(|| self.begun.remove(&tid))?
+        self.begun.remove(&tid)
     }
 
     pub fn unended(&self) -> usize {

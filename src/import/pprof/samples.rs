@@ -52,8 +52,7 @@ impl SampleReader {
 
     fn add(&mut self, sample: &proto::Sample, offset: u64) -> Result<(), Fault> {
         let damaged = |what| Fault::damaged(offset, what);
-        self.columns.note(&sample.value);
-        let values = self.columns.of(&sample.value);
+        let values = self.columns.read(&sample.value);
         let (count, weight) = values.ok_or_else(|| damaged("a sample lacks a value"))?;
         if weight < 0.0 {
             let cause = "has negative values, as the difference of two profiles does";

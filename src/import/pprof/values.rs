@@ -108,22 +108,23 @@ impl Columns {
         matches!(self.count, Count::Unknown).then_some(self.divisor)
     }
 
-    /// Counts a sample for each event of which it has some.
-    pub fn note(&mut self, values: &[i64]) {
-        let count = self.of(values).map_or(1, |(count, _)| count.max(1));
+    /// Gives a sample's count and weight, and counts it for each event of which it has some.
+    pub fn read(&mut self, values: &[i64]) -> Option<(u32, f64)> {
+        let shown = self.count_and_weight(values);
+        let count = shown.map_or(1, |(count, _)| count.max(1));
         for (at, event) in &mut self.events {
             if values.get(*at).is_some_and(|&value| value != 0) {
                 event.samples += u64::from(count);
             }
         }
+        shown
     }
 
     pub fn events(self) -> Vec<EventSummary> {
         self.events.into_iter().map(|(_, event)| event).collect()
     }
 
-    /// The count and the weight.
-    pub fn of(&self, values: &[i64]) -> Option<(u32, f64)> {
+    fn count_and_weight(&self, values: &[i64]) -> Option<(u32, f64)> {
         let weight = *values.get(self.weight)?;
         let count = match self.count {
             Count::Column(column) => *values.get(column)?,

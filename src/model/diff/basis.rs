@@ -1,7 +1,6 @@
 //! What the runs of a comparison are measured against.
 
 use crate::model::Samples;
-use crate::recording::Work;
 
 /// A finished job has a time. A recording of a target is only a window, whose length says nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,7 +18,7 @@ impl Basis {
     /// The samples of `run` that come to a cost of one.
     pub(super) fn rate(&self, run: &Samples<'_>) -> f64 {
         let length = run.observed.recording().map_or(0.0, |it| it.length);
-        let rate = match (self, work_of(run)) {
+        let rate = match (self, run.observed.work()) {
             (Self::Job, _) => None,
             // The counter is first read a moment after the start.
             (Self::Work(_), Some(work)) => {
@@ -32,13 +31,9 @@ impl Basis {
 
     /// The fraction by which the costs of `run` may be off because its counter has only whole steps.
     pub(super) fn coarseness(&self, run: &Samples<'_>) -> f64 {
-        match (self, work_of(run)) {
+        match (self, run.observed.work()) {
             (Self::Work(_), Some(work)) => 1.0 / work.count.max(1) as f64,
             _ => 0.0,
         }
     }
-}
-
-fn work_of<'s>(run: &Samples<'s>) -> Option<&'s Work> {
-    run.observed.recording()?.work.as_ref()
 }

@@ -15,7 +15,7 @@ use crate::program::places::RoutineId;
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub(super) base_runs: usize,
-    pub(super) basis: Basis,
+    pub basis: Basis,
     /// Of each run: its samples for each unit of cost.
     pub(super) rates: Vec<f64>,
     /// Of each run, as [`Basis::coarseness`].

@@ -28,7 +28,6 @@ pub(in crate::session) struct Review<'p> {
     has_samples: bool,
     /// The first run that has no counted calls.
     uncounted: Option<String>,
-    is_by_load: bool,
     /// The first run that was always busy, among the bases and among the newer ones.
     always_busy: [Option<String>; 2],
 }
@@ -42,7 +41,6 @@ impl<'p> Review<'p> {
     ) -> Self {
         Self {
             plan,
-            is_by_load: basis == Basis::Load,
             ledger: Ledger::new(plan.bases.len(), basis),
             warnings: Vec::new(),
             force,
@@ -122,7 +120,7 @@ impl<'p> Review<'p> {
             return Err(Error::new(ErrorKind::Profile, name, cause, cure));
         }
         self.has_samples |= model.total_samples > 0.0;
-        if self.is_by_load && model.is_always_busy() {
+        if self.ledger.basis == Basis::Load && model.is_always_busy() {
             self.always_busy[usize::from(!is_base)].get_or_insert_with(|| name.to_owned());
         }
         if model.rows.iter().all(|row| row.calls.is_none()) {

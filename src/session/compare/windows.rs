@@ -4,7 +4,7 @@
 use crate::base::error::{Error, ErrorKind};
 use crate::model::Observed;
 use crate::model::diff::{Basis, RunWarning};
-use crate::recording::{Measure, Work};
+use crate::recording::Measure;
 use crate::stacks::options::ViewOptions;
 
 /// How the runs of both sides are to be compared, with a warning if a counter of work cannot serve.
@@ -19,13 +19,13 @@ pub(super) fn basis_of(
     {
         return Ok((Basis::Job, None));
     }
-    let Some(first) = runs.iter().find_map(|(_, run)| work_of(run)) else {
+    let Some(first) = runs.iter().find_map(|(_, run)| run.work()) else {
         return Ok((Basis::Load, None));
     };
     let mut obstacle =
         (view.between.is_some()).then(|| "--between cannot narrow a count of work".to_owned());
     for &(name, run) in runs {
-        match work_of(run) {
+        match run.work() {
             None => obstacle = Some(format!("{name} was recorded without --work")),
             Some(work) if work.count == 0 => {
                 let cause = format!(
@@ -70,8 +70,4 @@ pub(super) fn warning(message: String) -> RunWarning {
         message,
         is_forced: false,
     }
-}
-
-fn work_of(run: &Observed) -> Option<&Work> {
-    run.recording()?.work.as_ref()
 }

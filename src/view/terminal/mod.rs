@@ -106,8 +106,8 @@ impl<'m, 'a> Page<'m, 'a> {
             ),
             (Some(_), unit) => format!("{} {unit} ({counted})", self.time(samples)),
         };
-        if model.by_state().of(State::Waiting) > 0.0
-            && model.options.states.contains(&State::Waiting)
+        if model.options.states.contains(&State::Waiting)
+            && model.by_state().of(State::Waiting) > 0.0
         {
             whole += if model.options.states.len() == 1 {
                 " of waiting"

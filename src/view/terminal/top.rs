@@ -202,7 +202,7 @@ fn with_details<T>([own, bar, time, error, .., name, _]: [T; 10], [id, state]: [
 
 /// One state, or how the time divides if there are several.
 fn states_text(states: &ByState) -> String {
-    let present: Vec<_> = states.iter().filter(|it| it.1 > 0.0).collect();
+    let present: Vec<_> = states.among(&State::ALL).collect();
     match present[..] {
         [(only, _)] => only.to_string(),
         _ => {

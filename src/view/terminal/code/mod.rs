@@ -30,8 +30,9 @@ impl Page<'_, '_> {
         let row = &self.model.rows[code.row];
         let place = row.start().map(|at| format!(" at {}", self.place(at)));
         let mut title = format!("Code of {}{}: ", row.label(), place.unwrap_or_default());
+        let through = code.through().samples;
         title += &match code.samples {
-            0.0 if code.through().samples > 0.0 => "no samples of its own".to_owned(),
+            0.0 if through > 0.0 => "no samples of its own".to_owned(),
             0.0 => "no samples".to_owned(),
             own => format!(
                 "{} of all, {}",
@@ -49,15 +50,13 @@ impl Page<'_, '_> {
                 self.share(code.samples - row.self_samples)
             );
         }
-        let through = code.through().samples;
         if through > 0.0 {
-            title += &format!(
-                "; {} with what it calls",
-                self.share(code.samples + through)
-            );
-            title += &Some(self.range(row.bounds, code.samples + through))
-                .filter(|it| !it.is_empty())
-                .map_or(String::new(), |it| format!(" ({it})"));
+            let total = code.samples + through;
+            title += &format!("; {} with what it calls", self.share(total));
+            let range = self.range(row.bounds, total);
+            if !range.is_empty() {
+                title += &format!(" ({range})");
+            }
         }
         self.title(&title);
 

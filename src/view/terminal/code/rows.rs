@@ -20,7 +20,7 @@ pub(super) struct CodeRows<'p, 'a> {
     /// The function's own samples.
     own: f64,
     /// Those with all that goes through its calls.
-    pub total: f64,
+    total: f64,
     address_digits: usize,
     pub rows: Vec<CodeRow>,
     /// The lines that were folded since the last row, their own samples, and their calls.
