@@ -1,6 +1,5 @@
 //! The standard streams: messages, progress and output.
 
-use std::any::Any;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -151,8 +150,9 @@ impl Host for Console {
         self.error(message);
     }
 
-    fn allow_stop(&self, stop: &Arc<AtomicBool>) -> Box<dyn Any> {
-        Box::new(Signals::catch(stop))
+    fn allow_stop(&self, stop: &Arc<AtomicBool>) -> Box<dyn Fn()> {
+        let signals = Signals::catch(stop);
+        Box::new(move || signals.suspend_if_asked())
     }
 
     fn is_watching(&self) -> bool {

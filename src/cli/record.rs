@@ -42,6 +42,9 @@ pub(super) fn progress_line(progress: &Progress, console: &Console) -> String {
     let columns = terminal_size::terminal_size_of(io::stderr()).map_or(80, |it| it.0.0.into());
     let room = usize::saturating_sub(columns, console.program().len() + ": ... 1000.0 s ".len());
     let mut line = plural(progress.samples, "sample");
+    if let Some(share) = progress.halted {
+        line += &format!(" ({:.0}% halted)", 100.0 * share);
+    }
     for (name, share) in &progress.hottest {
         let more = format!(", {:.0}% {}", 100.0 * share, sanitize(name));
         if line.len() + more.len() > room {

@@ -4,15 +4,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+use signal_hook::{flag, low_level};
 
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+
+#[cfg(unix)]
+const SUSPEND: Option<i32> = Some(signal_hook::consts::SIGTSTP);
+#[cfg(not(unix))]
+const SUSPEND: Option<i32> = None;
 
 /// Signals often come twice, as from `timeout`, so none ends the program until the target runs again
 /// and the samples are saved. Every wait before that is bounded.
 pub(super) struct Signals {
     may_exit: Arc<AtomicBool>,
+    /// Ctrl-Z was pressed. Acting on it at once could leave the target halted until `fg`.
+    wants_suspending: Arc<AtomicBool>,
 }
 
 impl Signals {
@@ -24,7 +31,23 @@ impl Signals {
             let _ = flag::register(signal, stop.clone());
             let _ = flag::register_conditional_shutdown(signal, INTERRUPTED, may_exit.clone());
         }
-        Self { may_exit }
+        let wants_suspending = Arc::<AtomicBool>::default();
+        if let Some(signal) = SUSPEND {
+            let _ = flag::register(signal, wants_suspending.clone());
+            let _ = flag::register_conditional_default(signal, may_exit.clone());
+        }
+        Self {
+            may_exit,
+            wants_suspending,
+        }
+    }
+
+    pub fn suspend_if_asked(&self) {
+        if let Some(signal) =
+            SUSPEND.filter(|_| self.wants_suspending.swap(false, Ordering::Relaxed))
+        {
+            let _ = low_level::emulate_default_handler(signal);
+        }
     }
 }
 

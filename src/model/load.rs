@@ -11,7 +11,7 @@ const ALWAYS: f64 = 0.98;
 
 /// What the chosen seconds of a recording were spent on, before any other filter. It is in samples.
 pub(crate) struct Load {
-    /// The length of those seconds. `None` if it is unknown, or the samples are not of time.
+    /// The length of those seconds, without gaps. `None` if it is unknown, or the samples are not of time.
     pub window: Option<f64>,
     /// Empty unless whole cores were sampled.
     pub cores: Vec<ByState>,
@@ -43,10 +43,11 @@ impl Samples<'_> {
             .measured()
             .filter(|it| it.recording.unit == Unit::Seconds)?;
         let length = length_of(measured.recording);
-        let seconds = match &self.options.between {
-            Some(span) => span.end.min(length) - span.start.max(0.0),
-            None => length,
+        let span = match &self.options.between {
+            Some(span) => span.start.max(0.0)..span.end.min(length),
+            None => 0.0..length,
         };
+        let seconds = span.end - span.start - measured.recording.gaps_within(span);
         Some(seconds * measured.scale?).filter(|&it| it > 0.0)
     }
 

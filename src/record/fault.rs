@@ -1,11 +1,15 @@
 //! What can end a recording early.
 
 use std::io;
+use std::time::Duration;
 
 use object::Architecture;
 
 use super::remote::PATIENCE;
 use crate::base::error::{Error, ErrorKind};
+
+/// A debug port may stay deaf for so long, as it does while some chips sleep.
+pub(super) const LONGEST_DEAFNESS: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -19,7 +23,17 @@ pub(super) enum Fault {
         image: Architecture,
     },
     NoProgramCounter,
+    /// The server is attached to no chip, and finds none.
+    NoChip,
+    /// The debug port does not answer. That ends a recording only if it lasts.
+    Deaf,
+    /// The server has given the chip up.
+    Lost,
+    CannotWatch(Obstacle),
     WillNotStop,
+    WillNotRun,
+    /// The user has asked to end, and the server is too slow to finish what it began.
+    Cancelled,
     StoppedByItself,
     Semihosting,
     Reset,
@@ -28,6 +42,16 @@ pub(super) enum Fault {
     Exited(u8),
     /// With the signal.
     Killed(u8),
+}
+
+/// Why a target cannot be sampled without halting it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    Process,
+    Emulator,
+    Server,
+    NoRegister,
+    TraceIsOff,
 }
 
 impl From<io::Error> for Fault {
@@ -42,13 +66,30 @@ impl From<io::Error> for Fault {
 impl Fault {
     /// Nothing more can be asked of the server.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Closed | Self::Exited(_) | Self::Killed(_))
+        use Fault::*;
+        matches!(self, Closed | NoChip | Lost | Exited(_) | Killed(_))
     }
 
     pub fn into_error(self, address: &str) -> Error {
+        let (cause, cure) = self.cause_and_cure();
+        Error::new(ErrorKind::Target, address, cause, cure)
+    }
+
+    /// For a fault after which the target is not known to run.
+    pub fn into_error_of_halted(self, address: &str) -> Error {
+        let (cause, cure) = self.cause_and_cure();
+        let cure = format!(
+            "{cure}. The target may be halted: to resume it, record it again, or connect GDB and \
+             give `continue`"
+        );
+        Error::new(ErrorKind::Target, address, cause, cure)
+    }
+
+    fn cause_and_cure(self) -> (String, &'static str) {
         let seconds = PATIENCE.as_secs();
         let shorter = "give a shorter --duration, or a longer run";
-        let (cause, cure) = match self {
+        let awake = "check the cable, and keep the debug port awake during sleep";
+        match self {
             Self::Closed => (
                 "the server closed the connection".into(),
                 "see what it printed; most servers take one client at a time",
@@ -69,12 +110,35 @@ impl Fault {
                 "the server gives no program counter".into(),
                 "check that GDB can show it, and that the target is powered and awake",
             ),
+            Self::NoChip => (
+                "the server is attached to no chip, and a scan found none".into(),
+                "check the cable and the power; in GDB, `monitor swd_scan` and `attach 1` must work",
+            ),
+            Self::Deaf => {
+                let seconds = LONGEST_DEAFNESS.as_secs();
+                (
+                    format!("the debug port did not answer for {seconds} s"),
+                    awake,
+                )
+            }
+            Self::Lost => ("the server lost its connection to the chip".into(), awake),
+            Self::CannotWatch(obstacle) => obstacle.cause_and_cure(),
+            Self::WillNotRun => (
+                "the target could not be seen to run again".into(),
+                "check the cable, and look for a breakpoint or a fault with GDB",
+            ),
+            Self::Cancelled => (
+                "the server was too slow to answer after the recording was stopped".into(),
+                "see what it printed",
+            ),
             Self::WillNotStop => (
                 format!("the target did not stop in {seconds} s"),
                 "keep its debug port awake during sleep, and use a server that can interrupt",
             ),
             Self::StoppedByItself => (
-                "the target stopped by itself, as at a breakpoint, a fault or an exec".into(),
+                "the target stopped by itself, as at a breakpoint, a fault or an exec, or another \
+                 debugger stopped it"
+                    .into(),
                 "look at it with GDB; a semihosting call needs the server's semihosting enabled",
             ),
             Self::Semihosting => (
@@ -91,7 +155,30 @@ impl Fault {
             ),
             Self::Exited(status) => (format!("the target exited with status {status}"), shorter),
             Self::Killed(signal) => (format!("the target was ended by signal {signal}"), shorter),
+        }
+    }
+}
+
+impl Obstacle {
+    fn cause_and_cure(self) -> (String, &'static str) {
+        let halt = "to record it by halting, leave --no-halt out";
+        let (cause, cure) = match self {
+            Self::Process => (
+                "this target is a process",
+                "use perf, or leave --no-halt out",
+            ),
+            Self::Emulator => ("QEMU does not emulate that register", halt),
+            Self::Server => (
+                "this server reads no memory while its target runs",
+                "use OpenOCD, pyOCD, probe-rs or st-util, or leave --no-halt out",
+            ),
+            Self::NoRegister => ("this core does not have it", halt),
+            Self::TraceIsOff => (
+                "the unit that holds it is switched off",
+                "rgprof writes nothing, so let the firmware set TRCENA, which is bit 24 of DEMCR",
+            ),
         };
-        Error::new(ErrorKind::Target, address, cause, cure)
+        let cause = format!("--no-halt reads a Cortex-M's register DWT_PCSR, but {cause}");
+        (cause, cure)
     }
 }

@@ -1,7 +1,7 @@
 //! The way in for the fuzzer, whose bytes stand for all that a server can say.
 
 use std::io::{self, Read, Write};
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::remote::Wire;
@@ -45,15 +45,22 @@ fn frame(line: Vec<u8>) -> Vec<u8> {
     [b"$", &line[..], format!("#{sum:02x}").as_bytes()].concat()
 }
 
-/// Records `image` from a server that sends `replies`, one to a line, and counts the samples.
+/// Records `image` from a server that sends `replies`, one to a line, in both ways, and counts
+/// the samples.
 pub fn client(image: &[u8], replies: &[u8]) -> usize {
+    count_samples(image, replies, false) + count_samples(image, replies, true)
+}
+
+fn count_samples(image: &[u8], replies: &[u8], no_halt: bool) -> usize {
     let settings = Settings {
         force: true,
         address: "script",
         duration: None,
         work: None,
-        frequency: f64::INFINITY,
-        is_cancelled: &AtomicBool::new(false),
+        frequency: Some(f64::INFINITY),
+        no_halt,
+        while_running: &|| (),
+        is_cancelled: &Arc::default(),
         watcher: None,
     };
     let lines: Vec<_> = replies.split(|&it| it == b'\n').map(Vec::from).collect();

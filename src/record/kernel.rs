@@ -22,8 +22,6 @@ pub(super) struct RtosKernel {
     pub id: Option<u64>,
     /// For each core, a pointer to its idle task.
     pub idle: Option<Range<u64>>,
-    /// A count that only a reset turns back.
-    pub ticks: Option<Range<u64>>,
 }
 
 impl RtosKernel {
@@ -39,7 +37,6 @@ impl RtosKernel {
                 running,
                 id: None,
                 idle: variable(&["xIdleTaskHandles", "xIdleTaskHandle"]),
-                ticks: variable(&["xTickCount"]),
             });
         }
         if let Some(running) = variable(&["_tx_thread_current_ptr"]) {
@@ -51,7 +48,6 @@ impl RtosKernel {
                 name: name.or((word == 4).then_some(10 * word)),
                 id: None,
                 idle: None,
-                ticks: None,
             });
         }
         // The task that runs is the first of those that are ready.
@@ -67,7 +63,6 @@ impl RtosKernel {
             name,
             id,
             idle: None,
-            ticks: variable(&["g_system_ticks"]),
         })
     }
 }

@@ -13,6 +13,7 @@ use super::remote::Client;
 use crate::base::target::Target;
 use crate::image::Image;
 use crate::modules::{Address, Identity, Module, ModuleId, Modules};
+use crate::recording::StackEntry;
 
 const AT_PHDR: u64 = 3;
 const AT_BASE: u64 = 7;
@@ -42,12 +43,13 @@ struct Mapping {
     file: Option<LoadedFile>,
 }
 
+#[derive(Default)]
 pub(super) struct Map {
     mappings: Vec<Mapping>,
     /// The program and the kernel's vDSO. A board has neither.
     lasting: Vec<LoadedFile>,
     libraries: Vec<LoadedFile>,
-    listed: Instant,
+    listed: Option<Instant>,
     /// The pages that were sought in vain since then.
     unknown: FxHashSet<u64>,
     /// That of the program which the main image stands for.
@@ -73,10 +75,7 @@ impl Map {
         Ok(Self {
             mappings,
             lasting,
-            libraries: Vec::new(),
-            listed: Instant::now(),
-            unknown: FxHashSet::default(),
-            build_id: None,
+            ..Self::default()
         })
     }
 
@@ -91,6 +90,14 @@ impl Map {
             module: mapping.module,
             offset: running.wrapping_sub(mapping.bias),
         })
+    }
+
+    /// Also for an address that is in no known module.
+    pub fn entry_at(&self, running: u64, modules: &Modules) -> StackEntry {
+        StackEntry::Code(
+            self.locate(running)
+                .unwrap_or_else(|| modules.address_of(running)),
+        )
     }
 
     /// `None` until the module has been met.
@@ -110,9 +117,9 @@ impl Map {
 
     /// Now and then, since another library may take the place of one that was closed.
     pub fn drop_unloaded(&mut self, client: &mut Client) -> Result<(), Fault> {
-        if !self.lasting.is_empty() && self.listed.elapsed() > FRESH {
+        if !self.lasting.is_empty() && self.listed.is_none_or(|it| it.elapsed() > FRESH) {
             self.list_libraries(client)?;
-            self.listed = Instant::now();
+            self.listed = Some(Instant::now());
             self.unknown.clear();
         }
         Ok(())

@@ -1,82 +1,88 @@
-//! Samples the stacks of a target through its GDB server: stop, read, resume, and again.
+//! Samples a target through its GDB server: by halting it and reading its stacks, or by watching
+//! the program counter of a Cortex-M that runs on.
 
-mod cost;
+mod collector;
 mod fault;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod fuzzing;
-mod halted;
+mod halting;
 mod hottest;
 mod image_check;
 mod kernel;
 mod loaded;
 mod map;
+mod pace;
 mod remote;
-mod sampler;
+mod reset;
+mod run;
 mod tasks;
 mod variables;
+mod watching;
 mod work;
 
-use std::io;
-use std::net::{TcpStream, ToSocketAddrs};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind};
-use crate::modules::Modules;
+use crate::modules::{ModuleId, Modules};
 use crate::recording::Recording;
 use crate::recording::save::RecordingPart;
-use cost::HaltTime;
-use fault::Fault;
-use hottest::Hottest;
-use remote::{Client, Control, PATIENCE, Wire};
-use sampler::{Prepared, Sampler};
+use crate::states::Classifier;
+use crate::unwind::Unwinder;
+use collector::Collector;
+use fault::{Fault, Obstacle};
+use remote::{Board, Client, Control, Description, Process, Wire};
+use run::Run;
+use tasks::Tasks;
 use work::Counter;
-
-/// How soon a Ctrl-C, or news from the running target, is noticed.
-const ALERTNESS: Duration = Duration::from_millis(20);
-const BETWEEN_REPORTS: Duration = Duration::from_millis(250);
-
-const BETWEEN_PARTS: Duration = Duration::from_millis(500);
 
 /// Is handed the samples as they come, to keep them safe.
 pub(crate) type Keeper<'k> = dyn FnMut(&RecordingPart<'_>, &Modules) + 'k;
 
 pub(crate) struct Settings<'a> {
-    /// `HOST:PORT`.
+    /// `HOST:PORT`, or a serial port.
     pub address: &'a str,
     pub duration: Option<Duration>,
-    /// Samples for each second that the target runs.
-    pub frequency: f64,
+    /// Samples for each second that the target runs. Without it, a rate is chosen that does no harm.
+    pub frequency: Option<f64>,
+    pub no_halt: bool,
     /// The variable in which the target counts its work.
     pub work: Option<&'a str>,
     /// Go on although the image is another build than the target's.
     pub force: bool,
     /// Ends the recording when it is set.
-    pub is_cancelled: &'a AtomicBool,
+    pub is_cancelled: &'a Arc<AtomicBool>,
+    /// Is called often, and only while the target runs, so it may suspend this process.
+    pub while_running: &'a dyn Fn(),
     /// Is told a few times a second how it goes.
     pub watcher: Option<&'a dyn Fn(Progress)>,
 }
 
 pub(crate) struct Progress {
     pub samples: u64,
+    /// The share of the time for which the target stood still. `None` if it is not being halted.
+    pub halted: Option<f64>,
     /// Names with their shares of the time, the greatest first.
     pub hottest: Vec<(String, f64)>,
 }
 
+/// What is worked out from the main image alone. Connecting halts the target, so this comes first.
+struct Prepared {
+    unwinder: Unwinder,
+    classifier: Classifier,
+    tasks: Option<Tasks>,
+}
+
 /// Gives the samples with the error that ended the run, if one did. Without a sample there is only
-/// the error. Either way the target is left running. Its libraries are added to `modules`.
+/// the error. The target is left running unless the error says otherwise. Its libraries are added
+/// to `modules`.
 pub(crate) fn record(
     settings: &Settings<'_>,
     modules: &mut Modules,
     keep: &mut Keeper<'_>,
 ) -> Result<(Recording, Option<Error>), Error> {
-    record_over(
-        || Ok(Box::new(connect(settings.address)?)),
-        settings,
-        modules,
-        keep,
-    )
+    record_over(|| remote::open(settings.address), settings, modules, keep)
 }
 
 fn record_over(
@@ -86,162 +92,99 @@ fn record_over(
     keep: &mut Keeper<'_>,
 ) -> Result<(Recording, Option<Error>), Error> {
     let address = settings.address;
-    // Connecting halts the target, so what needs only the image comes first.
-    let counter = modules.main_image().zip(settings.work);
-    let counter = counter.map(|(image, symbol)| Counter::find(image, symbol));
-    let prepared = Prepared::new(modules, counter.transpose()?).ok_or_else(|| {
+    let (prepared, mut collector) = prepare(settings, modules)?;
+    let greeted = Client::greet(connect()?, settings.is_cancelled.clone());
+    let mut client = greeted.map_err(|fault| match fault {
+        // What is no GDB server has halted nothing.
+        Fault::Nonsense(_) => fault.into_error(address),
+        _ => fault.into_error_of_halted(address),
+    })?;
+    let mut control: Box<dyn Control> = match client.has_process() {
+        true => Box::new(Process::new(&client)),
+        false => Box::new(Board::new()),
+    };
+    let run = Run::new(settings, &mut client, modules, &mut collector, keep);
+    let outcome = sample(run, &mut *control, prepared);
+    let error = leave(&mut client, &mut *control, outcome, address);
+    if collector.samples() == 0 {
+        return Err(error.unwrap_or_else(|| {
+            let cause = "the recording ended before its first sample";
+            Error::new(ErrorKind::Target, address, cause, "let it run for longer")
+        }));
+    }
+    let mut recording = collector.finish(modules);
+    recording.name = address.to_owned();
+    Ok((recording, error))
+}
+
+fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Collector), Error> {
+    let image = modules.main_image().ok_or_else(|| {
         let cure = "name the ELF file that the target runs";
         Error::new(ErrorKind::Usage, "--record", "there is no image", cure)
     })?;
-    let mut client = Client::greet(connect()?).map_err(|it| it.into_error(address))?;
-    let mut session = Attachment {
-        control: Control::new(&client),
-        client: &mut client,
-        settings,
-        cost: HaltTime::default(),
+    let counter = settings.work.map(|symbol| Counter::find(image, symbol));
+    let collector = Collector::new(image, counter.transpose()?);
+    let mut prepared = Prepared {
+        unwinder: Unwinder::new(image.machine(), image.target().order),
+        classifier: Classifier::new(modules),
+        tasks: Tasks::of(image),
     };
-    let (sampler, outcome) = match session.attach(prepared, modules) {
-        Ok(mut sampler) => {
-            let outcome = session.sample(&mut sampler, modules, keep);
-            (Some(sampler), outcome)
-        }
-        Err(fault) => (None, Err(fault)),
-    };
-    let error = session.end(outcome).err().map(|it| it.into_error(address));
-    match sampler.filter(|sampler| sampler.samples() > 0) {
-        Some(sampler) => {
-            let mut recording = sampler.finish(modules);
-            recording.name = address.to_owned();
-            recording.findings.push(session.cost.finding());
-            Ok((recording, error))
-        }
-        None => Err(error.unwrap_or_else(|| {
-            let cause = "the recording ended before its first sample";
-            Error::new(ErrorKind::Target, address, cause, "let it run for longer")
-        })),
+    prepared.classifier.prepare(modules);
+    if !settings.no_halt {
+        prepared.unwinder.prepare(ModuleId::MAIN, image);
     }
+    Ok((prepared, collector))
 }
 
-fn connect(address: &str) -> Result<TcpStream, Error> {
-    let failed = |cause: String, cure| Error::new(ErrorKind::Target, address, cause, cure);
-    // As in GDB, the host may be left out.
-    let whole = match address.starts_with(':') {
-        true => format!("localhost{address}"),
-        false => address.to_owned(),
-    };
-    let sockets = whole.to_socket_addrs().map_err(|error| {
-        let cure = "give the server's HOST:PORT, such as localhost:3333";
-        failed(format!("this is no address ({error})"), cure)
-    })?;
-    let open = |socket| {
-        let stream = TcpStream::connect_timeout(&socket, PATIENCE)?;
-        // Small packets would wait on TCP's timers while the target stands still.
-        stream.set_nodelay(true)?;
-        stream.set_write_timeout(Some(PATIENCE))?;
-        Ok(stream)
-    };
-    let none = Err(io::Error::from(io::ErrorKind::NotFound));
-    let stream = sockets.fold(none, |stream, socket| stream.or_else(|_| open(socket)));
-    stream.map_err(|error| {
-        let cure = "start the GDB server, and give the port that it prints";
-        failed(format!("could not connect ({})", error.kind()), cure)
-    })
+fn sample(
+    mut run: Run<'_, '_>,
+    control: &mut dyn Control,
+    prepared: Prepared,
+) -> Result<(), Fault> {
+    let connected = Instant::now();
+    control.attach(run.client)?;
+    let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
+    let description = Description::read(run.client, image)?;
+    if let Some(board) = control.as_board() {
+        board.examine(run.client, &description)?;
+    }
+    run.collector.attach(run.client, run.modules)?;
+    if !run.settings.no_halt {
+        return halting::sample(&mut run, control, description, prepared, connected);
+    }
+    let board = (control.as_board()).ok_or(Fault::CannotWatch(Obstacle::Process))?;
+    board.watch(run.client)?;
+    watching::sample(
+        &mut run,
+        board.first_core(),
+        &description,
+        prepared,
+        connected,
+    )
 }
 
-struct Attachment<'a> {
-    client: &'a mut Client,
-    control: Control,
-    settings: &'a Settings<'a>,
-    cost: HaltTime,
-}
-
-impl Attachment<'_> {
-    fn attach(&mut self, prepared: Prepared, modules: &Modules) -> Result<Sampler, Fault> {
-        self.control.attach(self.client)?;
-        Sampler::new(prepared, self.client, self.control.has_threads(), modules)
-    }
-
-    fn sample(
-        &mut self,
-        sampler: &mut Sampler,
-        modules: &mut Modules,
-        keep: &mut Keeper<'_>,
-    ) -> Result<(), Fault> {
-        let Settings {
-            duration, watcher, ..
-        } = *self.settings;
-        let (mut random, mut hottest) = (fastrand::Rng::new(), Hottest::default());
-        let (started, mut reported) = (Instant::now(), Instant::now());
-        let mut saved: Option<Instant> = None;
-        let mut resumed = self.resume()?;
-        loop {
-            // A fixed interval would miss work that keeps in step with it.
-            let seconds = (0.5 + random.f64()) / self.settings.frequency;
-            let interval = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-            let is_due = |saved: Instant| saved.elapsed().saturating_add(interval) >= BETWEEN_PARTS;
-            if sampler.samples() > 0 && saved.is_none_or(is_due) {
-                sampler.save_part(modules, keep);
-                saved = Some(Instant::now());
-            }
-            let left = match duration {
-                // No more samples could be of use.
-                _ if sampler.has_wrong_image() && !self.settings.force => Duration::ZERO,
-                Some(duration) => duration.saturating_sub(resumed - started),
-                None => Duration::MAX,
-            };
-            let is_last = !self.wait(resumed, interval.min(left))? || left <= interval;
-
-            let interrupted = Instant::now();
-            let stops = self.control.halt(self.client)?;
-            let ran = interrupted - resumed;
-            let time = self.cost.ran(ran);
-            sampler.take(self.client, &stops, modules, ran.as_secs_f64(), time)?;
-            if is_last {
-                self.cost.halted(interrupted.elapsed());
-                return sampler.take_last_look(self.client, modules);
-            }
-            resumed = self.resume()?;
-            self.cost.halted(resumed - interrupted);
-
-            if let Some(watcher) = watcher.filter(|_| reported.elapsed() >= BETWEEN_REPORTS) {
-                watcher(Progress {
-                    samples: sampler.samples(),
-                    hottest: hottest.of(sampler.own_times(), modules),
-                });
-                reported = Instant::now();
-            }
+/// Lets the target go, and gives the error that the recording ends with.
+fn leave(
+    client: &mut Client,
+    control: &mut dyn Control,
+    outcome: Result<(), Fault>,
+    address: &str,
+) -> Option<Error> {
+    let fault = outcome.err().map(|it| Process::explain(client, it));
+    match fault {
+        Some(Fault::Closed) if !control.is_running() => {
+            return Some(Fault::Closed.into_error_of_halted(address));
         }
+        Some(fault) if fault.is_final() => return Some(fault.into_error(address)),
+        _ => client.prepare_to_leave(fault.as_ref()),
     }
-
-    /// Gives the time at which the request went out. It takes as long to arrive as the next
-    /// interrupt will, so the target runs for the time between the two.
-    fn resume(&mut self) -> Result<Instant, Fault> {
-        let now = Instant::now();
-        self.control.resume(self.client).map(|()| now)
-    }
-
-    /// Tells whether the whole time passed, with no request to end.
-    fn wait(&mut self, since: Instant, length: Duration) -> Result<bool, Fault> {
-        loop {
-            // A socket's timeout would end on a tick of the host's clock, and undo the jitter.
-            thread::sleep(length.saturating_sub(since.elapsed()).min(ALERTNESS));
-            self.control.poll(self.client)?;
-            let is_cancelled = self.settings.is_cancelled.load(Ordering::Relaxed);
-            if is_cancelled || since.elapsed() >= length {
-                return Ok(!is_cancelled);
-            }
+    // The user asked for this end, so it is no error by itself.
+    let fault = fault.filter(|it| *it != Fault::Cancelled);
+    match control.release(client) {
+        Ok(()) => fault.map(|it| it.into_error(address)),
+        Err(late) if matches!(late, Fault::Exited(_) | Fault::Killed(_)) => {
+            Some(fault.unwrap_or(late).into_error(address))
         }
-    }
-
-    fn end(&mut self, outcome: Result<(), Fault>) -> Result<(), Fault> {
-        let outcome = outcome.map_err(|fault| Control::explain(self.client, fault));
-        match &outcome {
-            Err(fault) if fault.is_final() => outcome,
-            Err(fault) => {
-                self.client.lose_patience_after(fault);
-                outcome.and(self.control.release(self.client))
-            }
-            Ok(()) => self.control.release(self.client),
-        }
+        Err(late) => Some(fault.unwrap_or(late).into_error_of_halted(address)),
     }
 }

@@ -8,14 +8,17 @@ use rustc_hash::FxHashMap;
 use super::fault::Fault;
 use super::kernel::{KernelKind, RtosKernel};
 use super::remote::Client;
+use super::variables;
 use crate::base::state::State;
 use crate::base::target::Target;
 use crate::image::Image;
 use crate::recording::{StackEntry, Thread};
 
 const LONGEST_NAME: usize = 32;
-/// How long a name is trusted, and how often the kernel's clock is looked at.
+/// How long a name is trusted.
 const FRESH: Duration = Duration::from_secs(1);
+/// Through a slow probe a second has few halts, and reading names anew would lengthen most of them.
+const FEWEST_USES: u32 = 50;
 /// So many outer steps of a stack reach the function that its task was started with.
 const IDENTIFYING_STEPS: usize = 3;
 
@@ -26,7 +29,8 @@ pub(super) struct Tasks {
     /// ended, but seldom its function too.
     known: FxHashMap<(u64, Vec<StackEntry>), Thread>,
     refreshed: Instant,
-    ticks: Option<u64>,
+    /// The tasks that were asked for since then.
+    uses: u32,
 }
 
 impl Tasks {
@@ -36,13 +40,28 @@ impl Tasks {
             target: image.target(),
             known: FxHashMap::default(),
             refreshed: Instant::now(),
-            ticks: None,
+            uses: 0,
         })
     }
 
     /// Without one, the kernel has no current task while it is idle.
     pub fn has_idle_task(&self) -> bool {
         self.kernel.family != KernelKind::ThreadX
+    }
+
+    /// Which of the kernel's cores the chip's core of this number is, where the server calls it its
+    /// core `position`. A kernel for one core may run on any.
+    pub fn core_of_kernel(&self, number: u16, position: u16) -> usize {
+        match self.address_of_current(number.into()) {
+            Some(_) => number.into(),
+            None => position.into(),
+        }
+    }
+
+    /// Where the pointer to the control block of a core's task is.
+    pub fn address_of_current(&self, core: usize) -> Option<u64> {
+        let word = self.target.word.bytes();
+        self.kernel.running.clone().step_by(word).nth(core)
     }
 
     /// `None` if it has none, as before the kernel has started. `steps` is the core's stack, innermost first.
@@ -52,18 +71,30 @@ impl Tasks {
         core: usize,
         steps: &[StackEntry],
     ) -> Result<Option<Thread>, Fault> {
-        if self.refreshed.elapsed() > FRESH {
-            self.check_clock(client)?;
-            self.known.clear();
-            self.refreshed = Instant::now();
-        }
-        let Some(block) = self.pointer(client, Some(&self.kernel.running), core)? else {
+        let block = self.pointer(client, Some(&self.kernel.running), core)?;
+        // The program counter would make most keys new ones.
+        let callers = steps.get(1..).filter(|it| !it.is_empty()).unwrap_or(steps);
+        let outermost = &callers[callers.len().saturating_sub(IDENTIFYING_STEPS)..];
+        self.named(client, block.unwrap_or(0), core, outermost)
+    }
+
+    /// The task with this control block, if that is one. `outermost` is the root of its stack.
+    pub fn named(
+        &mut self,
+        client: &mut Client,
+        block: u64,
+        core: usize,
+        outermost: &[StackEntry],
+    ) -> Result<Option<Thread>, Fault> {
+        if !is_pointer(block) {
             return Ok(None);
-        };
-        let key = (
-            block,
-            steps[steps.len().saturating_sub(IDENTIFYING_STEPS)..].to_vec(),
-        );
+        }
+        self.uses += 1;
+        if self.refreshed.elapsed() > FRESH && self.uses > FEWEST_USES {
+            self.known.clear();
+            (self.refreshed, self.uses) = (Instant::now(), 0);
+        }
+        let key = (block, outermost.to_vec());
         if let Some(task) = self.known.get(&key) {
             return Ok(Some(task.clone()));
         }
@@ -114,23 +145,6 @@ impl Tasks {
         }
     }
 
-    /// Most servers do not say when their target is reset, but its clock starts again.
-    fn check_clock(&mut self, client: &mut Client) -> Result<(), Fault> {
-        let Some(ticks) = self.kernel.ticks.clone() else {
-            return Ok(());
-        };
-        let size = (ticks.end - ticks.start).min(8) as usize;
-        let now = self.number(client, ticks.start, size)?;
-        let advance = now
-            .zip(self.ticks)
-            .map(|(now, then)| now.wrapping_sub(then));
-        self.ticks = now;
-        match advance.is_some_and(|advance| advance >> (8 * size - 1) & 1 == 1) {
-            true => Err(Fault::Reset),
-            false => Ok(()),
-        }
-    }
-
     /// An element of an array of pointers, unless it is null or cannot be one.
     fn pointer(
         &self,
@@ -143,13 +157,16 @@ impl Tasks {
             return Ok(None);
         };
         let pointer = self.number(client, address, word)?;
-        Ok(pointer.filter(|&it| it != 0 && it.is_multiple_of(4)))
+        Ok(pointer.filter(|&it| is_pointer(it)))
     }
 
     fn number(&self, client: &mut Client, at: u64, size: usize) -> Result<Option<u64>, Fault> {
-        let bytes = client.memory(at, size)?;
-        Ok((bytes.len() == size).then(|| self.target.order.number(&bytes)))
+        variables::read(client, at, size, self.target.order)
     }
+}
+
+fn is_pointer(value: u64) -> bool {
+    value != 0 && value.is_multiple_of(4)
 }
 
 /// `None` for bytes that are no name.

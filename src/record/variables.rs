@@ -1,7 +1,10 @@
-//! Where an image's variables are.
+//! Where an image's variables are, and what they hold.
 
 use std::ops::Range;
 
+use super::fault::Fault;
+use super::remote::Client;
+use crate::base::target::ByteOrder;
 use crate::image::{Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::names::spelled;
 
@@ -18,6 +21,17 @@ pub(super) fn named(image: &Image, name: &str) -> Vec<Range<u64>> {
     let mut found: Vec<_> = found.filter_map(addresses).collect();
     found.dedup();
     found
+}
+
+/// The integer of `size` bytes at `address`, if it can be read.
+pub(super) fn read(
+    client: &mut Client,
+    address: u64,
+    size: usize,
+    order: ByteOrder,
+) -> Result<Option<u64>, Fault> {
+    let bytes = client.memory(address, size)?;
+    Ok((bytes.len() == size).then(|| order.number(&bytes)))
 }
 
 fn all(image: &Image) -> impl Iterator<Item = Symbol<'_>> {

@@ -16,7 +16,7 @@ use crate::recording::Work;
 /// The counter is read again after the target has run for so many seconds. That follows it when it
 /// wraps around, and leaves a count if the recording is cut short.
 const BETWEEN_READINGS: f64 = 0.5;
-/// A counter of fewer bytes can wrap sooner, and is read at every halt.
+/// A counter of fewer bytes can wrap sooner, and is read with every sample.
 const WIDE: u64 = 4;
 
 /// An integer variable of the main image.
@@ -71,9 +71,8 @@ impl Counter {
         let Some(bias) = map.bias_of(ModuleId::MAIN) else {
             return Ok(None);
         };
-        let size = self.size() as usize;
-        let bytes = client.memory(self.addresses.start.wrapping_add(bias), size)?;
-        Ok((bytes.len() == size).then(|| self.order.number(&bytes)))
+        let address = self.addresses.start.wrapping_add(bias);
+        variables::read(client, address, self.size() as usize, self.order)
     }
 }
 
@@ -87,7 +86,7 @@ impl WorkMeter {
         }
     }
 
-    /// At a halt after the target has run for `time` seconds.
+    /// After the target has run for `time` seconds.
     pub fn read(
         &mut self,
         client: &mut Client,

@@ -43,6 +43,7 @@ impl Recording {
             0.0 => 0.0,
             _ => end + next.length,
         };
+        (self.gaps).extend(next.gaps.iter().map(|it| end + it.start..end + it.end));
         for sample in next.samples {
             self.add(Sample {
                 stack: stacks[sample.stack],

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::Sample;
 use super::{Recording, StackEntry};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::ranges;
+use crate::base::state::State;
 use crate::base::wording::percent;
 use crate::modules::{Module, ModuleId, Modules};
 use crate::program::symbols;
@@ -59,7 +61,9 @@ impl Recording {
 
     /// `time-elsewhere`, if samples fell in files that are missing or stripped.
     pub fn unnamed_time(&self, modules: &Modules) -> Option<Finding> {
-        let weights = self.own_weights().into_iter();
+        // A sleeping core may give no address, and is no work that a name would explain.
+        let awake = self.on_core().filter(|it| self.state_of(it) != State::Idle);
+        let weights = self.own_weights_of(awake).into_iter();
         let weights = heaviest_first(weights.map(|(id, at)| (id, unnamed(&modules[id], &at))));
         let unnamed: f64 = weights.iter().map(|it| it.1).sum();
         let total: f64 = self.on_core().map(|sample| sample.weight).sum();
@@ -83,8 +87,15 @@ impl Recording {
 
     /// Of each innermost address that was on a core.
     pub fn own_weights(&self) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
+        self.own_weights_of(self.on_core())
+    }
+
+    fn own_weights_of<'s>(
+        &self,
+        samples: impl Iterator<Item = &'s Sample>,
+    ) -> BTreeMap<ModuleId, BTreeMap<u64, f64>> {
         let mut by_stack = vec![0.0; self.stacks.nodes().len()];
-        for sample in self.on_core() {
+        for sample in samples {
             by_stack[sample.stack] += sample.weight;
         }
         let mut weights = BTreeMap::<_, BTreeMap<_, _>>::new();

@@ -76,6 +76,9 @@ pub(crate) struct Header {
     /// In a journal, the last one holds.
     #[prost(message, optional, tag = "8")]
     pub work: Option<StoredWork>,
+    /// The start and the end of each gap, in seconds. A journal states no length, and so no gaps.
+    #[prost(double, repeated, tag = "9")]
+    pub gaps: Vec<f64>,
 }
 
 /// Its fields are written even where they are zero, so that a later part replaces them all.

@@ -14,6 +14,7 @@ pub(crate) mod store;
 mod thread;
 
 use std::iter;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -47,6 +48,8 @@ pub(crate) struct Recording {
     pub resolution: Option<f64>,
     /// The seconds from its start to its end, or 0 if that is unknown.
     pub length: f64,
+    /// The spans of that time in which the target ran but could not be sampled, in order.
+    pub gaps: Vec<Range<f64>>,
     /// How many cores were sampled whatever they ran. 0 if only some programs' threads were.
     pub cores: u16,
     pub work: Option<Work>,
@@ -136,6 +139,12 @@ impl Recording {
             true => State::Waiting,
             false => self.threads[sample.thread as usize].state,
         }
+    }
+
+    /// The seconds of `span` that are in gaps.
+    pub fn gaps_within(&self, span: Range<f64>) -> f64 {
+        let overlap = |gap: &Range<f64>| gap.end.min(span.end) - gap.start.max(span.start);
+        self.gaps.iter().map(|gap| overlap(gap).max(0.0)).sum()
     }
 
     /// The samples that are not waiting.

@@ -1,6 +1,5 @@
 //! How a session speaks to its user, who is at a terminal or is a program.
 
-use std::any::Any;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::Read;
@@ -33,9 +32,10 @@ pub(crate) trait Host {
         None
     }
 
-    /// Lets the user end a recording, by setting `stop`, until the result is dropped.
-    fn allow_stop(&self, _stop: &Arc<AtomicBool>) -> Box<dyn Any> {
-        Box::new(())
+    /// Lets the user end a recording, by setting `stop`, until the result is dropped. Calling
+    /// the result suspends the process, if the user has asked for that meanwhile.
+    fn allow_stop(&self, _stop: &Arc<AtomicBool>) -> Box<dyn Fn()> {
+        Box::new(|| ())
     }
 
     /// Whether someone watches [`Self::show`], which costs the recorder some work.

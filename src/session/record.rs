@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::options::{RATES, SECONDS, check_number};
 use super::{Host, Loader, OpenOptions, Operands, Request, Session};
 use crate::base::error::Error;
+use crate::base::finding::{FindingCode, Severity};
 use crate::base::wording::plural;
 use crate::modules::Modules;
 use crate::record::{self, Settings};
@@ -20,12 +21,15 @@ use crate::recording::{self, Recording};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct RecordOptions {
-    /// The GDB server, as `HOST:PORT` (`--record`).
+    /// The GDB server, as `HOST:PORT` or the path of a serial port (`--record`).
     pub address: String,
     /// How long to record. Without it, until the program ends or `stop` is set.
     pub duration: Option<Duration>,
-    /// Samples for each second that the target runs.
+    /// Samples for each second that the target runs. It is 0 at first, which chooses a rate at which
+    /// the target is halted for at most a fifth of the time.
     pub frequency: f64,
+    /// Read a Cortex-M's program counter while it runs. That gives no stacks.
+    pub no_halt: bool,
     /// A variable in which the target counts its work. Comparisons then go by the time for each unit.
     pub work: Option<String>,
     /// The recording's file. An earlier recording there is kept under another name.
@@ -42,7 +46,8 @@ impl RecordOptions {
         Self {
             address: address.into(),
             duration: None,
-            frequency: 100.0,
+            frequency: 0.0,
+            no_halt: false,
             work: None,
             save: "rgprof.pb.gz".into(),
             stop: Arc::default(),
@@ -89,21 +94,26 @@ impl Loader<'_> {
             path: target.save.clone(),
             pinned: target.pinned.clone(),
         };
-        check_number("--frequency", target.frequency, RATES)?;
+        let frequency = Some(target.frequency).filter(|&it| it != 0.0);
+        if let Some(frequency) = frequency {
+            check_number("--frequency", frequency, RATES)?;
+        }
         if let Some(duration) = target.duration {
             check_number("--duration", duration.as_secs_f64(), SECONDS)?;
         }
         store.check()?;
-        let stoppable = host.allow_stop(&target.stop);
+        let suspend_if_asked = host.allow_stop(&target.stop);
         host.stage(&"connecting");
         let show = |progress| host.show(progress);
         let settings = Settings {
             address: &target.address,
             duration: target.duration,
-            frequency: target.frequency,
+            frequency,
+            no_halt: target.no_halt,
             work: target.work.as_deref(),
             force: self.options.force,
             is_cancelled: &target.stop,
+            while_running: &*suspend_if_asked,
             watcher: host.is_watching().then_some(&show),
         };
         let mut journal = Journal::new(store, modules);
@@ -113,7 +123,7 @@ impl Loader<'_> {
 
         host.stage(&"saving");
         let saved = journal.finish(&recording, modules);
-        drop(stoppable);
+        drop(suspend_if_asked);
         let Saved { path, earlier } = match saved {
             Ok(saved) => saved,
             Err(failure) => {
@@ -130,6 +140,12 @@ impl Loader<'_> {
             recording.name,
             earlier.unwrap_or_default(),
         ));
+        // Other notes wait for `--check`, but these say what the recording did to the target, and lacks.
+        use FindingCode::{Halted, LostSamples, NoArcs};
+        let notes = (recording.findings.iter()).filter(|it| it.severity == Severity::Note);
+        for note in notes.filter(|it| matches!(it.code, Halted | LostSamples | NoArcs)) {
+            host.note(&note.message);
+        }
         Ok((recording, error))
     }
 }

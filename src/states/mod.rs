@@ -23,6 +23,7 @@ use crate::recording::{StackEntry, Thread};
 pub(crate) use infer::{find_kernel_interrupts, find_sleep, infer_all};
 use names::Role;
 pub(crate) use registers::cause_in_registers;
+pub(crate) use vectors::cause_of_number;
 use vectors::{PEND_SV, Vectors};
 
 /// Why a core runs the innermost code of a stack.

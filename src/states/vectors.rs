@@ -17,7 +17,7 @@ const RESERVED: [usize; 5] = [7, 8, 9, 10, 13];
 #[derive(Default)]
 pub(super) struct Vectors(Vec<Option<u64>>);
 
-pub(super) fn cause_of_number(number: u16) -> Cause {
+pub(crate) fn cause_of_number(number: u16) -> Cause {
     match number {
         0 | 1 => Cause::Thread,
         // The faults, `SVCall` and the debug monitor.

@@ -162,13 +162,16 @@ pub(in crate::cli) enum Export {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Recording {
-    /// Sample the target behind the GDB server at HOST:PORT, then show --top or the views asked for
+    /// Sample the target behind the GDB server at HOST:PORT or on a serial port, then show --top or the views asked for
     #[arg(long, value_name = "ADDRESS")]
     pub record: Option<String>,
     /// Record for so long, and not until Ctrl-C
     #[arg(long, value_name = "SECONDS", requires = "record", value_parser = values::seconds)]
     pub duration: Option<f64>,
-    /// Take at most so many samples a second; 100 by default
+    /// Read a Cortex-M's program counter while it runs, which gives no stacks
+    #[arg(long, requires = "record")]
+    pub no_halt: bool,
+    /// Take so many samples for each second that the target runs; by default 100, or fewer to keep it halted for at most a fifth of the time; 1000 with --no-halt
     #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
     pub frequency: Option<f64>,
     /// Read this counter of work in the target, so that --diff compares the time for each unit

@@ -94,6 +94,7 @@ fn target(args: &Args) -> Option<RecordOptions> {
     Some(RecordOptions {
         duration: flags.duration.map(Duration::from_secs_f64),
         frequency: flags.frequency.unwrap_or(usual.frequency),
+        no_halt: flags.no_halt,
         work: flags.work.clone(),
         save: flags.save.clone().unwrap_or(usual.save),
         pinned: args.comparing.diff.clone(),

@@ -93,6 +93,8 @@ pub(super) fn read(
         promised = Some(header.samples);
         recording.origin = header.origin;
         recording.work = header.work.map(Into::into);
+        let gaps = header.gaps.as_chunks().0.iter();
+        recording.gaps = gaps.map(|&[start, end]| start..end).collect();
         recording.threads = header.threads.into_iter().map(Into::into).collect();
         // Which files are missing may have changed since.
         let findings = header.findings.into_iter().map(Finding::from);

@@ -1,6 +1,7 @@
 //! What the runs of a comparison are measured against.
 
 use crate::model::Samples;
+use crate::recording::Recording;
 
 /// A finished job has a time. A recording of a target is only a window, whose length says nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -17,7 +18,8 @@ pub(crate) enum Basis {
 impl Basis {
     /// The samples of `run` that come to a cost of one.
     pub(super) fn rate(&self, run: &Samples<'_>) -> f64 {
-        let length = run.observed.recording().map_or(0.0, |it| it.length);
+        let sampled = |it: &Recording| it.length - it.gaps_within(0.0..it.length);
+        let length = run.observed.recording().map_or(0.0, sampled);
         let rate = match (self, run.observed.work()) {
             (Self::Job, _) => None,
             // The counter is first read a moment after the start.

@@ -30,6 +30,8 @@ const MACHINES: [(&[&str], &[Architecture]); 8] = {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(in crate::record) struct Register {
     pub number: u32,
+    /// In lower case.
+    pub name: String,
     /// Where its bytes are among the general registers', if those reach so far.
     pub bytes: Range<usize>,
 }
@@ -74,7 +76,11 @@ impl Description {
         for (number, name, size) in listing.registers {
             let bytes = end..end + size;
             end = bytes.end;
-            named.entry(name).or_insert(Register { number, bytes });
+            named.entry(name.clone()).or_insert(Register {
+                number,
+                name,
+                bytes,
+            });
         }
         let find = |name: &str| named.get(name).cloned();
         let pc = (unwind::PC_NAMES.into_iter().find_map(find)).ok_or(Fault::NoProgramCounter)?;
@@ -92,6 +98,10 @@ impl Description {
 
     pub fn is_cortex_m(&self) -> bool {
         self.named.contains_key("xpsr")
+    }
+
+    pub fn has_trustzone(&self) -> bool {
+        self.named.contains_key("msp_ns")
     }
 }
 

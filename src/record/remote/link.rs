@@ -1,42 +1,30 @@
 //! Packets: their framing, checksums, acknowledgements and run lengths.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::net::TcpStream;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::Wire;
 use crate::record::fault::Fault;
 
 /// How long a server may take over a reply.
 pub(in crate::record) const PATIENCE: Duration = Duration::from_secs(5);
+/// How soon a Ctrl-C, or news from the running target, is noticed.
+pub(in crate::record) const ALERTNESS: Duration = Duration::from_millis(20);
+/// After a Ctrl-C, the server has so long for the last sample, and as long again to resume.
+const GRACE: Duration = Duration::from_secs(1);
 
 const LARGEST_PACKET: usize = 1 << 20;
 /// Of bytes outside any packet, and of packets that are damaged or refused, with no good one between.
 const MOST_JUNK: usize = 16;
 
-/// A connection to a server.
-pub(in crate::record) trait Wire: Write {
-    /// Waits at most `patience`, which may be zero, and gives `None` if nothing came.
-    fn read_within(&mut self, into: &mut [u8], patience: Duration) -> io::Result<Option<usize>>;
-}
-
-impl Wire for TcpStream {
-    fn read_within(&mut self, into: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
-        let read = if patience.is_zero() {
-            self.set_nonblocking(true)?;
-            let read = self.read(into);
-            self.set_nonblocking(false)?;
-            read
-        } else {
-            self.set_read_timeout(Some(patience))?;
-            self.read(into)
-        };
-        use ErrorKind::{Interrupted, TimedOut, WouldBlock};
-        match read {
-            Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => Ok(None),
-            read => read.map(Some),
-        }
-    }
-}
+/// What OpenOCD prints when it finds that an Arm, RISC-V or Xtensa core was reset.
+const NEWS_OF_RESET: [&str; 3] = [
+    "external reset detected",
+    "Hart unexpectedly reset",
+    "Core was reset",
+];
 
 pub(in crate::record) struct Connection {
     wire: Box<dyn Wire>,
@@ -44,25 +32,49 @@ pub(in crate::record) struct Connection {
     unread: Vec<u8>,
     last_sent: String,
     junk: usize,
+    is_cancelled: Arc<AtomicBool>,
+    /// When waiting ends, once the user has asked for that.
+    end_of_grace: Option<Instant>,
+    /// The server leaves Nagle's algorithm on. Its reply then waits until TCP has confirmed the `+`
+    /// before it, which takes 40 ms or more unless we send something.
+    pub needs_nudges: bool,
     /// A stop that the server announced between replies. It sends no other until this is answered.
     pub notice: Option<Vec<u8>>,
-    /// OpenOCD has said that the target was reset.
+    /// What the server or the target has printed, as far as it fits in a packet.
+    pub output: Vec<u8>,
     pub saw_reset: bool,
+    /// By how much our waits have overrun in all, as they do when this process is paused.
+    pub overslept: Duration,
 }
 
 impl Connection {
-    pub fn open(mut wire: Box<dyn Wire>) -> Result<Self, Fault> {
-        // OpenOCD waits for this, as GDB sends it.
-        wire.write_all(b"+")?;
-        Ok(Self {
+    pub fn new(wire: Box<dyn Wire>, is_cancelled: Arc<AtomicBool>) -> Self {
+        Self {
             wire,
             acknowledges: true,
             unread: Vec::new(),
             last_sent: String::new(),
             junk: 0,
+            is_cancelled,
+            end_of_grace: None,
+            needs_nudges: false,
             notice: None,
+            output: Vec::new(),
             saw_reset: false,
-        })
+            overslept: Duration::ZERO,
+        }
+    }
+
+    pub fn acknowledge(&mut self) -> Result<(), Fault> {
+        Ok(self.wire.write_all(b"+")?)
+    }
+
+    pub fn acknowledges(&self) -> bool {
+        self.acknowledges
+    }
+
+    pub fn renew_grace(&mut self) {
+        self.end_of_grace = None;
     }
 
     pub fn stop_acknowledging(&mut self) {
@@ -110,13 +122,28 @@ impl Connection {
             }
             let patience = deadline.saturating_duration_since(Instant::now());
             is_late = patience.is_zero();
-            let mut bytes = [0; 8192];
-            match self.wire.read_within(&mut bytes, patience)? {
-                Some(0) => return Err(Fault::Closed),
-                Some(count) => self.unread.extend(&bytes[..count]),
-                None => {}
+            self.read_within(patience.min(ALERTNESS))?;
+            if self.needs_nudges && !is_late && self.unread == b"+" {
+                self.acknowledge()?;
             }
         }
+    }
+
+    fn read_within(&mut self, patience: Duration) -> Result<(), Fault> {
+        let start = Instant::now();
+        if self.is_cancelled.load(Ordering::Relaxed)
+            && start > *self.end_of_grace.get_or_insert(start + GRACE)
+        {
+            return Err(Fault::Cancelled);
+        }
+        let mut bytes = [0; 8192];
+        match self.wire.read_within(&mut bytes, patience)? {
+            Some(0) => return Err(Fault::Closed),
+            Some(count) => self.unread.extend(&bytes[..count]),
+            None => {}
+        }
+        self.overslept += start.elapsed().saturating_sub(patience + ALERTNESS);
+        Ok(())
     }
 
     /// Deals with all that has come, up to the first reply.
@@ -167,10 +194,13 @@ impl Connection {
         }
     }
 
-    /// What the server or the target prints is dropped.
     fn take_output(&mut self, digits: &[u8]) {
         let text = hex::decode(digits).unwrap_or_default();
-        self.saw_reset |= memchr::memmem::find(&text, b"external reset detected").is_some();
+        let has = |news: &&str| memchr::memmem::find(&text, news.as_bytes()).is_some();
+        self.saw_reset |= NEWS_OF_RESET.iter().any(has);
+        if self.output.len() < LARGEST_PACKET {
+            self.output.extend(text);
+        }
     }
 
     fn count_junk(&mut self, what: &'static str) -> Result<(), Fault> {

@@ -1,18 +1,30 @@
 //! A client of the GDB remote protocol. It can stop, read and resume, and nothing else.
 
+mod board;
 mod control;
+mod cores;
+pub(super) mod debug_registers;
 mod description;
 mod link;
+mod process;
+mod server;
 mod stop;
+mod wire;
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::fault::Fault;
-pub(super) use control::Control;
+pub(super) use board::Board;
+pub(super) use control::{Control, Halt};
 pub(super) use description::{Description, Register};
 use link::Connection;
-pub(super) use link::{PATIENCE, Wire};
+pub(super) use link::{ALERTNESS, PATIENCE};
+pub(super) use process::Process;
+use server::Server;
 pub(super) use stop::{Stop, ThreadId};
+pub(super) use wire::{Wire, open};
 
 /// For a server that states no size.
 const SMALL_PACKET: usize = 256;
@@ -25,38 +37,52 @@ pub(super) struct Client {
     features: Vec<String>,
     /// The most bytes of memory that fit in a reply.
     read_size: usize,
+    server: Server,
     patience: Duration,
+    /// How many requests still lack their replies.
+    unanswered: usize,
+    /// A read can fail at any time while a target runs, and OpenOCD then gives zeros.
+    doubts_zeros: bool,
 }
 
 impl Client {
-    pub fn greet(wire: Box<dyn Wire>) -> Result<Self, Fault> {
-        let mut link = Connection::open(wire)?;
-        // Without `xmlRegisters`, gdbserver does not describe an x86.
-        link.send("qSupported:xmlRegisters=i386")?;
-        let deadline = Instant::now() + PATIENCE;
-        let mut reply = link.reply(deadline)?;
-        // QEMU says unasked that connecting has stopped its machine.
-        if stop::is_stop(&reply) {
-            reply = link.reply(deadline)?;
-        }
-        let reply = String::from_utf8_lossy(&reply);
-        let features: Vec<_> = reply.split(';').map(str::to_owned).collect();
-        let stated = features
-            .iter()
-            .find_map(|it| it.strip_prefix("PacketSize="));
-        let packet_size = stated.and_then(|size| usize::from_str_radix(size, 16).ok());
-        // Two digits to a byte, in whole words, since a probe reads those fastest.
-        let read_size = (packet_size.unwrap_or(SMALL_PACKET) / 2).clamp(8, LARGEST_READ) & !7;
+    pub fn greet(wire: Box<dyn Wire>, is_cancelled: Arc<AtomicBool>) -> Result<Self, Fault> {
         let mut client = Self {
-            link,
-            features,
-            read_size,
+            link: Connection::new(wire, is_cancelled),
+            features: Vec::new(),
+            read_size: 0,
+            server: Server::Other,
             patience: PATIENCE,
+            unanswered: 0,
+            doubts_zeros: false,
         };
-        if client.supports("QStartNoAckMode") && client.ask("QStartNoAckMode")? == b"OK" {
-            client.link.stop_acknowledging();
+        let greeted = client.agree_on_features();
+        if matches!(greeted, Err(Fault::Silent | Fault::Cancelled)) {
+            // A busy server takes this connection later, and halts its target for it. It then finds this.
+            let _ = client.link.send("c");
         }
-        Ok(client)
+        greeted.map(|()| client)
+    }
+
+    fn agree_on_features(&mut self) -> Result<(), Fault> {
+        // OpenOCD waits for this, as GDB sends it.
+        self.link.acknowledge()?;
+        // Without `xmlRegisters`, gdbserver does not describe an x86.
+        let reply = self.ask("qSupported:xmlRegisters=i386")?;
+        let reply = String::from_utf8_lossy(&reply);
+        self.features = reply.split(';').map(str::to_owned).collect();
+        // Two digits to a byte, in whole words, since a probe reads those fastest.
+        let packet_size = self.packet_size().unwrap_or(SMALL_PACKET);
+        self.read_size = (packet_size / 2).clamp(8, LARGEST_READ) & !7;
+        if self.supports("QStartNoAckMode") && self.ask("QStartNoAckMode")? == b"OK" {
+            self.link.stop_acknowledging();
+        }
+        Ok(())
+    }
+
+    fn packet_size(&self) -> Option<usize> {
+        let stated = (self.features.iter()).find_map(|it| it.strip_prefix("PacketSize="));
+        usize::from_str_radix(stated?, 16).ok()
     }
 
     pub fn supports(&self, feature: &str) -> bool {
@@ -68,28 +94,121 @@ impl Client {
         self.supports("qXfer:auxv:read")
     }
 
-    pub fn is_qemu(&mut self) -> Result<bool, Fault> {
-        Ok(!self.has_process() && self.ask("qqemu.sstepbits")?.starts_with(b"ENABLE="))
+    /// Known once its board has been attached to.
+    pub fn is_qemu(&self) -> bool {
+        self.server == Server::Qemu
+    }
+
+    /// Whether the server has said that its target was reset.
+    pub fn saw_reset(&self) -> bool {
+        self.link.saw_reset
+    }
+
+    /// How long this process has been paused while it waited for the server.
+    pub fn overslept(&self) -> Duration {
+        self.link.overslept
     }
 
     pub fn read_size(&self) -> usize {
         self.read_size
     }
 
-    /// A server that has gone quiet gets only a moment to let its target go.
-    pub fn lose_patience_after(&mut self, fault: &Fault) {
-        if matches!(fault, Fault::Silent | Fault::WillNotStop) {
+    /// Before the target is let go. A server that has gone quiet gets only a moment for that.
+    pub fn prepare_to_leave(&mut self, after: Option<&Fault>) {
+        self.link.renew_grace();
+        if matches!(after, Some(Fault::Silent | Fault::WillNotStop)) {
             self.patience = PATIENCE / 10;
         }
     }
 
     fn ask(&mut self, request: &str) -> Result<Vec<u8>, Fault> {
-        self.link.send(request)?;
-        self.link.reply(Instant::now() + self.patience)
+        self.request(request)?;
+        self.reply()
+    }
+
+    /// For the requests that are answered with a stop.
+    fn ask_for_stop(&mut self, request: &str) -> Result<Vec<u8>, Fault> {
+        self.request(request)?;
+        self.reply_unless(|_| false)
+    }
+
+    fn request(&mut self, request: &str) -> Result<(), Fault> {
+        self.unanswered += 1;
+        self.link.send(request)
+    }
+
+    /// Passes over stops that come unasked, as QEMU's does on connecting.
+    fn reply(&mut self) -> Result<Vec<u8>, Fault> {
+        self.reply_unless(stop::is_stop)
+    }
+
+    fn reply_unless(&mut self, is_stray: fn(&[u8]) -> bool) -> Result<Vec<u8>, Fault> {
+        let deadline = Instant::now() + self.patience;
+        loop {
+            let reply = self.link.reply(deadline)?;
+            if !is_stray(&reply) {
+                self.unanswered -= 1;
+                return Ok(reply);
+            }
+            if Instant::now() > deadline {
+                return Err(Fault::Nonsense("stops without an end"));
+            }
+        }
+    }
+
+    /// Waits for the replies that were given up on, so that none is taken for a later one's.
+    fn catch_up(&mut self) -> Result<(), Fault> {
+        while self.unanswered > 0 {
+            self.reply_unless(|_| false)?;
+        }
+        Ok(())
+    }
+
+    /// What a command of the server's own prints. `None` if it failed, or the server has none.
+    fn monitor(&mut self, command: &str) -> Result<Option<String>, Fault> {
+        self.link.output.clear();
+        let reply = self.ask(&format!("qRcmd,{}", hex::encode(command)))?;
+        let rest = match &reply[..] {
+            b"" => None,
+            b"OK" => Some(Vec::new()),
+            digits => hex::decode(digits).ok(),
+        };
+        let whole = rest.map(|rest| [&self.link.output[..], &rest].concat());
+        Ok(whole.map(|it| String::from_utf8_lossy(&it).into()))
+    }
+
+    /// The four bytes at each address, if they can be read. The requests go out together where the
+    /// server allows that.
+    pub fn words(&mut self, addresses: &[u64]) -> Result<Vec<Option<[u8; 4]>>, Fault> {
+        let in_flight = match self.link.acknowledges() {
+            true => 1,
+            false => addresses.len().max(1),
+        };
+        let mut words = Vec::new();
+        for group in addresses.chunks(in_flight) {
+            for address in group {
+                self.request(&format!("m{address:x},4"))?;
+            }
+            for _ in group {
+                words.push(hex::FromHex::from_hex(self.reply()?).ok());
+            }
+        }
+        Ok(words)
     }
 
     /// As many of `length` bytes as can be read.
     pub fn memory(&mut self, address: u64, length: usize) -> Result<Vec<u8>, Fault> {
+        let bytes = self.memory_as_given(address, length)?;
+        if !self.doubts_zeros || bytes.iter().any(|&byte| byte != 0) {
+            return Ok(bytes);
+        }
+        match debug_registers::status(self)? {
+            Some(_) => self.memory_as_given(address, length),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn memory_as_given(&mut self, address: u64, length: usize) -> Result<Vec<u8>, Fault> {
         let mut bytes = Vec::new();
         let deadline = Instant::now() + PATIENCE;
         while bytes.len() < length && Instant::now() < deadline {
@@ -114,8 +233,17 @@ impl Client {
         self.ask("g")
     }
 
-    pub fn register(&mut self, number: u32) -> Result<Option<Vec<u8>>, Fault> {
-        Ok(hex::decode(self.ask(&format!("p{number:x}"))?).ok())
+    pub fn register(&mut self, register: &Register) -> Result<Option<Vec<u8>>, Fault> {
+        if self.server != Server::PyOcd {
+            return Ok(hex::decode(self.ask(&format!("p{:x}", register.number))?).ok());
+        }
+        // pyOCD answers `p` with nothing, but prints a register as `psp = 0x20001000`.
+        let text = self.monitor(&format!("reg {}", register.name))?;
+        let value = text.and_then(|text| {
+            let digits = text.split_once("= 0x")?.1.split_whitespace().next()?;
+            u32::from_str_radix(digits, 16).ok()
+        });
+        Ok(value.map(|it| it.to_le_bytes().into()))
     }
 
     /// One of the documents of `qXfer`, if the server has it.

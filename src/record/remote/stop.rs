@@ -4,6 +4,8 @@ use std::fmt;
 
 use crate::record::fault::Fault;
 
+pub(super) const SIGINT: u8 = 2;
+
 /// A thread or a core, as the server spells it: `1f`, or `p2a.1f` with its process.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::record) struct ThreadId {

@@ -137,6 +137,7 @@ impl RecordingWriter {
             self.labels.push(labels);
         }
         self.samples += part.samples.len() as u64;
+        let gaps = part.recording.gaps.iter().filter(|_| !self.is_journal);
         Header {
             version: file::VERSION,
             origin: part.recording.origin.clone(),
@@ -146,6 +147,7 @@ impl RecordingWriter {
             samples: self.samples,
             is_journal: self.is_journal,
             work: part.recording.work.as_ref().map(Into::into),
+            gaps: gaps.flat_map(|it| [it.start, it.end]).collect(),
         }
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::fault::Fault;
-use super::remote::{Client, Description, Register, Stop};
 use crate::base::target::ByteOrder;
+use crate::record::fault::Fault;
+use crate::record::remote::{Client, Description, Register, Stop};
 use crate::unwind::Stopped;
 
 /// Memory ends at a multiple of this, so reading up to one is safe. Reading further is not: where
@@ -17,6 +17,9 @@ const SAVED_REGISTERS: u64 = 64;
 const LARGE_FRAME: u64 = 4096;
 const MOST_TOPS: usize = 1 << 14;
 const MOST_READS: usize = 256;
+/// A probe that has sent the main registers reads only those that are asked for. Up to so many cost
+/// less one by one than all together.
+const MOST_SINGLE_REGISTERS: usize = 2;
 
 /// Reading a Cortex-M's peripherals can change them, and no stack lies there.
 const PERIPHERALS: [Range<u64>; 2] = [0x4000_0000..0x6000_0000, 0xe000_0000..0x1_0000_0000];
@@ -31,6 +34,8 @@ pub(super) struct Halted<'a> {
     order: ByteOrder,
     stop: &'a Stop,
     must_select: bool,
+    /// The registers that were read one by one.
+    single: Vec<(u32, Vec<u8>)>,
     /// The reply to `g`.
     general: Option<Vec<u8>>,
     tops: &'a mut StackTops,
@@ -56,6 +61,7 @@ impl<'a> Halted<'a> {
             order,
             stop,
             must_select,
+            single: Vec::new(),
             general: None,
             tops,
             blocks: Vec::new(),
@@ -98,21 +104,35 @@ impl<'a> Halted<'a> {
     }
 
     fn bytes_of(&mut self, register: &Register) -> Option<Vec<u8>> {
-        let Register { number, bytes } = register;
-        if let Some((_, known)) = self.stop.registers.iter().find(|it| it.0 == *number) {
+        let Register { number, bytes, .. } = register;
+        let mut known = self.stop.registers.iter().chain(&self.single);
+        if let Some((_, known)) = known.find(|it| it.0 == *number) {
             return Some(known.clone());
         }
         if let Some(thread) = self.stop.thread.filter(|_| self.must_select) {
             self.ask(|client| client.select(&thread))?.then_some(())?;
             self.must_select = false;
         }
+        let is_worth_asking_alone = self.general.is_none()
+            && self.single.len() < MOST_SINGLE_REGISTERS
+            && !(self.stop.registers.is_empty() || self.client.has_process());
+        if is_worth_asking_alone && let Some(value) = self.ask_alone(register) {
+            return Some(value);
+        }
         if self.general.is_none() {
             self.general = self.ask(Client::general_registers);
         }
         match self.general.as_ref()?.get(2 * bytes.start..2 * bytes.end) {
             Some(digits) => hex::decode(digits).ok(),
-            None => self.ask(|client| client.register(*number))?,
+            None => self.ask_alone(register),
         }
+    }
+
+    fn ask_alone(&mut self, register: &Register) -> Option<Vec<u8>> {
+        let value = self.ask(|client| client.register(register))?;
+        let value = value.filter(|it| it.len() == register.bytes.len())?;
+        self.single.push((register.number, value.clone()));
+        Some(value)
     }
 
     fn fetch(&mut self, wanted: Range<u64>) -> Option<()> {
@@ -121,7 +141,10 @@ impl<'a> Halted<'a> {
             return None;
         }
         let granule = wanted.start - wanted.start % GRANULE;
+        // Nothing is saved below the stack pointer.
+        let sp = self.system_register("sp").filter(|&sp| sp <= wanted.start);
         let start = (wanted.start.saturating_sub(SAVED_REGISTERS) & !7).max(granule);
+        let start = start.max(sp.unwrap_or(0));
         let top = self.tops.0.range(wanted.end..).next().copied();
         let end = match top.filter(|top| top - start <= 2 * LARGE_FRAME) {
             Some(top) => top,

@@ -1,0 +1,212 @@
+//! Gathers the samples into a recording, and checks on the target along the way.
+
+use rustc_hash::FxHashMap;
+
+use super::Keeper;
+use super::fault::Fault;
+use super::image_check::ImageCheck;
+use super::map::Map;
+use super::remote::Client;
+use super::reset::TickCount;
+use super::work::{Counter, WorkMeter};
+use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::target::Target;
+use crate::base::unit::Unit;
+use crate::base::wording::percent;
+use crate::image::Image;
+use crate::modules::{Address, Modules};
+use crate::recording::save::RecordingPart;
+use crate::recording::{Measure, Recording, Sample, StackEntry, Thread, ThreadNumbers, file};
+
+/// The share of the time without samples from which the shares of the rest may mislead.
+const WORTH_A_WARNING: f64 = 0.2;
+
+/// A recording that is being made.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub recording: Recording,
+    numbers: ThreadNumbers,
+}
+
+pub(super) struct Collector {
+    pub map: Map,
+    pub draft: Draft,
+    /// What the way of sampling has to say.
+    pub findings: Vec<Finding>,
+    target: Target,
+    check: ImageCheck,
+    work: Option<WorkMeter>,
+    ticks: Option<TickCount>,
+    /// The seconds at each program counter.
+    own_times: FxHashMap<Address, f64>,
+    samples: u64,
+    /// The samples that the journal does not have yet.
+    unsaved: Vec<Sample>,
+    has_wrong_image: bool,
+}
+
+impl Draft {
+    /// Gives `sample` its stack and thread, and adds it. `steps` has the innermost first.
+    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<Sample> {
+        let sample = Sample {
+            stack: self.recording.stacks.add(steps.iter().rev().copied())?,
+            thread: self.numbers.number(thread, &mut self.recording.threads),
+            count: 1,
+            ..sample
+        };
+        self.recording.add(sample);
+        Some(sample)
+    }
+}
+
+impl Collector {
+    pub fn new(image: &Image, counter: Option<Counter>) -> Self {
+        Self {
+            map: Map::default(),
+            draft: Draft {
+                recording: Recording {
+                    origin: file::RECORDER.to_owned(),
+                    measure: Measure::TargetTime,
+                    unit: Unit::Seconds,
+                    ..Recording::default()
+                },
+                ..Draft::default()
+            },
+            findings: Vec::new(),
+            target: image.target(),
+            check: ImageCheck::default(),
+            work: counter.map(WorkMeter::new),
+            ticks: TickCount::of(image),
+            own_times: FxHashMap::default(),
+            samples: 0,
+            unsaved: Vec::new(),
+            has_wrong_image: false,
+        }
+    }
+
+    pub fn attach(&mut self, client: &mut Client, modules: &Modules) -> Result<(), Fault> {
+        // A kernel's simulator runs as a process, at an address of the host's choosing.
+        self.ticks.take_if(|_| client.has_process());
+        self.map = Map::new(client, modules, self.target)?;
+        Ok(())
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.samples
+    }
+
+    pub fn own_times(&self) -> &FxHashMap<Address, f64> {
+        &self.own_times
+    }
+
+    /// The seconds that the target has run.
+    pub fn time(&self) -> f64 {
+        self.draft.recording.length
+    }
+
+    /// The target has run for `seconds` more. Gives a sample that stands for them.
+    pub fn advance(&mut self, seconds: f64) -> Sample {
+        self.draft.recording.length += seconds;
+        Sample {
+            weight: seconds,
+            time: self.time() - seconds / 2.0,
+            ..Sample::default()
+        }
+    }
+
+    /// The target has run for `seconds` more, and no sample stands for them.
+    pub fn skip(&mut self, seconds: f64) {
+        let Recording { length, gaps, .. } = &mut self.draft.recording;
+        let start = gaps.pop_if(|it| it.end == *length);
+        gaps.push(start.map_or(*length, |it| it.start)..*length + seconds);
+        *length += seconds;
+    }
+
+    /// As [`Draft::add`]. Gives the thread's place in the recording.
+    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<usize> {
+        let sample = self.draft.add(steps, thread, sample)?;
+        if let (Some(&StackEntry::Code(pc)), false) = (steps.first(), sample.is_waiting) {
+            *self.own_times.entry(pc).or_default() += sample.weight;
+        }
+        self.samples += 1;
+        self.unsaved.push(sample);
+        Some(sample.thread as usize)
+    }
+
+    /// Compares some of the code that `steps` pass through with the image, until enough has been.
+    pub fn check_code(
+        &mut self,
+        steps: &[StackEntry],
+        client: &mut Client,
+        modules: &Modules,
+    ) -> Result<(), Fault> {
+        self.check.look_at(steps, client, &self.map, modules)
+    }
+
+    /// Reads the target's counters if that is due, or in any case if this look `is_last`.
+    pub fn read_counters(&mut self, client: &mut Client, is_last: bool) -> Result<(), Fault> {
+        let time = self.time();
+        if let Some(ticks) = &mut self.ticks {
+            ticks.check(client, time)?;
+        }
+        if let Some(meter) = &mut self.work {
+            meter.read(client, &self.map, time, is_last)?;
+            self.draft.recording.work = Some(meter.work());
+        }
+        Ok(())
+    }
+
+    /// Hands `keep` what is new since the last call.
+    pub fn save_part(&mut self, modules: &Modules, keep: &mut Keeper<'_>) {
+        let is_news = !self.has_wrong_image && self.check.refuses(&self.map, modules);
+        let refusal = is_news
+            .then(|| self.check.finding(&self.map, modules))
+            .flatten();
+        self.has_wrong_image |= is_news;
+        let part = RecordingPart {
+            recording: &self.draft.recording,
+            samples: &self.unsaved,
+            findings: refusal.as_slice(),
+        };
+        keep(&part, modules);
+        self.unsaved.clear();
+    }
+
+    /// Whether a part has shown that the main image is another build.
+    pub fn has_wrong_image(&self) -> bool {
+        self.has_wrong_image
+    }
+
+    pub fn take_last_look(&mut self, client: &mut Client, modules: &Modules) -> Result<(), Fault> {
+        self.read_counters(client, true)?;
+        self.check.look_widely(None, client, &self.map, modules)
+    }
+
+    pub fn finish(mut self, modules: &Modules) -> Recording {
+        let mut recording = self.draft.recording;
+        let mismatch = self.check.finding(&self.map, modules);
+        // With the wrong image, that is the cause of any short stacks.
+        (self.findings).retain(|it| it.code != FindingCode::ShortStacks || mismatch.is_none());
+        let others = [
+            self.work.and_then(|it| it.finding()),
+            recording.unnamed_time(modules),
+            time_without_samples(&recording),
+        ];
+        let findings = mismatch.into_iter().chain(self.findings);
+        recording.findings = findings.chain(others.into_iter().flatten()).collect();
+        recording
+    }
+}
+
+fn time_without_samples(recording: &Recording) -> Option<Finding> {
+    let length = recording.length;
+    let missing = recording.gaps_within(0.0..length);
+    let message = format!(
+        "{missing:.2} s of the {length:.2} s that the target ran, or {}, have no samples, since \
+         rgprof was paused or the debug port did not answer; shares and load are of the rest. If \
+         the chip sleeps deeply, keep its debug port awake",
+        percent(missing, length),
+    );
+    let severity = Severity::warning_if(missing >= WORTH_A_WARNING * length);
+    (missing > 0.0).then(|| severity.of(FindingCode::LostSamples, message))
+}

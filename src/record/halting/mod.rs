@@ -1,0 +1,163 @@
+//! Samples stacks: stop, read, resume, and again.
+
+mod cost;
+mod stacks;
+mod stopwatch;
+mod thread;
+
+use std::time::{Duration, Instant};
+
+use super::Prepared;
+use super::fault::{Fault, LONGEST_DEAFNESS};
+use super::pace::Pace;
+use super::remote::{Control, Description, Stop};
+use super::run::Run;
+use cost::HaltTime;
+use stacks::StackReader;
+use stopwatch::Stopwatch;
+
+const USUAL_RATE: f64 = 100.0;
+const EMPTY_RUNS: usize = 3;
+
+struct Halting<'a> {
+    control: &'a mut dyn Control,
+    stacks: StackReader,
+    pace: Pace,
+    stopwatch: Stopwatch,
+    cost: HaltTime,
+}
+
+/// How a run of the target ended.
+struct Stopped {
+    ran: Duration,
+    /// `None` if the debug port was deaf. It answers again when the core wakes, so a sample from
+    /// that moment would not be a fair one.
+    stops: Option<Vec<Stop>>,
+}
+
+/// Takes over a target that has been halted since it was `connected` to, and ends in a halt.
+pub(super) fn sample(
+    run: &mut Run,
+    control: &mut dyn Control,
+    description: Description,
+    prepared: Prepared,
+    connected: Instant,
+) -> Result<(), Fault> {
+    let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
+    let mut halting = Halting {
+        stacks: StackReader::new(prepared, description, image.target().order, control),
+        control,
+        pace: Pace::new(run.settings.frequency, USUAL_RATE),
+        stopwatch: Stopwatch::default(),
+        cost: HaltTime::default(),
+    };
+    let outcome = (halting.calibrate(run, connected)).and_then(|()| halting.repeat(run));
+    let cost = (halting.cost).finding(run.collector.time(), halting.pace.is_slowed());
+    let findings = halting
+        .stacks
+        .finding(run.modules)
+        .into_iter()
+        .chain([cost]);
+    run.collector.findings.extend(findings);
+    outcome
+}
+
+impl Halting<'_> {
+    /// Measures what a probe takes to resume and to stop. An emulator and a process do both at once.
+    fn calibrate(&mut self, run: &mut Run, connected: Instant) -> Result<(), Fault> {
+        let client = &mut *run.client;
+        let Some(board) = self.control.as_board().filter(|_| !client.is_qemu()) else {
+            self.cost.connecting = connected.elapsed();
+            return Ok(());
+        };
+        self.cost.is_avoidable = board.obstacle(client)?.is_none();
+        let transfer = board.transfer_time(client)?;
+        self.cost.connecting = connected.elapsed();
+        let mut empty_runs = Vec::new();
+        for _ in 0..EMPTY_RUNS {
+            let resumed = Instant::now();
+            self.control.resume(run.client)?;
+            match self.control.halt(run.client) {
+                Ok(halt) => empty_runs.push(halt.reported - resumed),
+                Err(Fault::Deaf) => {
+                    self.recover(run)?;
+                    continue;
+                }
+                Err(fault) => return Err(fault),
+            }
+            self.note_halt(resumed.elapsed().saturating_sub(transfer));
+        }
+        self.stopwatch = Stopwatch::calibrated(&empty_runs, transfer);
+        Ok(())
+    }
+
+    fn repeat(&mut self, run: &mut Run) -> Result<(), Fault> {
+        loop {
+            let resumed = Instant::now();
+            self.control.resume(run.client)?;
+            let left = run.time_left();
+            let planned = self.pace.next(left);
+            run.attend(planned, Some(self.cost.share(run.collector.time())));
+
+            let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;
+            let is_timely = self.pace.note_run(ran, planned);
+            match stops.filter(|_| is_timely) {
+                Some(stops) => self.stacks.take(run, &stops, ran.as_secs_f64())?,
+                None => run.collector.skip(ran.as_secs_f64()),
+            }
+            let is_last = planned == left || run.time_left().is_zero();
+            if is_last {
+                run.collector.take_last_look(run.client, run.modules)?;
+            }
+            self.note_halt(resumed.elapsed().saturating_sub(ran));
+            if is_last {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Stops the target after it has run for about the time that is `planned`.
+    fn let_run(
+        &mut self,
+        run: &mut Run,
+        resumed: Instant,
+        planned: Duration,
+    ) -> Result<Stopped, Fault> {
+        let length = planned.saturating_add(self.stopwatch.lag());
+        let waited = run.wait(resumed, length, |client| self.control.poll(client));
+        let (asked, overslept) = (Instant::now(), run.client.overslept());
+        match waited.and_then(|()| self.control.halt(run.client)) {
+            Ok(halt) => {
+                let paused = run.client.overslept() - overslept;
+                let delay = (halt.reported - asked).saturating_sub(paused);
+                Ok(Stopped {
+                    ran: self.stopwatch.ran(asked - resumed, delay),
+                    stops: Some(halt.stops),
+                })
+            }
+            Err(Fault::Deaf) => Ok(Stopped {
+                ran: self.recover(run)? - resumed,
+                stops: None,
+            }),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// Halts the target as soon as its debug port answers again, and tells when that was.
+    fn recover(&mut self, run: &mut Run) -> Result<Instant, Fault> {
+        let board = self.control.as_board().ok_or(Fault::Deaf)?;
+        let deadline = Instant::now() + LONGEST_DEAFNESS;
+        while Instant::now() < deadline {
+            match board.recover(run.client) {
+                Err(Fault::Deaf) => {}
+                recovered => return recovered.map(|()| Instant::now()),
+            }
+        }
+        Err(Fault::Deaf)
+    }
+
+    fn note_halt(&mut self, length: Duration) {
+        self.pace.note_halt(length);
+        self.cost.add(length);
+    }
+}
