@@ -23,7 +23,7 @@ BOARDS = {
 
 
 def build(platform: str, folder: Path, program: str = "shares", *flags: str) -> Path:
-    """The program with known shares, or the one with known states."""
+    """One of the programs that know their own shares, states or tasks."""
     recipe = PROJECT / "testdata/recorded" / program / "build"
     subprocess.run([recipe, platform, folder, *flags], check=True)
     return folder / platform
@@ -161,9 +161,18 @@ class Message:
         return [Message(part) for part in self.parts[field]]
 
 
+def profile_of(image: Path) -> Message:
+    """Its fields are those of pprof's profile.proto."""
+    return Message(gzip.decompress(Path(f"{image}.pb.gz").read_bytes()))
+
+
+def length_of_recording(image: Path) -> float:
+    return profile_of(image).number(10) / 1e9
+
+
 def read_recording(image: Path) -> tuple[list[Sample], list[str]]:
-    """The samples and the comments, by pprof's profile.proto."""
-    profile = Message(gzip.decompress(Path(f"{image}.pb.gz").read_bytes()))
+    """The samples and the comments."""
+    profile = profile_of(image)
     strings = [part.decode() for part in profile.parts[6]]
     names = {it.number(1): strings[it.number(2)] for it in profile.messages(5)}
     locations = {

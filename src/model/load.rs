@@ -16,6 +16,8 @@ pub(crate) struct Load {
     /// Empty unless whole cores were sampled.
     pub cores: Vec<ByState>,
     pub all: ByState,
+    /// Only sleep could be told from the rest, so that holds interrupts and an idle task's loop too.
+    pub knows_only_sleep: bool,
 }
 
 impl Samples<'_> {
@@ -27,6 +29,9 @@ impl Samples<'_> {
             window: self.window(),
             cores: vec![ByState::default(); recording.cores.into()],
             all: ByState::default(),
+            knows_only_sleep: recording.measure == Measure::TargetTime
+                && !recording.has_stacks()
+                && recording.threads.iter().all(|it| it.core().is_some()),
         };
         for sample in measured.in_span() {
             let (state, samples) = (recording.state_of(sample), measured.weigh(sample));

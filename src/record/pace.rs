@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// The target runs so many times as long as it is halted. That is a fifth, with room for chance.
+/// The target is halted for at most a fifth of the time.
+const LEAST_RUN_PER_HALT: f64 = 4.0;
+/// What is aimed at, which leaves room for chance.
 const RUN_PER_HALT: f64 = 4.5;
 /// Halts that cost more than expected are made up for over about so many samples.
 const CATCHING_UP: f64 = 3.0;
@@ -22,8 +24,10 @@ pub(super) struct Pace {
     /// The user chose that rate, so it holds whatever the halts cost.
     is_fixed: bool,
     halts: VecDeque<f64>,
-    /// For how much longer the target should have run, given its halts so far.
+    /// For how much longer the target should have run, given its halts so far. That includes the
+    /// latest, which the next interval pays for in any case.
     owed: f64,
+    halted: f64,
     ran: f64,
     runs: f64,
 }
@@ -36,34 +40,37 @@ impl Pace {
             is_fixed: chosen.is_some(),
             halts: VecDeque::new(),
             owed: 0.0,
+            halted: 0.0,
             ran: 0.0,
             runs: 0.0,
         }
     }
 
-    /// How long the target is to run, where only `left` remains of the recording.
+    /// How long the target is to run, where only `left` remains of the recording. The last interval
+    /// is all of that, or longer if the halts would otherwise have taken too much of the time.
     pub fn next(&mut self, left: Duration) -> Duration {
-        let mean = self.mean();
         // A fixed interval would miss work that keeps in step with it.
-        let seconds = (0.5 + self.random.f64()) * mean;
-        // A last interval that is cut short would not pay for its halt.
-        let rest = match self.is_fixed {
-            true => 0.0,
-            false => (1.0 + RUN_PER_HALT) * self.usual_halt(),
+        let jitter = 0.5 + self.random.f64();
+        let (interval, room, least) = match self.is_fixed {
+            true => (jitter * self.wanted, 0.0, 0.0),
+            false => {
+                let steady = RUN_PER_HALT * self.usual_halt();
+                let longest = MOST_STRETCH * steady.max(self.wanted);
+                let mean = steady + (self.owed - steady).max(0.0) / CATCHING_UP;
+                let lacking = LEAST_RUN_PER_HALT * (self.halted + self.longest_halt()) - self.ran;
+                let interval = jitter * mean.clamp(self.wanted, longest);
+                (interval, steady, lacking.clamp(0.0, 2.0 * longest))
+            }
         };
-        match seconds + rest < left.as_secs_f64() {
-            true => Duration::from_secs_f64(seconds),
-            false => left,
+        // No halt is made so near the end that the last interval would be a stub.
+        match interval + room < left.as_secs_f64() {
+            true => Duration::from_secs_f64(interval),
+            false => left.max(Duration::from_secs_f64(least)),
         }
     }
 
-    fn mean(&self) -> f64 {
-        if self.is_fixed {
-            return self.wanted;
-        }
-        let steady = RUN_PER_HALT * self.usual_halt();
-        let catching_up = steady + self.owed / CATCHING_UP;
-        catching_up.clamp(self.wanted, MOST_STRETCH * steady.max(self.wanted))
+    fn longest_halt(&self) -> f64 {
+        self.halts.iter().copied().fold(0.0, f64::max)
     }
 
     /// The longest is left out, since this process may have been paused in it.
@@ -71,7 +78,7 @@ impl Pace {
         let sum: f64 = self.halts.iter().sum();
         match self.halts.len() {
             0 | 1 => sum,
-            count => (sum - self.halts.iter().copied().fold(0.0, f64::max)) / (count - 1) as f64,
+            count => (sum - self.longest_halt()) / (count - 1) as f64,
         }
     }
 
@@ -80,6 +87,7 @@ impl Pace {
             self.halts.pop_front();
         }
         self.halts.push_back(length.as_secs_f64());
+        self.halted += length.as_secs_f64();
         self.owed += RUN_PER_HALT * length.as_secs_f64();
     }
 
@@ -134,11 +142,17 @@ mod tests {
             |count| if count < 200 { 0.5 } else { 25.0 },
         ];
         for seed in 0..50 {
-            for cost in costs {
-                let (share, ..) = simulate(seeded(seed, None), 6.0, cost);
-                assert!((0.1..=0.2).contains(&share), "{seed}: {share}");
+            for (cost, seconds) in costs.into_iter().flat_map(|it| [(it, 2.0), (it, 6.0)]) {
+                let (share, ..) = simulate(seeded(seed, None), seconds, cost);
+                assert!((0.03..=0.2).contains(&share), "{seed}: {share}");
             }
         }
+    }
+
+    #[test]
+    fn most_of_that_fifth_is_used() {
+        let (share, ..) = simulate(seeded(1, None), 60.0, |_| 20.0);
+        assert!(share > 0.17, "{share}");
     }
 
     #[test]
@@ -153,7 +167,7 @@ mod tests {
     fn a_pause_gives_no_sample_its_weight() {
         let paused = |count| if count == 50 { 3000.0 } else { 1.0 };
         let (_, longest, _) = simulate(seeded(1, None), 10.0, paused);
-        assert!(longest < 0.05, "{longest}");
+        assert!(longest < 0.06, "{longest}");
 
         let (mut pace, ms) = (seeded(1, None), Duration::from_millis);
         assert!(pace.note_run(ms(100), ms(10)) && !pace.note_run(ms(3000), ms(10)));

@@ -44,7 +44,7 @@ fn of_cores(load: &Load, window: f64) -> Vec<String> {
         } else {
             String::new()
         };
-        format!("Load{of_core}: {}", division(core, window))
+        format!("Load{of_core}: {}", division(core, window, load))
     };
     let mut lines: Vec<_> = cores.iter().map(line).collect();
     if let Some((_, busiest)) = rest.first() {
@@ -58,12 +58,15 @@ fn of_cores(load: &Load, window: f64) -> Vec<String> {
 }
 
 /// perf may take no samples of a core while it sleeps, so idle is whatever is not busy.
-fn division(core: &ByState, window: f64) -> String {
+fn division(core: &ByState, window: f64, load: &Load) -> String {
     let whole = window.max(core.of_all(&State::ON_CORE));
     let [tasks, interrupts] =
         [State::Running, State::Interrupt].map(|it| percent(core.of(it), whole));
     let busy = tasks + interrupts;
     let idle = (100.0 - busy).max(0.0);
+    if load.knows_only_sleep {
+        return format!("{busy:.1}% awake, {idle:.1}% asleep");
+    }
     format!("{busy:.1}% busy ({tasks:.1}% tasks, {interrupts:.1}% interrupts), {idle:.1}% idle")
 }
 

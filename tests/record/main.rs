@@ -2,12 +2,17 @@
 
 mod keeping;
 mod mishaps;
+mod no_halt;
 mod server;
+mod servers;
+mod signals;
 #[path = "../support/mod.rs"]
 mod support;
 mod target;
+mod times;
 
 use std::fs;
+use std::thread::JoinHandle;
 
 use server::{Habits, Log, Server};
 use support::Run;
@@ -24,8 +29,16 @@ struct Recorded {
 const BRIEFLY: &str = "--duration 1.5 --frequency 200";
 
 fn record(server: Server, flags: &str) -> Recorded {
-    let (folder, image) = (tempfile::tempdir().unwrap(), server.target.image.clone());
-    let (address, serving) = server.start();
+    let image = server.target.image.clone();
+    record_at(server.start(), image, flags)
+}
+
+fn record_at(
+    (address, serving): (String, JoinHandle<Log>),
+    image: String,
+    flags: &str,
+) -> Recorded {
+    let folder = tempfile::tempdir().unwrap();
     let mut command = support::rgprof(&folder);
     command
         .args([&image, "--record", &address])
@@ -40,6 +53,14 @@ fn record(server: Server, flags: &str) -> Recorded {
     }
 }
 
+fn fails_with(run: &Run, cause: &str) {
+    assert!(
+        run.status == 1 && run.err.contains(cause),
+        "no `{cause}` in: {}",
+        run.err
+    );
+}
+
 impl Recorded {
     /// What `flags` show of the saved file.
     fn view(&self, flags: &str) -> String {
@@ -48,6 +69,26 @@ impl Recorded {
             .args([&self.image, "rgprof.pb.gz"])
             .args(flags.split_whitespace());
         Run::from(command.output().unwrap()).out
+    }
+
+    fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.view("--export json")).unwrap()
+    }
+
+    fn threads(&self) -> Vec<String> {
+        let json = self.json();
+        let threads = json["threads"].as_array().unwrap().iter();
+        let mut names: Vec<_> = threads
+            .map(|it| it["name"].as_str().unwrap().to_owned())
+            .collect();
+        names.sort();
+        names
+    }
+
+    /// What the samples weigh together.
+    fn seconds(&self) -> f64 {
+        let json = self.json();
+        json["total_samples"].as_f64().unwrap() / json["rate"].as_f64().unwrap()
     }
 
     fn stacks(&self, flags: &str) -> Vec<String> {
@@ -66,6 +107,11 @@ fn each_probe_gives_the_true_stacks_and_is_left_running() {
         Habits::OpenOcd,
         Habits::PyOcd,
         Habits::ProbeRs,
+        Habits::StUtil,
+        Habits::BlackMagic,
+        Habits::JLink,
+        Habits::Renode,
+        Habits::Nuttx,
     ] {
         let target = Target::in_leaf();
         let truth = target.folded_stacks();
@@ -86,9 +132,11 @@ fn a_halt_takes_one_read_of_the_stack_and_no_registers_that_came_unasked() {
         let mut target = Target::in_leaf();
         target.stops.truncate(1);
         let log = record(Server::new(habits, target), BRIEFLY).log;
-        let kinds: String = log.requests.iter().map(|it| &it[..1]).collect();
-        // At first the code is compared too.
-        let later = &kinds[kinds.match_indices('c').nth(5).unwrap().0..kinds.rfind('c').unwrap()];
+        // At first the code is compared too, and a stop that is slower than most is checked.
+        let is_check = |it: &&String| it.contains("e000edf0");
+        let requests = log.requests.iter().filter(|it| !is_check(it));
+        let kinds: String = requests.map(|it| &it[..1]).collect();
+        let later = &kinds[kinds.match_indices('c').nth(8).unwrap().0..kinds.rfind('c').unwrap()];
         assert!(
             !later.is_empty() && later.replace(expected, "").is_empty(),
             "{kinds}"

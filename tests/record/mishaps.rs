@@ -5,15 +5,7 @@ use std::io::{self, Write};
 use crate::server::{Habits, Server, listen, packet};
 use crate::support::{self, Run};
 use crate::target::{Target, hex};
-use crate::{BRIEFLY, record, with_task};
-
-fn fails_with(run: &Run, cause: &str) {
-    assert!(
-        run.status == 1 && run.err.contains(cause),
-        "no `{cause}` in: {}",
-        run.err
-    );
-}
+use crate::{BRIEFLY, fails_with, record, with_task};
 
 fn try_address(address: &str) -> Run {
     let folder = support::scratch("recorded", &["image"]);
@@ -24,11 +16,7 @@ fn try_address(address: &str) -> Run {
 
 #[test]
 fn the_samples_so_far_are_saved() {
-    let reset = [
-        packet(format!("O{}", hex(b"external reset detected"))),
-        packet("T02"),
-    ]
-    .concat();
+    let reset = |news: &str| [packet(format!("O{}", hex(news.as_bytes()))), packet("T02")].concat();
     for (bytes, cause) in [
         (packet("W03"), "exited with status 3"),
         (packet("X0b"), "ended by signal 11"),
@@ -39,7 +27,9 @@ fn the_samples_so_far_are_saved() {
             [&[b'x'; 32][..], &packet("S02")].concat(),
             "text that is no packet",
         ),
-        (reset, "was reset"),
+        (reset("[cpu] external reset detected"), "was reset"),
+        (reset("Hart unexpectedly reset!"), "was reset"),
+        (reset("[esp32.cpu0] Core was reset."), "was reset"),
         (Vec::new(), "closed the connection"),
     ] {
         let mut server = Server::new(Habits::OpenOcd, Target::in_leaf());
@@ -53,6 +43,43 @@ fn the_samples_so_far_are_saved() {
             .any(|it| cause.starts_with(it));
         assert!(is_gone || recorded.log.is_running, "{cause}");
     }
+}
+
+#[test]
+fn a_target_that_may_be_halted_is_said_to_be() {
+    let advice = "may be halted: to resume it";
+    let mut server = Server::new(Habits::OpenOcd, Target::in_leaf());
+    server.mishap = Some((20, Vec::new()));
+    fails_with(&record(server, "").run, advice);
+
+    let halted = Server::new(Habits::OpenOcd, Target::in_leaf()).answering("me000edf0", "03000300");
+    fails_with(&record(halted, "--duration 0.2").run, advice);
+
+    let mut server = Server::new(Habits::OpenOcd, Target::in_leaf());
+    server.mishap = Some((20, packet("hello")));
+    assert!(!record(server, "").run.err.contains(advice));
+}
+
+#[test]
+fn a_busy_server_finds_a_request_to_resume_when_it_takes_the_connection() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let run = try_address(&listener.local_addr().unwrap().to_string());
+    fails_with(&run, "did not answer in 5 s");
+    fails_with(&run, "may be halted");
+    let sent = io::read_to_string(listener.accept().unwrap().0).unwrap();
+    assert!(sent.as_bytes().ends_with(&packet("c")), "{sent}");
+}
+
+#[test]
+fn a_file_that_is_no_serial_port_is_not_written_to() {
+    let before = std::fs::read(support::fixture("recorded/image")).unwrap();
+    let folder = support::scratch("recorded", &["image"]);
+    fails_with(
+        &support::run(&folder, "image --record image"),
+        "this is no serial port",
+    );
+    assert_eq!(std::fs::read(folder.path().join("image")).unwrap(), before);
+    fails_with(&try_address("./absent"), "plug the probe in");
 }
 
 #[test]
@@ -124,7 +151,6 @@ fn what_is_no_gdb_server_is_named() {
             [&b"$"[..], &[b'0'; 1 << 21]].concat(),
             "a packet without an end",
         ),
-        (Vec::new(), "did not answer in 5 s"),
     ] {
         let (address, _) = listen(move |mut stream| {
             stream.write_all(&greeting)?;
@@ -161,38 +187,4 @@ fn a_full_disk_sends_the_samples_elsewhere() {
         .find(|it| it.ends_with(".pb.gz"))
         .unwrap();
     assert!(support::stdout(&folder, &format!("image {saved} --top")).contains("crc32"));
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_saves_and_leaves_the_target_running() {
-    use std::process::{Command, Stdio};
-    use std::sync::atomic::{AtomicBool, Ordering};
-    static HAS_HALTED: AtomicBool = AtomicBool::new(false);
-
-    let folder = support::scratch("recorded", &["image"]);
-    let mut server = Server::new(Habits::OpenOcd, with_task("radio"));
-    server.change = |_| HAS_HALTED.store(true, Ordering::Relaxed);
-    let (address, serving) = server.start();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rgprof"));
-    command
-        .current_dir(&folder)
-        .args(["image", "--record", &address]);
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    while !HAS_HALTED.load(Ordering::Relaxed) && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    // `timeout` sends two signals, and so do impatient people.
-    let interrupt = format!("kill -INT {0}; kill -TERM {0}", child.id());
-    Command::new("sh")
-        .args(["-c", &interrupt])
-        .status()
-        .unwrap();
-    let run: Run = child.wait_with_output().unwrap().into();
-    assert!(run.status == 0 && run.out.contains("crc32"), "{}", run.err);
-    assert!(folder.path().join("rgprof.pb.gz").exists() && serving.join().unwrap().is_running);
 }

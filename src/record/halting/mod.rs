@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::Prepared;
 use super::fault::{Fault, LONGEST_DEAFNESS};
 use super::pace::Pace;
-use super::remote::{Control, Description, Stop};
+use super::remote::{Board, Client, Control, Description, Stop};
 use super::run::Run;
 use cost::HaltTime;
 use stacks::StackReader;
@@ -75,17 +75,15 @@ impl Halting<'_> {
         self.cost.connecting = connected.elapsed();
         let mut empty_runs = Vec::new();
         for _ in 0..EMPTY_RUNS {
-            let resumed = Instant::now();
-            self.control.resume(run.client)?;
-            match self.control.halt(run.client) {
-                Ok(halt) => empty_runs.push(halt.reported - resumed),
-                Err(Fault::Deaf) => {
-                    self.recover(run)?;
-                    continue;
-                }
+            let start = Instant::now();
+            match board.run_empty(client) {
+                Ok(length) => empty_runs.extend(length),
+                Err(Fault::Deaf) => drop(recover(board, client)?),
                 Err(fault) => return Err(fault),
             }
-            self.note_halt(resumed.elapsed().saturating_sub(transfer));
+            let halted = start.elapsed().saturating_sub(transfer);
+            self.pace.note_halt(halted);
+            self.cost.add(halted);
         }
         self.stopwatch = Stopwatch::calibrated(&empty_runs, transfer);
         Ok(())
@@ -105,11 +103,13 @@ impl Halting<'_> {
                 Some(stops) => self.stacks.take(run, &stops, ran.as_secs_f64())?,
                 None => run.collector.skip(ran.as_secs_f64()),
             }
-            let is_last = planned == left || run.time_left().is_zero();
+            let is_last = planned >= left || run.time_left().is_zero();
             if is_last {
                 run.collector.take_last_look(run.client, run.modules)?;
             }
-            self.note_halt(resumed.elapsed().saturating_sub(ran));
+            let halted = resumed.elapsed().saturating_sub(ran);
+            self.pace.note_halt(halted);
+            self.cost.add(halted);
             if is_last {
                 return Ok(());
             }
@@ -136,28 +136,22 @@ impl Halting<'_> {
                 })
             }
             Err(Fault::Deaf) => Ok(Stopped {
-                ran: self.recover(run)? - resumed,
+                ran: recover(self.control.as_board().ok_or(Fault::Deaf)?, run.client)? - resumed,
                 stops: None,
             }),
             Err(fault) => Err(fault),
         }
     }
+}
 
-    /// Halts the target as soon as its debug port answers again, and tells when that was.
-    fn recover(&mut self, run: &mut Run) -> Result<Instant, Fault> {
-        let board = self.control.as_board().ok_or(Fault::Deaf)?;
-        let deadline = Instant::now() + LONGEST_DEAFNESS;
-        while Instant::now() < deadline {
-            match board.recover(run.client) {
-                Err(Fault::Deaf) => {}
-                recovered => return recovered.map(|()| Instant::now()),
-            }
+/// Halts the target as soon as its debug port answers again, and tells when that was.
+fn recover(board: &mut Board, client: &mut Client) -> Result<Instant, Fault> {
+    let deadline = Instant::now() + LONGEST_DEAFNESS;
+    while Instant::now() < deadline {
+        match board.recover(client) {
+            Err(Fault::Deaf) => {}
+            recovered => return recovered.map(|()| Instant::now()),
         }
-        Err(Fault::Deaf)
     }
-
-    fn note_halt(&mut self, length: Duration) {
-        self.pace.note_halt(length);
-        self.cost.add(length);
-    }
+    Err(Fault::Deaf)
 }

@@ -23,11 +23,9 @@ pub(super) struct Stopwatch {
 impl Stopwatch {
     /// In each of the `empty_runs`, the target ran for the `transfer` of the command that halted it.
     pub fn calibrated(empty_runs: &[Duration], transfer: Duration) -> Self {
-        let lengths = empty_runs
-            .iter()
-            .map(|it| it.saturating_sub(transfer).as_secs_f64());
+        let shortest = empty_runs.iter().min();
         Self {
-            overhead: median(lengths),
+            overhead: shortest.map(|it| it.saturating_sub(transfer).as_secs_f64()),
             delays: VecDeque::new(),
         }
     }

@@ -15,6 +15,7 @@ pub(in crate::record) const ALERTNESS: Duration = Duration::from_millis(20);
 /// After a Ctrl-C, the server has so long for the last sample, and as long again to resume.
 const GRACE: Duration = Duration::from_secs(1);
 
+const INTERRUPT: u8 = 3;
 const LARGEST_PACKET: usize = 1 << 20;
 /// Of bytes outside any packet, and of packets that are damaged or refused, with no good one between.
 const MOST_JUNK: usize = 16;
@@ -91,12 +92,22 @@ impl Connection {
     }
 
     pub fn send(&mut self, request: &str) -> Result<(), Fault> {
+        self.send_with(request, &[])
+    }
+
+    /// The server finds the interrupt waiting when it has dealt with the request.
+    pub fn send_and_interrupt(&mut self, request: &str) -> Result<(), Fault> {
+        self.send_with(request, &[INTERRUPT])
+    }
+
+    fn send_with(&mut self, request: &str, after: &[u8]) -> Result<(), Fault> {
         self.last_sent = format!("${request}#{:02x}", checksum(request.as_bytes()));
-        Ok(self.wire.write_all(self.last_sent.as_bytes())?)
+        let bytes = [self.last_sent.as_bytes(), after].concat();
+        Ok(self.wire.write_all(&bytes)?)
     }
 
     pub fn interrupt(&mut self) -> Result<(), Fault> {
-        Ok(self.wire.write_all(&[3])?)
+        Ok(self.wire.write_all(&[INTERRUPT])?)
     }
 
     pub fn reply(&mut self, deadline: Instant) -> Result<Vec<u8>, Fault> {

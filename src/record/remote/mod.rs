@@ -6,6 +6,7 @@ mod cores;
 pub(super) mod debug_registers;
 mod description;
 mod link;
+mod memory;
 mod process;
 mod server;
 mod stop;
@@ -175,52 +176,6 @@ impl Client {
         };
         let whole = rest.map(|rest| [&self.link.output[..], &rest].concat());
         Ok(whole.map(|it| String::from_utf8_lossy(&it).into()))
-    }
-
-    /// The four bytes at each address, if they can be read. The requests go out together where the
-    /// server allows that.
-    pub fn words(&mut self, addresses: &[u64]) -> Result<Vec<Option<[u8; 4]>>, Fault> {
-        let in_flight = match self.link.acknowledges() {
-            true => 1,
-            false => addresses.len().max(1),
-        };
-        let mut words = Vec::new();
-        for group in addresses.chunks(in_flight) {
-            for address in group {
-                self.request(&format!("m{address:x},4"))?;
-            }
-            for _ in group {
-                words.push(hex::FromHex::from_hex(self.reply()?).ok());
-            }
-        }
-        Ok(words)
-    }
-
-    /// As many of `length` bytes as can be read.
-    pub fn memory(&mut self, address: u64, length: usize) -> Result<Vec<u8>, Fault> {
-        let bytes = self.memory_as_given(address, length)?;
-        if !self.doubts_zeros || bytes.iter().any(|&byte| byte != 0) {
-            return Ok(bytes);
-        }
-        match debug_registers::status(self)? {
-            Some(_) => self.memory_as_given(address, length),
-            None => Ok(Vec::new()),
-        }
-    }
-
-    fn memory_as_given(&mut self, address: u64, length: usize) -> Result<Vec<u8>, Fault> {
-        let mut bytes = Vec::new();
-        let deadline = Instant::now() + PATIENCE;
-        while bytes.len() < length && Instant::now() < deadline {
-            let wanted = (length - bytes.len()).min(self.read_size);
-            let next = address.wrapping_add(bytes.len() as u64);
-            // An error, such as `E01`, is no pairs of digits.
-            match hex::decode(self.ask(&format!("m{next:x},{wanted:x}"))?).ok() {
-                Some(part) if (1..=wanted).contains(&part.len()) => bytes.extend(part),
-                _ => break,
-            }
-        }
-        Ok(bytes)
     }
 
     /// Makes `thread` the one whose registers are read, and tells whether it could.

@@ -60,6 +60,7 @@ impl Server {
     }
 
     /// Whether it is known to read memory after it has been told to resume in the protocol's way.
+    /// These servers also take several requests at once.
     pub fn answers_while_running(self) -> bool {
         self.ways_to_watch().first() == Some(&Resuming::Packet)
     }

@@ -15,6 +15,14 @@ impl Page<'_, '_> {
         if model.is_measured() {
             return match model.paths() {
                 Paths::KernelOnly => vec![KERNEL_ONLY.to_owned()],
+                Paths::Measured
+                    if model
+                        .observed
+                        .recording()
+                        .is_some_and(|it| !it.has_stacks()) =>
+                {
+                    vec!["The recording has no call stacks, so callers are unknown.".to_owned()]
+                }
                 Paths::Measured if !model.edges.is_empty() => {
                     vec![format!("{subject} measured, from stacks.")]
                 }

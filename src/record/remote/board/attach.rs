@@ -64,8 +64,6 @@ impl Board {
         client.ask("vCont?")?;
         let answered = Instant::now();
         debug_registers::status(client)?;
-        // Before it reads memory, pyOCD asks whether the core is halted.
-        let transfers = if client.server == Server::PyOcd { 2 } else { 1 };
-        Ok(answered.elapsed().saturating_sub(answered - start) / transfers)
+        Ok(answered.elapsed().saturating_sub(answered - start))
     }
 }

@@ -102,17 +102,41 @@ impl Board {
         is_halted.then_some(()).ok_or(Fault::Deaf)
     }
 
+    /// Resumes the target and stops it at once. Tells how long that took, unless it went wrong.
+    pub fn run_empty(&mut self, client: &mut Client) -> Result<Option<Duration>, Fault> {
+        let (start, spare) = (Instant::now(), self.spare_interrupts);
+        let reported = match self.resuming {
+            Resuming::Packet => {
+                client.link.send_and_interrupt(self.resume_packet)?;
+                self.await_stop(client)?;
+                let reported = Instant::now();
+                self.confirm_halt(client).map(|()| reported)?
+            }
+            Resuming::Monitor(_) => {
+                self.resume(client)?;
+                self.halt(client)?.reported
+            }
+        };
+        Ok((self.spare_interrupts == spare).then_some(reported - start))
+    }
+
     fn interrupt(&mut self, client: &mut Client) -> Result<Stop, Fault> {
+        client.link.interrupt()?;
+        self.await_stop(client)
+    }
+
+    fn await_stop(&mut self, client: &mut Client) -> Result<Stop, Fault> {
+        self.state = State::Interrupted;
         let deadline = Instant::now() + client.patience;
         let retry = (self.latest).map_or(RETRY, |it| RETRY.max(3 * it.delay));
         loop {
-            client.link.interrupt()?;
             if let Some(stop) = self.next_stop(client, deadline.min(Instant::now() + retry))? {
                 return Ok(stop);
             }
             if Instant::now() >= deadline {
                 return Err(Fault::WillNotStop);
             }
+            client.link.interrupt()?;
             self.spare_interrupts += 1;
         }
     }
