@@ -166,10 +166,6 @@ def profile_of(image: Path) -> Message:
     return Message(gzip.decompress(Path(f"{image}.pb.gz").read_bytes()))
 
 
-def length_of_recording(image: Path) -> float:
-    return profile_of(image).number(10) / 1e9
-
-
 def read_recording(image: Path) -> tuple[list[Sample], list[str]]:
     """The samples and the comments."""
     profile = profile_of(image)

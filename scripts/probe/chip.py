@@ -35,6 +35,9 @@ class Experience:
     writes: list[str] = field(default_factory=list)
     """To anything but the debugger's own registers."""
 
+    def share_halted(self) -> float:
+        return self.halted / (self.halted + self.ran) if self.halts else 0
+
 
 def component(base: int, kind: int, part: int) -> dict[int, int]:
     """The registers by which a CoreSight component of Arm's names itself."""

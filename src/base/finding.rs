@@ -46,11 +46,11 @@ pub enum FindingCode {
     DoubtfulPaths,
     /// Many stacks do not reach a root.
     ShortStacks,
-    /// The target stood still for much of the recording.
+    /// How long the target stood still during the recording.
     Halted,
     /// The counter of `--work` did not advance.
     NoWork,
-    /// The recorder dropped samples.
+    /// The recorder dropped samples, or could take none for a while.
     LostSamples,
     /// The image has no source lines for the sampled code.
     NoLines,

@@ -30,7 +30,7 @@ impl Samples<'_> {
             cores: vec![ByState::default(); recording.cores.into()],
             all: ByState::default(),
             knows_only_sleep: recording.measure == Measure::TargetTime
-                && !recording.has_stacks()
+                && self.lacks_stacks()
                 && recording.threads.iter().all(|it| it.core().is_some()),
         };
         for sample in measured.in_span() {

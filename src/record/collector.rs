@@ -7,7 +7,7 @@ use super::fault::Fault;
 use super::image_check::ImageCheck;
 use super::map::Map;
 use super::remote::Client;
-use super::reset::TickCount;
+use super::reset::ResetCheck;
 use super::work::{Counter, WorkMeter};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::target::Target;
@@ -36,12 +36,13 @@ pub(super) struct Collector {
     target: Target,
     check: ImageCheck,
     work: Option<WorkMeter>,
-    ticks: Option<TickCount>,
+    reset: ResetCheck,
     /// The seconds at each program counter.
     own_times: FxHashMap<Address, f64>,
     samples: u64,
     /// The samples that the journal does not have yet.
     unsaved: Vec<Sample>,
+    saved_findings: usize,
     has_wrong_image: bool,
 }
 
@@ -76,17 +77,16 @@ impl Collector {
             target: image.target(),
             check: ImageCheck::default(),
             work: counter.map(WorkMeter::new),
-            ticks: TickCount::of(image),
+            reset: ResetCheck::new(image),
             own_times: FxHashMap::default(),
             samples: 0,
             unsaved: Vec::new(),
+            saved_findings: 0,
             has_wrong_image: false,
         }
     }
 
     pub fn attach(&mut self, client: &mut Client, modules: &Modules) -> Result<(), Fault> {
-        // A kernel's simulator runs as a process, at an address of the host's choosing.
-        self.ticks.take_if(|_| client.has_process());
         self.map = Map::new(client, modules, self.target)?;
         Ok(())
     }
@@ -146,9 +146,7 @@ impl Collector {
     /// Reads the target's counters if that is due, or in any case if this look `is_last`.
     pub fn read_counters(&mut self, client: &mut Client, is_last: bool) -> Result<(), Fault> {
         let time = self.time();
-        if let Some(ticks) = &mut self.ticks {
-            ticks.check(client, time)?;
-        }
+        self.reset.look(client, time)?;
         if let Some(meter) = &mut self.work {
             meter.read(client, &self.map, time, is_last)?;
             self.draft.recording.work = Some(meter.work());
@@ -163,10 +161,13 @@ impl Collector {
             .then(|| self.check.finding(&self.map, modules))
             .flatten();
         self.has_wrong_image |= is_news;
+        let unsaved = self.findings.iter().skip(self.saved_findings).cloned();
+        let findings: Vec<_> = unsaved.chain(refusal).collect();
+        self.saved_findings = self.findings.len();
         let part = RecordingPart {
             recording: &self.draft.recording,
             samples: &self.unsaved,
-            findings: refusal.as_slice(),
+            findings: &findings,
         };
         keep(&part, modules);
         self.unsaved.clear();

@@ -112,7 +112,7 @@ mod tests {
                 let mut replies = session.as_bytes().to_vec();
                 let at = random.usize(..replies.len());
                 replies[at] = random.choice(*b"\n!$#%*}:;,0fTmlE<\xff").unwrap();
-                count_samples(&image, &replies, no_halt);
+                client(&image, &replies);
             }
         }
     }

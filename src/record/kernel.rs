@@ -19,7 +19,7 @@ pub(super) struct RtosKernel {
     pub running: Range<u64>,
     /// Offsets into a control block. ThreadX has a pointer to the name there.
     pub name: Option<u64>,
-    pub id: Option<u64>,
+    pub id: Option<Range<u64>>,
     /// For each core, a pointer to its idle task.
     pub idle: Option<Range<u64>>,
 }
@@ -53,15 +53,16 @@ impl RtosKernel {
         // The task that runs is the first of those that are ready.
         let first_ready = || variable(&["g_readytorun"]).map(|list| list.start..list.start + word);
         let running = variable(&["g_running_tasks"]).or_else(first_ready)?;
-        let [name, id] = match member_offsets(image, "tcb_s", ["name", "pid"]) {
-            [None, None] => stated_by_nuttx(image, variable(&["g_tcbinfo"])),
-            found => found,
-        };
+        let [name, id, priority] =
+            match member_offsets(image, "tcb_s", ["name", "pid", "sched_priority"]) {
+                [None, None, _] => stated_by_nuttx(image, variable(&["g_tcbinfo"])),
+                found => found,
+            };
         Some(Self {
             family: KernelKind::Nuttx,
             running,
             name,
-            id,
+            id: id.map(|id| bytes_of_id(id, priority)),
             idle: None,
         })
     }
@@ -74,9 +75,26 @@ fn variable(image: &Image, name: &str, word: u64) -> Option<Range<u64>> {
     (end < u64::MAX - word).then_some(start..end)
 }
 
-/// The offsets of the name and the id, from the table that NuttX keeps for debuggers.
-fn stated_by_nuttx(image: &Image, table: Option<Range<u64>>) -> [Option<u64>; 2] {
+/// NuttX 10 has ids of 16 bits, which its priority may follow at once.
+fn bytes_of_id(id: u64, priority: Option<u64>) -> Range<u64> {
+    let is_short = priority == id.checked_add(2);
+    id..id.saturating_add(if is_short { 2 } else { 4 })
+}
+
+/// The offsets of the name, the id and the priority, from the table that NuttX keeps for debuggers.
+fn stated_by_nuttx(image: &Image, table: Option<Range<u64>>) -> [Option<u64>; 3] {
     let table = table.map_or(&[][..], |table| image.bytes_at(table));
     let field = |at: usize| Some(image.target().order.number(table.get(at..at + 2)?));
-    [field(6).filter(|&name| name != 0), field(0)]
+    [field(6).filter(|&name| name != 0), field(0), field(4)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_does_not_reach_into_the_priority() {
+        assert_eq!(bytes_of_id(12, Some(14)), 12..14);
+        assert_eq!(bytes_of_id(48, Some(52)), 48..52);
+    }
 }

@@ -32,7 +32,7 @@ use crate::states::Classifier;
 use crate::unwind::Unwinder;
 use collector::Collector;
 use fault::{Fault, Obstacle};
-use remote::{Board, Client, Control, Description, Process, Wire};
+use remote::{Board, Client, Control, Description, Process, Wire, debug_registers};
 use run::Run;
 use tasks::Tasks;
 use work::Counter;
@@ -145,9 +145,7 @@ fn sample(
     control.attach(run.client)?;
     let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
     let description = Description::read(run.client, image)?;
-    if let Some(board) = control.as_board() {
-        board.examine(run.client, &description)?;
-    }
+    debug_registers::find(run.client, &description)?;
     run.collector.attach(run.client, run.modules)?;
     if !run.settings.no_halt {
         return halting::sample(&mut run, control, description, prepared, connected);

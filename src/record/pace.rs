@@ -46,27 +46,42 @@ impl Pace {
         }
     }
 
-    /// How long the target is to run, where only `left` remains of the recording. The last interval
-    /// is all of that, or longer if the halts would otherwise have taken too much of the time.
-    pub fn next(&mut self, left: Duration) -> Duration {
-        // A fixed interval would miss work that keeps in step with it.
-        let jitter = 0.5 + self.random.f64();
-        let (interval, room, least) = match self.is_fixed {
-            true => (jitter * self.wanted, 0.0, 0.0),
-            false => {
-                let steady = RUN_PER_HALT * self.usual_halt();
-                let longest = MOST_STRETCH * steady.max(self.wanted);
-                let mean = steady + (self.owed - steady).max(0.0) / CATCHING_UP;
-                let lacking = LEAST_RUN_PER_HALT * (self.halted + self.longest_halt()) - self.ran;
-                let interval = jitter * mean.clamp(self.wanted, longest);
-                (interval, steady, lacking.clamp(0.0, 2.0 * longest))
-            }
+    /// The time until the next sample.
+    pub fn interval(&mut self) -> Duration {
+        let steady = self.steady();
+        let catching_up = steady + (self.owed - steady).max(0.0) / CATCHING_UP;
+        let mean = match self.is_fixed {
+            true => self.wanted,
+            false => catching_up.clamp(self.wanted, self.longest_mean()),
         };
-        // No halt is made so near the end that the last interval would be a stub.
-        match interval + room < left.as_secs_f64() {
-            true => Duration::from_secs_f64(interval),
-            false => left.max(Duration::from_secs_f64(least)),
+        // A fixed interval would miss work that keeps in step with it.
+        Duration::from_secs_f64((0.5 + self.random.f64()) * mean)
+    }
+
+    /// The same, where only `left` remains of the recording. The last interval is all of that, or
+    /// longer if the halts would otherwise have taken too much of the time.
+    pub fn interval_within(&mut self, left: Duration) -> Duration {
+        let interval = self.interval();
+        if self.is_fixed {
+            return interval.min(left);
         }
+        // No halt is made so near the end that the last interval would be a stub.
+        if interval + Duration::from_secs_f64(self.steady()) < left {
+            return interval;
+        }
+        let lacking = LEAST_RUN_PER_HALT * (self.halted + self.longest_halt()) - self.ran;
+        left.max(Duration::from_secs_f64(
+            lacking.clamp(0.0, 2.0 * self.longest_mean()),
+        ))
+    }
+
+    /// The interval that pays for a usual halt.
+    fn steady(&self) -> f64 {
+        RUN_PER_HALT * self.usual_halt()
+    }
+
+    fn longest_mean(&self) -> f64 {
+        MOST_STRETCH * self.steady().max(self.wanted)
     }
 
     fn longest_halt(&self) -> f64 {
@@ -104,7 +119,7 @@ impl Pace {
 
     /// Whether the halts have made the rate clearly lower than is usual.
     pub fn is_slowed(&self) -> bool {
-        !self.is_fixed && RUN_PER_HALT * self.usual_halt() > 1.25 * self.wanted
+        !self.is_fixed && self.steady() > 1.25 * self.wanted
     }
 }
 
@@ -116,7 +131,7 @@ mod tests {
     fn simulate(mut pace: Pace, seconds: f64, mut halt: impl FnMut(u32) -> f64) -> (f64, f64, u32) {
         let (mut ran, mut halted, mut longest, mut count) = (0.0, 0.0, 0.0_f64, 0);
         while ran + halted < seconds {
-            let run = pace.next(Duration::from_secs_f64(seconds - ran - halted));
+            let run = pace.interval_within(Duration::from_secs_f64(seconds - ran - halted));
             let stop = Duration::from_secs_f64(halt(count) / 1e3);
             assert!(pace.note_run(run, run));
             pace.note_halt(stop);

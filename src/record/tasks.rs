@@ -106,8 +106,8 @@ impl Tasks {
     fn read(&self, client: &mut Client, block: u64, core: usize) -> Result<Thread, Fault> {
         let kernel = &self.kernel;
         let name = self.name(client, block)?;
-        let id = match kernel.id {
-            Some(offset) => self.number(client, block.wrapping_add(offset), 4)?,
+        let id = match &kernel.id {
+            Some(id) => self.number(client, block.wrapping_add(id.start), id.clone().count())?,
             None => None,
         };
         let is_idle = match kernel.family {
@@ -173,4 +173,19 @@ fn is_pointer(value: u64) -> bool {
 fn text(bytes: &[u8]) -> Option<String> {
     let name = str::from_utf8(bytes.split(|&byte| byte == 0).next()?).ok()?;
     (!name.is_empty() && !name.contains(char::is_control)).then(|| name.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_core_on_a_port_of_its_own_has_its_own_task_if_the_kernel_has_several() {
+        let mut tasks = Tasks::of(&Image::open("testdata/recorded/image").unwrap()).unwrap();
+        let first = tasks.kernel.running.start;
+        let of_second = |tasks: &Tasks| tasks.address_of_current(tasks.core_of_kernel(1, 0));
+        assert_eq!(of_second(&tasks), Some(first));
+        tasks.kernel.running.end = first + 8;
+        assert_eq!(of_second(&tasks), Some(first + 4));
+    }
 }

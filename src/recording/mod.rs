@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::{Finding, FindingCode};
+use crate::base::finding::Finding;
 use crate::base::ids::index;
 use crate::base::state::State;
 use crate::base::unit::Unit;
@@ -139,11 +139,6 @@ impl Recording {
             true => State::Waiting,
             false => self.threads[sample.thread as usize].state,
         }
-    }
-
-    /// Otherwise each sample is only a program counter.
-    pub fn has_stacks(&self) -> bool {
-        (self.findings.iter()).all(|it| it.code != FindingCode::NoArcs)
     }
 
     /// The seconds of `span` that are in gaps.

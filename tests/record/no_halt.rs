@@ -26,7 +26,7 @@ fn each_server_is_watched_in_its_own_way_and_never_halted() {
         let recorded = record(Server::new(habits, mostly_in_crc32()), FLAGS);
         let (run, log) = (&recorded.run, &recorded.log);
         assert!(
-            run.status == 0 && run.out.contains("no call stacks"),
+            run.status == 0 && run.err.contains("no call stacks"),
             "{}",
             run.err
         );
@@ -38,6 +38,23 @@ fn each_server_is_watched_in_its_own_way_and_never_halted() {
             / json["total_samples"].as_f64().unwrap();
         assert!((0.55..0.95).contains(&share), "{habits:?}: {share}");
     }
+}
+
+#[test]
+fn a_view_of_callers_says_that_there_are_no_stacks() {
+    let recorded = record(Server::new(Habits::OpenOcd, mostly_in_crc32()), FLAGS);
+    let paths = recorded.view("--call-paths");
+    assert!(
+        paths.contains("has no call stacks") && !paths.contains("measured"),
+        "{paths}"
+    );
+}
+
+#[test]
+fn a_core_that_says_that_it_was_reset_ends_the_recording() {
+    let mut server = Server::new(Habits::StUtil, with_task("radio"));
+    server.change = |target| target.status = 1 << 25;
+    fails_with(&record(server, "--no-halt --duration 30").run, "was reset");
 }
 
 #[test]
@@ -105,7 +122,7 @@ fn no_address_is_sleep_only_if_the_core_says_so() {
     assert_eq!(awake.json()["states"]["idle"], 0);
 
     let mut server = hidden();
-    server.target.sleeps = true;
+    server.target.status = 1 << 18;
     let asleep = record(server, FLAGS);
     assert_eq!(asleep.threads(), ["core 0 (idle)", "radio"]);
     assert!(!asleep.run.err.contains("warning"), "{}", asleep.run.err);

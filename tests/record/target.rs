@@ -25,8 +25,8 @@ pub struct Target {
     pub memory: Vec<(u64, Vec<u8>)>,
     /// Each halt finds the target at the next of these.
     pub stops: Vec<Stop>,
-    /// Its debug registers say so while it runs.
-    pub sleeps: bool,
+    /// Further bits of DHCSR while it runs.
+    pub status: u32,
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -44,7 +44,7 @@ impl Target {
             image: fixture(image).display().to_string(),
             memory: loaded.collect(),
             stops: Vec::new(),
-            sleeps: false,
+            status: 0,
         }
     }
 

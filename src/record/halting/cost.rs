@@ -38,7 +38,7 @@ impl HaltTime {
         let halted = self.halted.as_secs_f64();
         let mut message = format!(
             "the target was stopped {}, for {:.2} ms on average and {:.2} ms at most, which is {} \
-             of the {:.2} s, and for {:.0} ms on connecting; times count only the {running:.2} s \
+             of the {:.2} s, and for up to {:.0} ms on connecting; times count only the {running:.2} s \
              that it ran",
             plural(self.halts, "time"),
             1e3 * halted / self.halts.max(1) as f64,

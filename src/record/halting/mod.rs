@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::Prepared;
 use super::fault::{Fault, LONGEST_DEAFNESS};
 use super::pace::Pace;
-use super::remote::{Board, Client, Control, Description, Stop};
+use super::remote::{Board, Client, Control, Description, Stop, debug_registers};
 use super::run::Run;
 use cost::HaltTime;
 use stacks::StackReader;
@@ -53,12 +53,8 @@ pub(super) fn sample(
     };
     let outcome = (halting.calibrate(run, connected)).and_then(|()| halting.repeat(run));
     let cost = (halting.cost).finding(run.collector.time(), halting.pace.is_slowed());
-    let findings = halting
-        .stacks
-        .finding(run.modules)
-        .into_iter()
-        .chain([cost]);
-    run.collector.findings.extend(findings);
+    let short_stacks = halting.stacks.finding(run.modules);
+    run.collector.findings = short_stacks.into_iter().chain([cost]).collect();
     outcome
 }
 
@@ -71,7 +67,7 @@ impl Halting<'_> {
             return Ok(());
         };
         self.cost.is_avoidable = board.obstacle(client)?.is_none();
-        let transfer = board.transfer_time(client)?;
+        let transfer = debug_registers::transfer_time(client)?;
         self.cost.connecting = connected.elapsed();
         let mut empty_runs = Vec::new();
         for _ in 0..EMPTY_RUNS {
@@ -94,7 +90,7 @@ impl Halting<'_> {
             let resumed = Instant::now();
             self.control.resume(run.client)?;
             let left = run.time_left();
-            let planned = self.pace.next(left);
+            let planned = self.pace.interval_within(left);
             run.attend(planned, Some(self.cost.share(run.collector.time())));
 
             let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;

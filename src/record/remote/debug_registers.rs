@@ -1,6 +1,8 @@
 //! The registers of a Cortex-M that a debugger can read as memory, even while the core runs.
 
-use super::Client;
+use std::time::{Duration, Instant};
+
+use super::{Client, Description, Server};
 use crate::record::fault::Fault;
 
 /// The address of an instruction that ran just now. It is zero on a core that lacks the register.
@@ -21,6 +23,38 @@ pub(in crate::record) enum CoreStatus {
     Halted,
 }
 
+/// Looks for the registers in a core that is halted. On another kind of core their addresses might
+/// be a peripheral's, so they are not read there.
+pub(in crate::record) fn find(client: &mut Client, core: &Description) -> Result<(), Fault> {
+    client.has_debug_registers = core.is_cortex_m()
+        && !client.has_process()
+        && client.server != Server::Qemu
+        && status(client)? == Some(CoreStatus::Halted);
+    // A reset before the recording does not matter.
+    client.link.saw_reset = false;
+    Ok(())
+}
+
+/// Notices a reset that nobody else has read of.
+pub(in crate::record) fn look_for_reset(client: &mut Client) -> Result<(), Fault> {
+    if client.has_debug_registers {
+        status(client)?;
+    }
+    Ok(())
+}
+
+/// How long the server takes to get one command to the core, over and above answering us.
+pub(in crate::record) fn transfer_time(client: &mut Client) -> Result<Duration, Fault> {
+    if !client.has_debug_registers {
+        return Ok(Duration::ZERO);
+    }
+    let start = Instant::now();
+    client.ask("vCont?")?;
+    let answered = Instant::now();
+    status(client)?;
+    Ok(answered.elapsed().saturating_sub(answered - start))
+}
+
 /// These registers are little-endian on any core.
 pub(in crate::record) fn read(client: &mut Client, address: u64) -> Result<Option<u32>, Fault> {
     let word = client.words(&[address])?.pop().flatten();
@@ -32,7 +66,10 @@ pub(in crate::record) fn status(client: &mut Client) -> Result<Option<CoreStatus
     const C_DEBUGEN: u32 = 1 << 0;
     const S_HALT: u32 = 1 << 17;
     const S_SLEEP: u32 = 1 << 18;
+    const S_RESET_ST: u32 = 1 << 25;
     let bits = read(client, DHCSR)?.filter(|bits| bits & C_DEBUGEN != 0);
+    // Reading clears this bit, so the server will not see it.
+    client.link.saw_reset |= bits.is_some_and(|bits| bits & S_RESET_ST != 0);
     Ok(bits.map(|bits| match bits {
         _ if bits & S_HALT != 0 => CoreStatus::Halted,
         _ if bits & S_SLEEP != 0 => CoreStatus::Asleep,

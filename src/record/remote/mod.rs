@@ -39,6 +39,8 @@ pub(super) struct Client {
     /// The most bytes of memory that fit in a reply.
     read_size: usize,
     server: Server,
+    /// The core's own debug registers can be read, so the server need not be taken at its word.
+    has_debug_registers: bool,
     patience: Duration,
     /// How many requests still lack their replies.
     unanswered: usize,
@@ -53,6 +55,7 @@ impl Client {
             features: Vec::new(),
             read_size: 0,
             server: Server::Other,
+            has_debug_registers: false,
             patience: PATIENCE,
             unanswered: 0,
             doubts_zeros: false,
@@ -100,7 +103,7 @@ impl Client {
         self.server == Server::Qemu
     }
 
-    /// Whether the server has said that its target was reset.
+    /// Whether the server or the core has said that the target was reset.
     pub fn saw_reset(&self) -> bool {
         self.link.saw_reset
     }

@@ -63,10 +63,13 @@ impl Contexts {
         })
     }
 
-    /// The words that tell the context. `None` once reading them would only cost samples.
-    pub fn addresses(&self) -> Option<[u64; 2]> {
+    /// The words that tell the context. There are none once reading them would only cost samples.
+    pub fn addresses(&self) -> Vec<u64> {
         let (fleeting, busy) = self.fleeting_of_busy();
-        (fleeting < HOPELESS || 2 * fleeting < busy).then_some([ICSR, self.current])
+        match fleeting < HOPELESS || 2 * fleeting < busy {
+            true => vec![ICSR, self.current],
+            false => Vec::new(),
+        }
     }
 
     pub fn parse(&self, words: &[[u8; 4]]) -> Option<Context> {

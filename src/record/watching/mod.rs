@@ -1,5 +1,6 @@
 //! Samples the program counter of a Cortex-M while it runs, by reading `DWT_PCSR`.
 
+mod batch;
 mod contexts;
 
 use std::time::{Duration, Instant};
@@ -8,18 +9,22 @@ use super::Prepared;
 use super::fault::{Fault, LONGEST_DEAFNESS};
 use super::pace::Pace;
 use super::remote::Description;
-use super::remote::debug_registers::{self, CoreStatus, DWT_PCSR, NO_ADDRESS};
+use super::remote::debug_registers::{CoreStatus, NO_ADDRESS};
 use super::run::Run;
 use crate::base::finding::{FindingCode, Severity};
 use crate::recording::Thread;
 use crate::states::{Classifier, Moment};
-use contexts::{Context, Contexts};
+use batch::Batch;
+use contexts::Contexts;
 
 const USUAL_RATE: f64 = 1000.0;
 /// So many samples are asked for at once, where the probe does not keep up with the rate.
 const MOST_IN_FLIGHT: usize = 8;
 /// A server that answers a semihosting call has let the core go on by then.
 const LONGEST_STOP: Duration = Duration::from_millis(500);
+
+const NO_STACKS: &str = "the recording has no call stacks, so each total is the function's own \
+                         time. For callers, record without --no-halt";
 
 struct Watching {
     core: u16,
@@ -31,18 +36,6 @@ struct Watching {
     has_slept: bool,
     /// Since when the core has been halted, or its debug port deaf.
     unheard_since: Option<Instant>,
-}
-
-/// What the core was doing while some samples were read.
-enum Batch {
-    Sampled {
-        addresses: Vec<u32>,
-        /// [`NO_ADDRESS`] stands for sleep.
-        sleeps: bool,
-        context: Option<Context>,
-    },
-    Halted,
-    Deaf,
 }
 
 /// Takes over a target that runs, and was halted from when it was `connected` to until now.
@@ -65,24 +58,23 @@ pub(super) fn sample(
         has_slept: false,
         unheard_since: None,
     };
+    let halted = format!(
+        "the target was stopped only on connecting, for up to {:.0} ms",
+        1e3 * connecting
+    );
+    run.collector.findings = vec![
+        Severity::Note.of(FindingCode::Halted, halted),
+        Severity::Note.of(FindingCode::NoArcs, NO_STACKS),
+    ];
     run.collector.draft.recording.cores = 1;
     let outcome = watching.repeat(run);
 
-    let mut no_stacks = "the recording has no call stacks, so each total is the function's own \
-                         time. For callers, record without --no-halt"
-        .to_owned();
-    let contexts = watching.contexts;
-    if contexts.is_some_and(|it| !it.name_samples_of(&mut run.collector.draft.recording)) {
-        no_stacks += ". Tasks and interrupts took turns too fast to be told apart";
+    let recording = &mut run.collector.draft.recording;
+    if (watching.contexts).is_some_and(|it| !it.name_samples_of(recording))
+        && let Some(no_stacks) = run.collector.findings.last_mut()
+    {
+        no_stacks.message += ". Tasks and interrupts took turns too fast to be told apart";
     }
-    let halted = format!(
-        "the target was stopped only on connecting, for {:.0} ms",
-        1e3 * connecting
-    );
-    run.collector.findings.extend([
-        Severity::Note.of(FindingCode::Halted, halted),
-        Severity::Note.of(FindingCode::NoArcs, no_stacks),
-    ]);
     outcome
 }
 
@@ -98,19 +90,30 @@ impl Watching {
             run.attend(planned, None);
             run.wait(read, planned, |_| Ok(()))?;
             let count = self.count_due(&mut due);
-            let batch = self.read(run, count)?;
+            let batch = batch::read(run.client, count, self.contexts.as_ref())?;
+
             let ran = read.elapsed();
             read += ran;
-            self.take(run, batch, ran, planned)?;
+            let (is_timely, seconds) = (self.pace.note_run(ran, planned), ran.as_secs_f64());
+            match batch {
+                Some(batch) if batch.status == CoreStatus::Halted => {
+                    self.bear(LONGEST_STOP, Fault::StoppedByItself)?;
+                }
+                Some(batch) if is_timely => self.take(run, &batch, seconds)?,
+                Some(_) => run.collector.skip(seconds),
+                None => {
+                    run.collector.skip(seconds);
+                    self.bear(LONGEST_DEAFNESS, Fault::Deaf)?;
+                }
+            }
         }
     }
 
     /// How many samples are `due` by now, which it moves on. Those that are far overdue are given up.
     fn count_due(&mut self, due: &mut Instant) -> usize {
-        const FAR_OFF: Duration = Duration::from_secs(1 << 30);
         let now = Instant::now();
         for count in 1..=MOST_IN_FLIGHT {
-            *due += self.pace.next(FAR_OFF);
+            *due += self.pace.interval();
             if *due > now {
                 return count;
             }
@@ -119,111 +122,50 @@ impl Watching {
         MOST_IN_FLIGHT
     }
 
-    fn read(&mut self, run: &mut Run, count: usize) -> Result<Batch, Fault> {
-        // In the middle, the context is nearest to all the samples.
-        let others = self.contexts.as_ref().and_then(Contexts::addresses);
-        let middle = count / 2..count / 2 + others.map_or(0, |it| it.len());
-        let mut requests = vec![DWT_PCSR; count];
-        requests.splice(middle.start..middle.start, others.into_iter().flatten());
-        let words = run.client.words(&requests)?;
-        let Some(mut words) = words.into_iter().collect::<Option<Vec<_>>>() else {
-            return Ok(Batch::Deaf);
-        };
-        let others: Vec<_> = words.drain(middle).collect();
-        let addresses: Vec<_> = words.into_iter().map(u32::from_le_bytes).collect();
-        // OpenOCD gives zeros for what it could not read.
-        if addresses.contains(&0) {
-            return Ok(Batch::Deaf);
-        }
-        let mut is_asleep = false;
-        if addresses.contains(&NO_ADDRESS) {
-            match debug_registers::status(run.client)? {
-                None => return Ok(Batch::Deaf),
-                Some(CoreStatus::Halted) => return Ok(Batch::Halted),
-                Some(status) => is_asleep = status == CoreStatus::Asleep,
-            }
-        }
-        self.has_slept |= is_asleep;
-        Ok(Batch::Sampled {
-            addresses,
-            // Secure code can hide its addresses too.
-            sleeps: is_asleep || self.has_slept && !self.has_trustzone,
-            context: self.contexts.as_ref().and_then(|it| it.parse(&others)),
-        })
-    }
-
-    /// The samples share the time that the target `ran` since those before.
-    fn take(
-        &mut self,
-        run: &mut Run,
-        batch: Batch,
-        ran: Duration,
-        planned: Duration,
-    ) -> Result<(), Fault> {
-        let (is_timely, seconds) = (self.pace.note_run(ran, planned), ran.as_secs_f64());
-        let (addresses, sleeps, context) = match batch {
-            Batch::Sampled {
-                addresses,
-                sleeps,
-                context,
-            } => (addresses, sleeps, context),
-            Batch::Halted => return self.bear(LONGEST_STOP, Fault::StoppedByItself),
-            Batch::Deaf => {
-                run.collector.skip(seconds);
-                return self.bear(LONGEST_DEAFNESS, Fault::Deaf);
-            }
-        };
+    /// The samples share the `seconds` that the target ran since those before.
+    fn take(&mut self, run: &mut Run, batch: &Batch, seconds: f64) -> Result<(), Fault> {
         self.unheard_since = None;
-        if !is_timely {
-            run.collector.skip(seconds);
-            return Ok(());
-        }
+        let is_asleep = batch.status == CoreStatus::Asleep;
+        self.has_slept |= is_asleep;
+        // Secure code can hide its addresses too.
+        let no_address_is_sleep = is_asleep || self.has_slept && !self.has_trustzone;
         let plain = Moment {
             core: self.core,
             ..Moment::default()
         };
-        let moment = match self.contexts.as_mut().zip(context) {
+        let in_context = match self.contexts.as_mut().zip(batch.context) {
             Some((contexts, context)) => Some(contexts.enter(context, run.client)?),
             None => None,
         };
-        for &address in &addresses {
-            let sample = run.collector.advance(seconds / addresses.len() as f64);
+        for &address in &batch.addresses {
+            let sample = run
+                .collector
+                .advance(seconds / batch.addresses.len() as f64);
             let pc = run.collector.map.entry_at(address.into(), run.modules);
-            let mut place = |moment: &Moment| {
+            let mut classify = |moment: &Moment| {
+                if address == NO_ADDRESS && no_address_is_sleep {
+                    return (vec![pc], Thread::of_idle_core(self.core));
+                }
                 let mut steps = vec![pc];
-                let owner = match address == NO_ADDRESS && sleeps {
-                    true => Thread::of_idle_core(self.core),
-                    false => self
-                        .classifier
-                        .owner(&mut steps, moment.clone(), run.modules),
-                };
+                let owner = self
+                    .classifier
+                    .owner(&mut steps, moment.clone(), run.modules);
                 (steps, owner)
             };
-            let (steps, owner) = place(&plain);
+            let (steps, owner) = classify(&plain);
             run.collector.add(&steps, owner, sample);
-            if let Some((contexts, moment)) = self.contexts.as_mut().zip(moment.as_ref()) {
-                let (steps, owner) = place(moment);
+            if let Some((contexts, moment)) = self.contexts.as_mut().zip(in_context.as_ref()) {
+                let (steps, owner) = classify(moment);
                 contexts.named.add(&steps, owner, sample);
             }
+            run.collector.check_code(&[pc], run.client, run.modules)?;
         }
-        let first = addresses
-            .first()
-            .map(|&it| run.collector.map.entry_at(it.into(), run.modules));
-        run.collector
-            .check_code(first.as_slice(), run.client, run.modules)?;
         run.collector.read_counters(run.client, false)
     }
 
     /// Fails with `fault` once no sample has come for too long.
     fn bear(&mut self, longest: Duration, fault: Fault) -> Result<(), Fault> {
-        match self
-            .unheard_since
-            .get_or_insert_with(Instant::now)
-            .elapsed()
-            > longest
-        {
-            true => Err(fault),
-            false => Ok(()),
-        }
+        let since = *self.unheard_since.get_or_insert_with(Instant::now);
+        (since.elapsed() <= longest).then_some(()).ok_or(fault)
     }
 }

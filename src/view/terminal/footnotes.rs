@@ -15,12 +15,7 @@ impl Page<'_, '_> {
         if model.is_measured() {
             return match model.paths() {
                 Paths::KernelOnly => vec![KERNEL_ONLY.to_owned()],
-                Paths::Measured
-                    if model
-                        .observed
-                        .recording()
-                        .is_some_and(|it| !it.has_stacks()) =>
-                {
+                Paths::Measured if model.lacks_stacks() => {
                     vec!["The recording has no call stacks, so callers are unknown.".to_owned()]
                 }
                 Paths::Measured if !model.edges.is_empty() => {

@@ -158,7 +158,9 @@ impl Page<'_, '_> {
             Ranking::Processes => {
                 return Distribution::new(model).map_or(Vec::new(), |it| self.spread_notes(&it));
             }
-            Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls if !model.edges.is_empty() => {
+            Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls
+                if !model.edges.is_empty() || model.lacks_stacks() =>
+            {
                 let rows = || {
                     top.entries
                         .iter()

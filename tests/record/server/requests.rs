@@ -127,7 +127,7 @@ impl Session {
             _ if self.is_deaf() && self.server.habits == OpenOcd => "00".repeat(length as usize),
             _ if self.is_deaf() => "E01".into(),
             (0xe000_0000.., _) if !has_debug_registers => word(0),
-            (DHCSR, true) => word(0x0101_0001 | u32::from(self.server.target.sleeps) << 18),
+            (DHCSR, true) => word(0x0101_0001 | self.server.target.status),
             (DHCSR, false) => word(0x0003_0003),
             (DEMCR, _) => word(1 << 24),
             (ICSR, _) => word(0),

@@ -1,11 +1,8 @@
 //! Finds out what stands behind a board's server, and how to drive it.
 
-use std::time::{Duration, Instant};
-
 use super::{Board, Resuming};
 use crate::record::fault::Fault;
-use crate::record::remote::debug_registers::{self, CoreStatus};
-use crate::record::remote::{Client, Description, Server, Stop, cores};
+use crate::record::remote::{Client, Server, Stop, cores};
 
 /// Black Magic's commands that look for a chip. Before version 1.10 the first had the second's name.
 const SCANS: [&str; 3] = ["swd_scan", "swdp_scan", "jtag_scan"];
@@ -43,27 +40,4 @@ fn attach_to_first_chip(client: &mut Client) -> Result<(), Fault> {
         }
     }
     Err(Fault::NoChip)
-}
-
-impl Board {
-    /// Looks for the debug registers of a core that is halted. On another kind of core their
-    /// addresses might be a peripheral's, so they are not read there.
-    pub fn examine(&mut self, client: &mut Client, core: &Description) -> Result<(), Fault> {
-        self.has_debug_registers = core.is_cortex_m()
-            && client.server != Server::Qemu
-            && debug_registers::status(client)? == Some(CoreStatus::Halted);
-        Ok(())
-    }
-
-    /// How long the server takes to get one command to the core, over and above answering us.
-    pub fn transfer_time(&self, client: &mut Client) -> Result<Duration, Fault> {
-        if !self.has_debug_registers {
-            return Ok(Duration::ZERO);
-        }
-        let start = Instant::now();
-        client.ask("vCont?")?;
-        let answered = Instant::now();
-        debug_registers::status(client)?;
-        Ok(answered.elapsed().saturating_sub(answered - start))
-    }
 }

@@ -34,8 +34,6 @@ pub(in crate::record) struct Board {
     resume_packet: &'static str,
     resuming: Resuming,
     state: State,
-    /// The core's own debug registers can be read, so the server need not be taken at its word.
-    has_debug_registers: bool,
     /// The interrupts that the server may have kept, and may act on after the next resume.
     spare_interrupts: u32,
     latest: Option<StopShape>,
@@ -65,7 +63,6 @@ impl Board {
             resume_packet: "c",
             resuming: Resuming::Packet,
             state: State::Halted,
-            has_debug_registers: false,
             spare_interrupts: 0,
             latest: None,
         }
@@ -86,7 +83,7 @@ impl Board {
     }
 
     fn confirm_halt(&mut self, client: &mut Client) -> Result<(), Fault> {
-        let is_halted = if self.has_debug_registers {
+        let is_halted = if client.has_debug_registers {
             debug_registers::status(client)? == Some(CoreStatus::Halted)
         } else if client.server == Server::OpenOcd {
             let state = client.monitor("[target current] curstate")?;
@@ -157,7 +154,7 @@ impl Board {
         };
         self.state = State::Halted;
         match reply.first() {
-            Some(b'E') if self.has_debug_registers => return Err(Fault::Deaf),
+            Some(b'E') if client.has_debug_registers => return Err(Fault::Deaf),
             Some(b'X') if client.server == Server::BlackMagic => return Err(Fault::Lost),
             Some(b'F') => {
                 refuse_call(client)?;

@@ -72,6 +72,6 @@ fn is_running(board: &Board, client: &mut Client) -> Result<bool, Fault> {
         }
     }
     let can_ask = board.resuming != Resuming::Packet || client.server.answers_while_running();
-    Ok(!(can_ask && board.has_debug_registers)
+    Ok(!(can_ask && client.has_debug_registers)
         || debug_registers::status(client)?.is_some_and(|it| it != CoreStatus::Halted))
 }

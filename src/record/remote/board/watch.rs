@@ -19,7 +19,7 @@ impl Board {
             Some(Obstacle::Emulator)
         } else if client.server.ways_to_watch().is_empty() {
             Some(Obstacle::Server)
-        } else if !self.has_debug_registers {
+        } else if !client.has_debug_registers {
             Some(Obstacle::NoRegister)
         } else if !debug_registers::is_trace_enabled(client)? {
             Some(Obstacle::TraceIsOff)
