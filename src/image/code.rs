@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::arch::{Flow, InstructionSet};
+use super::operation::{Effect, Operation, Source};
 use super::{Image, SymbolKind};
 
 /// No call instruction is longer, even with the one that prepares it.
@@ -62,6 +63,54 @@ impl<'a> Code<'a> {
         image.arch.code.as_ref()?;
         let regions = image.regions.get_or_init(|| regions(image));
         (image.arch.thumb.is_none() || !regions.is_empty()).then_some(Self { image, regions })
+    }
+
+    /// For the code around an `address` that no symbol describes. Nothing says whether that is
+    /// Thumb, but most of ARM's instructions start with the condition "always".
+    pub fn unnamed(image: &'a Image, address: u64) -> Option<Self> {
+        image.arch.code.as_ref()?;
+        let words = image
+            .bytes_at(address..address.saturating_add(64))
+            .chunks_exact(4);
+        let always = words.clone().filter(|word| word[3] >> 4 == 0xe).count();
+        let regions: &[Region] = match address.is_multiple_of(4) && 2 * always > words.len() {
+            true => &[(0, ByteKind::Code)],
+            false => &[(0, ByteKind::Thumb)],
+        };
+        Some(Self { image, regions })
+    }
+
+    /// What the instruction at `address` does, and those that it gives a condition to, each with
+    /// its address. Empty for data, and for a machine that is not read so closely.
+    pub fn operations(&self, address: u64) -> Vec<(u64, Operation)> {
+        let Some((first, conditions)) = self.operation(address) else {
+            return Vec::new();
+        };
+        let mut next = first.end;
+        let governed = conditions.into_iter().map_while(|condition| {
+            let (mut operation, _) = self.operation(next)?;
+            operation.condition = Some(condition);
+            Some((std::mem::replace(&mut next, operation.end), operation))
+        });
+        std::iter::once((address, first)).chain(governed).collect()
+    }
+
+    fn operation(&self, address: u64) -> Option<(Operation, Vec<u8>)> {
+        let set = (self.region_at(address).0).filter(|_| self.image.is_code_at(address))?;
+        let rest = self.image.bytes_at(address..u64::MAX);
+        let bytes = rest.get(..set.length(rest)?)?;
+        let previous = self.image.bytes_at(address.saturating_sub(4)..address);
+        let mut operation = set.operation(bytes, address, set.flow(bytes, address, previous))?;
+        operation.end = address.checked_add(bytes.len() as u64)?;
+        for effect in &mut operation.effects {
+            if let Effect::Set(_, source) = effect
+                && let Source::Literal(at) = *source
+                && let word @ [_, _, _, _] = self.image.bytes_at(at..at.saturating_add(4))
+            {
+                *source = Source::Constant(self.image.target().order.number(word).cast_signed());
+            }
+        }
+        Some((operation, set.governs(bytes)))
     }
 
     /// In order of address.

@@ -52,7 +52,7 @@ impl<'a> Decoder<'a> {
         let mut decoded = Vec::with_capacity(steps.len());
         let mut rest = steps.as_slice();
         while let [first, others @ ..] = rest {
-            let governed = first.set.map_or(0, |set| set.governs(first.bytes));
+            let governed = first.set.map_or(0, |set| set.governs(first.bytes).len());
             let followers = others.iter().take(governed);
             let group;
             (group, rest) = rest.split_at(1 + followers.take_while(|it| it.set.is_some()).count());

@@ -12,6 +12,7 @@ pub(crate) mod known_symbols;
 mod listing;
 pub(crate) mod objdump;
 mod open;
+pub(crate) mod operation;
 mod pe;
 pub(crate) mod plt;
 mod refusal;
@@ -23,6 +24,7 @@ mod symbol_tables;
 #[cfg(test)]
 mod tests;
 pub(crate) mod twin;
+pub(crate) mod vectors;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -1,17 +1,10 @@
-//! A Cortex-M's table of the handlers of its exceptions.
+//! What a Cortex-M's vector table says of why a function runs.
 
 use super::Cause;
 use crate::image::Image;
-use crate::image::arch::Family;
 use crate::modules::{Address, ModuleId};
 
 pub(super) const PEND_SV: u16 = 14;
-const RESET: usize = 1;
-/// The entries that every core has. Those of the chip's interrupts follow.
-const SYSTEM_VECTORS: usize = 16;
-const MOST_VECTORS: u64 = 512;
-/// Vendors keep checksums and the like in these entries.
-const RESERVED: [usize; 5] = [7, 8, 9, 10, 13];
 
 /// By the number of the exception: where its handler starts. Empty for any other machine.
 #[derive(Default)]
@@ -27,32 +20,8 @@ pub(crate) fn cause_of_number(number: u16) -> Cause {
 }
 
 impl Vectors {
-    /// The table begins a section, or has a symbol that says what it is.
     pub fn of(image: &Image) -> Self {
-        if image.arch().family() != Family::Arm {
-            return Self::default();
-        }
-        let sections = image.sections().iter().filter(|it| it.is_loaded);
-        let is_named =
-            |name: &[u8]| memchr::memmem::find(&name.to_ascii_lowercase(), b"vector").is_some();
-        let named = image.symbols().filter(|it| is_named(it.name()));
-        let mut starts = (sections.map(|it| it.addresses.start)).chain(named.map(|it| it.address));
-        (starts.find_map(|start| Self::at(image, start))).unwrap_or_default()
-    }
-
-    /// `None` unless there is a stack pointer at `start`, and pointers to Thumb code after it.
-    fn at(image: &Image, start: u64) -> Option<Self> {
-        let bytes = image.bytes_at(start..start.saturating_add(4 * MOST_VECTORS));
-        let words = bytes
-            .chunks_exact(4)
-            .map(|it| image.target().order.number(it));
-        let entries = words.enumerate().map_while(|(number, word)| match word {
-            _ if number == 0 => word.is_multiple_of(4).then_some(None),
-            _ if word & 1 == 1 && image.is_code_at(word - 1) => Some(Some(word - 1)),
-            _ => (word == 0 || RESERVED.contains(&number)).then_some(None),
-        });
-        let entries: Vec<_> = entries.collect();
-        (entries.len() >= SYSTEM_VECTORS && entries[RESET].is_some()).then_some(Self(entries))
+        Self(image.vectors())
     }
 
     /// Why the function at `start` runs. `None` if it is no handler, or one of both kinds.

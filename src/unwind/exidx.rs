@@ -106,7 +106,7 @@ fn leb128(bytes: &mut impl Iterator<Item = u8>) -> Option<i64> {
 
 /// The virtual stack pointer that the operations move.
 #[derive(Default)]
-pub(super) struct Popping {
+struct Popping {
     /// The register that it started from, if not the stack pointer.
     from: Option<u16>,
     offset: i64,
@@ -114,11 +114,11 @@ pub(super) struct Popping {
 }
 
 impl Popping {
-    pub fn skip(&mut self, bytes: i64) {
+    fn skip(&mut self, bytes: i64) {
         self.offset += bytes;
     }
 
-    pub fn pop(&mut self, mask: u16) {
+    fn pop(&mut self, mask: u16) {
         for number in (0..16).filter(|number| mask >> number & 1 == 1) {
             self.popped.retain(|&(other, _)| other != number);
             self.popped.push((number, self.offset));
@@ -126,7 +126,7 @@ impl Popping {
         }
     }
 
-    pub fn rule(self) -> Rule {
+    fn rule(self) -> Rule {
         let saved = |&(number, at): &(u16, i64)| (number, Origin::Saved(at - self.offset));
         let mut rule = Rule {
             base: Origin::Register(self.from.unwrap_or(SP), self.offset),

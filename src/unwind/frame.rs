@@ -3,11 +3,12 @@
 use gimli::{EndianSlice, EvaluationResult, Value};
 
 use super::machine::{Machine, aarch64, cortex_m};
-use super::rule::{Entered, Exit, Origin, Rule, Trap};
+use super::rule::{Entered, Exit, Origin, Rule};
 use super::{End, Stopped};
 use crate::base::target::ByteOrder;
+use crate::image::operation::TEMPORARY;
 
-const MOST_REGISTERS: usize = 32;
+const MOST_REGISTERS: usize = TEMPORARY as usize;
 const MOST_OPERATIONS: u32 = 200;
 
 /// A walk moves down only from one stack to another, as out of a handler's. More is a loop.
@@ -19,6 +20,8 @@ pub(super) enum Slot {
     Lost,
     /// In this register of the stopped thread.
     Live(u16),
+    /// In the system register of this name.
+    Named(&'static str),
     At(u64),
     Is(u64),
 }
@@ -37,6 +40,8 @@ pub(super) struct Activation<'a> {
     descents: u32,
     /// The registers of a trap describe only the latest one.
     has_left_trap: bool,
+    /// How far the walk has got on the main stack of TrustZone's other state, if it has been there.
+    pub other_main_stack: Option<u64>,
 }
 
 impl<'a> MemoryReader<'a> {
@@ -57,6 +62,7 @@ impl<'a> MemoryReader<'a> {
         match slot {
             Slot::Lost => Err(End::Astray),
             Slot::Live(number) => self.stopped.register(number).ok_or(End::Unreadable),
+            Slot::Named(name) => (self.stopped.system_register(name)).ok_or(End::NoRegister(name)),
             Slot::At(address) => self.number(address, self.machine.word.into()),
             Slot::Is(value) => Ok(value),
         }
@@ -65,13 +71,20 @@ impl<'a> MemoryReader<'a> {
 
 impl<'a> Activation<'a> {
     pub fn new(pc: u64, reader: MemoryReader<'a>) -> Self {
+        let machine = reader.machine;
+        let slot = |number| match machine.system_register(number) {
+            Some(name) => Slot::Named(name),
+            None if number < machine.registers => Slot::Live(number),
+            None => Slot::Lost,
+        };
         Self {
             pc,
             entered: Entered::Interrupted,
-            slots: std::array::from_fn(|number| Slot::Live(number as u16)),
+            slots: std::array::from_fn(|number| slot(number as u16)),
             reader,
             descents: 0,
             has_left_trap: false,
+            other_main_stack: None,
         }
     }
 
@@ -86,8 +99,7 @@ impl<'a> Activation<'a> {
             return Err(End::Root);
         }
         let before = (self.pc, self.register(machine.sp)?);
-        let base = self.find(&rule.base, 0)?;
-        let base = self.reader.value(base)?;
+        let base = self.value(&rule.base, 0)?;
         let mut slots = self.slots;
         slots[usize::from(machine.sp)] = Slot::Is(base);
         for (number, source) in &rule.saved {
@@ -107,9 +119,11 @@ impl<'a> Activation<'a> {
                 (self.pc, self.entered) = (self.reader.value(slot)?, *entered);
                 self.slots = slots;
             }
-            Exit::Trap(trap) => {
-                self.slots = slots;
-                self.leave_trap(*trap)?;
+            Exit::ExceptionLink if self.has_left_trap => return Err(End::NoRules),
+            Exit::ExceptionLink => {
+                (self.slots, self.entered, self.has_left_trap) =
+                    (slots, Entered::Interrupted, true);
+                aarch64::leave_exception(self)?;
             }
         }
         if self.entered == Entered::Called {
@@ -132,23 +146,12 @@ impl<'a> Activation<'a> {
         }
     }
 
-    fn leave_trap(&mut self, trap: Trap) -> Result<(), End> {
-        if std::mem::replace(&mut self.has_left_trap, true) {
-            return Err(End::NoRules);
-        }
-        self.entered = Entered::Interrupted;
-        match trap {
-            Trap::Register(name) => self.system_register(name).map(|pc| self.pc = pc),
-            Trap::ExceptionLink => aarch64::leave_exception(self),
-        }
-    }
-
     pub fn register(&mut self, number: u16) -> Result<u64, End> {
         self.reader.value(self.slot(number))
     }
 
     pub fn system_register(&mut self, name: &'static str) -> Result<u64, End> {
-        (self.reader.stopped.system_register(name)).ok_or(End::NoRegister(name))
+        self.reader.value(Slot::Named(name))
     }
 
     pub fn word_at(&mut self, address: u64) -> Result<u64, End> {
@@ -160,12 +163,16 @@ impl<'a> Activation<'a> {
     }
 
     fn slot(&self, number: u16) -> Slot {
-        let general = &self.slots[..self.machine().registers.into()];
-        *general.get(usize::from(number)).unwrap_or(&Slot::Lost)
+        *self.slots.get(usize::from(number)).unwrap_or(&Slot::Lost)
     }
 
     fn wrap(&self, address: u64) -> u64 {
-        address & u64::MAX >> (64 - 8 * self.machine().word)
+        self.machine().wrap(address)
+    }
+
+    fn value(&mut self, source: &Origin, base: u64) -> Result<u64, End> {
+        let slot = self.find(source, base)?;
+        self.reader.value(slot)
     }
 
     fn find(&mut self, source: &Origin, base: u64) -> Result<Slot, End> {
@@ -178,6 +185,12 @@ impl<'a> Activation<'a> {
             }
             Origin::Base(offset) => Slot::Is(self.wrap(base.wrapping_add_signed(offset))),
             Origin::Saved(offset) => Slot::At(self.wrap(base.wrapping_add_signed(offset))),
+            Origin::Constant(value) => Slot::Is(self.wrap(value.cast_unsigned())),
+            Origin::At(ref address) => Slot::At(self.value(address, base)?),
+            Origin::Plus(ref inner, offset) => {
+                let value = self.value(inner, base)?;
+                Slot::Is(self.wrap(value.wrapping_add_signed(offset)))
+            }
             Origin::Computed(ref code) => Slot::Is(self.evaluate(code, base)?),
             Origin::SavedAt(ref code) => Slot::At(self.evaluate(code, base)?),
         })

@@ -1,9 +1,16 @@
 //! The functions of an image, kept apart from it, since more images are opened while they are used.
 
+use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use crate::base::ranges;
-use crate::image::Image;
+use crate::image::arch::Flow;
+use crate::image::code::Code;
+use crate::image::vectors::RESET;
+use crate::image::{Image, SymbolKind};
 use crate::program::names;
 use crate::program::symbols;
 use crate::program::table::Function;
@@ -33,33 +40,67 @@ const ROOTS: [&str; 16] = [
 /// How far start-up code is taken to reach where it has no symbol.
 const UNNAMED_ENTRY: u64 = 64;
 
+/// An image with more code is no firmware, and is not searched for calls.
+const LARGEST_SEARCH: u64 = 4 << 20;
+
 pub(crate) struct Functions {
-    /// Ascending and disjoint.
-    list: Vec<(Range<u64>, Function<'static>)>,
+    list: Vec<Function<'static>>,
+    /// Ascending and disjoint: the place in `list` of the innermost function at each address.
+    extents: Vec<(Range<u64>, usize)>,
+    /// Ascending and disjoint: each function, with the local labels of assembly code that follow it.
+    routines: Vec<(Range<u64>, Range<u64>)>,
     entry: u64,
+    vectors: Vec<Option<u64>>,
+    targets: OnceCell<Targets>,
+}
+
+/// The addresses that an image's instructions name.
+#[derive(Default)]
+struct Targets {
+    of_calls: FxHashSet<u64>,
+    /// Only those from one function to another.
+    of_jumps: FxHashSet<u64>,
 }
 
 impl Functions {
     pub fn new(image: &Image) -> Self {
-        let own = |it: Function<'_>| {
-            let addresses = it.address..it.end;
-            let function = Function::new(it.name.into_owned(), addresses.clone(), it.kind);
-            (addresses, function)
-        };
+        let found = symbols::functions(image);
+        let claims =
+            (found.iter().enumerate()).map(|(index, it)| (it.address..it.end, Reverse(index)));
+        let extents = ranges::flatten(claims.collect()).into_iter();
+        let own = |it: &Function<'_>| Function::new(it.name.to_vec(), it.address..it.end, it.kind);
         Self {
-            list: symbols::functions(image).into_iter().map(own).collect(),
+            list: found.iter().map(own).collect(),
+            extents: extents.map(|(range, index)| (range, index.0)).collect(),
+            routines: routines(image, &found),
             entry: image.arch().code_address(image.entry()),
+            vectors: image.vectors(),
+            targets: OnceCell::new(),
         }
     }
 
     /// The addresses of the function that holds `address`.
     pub fn extent(&self, address: u64) -> Option<Range<u64>> {
-        ranges::holding(&self.list, address).map(|it| it.address..it.end)
+        self.holding(address).map(|it| it.address..it.end)
     }
 
     /// Short, and fit for a message.
     pub fn name(&self, address: u64) -> Option<String> {
-        ranges::holding(&self.list, address).map(names::name)
+        self.holding(address).map(names::name)
+    }
+
+    /// Like [`Self::extent`], but a local label belongs to the function before it.
+    pub(super) fn routine(&self, address: u64) -> Option<Range<u64>> {
+        ranges::holding(&self.routines, address).cloned()
+    }
+
+    pub(super) fn starts_at(&self, address: u64) -> bool {
+        self.holding(address)
+            .is_some_and(|it| it.address == address)
+    }
+
+    pub(super) fn has_prefix(&self, address: u64, prefix: &str) -> bool {
+        (self.holding(address)).is_some_and(|it| it.name.starts_with(prefix.as_bytes()))
     }
 
     pub(super) fn are_one(&self, a: u64, b: u64) -> bool {
@@ -67,12 +108,81 @@ impl Functions {
     }
 
     pub(super) fn is_root(&self, address: u64) -> bool {
-        match ranges::holding(&self.list, address) {
-            Some(function) => {
-                (function.address..function.end).contains(&self.entry)
-                    || ROOTS.iter().any(|root| root.as_bytes() == &*function.name)
+        let Some(routine) = self.routine(address) else {
+            return self.entry != 0 && address.wrapping_sub(self.entry) < UNNAMED_ENTRY;
+        };
+        let reset = self.vectors.get(RESET).copied().flatten();
+        let is_named = |it: &Function<'_>| ROOTS.iter().any(|root| root.as_bytes() == &*it.name);
+        routine.contains(&self.entry)
+            || reset == Some(routine.start)
+            || [address, routine.start]
+                .iter()
+                .any(|&at| self.holding(at).is_some_and(is_named))
+    }
+
+    /// Whether a Cortex-M's vector table has a function that starts here.
+    pub(super) fn is_vector(&self, start: u64) -> bool {
+        self.vectors.contains(&Some(start))
+    }
+
+    pub(super) fn is_called(&self, image: &Image, start: u64) -> bool {
+        self.targets(image).of_calls.contains(&start)
+    }
+
+    pub(super) fn is_jumped_to(&self, image: &Image, start: u64) -> bool {
+        self.targets(image).of_jumps.contains(&start)
+    }
+
+    fn targets(&self, image: &Image) -> &Targets {
+        self.targets.get_or_init(|| {
+            let size: u64 = self.routines.iter().map(|(it, _)| it.end - it.start).sum();
+            let mut targets = Targets::default();
+            let Some(code) = Code::new(image).filter(|_| size <= LARGEST_SEARCH) else {
+                return targets;
+            };
+            for (routine, _) in &self.routines {
+                for branch in code.branches(routine.clone()) {
+                    match branch.flow {
+                        Flow::Call(Some(to)) => _ = targets.of_calls.insert(to),
+                        Flow::Jump(Some(to)) if !routine.contains(&to) => {
+                            _ = targets.of_jumps.insert(to)
+                        }
+                        _ => {}
+                    }
+                }
             }
-            None => self.entry != 0 && address.wrapping_sub(self.entry) < UNNAMED_ENTRY,
+            targets
+        })
+    }
+
+    fn holding(&self, address: u64) -> Option<&Function<'static>> {
+        self.list.get(*ranges::holding(&self.extents, address)?)
+    }
+}
+
+fn routines(image: &Image, functions: &[Function<'_>]) -> Vec<(Range<u64>, Range<u64>)> {
+    let labels = image
+        .all_symbols()
+        .filter(|it| it.kind == SymbolKind::Label && it.mapping().is_none());
+    let mut labels: FxHashSet<_> = labels.map(|it| it.address).collect();
+    for symbol in image
+        .all_symbols()
+        .filter(|it| it.kind == SymbolKind::Function)
+    {
+        labels.remove(&symbol.address);
+    }
+    let mut routines: Vec<Range<u64>> = Vec::new();
+    for function in functions {
+        let is_local_label = function.is_static && labels.contains(&function.address);
+        match routines.last_mut() {
+            Some(last) if is_local_label && last.end == function.address => last.end = function.end,
+            _ => routines.push(function.address..function.end),
         }
     }
+    let claims = routines
+        .into_iter()
+        .map(|it| (it.clone(), (Reverse(it.start), it.end)));
+    let flat = ranges::flatten(claims.collect()).into_iter();
+    flat.map(|(range, (start, end))| (range, start.0..end))
+        .collect()
 }

@@ -1,6 +1,6 @@
 //! From the registers and memory of a stopped thread to its stack.
 //!
-//! Nothing is guessed. A caller is taken only where the image says how to find it, and where its
+//! Nothing is guessed. A caller is taken only where the image's tables or its instructions say how to find it, and where its
 //! code has a call just before the return address.
 
 mod cfi;
@@ -10,6 +10,7 @@ mod functions;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod fuzzing;
 mod machine;
+mod reading;
 mod rule;
 mod short_stacks;
 mod tables;
@@ -27,7 +28,7 @@ use crate::recording::StackEntry;
 use frame::{Activation, MemoryReader};
 pub(crate) use functions::Functions;
 use machine::Machine;
-use rule::Entered;
+use rule::{Entered, Exit, Origin};
 pub(crate) use short_stacks::{ShortStacks, WORTH_A_NOTE};
 use tables::{UnwindTables, Unwinding};
 
@@ -77,6 +78,8 @@ pub(crate) struct Unwinder {
     tables: FxHashMap<ModuleId, UnwindTables>,
     /// By address, and whether that is a return address.
     sites: FxHashMap<(Address, bool), Unwinding>,
+    /// By the outermost address of a stack: whether a thread can begin in its function.
+    starts: FxHashMap<Address, bool>,
 }
 
 impl Unwinder {
@@ -86,6 +89,7 @@ impl Unwinder {
             order,
             tables: FxHashMap::default(),
             sites: FxHashMap::default(),
+            starts: FxHashMap::default(),
         }
     }
 
@@ -168,8 +172,10 @@ impl Unwinder {
                 steps.push(step);
                 return End::NoImage;
             };
-            if let Some(callee) = unproven_callee.take().filter(|_| is_return)
-                && image.call_before(offset) != Before::Call(callee)
+            if let Some((callee, has_saved_link)) = unproven_callee.take().filter(|_| is_return)
+                && let call = image.call_before(offset)
+                && call != Before::Call(callee)
+                && !(has_saved_link && call == Before::IndirectCall)
             {
                 return End::NoRules;
             }
@@ -179,40 +185,57 @@ impl Unwinder {
                     let tables = tables.or_insert_with(|| UnwindTables::new(image, machine));
                     tables.site(image, offset, is_return)
                 });
-            let rule = match site {
+            let way = match site {
                 Unwinding::NoCode => return End::Outside,
-                // The kernel chose this return address, so it stands for no call.
-                Unwinding::Trampoline(rule) if is_return => Some(&*rule),
-                Unwinding::Planted if frame.entered == Entered::Called => return End::Root,
-                Unwinding::AfterNoCall(_) if frame.entered == Entered::Called => {
+                Unwinding::Planted if frame.entered == Entered::Called => {
+                    return self.begin(modules, steps);
+                }
+                Unwinding::Planted => return End::Astray,
+                Unwinding::AfterNoCall(_) if frame.entered != Entered::Switched => {
                     return End::Astray;
                 }
-                Unwinding::Planted => {
+                // The kernel chose this return address, so it stands for no call.
+                Unwinding::Trampoline(way) if is_return => way,
+                Unwinding::Trampoline(way)
+                | Unwinding::Plain(way)
+                | Unwinding::AfterNoCall(way) => {
                     steps.push(step);
-                    None
-                }
-                Unwinding::Leaf(rule, start) => {
-                    unproven_callee = Some(*start);
-                    steps.push(step);
-                    Some(&*rule)
-                }
-                Unwinding::Trampoline(rule) => {
-                    steps.push(step);
-                    Some(&*rule)
-                }
-                Unwinding::Plain(rule) | Unwinding::AfterNoCall(rule) => {
-                    steps.push(step);
-                    rule.as_ref()
+                    way
                 }
             };
-            if let Err(end) = rule.ok_or(End::NoRules).and_then(|rule| frame.leave(rule)) {
-                return end;
+            let exit = way.rule.as_ref().map(|rule| &rule.exit);
+            let has_saved_link = matches!(exit, Some(Exit::To(Origin::Saved(_), _)));
+            unproven_callee = way.if_called.map(|callee| (callee, has_saved_link));
+            // Every stack of a process ends so, and most need no symbols until then.
+            if matches!(exit, Some(Exit::To(Origin::Lost, _))) && !machine.is_read() {
+                return End::Root;
+            }
+            match (way.rule.as_ref().ok_or(End::NoRules)).and_then(|rule| frame.leave(rule)) {
+                Err(End::Root) => return self.begin(modules, steps),
+                Err(end) => {
+                    steps.extend(way.is_handler.then_some(StackEntry::Exception));
+                    return end;
+                }
+                Ok(()) => {}
             }
             if frame.entered == Entered::Interrupted {
                 steps.push(StackEntry::Exception);
             }
         }
         End::TooDeep
+    }
+
+    /// The end of a stack whose outermost function has no return address. A wrong rule finds zeros
+    /// and pointers to functions too, so this is a root only where a thread can begin.
+    fn begin(&mut self, modules: &Modules, steps: &[StackEntry]) -> End {
+        let can_start = steps.last().and_then(|it| it.address()).is_some_and(|at| {
+            *self.starts.entry(at).or_insert_with(|| {
+                let known =
+                    (self.tables.get_mut(&at.module)).zip(modules[at.module].image.as_ref());
+                known.is_some_and(|(tables, image)| tables.can_start(image, at.offset))
+            })
+        });
+        if can_start { End::Root } else { End::Astray }
     }
 
     /// Whether a walk that failed did so in the function where its thread began.

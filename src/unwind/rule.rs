@@ -10,6 +10,10 @@ pub(super) enum Origin {
     Base(i64),
     /// In memory, at an offset from the frame's base.
     Saved(i64),
+    Constant(i64),
+    /// In memory, at an address that is found first.
+    At(Box<Origin>),
+    Plus(Box<Origin>, i64),
     /// The result of a DWARF expression.
     Computed(Box<[u8]>),
     /// In memory, where a DWARF expression says.
@@ -23,6 +27,8 @@ pub(super) enum Entered {
     /// By a call that keeps its return address in an unusual register, as RISC-V's helpers for
     /// prologues do.
     Linked,
+    /// By a call of a helper that has already picked the case of a `switch` to return to.
+    Switched,
     /// By an exception, a signal or the debugger: the address is of the next instruction to run.
     Interrupted,
 }
@@ -40,16 +46,17 @@ pub(super) struct Rule {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Exit {
     To(Origin, Entered),
-    /// To the address that the machine put in a system register when it took an exception.
-    Trap(Trap),
+    /// To the address in AArch64's register for the current exception level.
+    ExceptionLink,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trap {
-    /// The register of this name.
-    Register(&'static str),
-    /// AArch64's register for the current exception level.
-    ExceptionLink,
+impl Origin {
+    pub fn plus(self, offset: i64) -> Self {
+        match offset {
+            0 => self,
+            _ => Self::Plus(self.into(), offset),
+        }
+    }
 }
 
 impl Rule {

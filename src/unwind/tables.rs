@@ -3,30 +3,47 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::Functions;
 use super::cfi::{Cfi, FrameSection};
 use super::exidx::Exidx;
-use super::machine::{Machine, arm_edges};
-use super::rule::{Entered, Exit, Rule};
+use super::machine::Machine;
+use super::reading::{Finding, Kind, Reader, Reading};
+use super::rule::{Entered, Exit, Origin, Rule};
 use crate::image::Image;
 use crate::image::code::Before;
 
 /// A longer function is no handler of traps, and no leaf in assembly. This bounds what is scanned.
 const LONGEST_SCAN: u64 = 16 << 10;
 
-/// What an address in a stack is. Without a rule, the stack ends there.
+/// libgcc's helpers for a `switch` in Thumb, which return to the case that they pick.
+const CASE_HELPERS: &str = "__gnu_thumb1_case_";
+/// FreeRTOS's return address for tasks. It may follow a call that ends the function before it.
+const TASK_EXIT: &str = "prvTaskExitError";
+
+/// What an address in a stack is.
 pub(super) enum Unwinding {
     NoCode,
-    Plain(Option<Rule>),
+    Plain(Way),
     /// It asks the kernel to return from a signal.
-    Trampoline(Rule),
+    Trampoline(Way),
     /// The start of a function that no call precedes. A kernel gives such a return address to a
     /// new task, to catch it if it returns.
     Planted,
-    AfterNoCall(Option<Rule>),
-    /// It has no rules, but has not touched the stack. The rule holds only if the caller that it
-    /// leads to has called this address, for the code may be an exception's vector instead.
-    Leaf(Rule, u64),
+    AfterNoCall(Way),
+}
+
+/// The way out of a frame.
+#[derive(Default)]
+pub(super) struct Way {
+    /// Without one, the stack ends here.
+    pub rule: Option<Rule>,
+    /// The rule holds only if the caller that it leads to has called this address, for the code may
+    /// be an exception's vector, or a part of another function.
+    pub if_called: Option<u64>,
+    /// The code returns from a trap.
+    pub is_handler: bool,
 }
 
 pub(super) struct UnwindTables {
@@ -36,6 +53,25 @@ pub(super) struct UnwindTables {
     exidx: Option<Exidx>,
     /// Most stacks can do without.
     functions: OnceCell<Functions>,
+    /// By the start of the function.
+    readings: FxHashMap<u64, Reading>,
+}
+
+impl From<Option<Rule>> for Way {
+    fn from(rule: Option<Rule>) -> Self {
+        let is_handler = matches!(
+            rule,
+            Some(Rule {
+                exit: Exit::ExceptionLink,
+                ..
+            })
+        );
+        Self {
+            rule,
+            if_called: None,
+            is_handler,
+        }
+    }
 }
 
 impl UnwindTables {
@@ -45,6 +81,7 @@ impl UnwindTables {
             cfi: Vec::new(),
             exidx: machine.has_exidx.then(|| Exidx::new(image)).flatten(),
             functions: OnceCell::new(),
+            readings: FxHashMap::default(),
         };
         // The linker moves what it drops to address zero, where firmware has real code.
         let is_live = |range: &Range<u64>| {
@@ -62,31 +99,54 @@ impl UnwindTables {
         self.functions.get_or_init(|| Functions::new(image))
     }
 
-    pub fn site(&self, image: &Image, address: u64, is_return: bool) -> Unwinding {
+    pub fn site(&mut self, image: &Image, address: u64, is_return: bool) -> Unwinding {
         if let Some(rule) = self.signal_frame(image, address, is_return) {
-            return Unwinding::Trampoline(rule);
+            return Unwinding::Trampoline(Some(rule).into());
         }
-        let within = address.wrapping_sub(is_return.into());
-        let is_after_call = !is_return || image.call_before(address) != Before::NoCall;
-        let starts_function = || {
-            let extent = self.functions(image).extent(address);
-            extent.is_some_and(|extent| extent.start == address)
-        };
-        if !image.is_code_at(within) {
-            return match is_return && starts_function() {
+        let starts_function =
+            |tables: &Self| is_return && tables.functions(image).starts_at(address);
+        if !image.is_code_at(address.wrapping_sub(is_return.into())) {
+            return match starts_function(self) {
                 true => Unwinding::Planted,
                 false => Unwinding::NoCode,
             };
         }
-        match self.rule(image, within, is_return) {
-            None if !is_return => self.leaf(image, address).unwrap_or(Unwinding::Plain(None)),
-            rule if is_after_call => Unwinding::Plain(rule),
-            Some(rule) if matches!(rule.exit, Exit::To(_, Entered::Interrupted)) => {
-                Unwinding::Trampoline(rule)
-            }
-            _ if starts_function() => Unwinding::Planted,
-            rule => Unwinding::AfterNoCall(rule),
+        let way = self.way(image, address, is_return);
+        if !is_return || image.call_before(address) != Before::NoCall {
+            let is_exit = self.machine.is_read()
+                && starts_function(self)
+                && self.functions(image).has_prefix(address, TASK_EXIT);
+            return if is_exit {
+                Unwinding::Planted
+            } else {
+                Unwinding::Plain(way)
+            };
         }
+        match &way.rule {
+            Some(Rule {
+                exit: Exit::To(_, Entered::Interrupted),
+                ..
+            }) if !way.is_handler => Unwinding::Trampoline(way),
+            _ if starts_function(self) => Unwinding::Planted,
+            _ => Unwinding::AfterNoCall(way),
+        }
+    }
+
+    /// Whether a thread can begin in the function that holds `address`. It cannot in a handler, nor
+    /// in an ordinary function: one that is called by name, and returns.
+    pub fn can_start(&mut self, image: &Image, address: u64) -> bool {
+        let kind = self.read(image, address).map(|it| it.kind);
+        let functions = self.functions(image);
+        let Some(Range { start, .. }) = functions.routine(address) else {
+            return true;
+        };
+        let is_ordinary = || {
+            kind != Some(Kind::Unproven)
+                && functions.is_called(image, start)
+                && !functions.is_jumped_to(image, start)
+        };
+        functions.is_root(address)
+            || kind != Some(Kind::Handler) && !functions.is_vector(start) && !is_ordinary()
     }
 
     /// A signal's handler returns to the first of two instructions. A thread may stop at either.
@@ -99,41 +159,115 @@ impl UnwindTables {
         })
     }
 
-    fn rule(&self, image: &Image, address: u64, is_return: bool) -> Option<Rule> {
-        let described = self.cfi.iter().find_map(|cfi| cfi.rule(address));
-        let (mut rule, function) = match described {
-            Some(found) => found,
-            None => (self.arms_rule(image, address, is_return)?, address..address),
-        };
-        let code = code_of(image, &function);
-        match (&rule.exit, (self.machine.trap)(code)) {
-            // Compilers describe a handler as if it had been called.
-            (Exit::To(_, Entered::Called), Some(trap)) => rule.exit = Exit::Trap(trap),
-            (Exit::To(_, Entered::Interrupted), _) => {
-                (self.machine.mend_exception)(&mut rule, code)
-            }
-            _ => {}
+    /// What is proven by the code comes first, then what the tables say, then the rest.
+    fn way(&mut self, image: &Image, address: u64, is_return: bool) -> Way {
+        let within = address.wrapping_sub(is_return.into());
+        let described = self.described(image, within);
+        if !self.machine.is_read() {
+            return match described {
+                None if !is_return => self.leaf(image, address),
+                _ => described.into(),
+            };
         }
+        let reading = self.read(image, within);
+        let kind = reading.map(|it| it.kind).unwrap_or_default();
+        let finding = reading.and_then(|it| it.at(address, is_return).cloned());
+        let reader = self.reader(image);
+        let start = reader.functions.routine(within).map(|it| it.start);
+        let ahead = || {
+            let mut rule = reader.ahead(address, is_return)?;
+            if reader.functions.has_prefix(within, CASE_HELPERS)
+                && let Exit::To(_, entered) = &mut rule.exit
+            {
+                *entered = Entered::Switched;
+            }
+            Some(rule)
+        };
+        let exit = described.as_ref().map(|it| &it.exit);
+        let is_context = matches!(exit, Some(Exit::To(_, Entered::Interrupted)));
+        let is_outermost = matches!(exit, Some(Exit::To(Origin::Lost, _)));
+        let is_entry =
+            || start.and_then(|at| self.described(image, at)) == Some(self.machine.at_entry());
+        let rule = match (kind, finding) {
+            (Kind::Handler, Some(Finding::Rule(rule))) => Some(Rule::clone(&rule)),
+            // Compilers describe a handler as if it had been called.
+            (Kind::Handler, _) => ahead().or(described.filter(|_| is_context)),
+            _ if is_context || is_outermost => described,
+            (_, Some(Finding::Ambiguous)) => None,
+            (_, Some(Finding::Rule(rule))) if kind == Kind::Returning || is_entry() => {
+                Some(Rule::clone(&rule))
+            }
+            (_, Some(Finding::Rule(rule))) => {
+                match described.or_else(|| self.of_body(image, address, is_return)) {
+                    Some(rule) => Some(rule),
+                    None => {
+                        return Way {
+                            if_called: start,
+                            ..Some(Rule::clone(&rule)).into()
+                        };
+                    }
+                }
+            }
+            (_, Some(Finding::Lost)) => ahead()
+                .or(described)
+                .or_else(|| self.of_body(image, address, is_return)),
+            (_, None) if is_return => described
+                .or_else(|| self.of_body(image, address, true))
+                .or_else(ahead),
+            (_, None) => described
+                .or_else(ahead)
+                .or_else(|| self.of_body(image, address, false)),
+        };
+        Way {
+            is_handler: kind == Kind::Handler,
+            ..rule.into()
+        }
+    }
+
+    fn reader<'a>(&'a self, image: &'a Image) -> Reader<'a> {
+        Reader {
+            image,
+            machine: self.machine,
+            functions: self.functions(image),
+        }
+    }
+
+    /// What the code of the function that holds `address` shows, on a machine whose code is read.
+    fn read(&mut self, image: &Image, address: u64) -> Option<&Reading> {
+        self.machine.is_read().then_some(())?;
+        let start = self.functions(image).routine(address)?.start;
+        if !self.readings.contains_key(&start) {
+            let reading = self.reader(image).function(address).unwrap_or_default();
+            self.readings.insert(start, reading);
+        }
+        self.readings.get(&start)
+    }
+
+    /// By DWARF's tables.
+    fn described(&self, image: &Image, address: u64) -> Option<Rule> {
+        let (mut rule, function) = self.cfi.iter().find_map(|cfi| cfi.rule(address))?;
+        (self.machine.mend)(&mut rule, code_of(image, &function));
         Some(rule)
     }
 
-    fn arms_rule(&self, image: &Image, address: u64, is_return: bool) -> Option<Rule> {
-        let of_body = self.exidx.as_ref()?.rule(image, address)?;
-        if is_return {
-            return Some(of_body);
-        }
-        let function = self.functions(image).extent(address);
-        let done = function.map(|it| image.bytes_at(it.start..address));
-        let next = image.bytes_at(address..address.saturating_add(arm_edges::REACH));
-        arm_edges::rule(of_body, done, next)
+    /// By ARM's tables, which know neither prologues nor epilogues.
+    fn of_body(&self, image: &Image, address: u64, is_return: bool) -> Option<Rule> {
+        let rule = (self.exidx.as_ref()?).rule(image, address.wrapping_sub(is_return.into()))?;
+        (is_return || self.reader(image).is_in_body(address, &rule)).then_some(rule)
     }
 
     /// A stub, a leaf in assembly, or any function at its first instruction.
-    fn leaf(&self, image: &Image, address: u64) -> Option<Unwinding> {
-        let function = self.functions(image).extent(address)?;
-        let code = code_of(image, &function);
-        (function.start == address || !code.is_empty() && (self.machine.keeps_stack)(code))
-            .then(|| Unwinding::Leaf(self.machine.at_entry(), function.start))
+    fn leaf(&self, image: &Image, address: u64) -> Way {
+        let is_leaf = |function: &Range<u64>| {
+            let code = code_of(image, function);
+            function.start == address || !code.is_empty() && (self.machine.keeps_stack)(code)
+        };
+        let function = self.functions(image).extent(address).filter(is_leaf);
+        Way {
+            rule: function.as_ref().map(|_| self.machine.at_entry()),
+            if_called: function.map(|it| it.start),
+            is_handler: false,
+        }
     }
 }
 

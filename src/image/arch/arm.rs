@@ -6,9 +6,11 @@ use object::{Endianness, FileFlags, elf};
 
 use super::thumb::{self, Thumb};
 use super::{
-    Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, word_in, wrapped,
+    Arch, Family, Flow, InstructionSet, StubForm, arm_operations, bits, engine, relative, word,
+    word_in, wrapped,
 };
 use crate::base::target::ByteOrder;
+use crate::image::operation::Operation;
 
 const WFI: u32 = 0xe320_f003;
 const WFE: u32 = 0xe320_f002;
@@ -112,6 +114,14 @@ impl InstructionSet for Arm {
             _ if is_bx && word & 15 != 14 => Flow::Jump(None),
             _ => Flow::Plain,
         }
+    }
+
+    fn operation(&self, instruction: &[u8], address: u64, flow: Flow) -> Option<Operation> {
+        Some(arm_operations::operation(
+            word_in(self.order, instruction)?,
+            address,
+            flow,
+        ))
     }
 
     fn engines(&self) -> Vec<Capstone> {

@@ -2,10 +2,13 @@
 
 mod aarch64;
 mod arm;
+mod arm_operations;
 mod mips;
 mod powerpc;
 mod riscv;
+mod riscv_operations;
 mod thumb;
+mod thumb_operations;
 mod x86;
 mod x86_lengths;
 mod xtensa;
@@ -17,6 +20,7 @@ use capstone::Capstone;
 use object::{Architecture, Object, ObjectSection, elf};
 
 use super::Image;
+use super::operation::Operation;
 use crate::base::target::ByteOrder;
 
 /// The machine that an image was built for.
@@ -93,6 +97,11 @@ pub(super) trait InstructionSet: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// `previous` is the instruction before, as some calls take two.
     fn flow(&self, instruction: &[u8], address: u64, previous: &[u8]) -> Flow;
 
+    /// What an instruction does, if this set is read so closely. Its end is left to the caller.
+    fn operation(&self, _instruction: &[u8], _address: u64, _flow: Flow) -> Option<Operation> {
+        None
+    }
+
     /// The lengths that a call can have, in the order in which to try them when reading backwards.
     fn call_lengths(&self) -> &'static [usize] {
         &[4]
@@ -113,9 +122,9 @@ pub(super) trait InstructionSet: Send + Sync + UnwindSafe + RefUnwindSafe {
         false
     }
 
-    /// How many of the next instructions can be spelled only together with this one.
-    fn governs(&self, _instruction: &[u8]) -> usize {
-        0
+    /// The conditions that this instruction gives to the next ones.
+    fn governs(&self, _instruction: &[u8]) -> Vec<u8> {
+        Vec::new()
     }
 
     /// The directive and operands that assemble to these bytes.

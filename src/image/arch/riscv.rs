@@ -5,6 +5,7 @@ use object::elf;
 
 use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped};
 use crate::base::target::ByteOrder;
+use crate::image::operation::Operation;
 
 const WFI: u32 = 0x1050_0073;
 const ECALL: u32 = 0x73;
@@ -47,11 +48,11 @@ fn unmasks(word: u32) -> bool {
     is_status && matches!(operation, 1 | 2) && source != 0
 }
 
-struct Riscv {
-    is_64: bool,
+pub(super) struct Riscv {
+    pub is_64: bool,
     /// An extension has taken the encodings of the compressed loads and stores of floats.
-    reuses_short_floats: bool,
-    has_floats_in_integer_registers: bool,
+    pub reuses_short_floats: bool,
+    pub has_floats_in_integer_registers: bool,
 }
 
 impl Riscv {
@@ -129,6 +130,16 @@ impl InstructionSet for Riscv {
         }
     }
 
+    fn operation(&self, instruction: &[u8], address: u64, flow: Flow) -> Option<Operation> {
+        match *instruction {
+            [a, b] => Some(self.short_operation(u16::from_le_bytes([a, b]).into(), flow)),
+            [a, b, c, d] => {
+                Some(self.long_operation(u32::from_le_bytes([a, b, c, d]), address, flow))
+            }
+            _ => None,
+        }
+    }
+
     fn call_lengths(&self) -> &'static [usize] {
         &[4, 2]
     }
@@ -164,7 +175,7 @@ impl InstructionSet for Riscv {
 }
 
 /// Unscrambles an offset: the bits of `half` from `top` down go to these places.
-fn gather(half: u32, top: u32, places: &[u32]) -> u32 {
+pub(super) fn gather(half: u32, top: u32, places: &[u32]) -> u32 {
     let moved = places.iter().zip((0..=top).rev());
     moved.map(|(to, from)| bits(half, from, 1) << to).sum()
 }

@@ -2,8 +2,9 @@
 
 use capstone::{Capstone, ExtraMode, Mode};
 
-use super::{Flow, InstructionSet, bits, engine, relative, word, wrapped};
+use super::{Flow, InstructionSet, bits, engine, relative, thumb_operations, word, wrapped};
 use crate::base::target::ByteOrder;
+use crate::image::operation::Operation;
 
 /// `wfe` or `wfi`, narrow or wide.
 pub(super) fn waits(instruction: &[u8]) -> bool {
@@ -41,6 +42,14 @@ impl InstructionSet for Thumb {
         }
     }
 
+    fn operation(&self, instruction: &[u8], address: u64, flow: Flow) -> Option<Operation> {
+        Some(thumb_operations::operation(
+            self.halves(instruction),
+            address,
+            flow,
+        ))
+    }
+
     fn call_lengths(&self) -> &'static [usize] {
         &[4, 2]
     }
@@ -73,10 +82,10 @@ impl InstructionSet for Thumb {
     }
 
     /// `it` gives its condition to up to four instructions.
-    fn governs(&self, instruction: &[u8]) -> usize {
+    fn governs(&self, instruction: &[u8]) -> Vec<u8> {
         match self.halves(instruction) {
-            (it, None) if it >> 8 == 0xbf => 4 - (it | 16).trailing_zeros() as usize,
-            _ => 0,
+            (it, None) if it >> 8 == 0xbf => thumb_operations::conditions(it),
+            _ => Vec::new(),
         }
     }
 

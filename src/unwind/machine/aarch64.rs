@@ -1,6 +1,6 @@
 //! AArch64.
 
-use super::{Machine, Rule, Trap, words};
+use super::{Entered, Exit, Machine, Rule, words};
 use crate::unwind::End;
 use crate::unwind::frame::{Activation, Slot};
 
@@ -13,10 +13,13 @@ pub(super) const MACHINE: Machine = Machine {
     sp: SP,
     pc: 32,
     link: Some(30),
+    other_link: None,
+    preserved: 0,
+    system_registers: &[],
     has_pc_column: true,
     has_exception_returns: false,
     has_exidx: false,
-    mend_exception: |_, _| {},
+    mend: mend_handler,
     vector_spacing: Some(128),
     address_mask: u64::MAX,
     address_widths: &[52, 48, 47, 42, 39, 36],
@@ -27,11 +30,6 @@ pub(super) const MACHINE: Machine = Machine {
         _ => vec![format!("x{number}")],
     },
     signal_frame,
-    trap: |code| {
-        words(code)
-            .any(|it| it == ERET)
-            .then_some(Trap::ExceptionLink)
-    },
     keeps_stack: |code| !words(code).any(may_move_stack),
 };
 
@@ -42,6 +40,13 @@ fn signal_frame(code: &[u8]) -> Option<Rule> {
     const REGISTERS: i64 = 128 + 176 + 8;
     let saved = (0..=SP).zip((0..).step_by(8));
     (words(code).take(2).eq(RT_SIGRETURN)).then(|| Rule::of_signal(SP, REGISTERS, saved, 32 * 8))
+}
+
+/// Tables describe a handler as if it had been called.
+fn mend_handler(rule: &mut Rule, code: &[u8]) {
+    if matches!(rule.exit, Exit::To(_, Entered::Called)) && words(code).any(|it| it == ERET) {
+        rule.exit = Exit::ExceptionLink;
+    }
 }
 
 /// A load or store relative to the stack pointer, or an addition into it.

@@ -1,6 +1,7 @@
 //! ARM and Thumb.
 
-use super::{Machine, Origin, Rule, halfwords};
+use super::{Entered, Exit, Machine, Origin, Rule, halfwords};
+use crate::image::operation::PSP;
 
 pub(in crate::unwind) const SP: u16 = 13;
 pub(in crate::unwind) const LR: u16 = 14;
@@ -12,10 +13,13 @@ pub(super) const MACHINE: Machine = Machine {
     sp: SP,
     pc: PC,
     link: Some(LR),
+    other_link: None,
+    preserved: 0x0ff0 | 1 << PSP,
+    system_registers: &["psp"],
     has_pc_column: true,
     has_exception_returns: true,
     has_exidx: true,
-    mend_exception: mend_nuttx_exception,
+    mend: mend_nuttx_exception,
     vector_spacing: None,
     address_mask: !1,
     address_widths: &[],
@@ -25,8 +29,7 @@ pub(super) const MACHINE: Machine = Machine {
         _ => vec![format!("r{number}")],
     },
     signal_frame,
-    trap: |_| None,
-    keeps_stack,
+    keeps_stack: |_| false,
 };
 
 fn signal_frame(code: &[u8]) -> Option<Rule> {
@@ -49,24 +52,15 @@ fn signal_frame(code: &[u8]) -> Option<Rule> {
     Some(Rule::of_signal(SP, registers, saved, 15 * 4))
 }
 
-/// Any halfword might begin a Thumb instruction or be the high half of an ARM one, so this errs
-/// towards no.
-pub(super) fn keeps_stack(code: &[u8]) -> bool {
-    !halfwords(code).any(|half| {
-        let is_short_push_or_sub = matches!(half, 0xb400..=0xb5ff | 0xb080..=0xb0ff);
-        let is_move_to_sp = half & 0xfd87 == 0x4485;
-        is_short_push_or_sub
-            || is_move_to_sp
-            || matches!(half, 0xe92d | 0xe96d | 0xf84d | 0xed2d | 0xed6d)
-            || matches!(half, 0xf1ad | 0xf2ad | 0xebad | 0xe24d | 0xe52d | 0xe16d)
-    })
-}
-
 /// NuttX's `exception_common` for Cortex-M keeps the saved context's address in `fp`, and says that
 /// it is in `r4`.
 fn mend_nuttx_exception(rule: &mut Rule, code: &[u8]) {
     const MOV_FP_R1: u16 = 0x468b;
-    if rule.base == Origin::Register(4, 0) && halfwords(code).any(|half| half == MOV_FP_R1) {
+    let is_context = matches!(rule.exit, Exit::To(_, Entered::Interrupted));
+    if is_context
+        && rule.base == Origin::Register(4, 0)
+        && halfwords(code).any(|half| half == MOV_FP_R1)
+    {
         rule.base = Origin::Register(11, 0);
     }
 }

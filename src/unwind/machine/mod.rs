@@ -2,14 +2,14 @@
 
 pub(super) mod aarch64;
 pub(super) mod arm;
-pub(super) mod arm_edges;
 pub(super) mod cortex_m;
 mod riscv;
 mod x86_64;
 
 use object::Architecture;
 
-use super::rule::{Entered, Exit, Origin, Rule, Trap};
+use super::rule::{Entered, Exit, Origin, Rule};
+use crate::image::operation::FIRST_SYSTEM_REGISTER;
 
 /// Registers are numbered as in DWARF.
 pub(super) struct Machine {
@@ -21,14 +21,20 @@ pub(super) struct Machine {
     pub pc: u16,
     /// Where a call puts its return address, if not on the stack.
     pub link: Option<u16>,
+    /// Where a call of a helper puts it instead.
+    pub other_link: Option<u16>,
+    /// A bit for each register that a function must preserve. None if the machine's code is not read.
+    pub preserved: u64,
+    /// What servers call the registers from [`FIRST_SYSTEM_REGISTER`] on.
+    pub system_registers: &'static [&'static str],
     /// Rules may give the program counter apart from the return address.
     pub has_pc_column: bool,
     /// A return address may be one of Cortex-M's codes for leaving an exception.
     pub has_exception_returns: bool,
     /// Images may describe their frames in `.ARM.exidx`.
     pub has_exidx: bool,
-    /// Corrects the rule of a function that leaves an exception, given its code.
-    pub mend_exception: fn(&mut Rule, &[u8]),
+    /// Corrects what the tables say of a function that leaves an exception, given its code.
+    pub mend: fn(&mut Rule, &[u8]),
     /// How far apart the entries of exceptions are, where they have no symbols of their own.
     pub vector_spacing: Option<u64>,
     /// The bits of a return address that say where it is.
@@ -39,9 +45,7 @@ pub(super) struct Machine {
     pub names: fn(u16) -> Vec<String>,
     /// The rule for code that begins by asking Linux to return from a signal.
     pub signal_frame: fn(&[u8]) -> Option<Rule>,
-    /// Where a function with this code returns to, if it returns from a trap.
-    pub trap: fn(&[u8]) -> Option<Trap>,
-    /// Whether this code is sure to leave the stack pointer alone.
+    /// Whether this code is sure to leave the stack pointer alone, on a machine that is not read.
     pub keeps_stack: fn(&[u8]) -> bool,
 }
 
@@ -55,6 +59,28 @@ impl Machine {
             Architecture::X86_64 => Some(&x86_64::MACHINE),
             _ => None,
         }
+    }
+
+    /// Whether rules are also worked out from the code.
+    pub fn is_read(&self) -> bool {
+        self.preserved != 0
+    }
+
+    pub fn preserves(&self, register: u16) -> bool {
+        self.preserved.unbounded_shr(register.into()) & 1 == 1
+    }
+
+    pub fn has(&self, register: u16) -> bool {
+        register < self.registers || self.system_register(register).is_some()
+    }
+
+    pub fn system_register(&self, register: u16) -> Option<&'static str> {
+        let index = register.checked_sub(FIRST_SYSTEM_REGISTER)?;
+        self.system_registers.get(usize::from(index)).copied()
+    }
+
+    pub fn wrap(&self, address: u64) -> u64 {
+        address & u64::MAX >> (64 - 8 * self.word)
     }
 
     /// The rule at a function's first instruction.

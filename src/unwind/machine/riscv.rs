@@ -1,10 +1,8 @@
 //! RISC-V.
 
-use super::{Machine, Rule, Trap, halfwords, words};
+use super::{Machine, Rule, words};
 
 const SP: u16 = 2;
-const MRET: u32 = 0x3020_0073;
-const SRET: u32 = 0x1020_0073;
 const NAMES: [&str; 32] = [
     "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
     "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
@@ -18,10 +16,14 @@ pub(super) const RV64: Machine = Machine {
     // DWARF has no number for it.
     pc: u16::MAX,
     link: Some(1),
+    other_link: Some(5),
+    // `gp`, `tp` and `s0` to `s11`.
+    preserved: 0x0ffc_0318,
+    system_registers: &["mepc", "sepc", "mscratch", "sscratch"],
     has_pc_column: false,
     has_exception_returns: false,
     has_exidx: false,
-    mend_exception: |_, _| {},
+    mend: |_, _| {},
     vector_spacing: None,
     address_mask: u64::MAX,
     address_widths: &[],
@@ -34,14 +36,7 @@ pub(super) const RV64: Machine = Machine {
             .collect()
     },
     signal_frame: |code| signal_frame(code, 8, 176),
-    trap: |code| {
-        instructions(code).find_map(|instruction| match instruction {
-            MRET => Some(Trap::Register("mepc")),
-            SRET => Some(Trap::Register("sepc")),
-            _ => None,
-        })
-    },
-    keeps_stack: |code| !instructions(code).any(may_move_stack),
+    keeps_stack: |_| false,
 };
 
 pub(super) const RV32: Machine = Machine {
@@ -57,22 +52,4 @@ fn signal_frame(code: &[u8], word: usize, head: i64) -> Option<Rule> {
     const RT_SIGRETURN: [u32; 2] = [0x08b0_0893, 0x0000_0073];
     let saved = (0..32).zip((0..).step_by(word)).skip(1);
     (words(code).take(2).eq(RT_SIGRETURN)).then(|| Rule::of_signal(SP, 128 + head, saved, 0))
-}
-
-fn instructions(code: &[u8]) -> impl Iterator<Item = u32> {
-    let mut halves = halfwords(code).map(u32::from);
-    std::iter::from_fn(move || match halves.next()? {
-        low if low & 3 == 3 => Some(halves.next()? << 16 | low),
-        compressed => Some(compressed),
-    })
-}
-
-/// Its destination may be the stack pointer, or it is Zcmp's push or a call of a prologue's helper.
-fn may_move_stack(instruction: u32) -> bool {
-    const JAL_T0: u32 = 0x2ef;
-    const JALR_T0: u32 = 0x2e7;
-    let is_store_or_branch = matches!(instruction & 0x7f, 0x23 | 0x27 | 0x63);
-    instruction >> 7 & 31 == u32::from(SP) && !is_store_or_branch
-        || instruction & 0xff03 == 0xb802
-        || matches!(instruction & 0xfff, JAL_T0 | JALR_T0)
 }

@@ -11,10 +11,13 @@ pub(super) const MACHINE: Machine = Machine {
     sp: SP,
     pc: 16,
     link: None,
+    other_link: None,
+    preserved: 0,
+    system_registers: &[],
     has_pc_column: false,
     has_exception_returns: false,
     has_exidx: false,
-    mend_exception: |_, _| {},
+    mend: |_, _| {},
     vector_spacing: None,
     address_mask: u64::MAX,
     address_widths: &[],
@@ -23,7 +26,6 @@ pub(super) const MACHINE: Machine = Machine {
         None => vec![format!("r{number}")],
     },
     signal_frame,
-    trap: |_| None,
     keeps_stack: |_| false,
 };
 

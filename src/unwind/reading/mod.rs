@@ -1,0 +1,211 @@
+//! Rules that are worked out from the code itself, for ARM, Thumb and RISC-V.
+//!
+//! Tables are missing or wrong just where firmware spends much of its time: in epilogues, in the
+//! entries of traps, and in the assembly of its libraries. So a function is read once, from its
+//! start along all its paths, to learn where the caller's registers are at each instruction.
+
+mod caller;
+mod listing;
+mod paths;
+mod state;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Functions;
+use super::machine::Machine;
+use super::rule::{Origin, Rule};
+use crate::image::Image;
+use crate::image::operation::{FIRST_SYSTEM_REGISTER, Register};
+use caller::{Caller, Prefer};
+use listing::Listing;
+use paths::{Departure, Paths};
+use state::{State, Term, Value};
+
+/// A longer function is left to its tables. In bytes.
+const LONGEST_FUNCTION: u64 = 128 << 10;
+/// Loops are read again until nothing changes, which takes a few visits.
+const VISITS_PER_BYTE: usize = 16;
+/// The visits for code beyond a function's end, and for a reading from the middle of one.
+const VISITS_AHEAD: usize = 1024;
+
+/// What the ways out of a function show it to be.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// It returns, with the frame that its start leads one to expect.
+    Returning,
+    /// It returns from a trap.
+    Handler,
+    /// Nothing shows that it is entered by a call at its start.
+    #[default]
+    Unproven,
+}
+
+/// What was learnt of one function.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub kind: Kind,
+    /// By address, and whether that is a return address. Code that no path reaches is missing.
+    findings: FxHashMap<(u64, bool), Finding>,
+}
+
+#[derive(Clone)]
+pub(super) enum Finding {
+    Rule(Rc<Rule>),
+    /// The return address or the stack pointer is in no place that is known.
+    Lost,
+    /// The frame depends on the processor's flags.
+    Ambiguous,
+}
+
+/// An image's code, with what is needed to read it.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub image: &'a Image,
+    pub machine: &'static Machine,
+    pub functions: &'a Functions,
+}
+
+impl Reading {
+    pub fn at(&self, address: u64, is_return: bool) -> Option<&Finding> {
+        self.findings.get(&(address, is_return))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads the function that holds `address`, from its start.
+    pub fn function(self, address: u64) -> Option<Reading> {
+        let extent = self.functions.routine(address)?;
+        let size = Some(extent.end - extent.start).filter(|&it| it <= LONGEST_FUNCTION)?;
+        let mut listing = self.listing(address)?;
+        let starts = listing.inner_starts();
+        let budget = VISITS_AHEAD + VISITS_PER_BYTE * size as usize;
+        let mut paths = Paths::from(extent.start, &mut listing, budget);
+        paths.add_cases(&starts);
+        (paths.budget > 0).then_some(())?;
+        paths.budget = paths.budget.min(16 * VISITS_AHEAD);
+        paths.leave_function();
+
+        let (kind, caller) = self.caller(&paths, extent.start)?;
+        let stops = (paths.states.range(extent.clone()))
+            .map(|(&at, state)| ((at, false), state, Prefer::Stack));
+        let returns = paths
+            .returns
+            .range(extent.start..=extent.end)
+            .map(|(&at, it)| {
+                let prefer = if it.is_from_helper {
+                    Prefer::Registers
+                } else {
+                    Prefer::Stack
+                };
+                ((at, true), &it.state, prefer)
+            });
+        let mut last = Finding::Lost;
+        let findings = stops.chain(returns).map(|(key, state, prefer)| {
+            let rule = caller
+                .as_ref()
+                .and_then(|it| it.rule(state, &paths.loads, prefer));
+            last = match (rule, &last) {
+                _ if !key.1 && paths.ambiguous.contains(&key.0) => Finding::Ambiguous,
+                (Some(rule), Finding::Rule(same)) if rule == **same => last.clone(),
+                (rule, _) => rule.map_or(Finding::Lost, |it| Finding::Rule(it.into())),
+            };
+            (key, last.clone())
+        });
+        let findings = findings.collect();
+        Some(Reading { kind, findings })
+    }
+
+    /// The rule that follows from the code between `address` and the nearest ways out.
+    pub fn ahead(self, address: u64, is_return: bool) -> Option<Rule> {
+        let mut listing = self.listing(address.wrapping_sub(is_return.into()))?;
+        if is_return {
+            listing.past_padding(address)?;
+        }
+        let mut paths = Paths::from(address, &mut listing, VISITS_AHEAD);
+        paths.leave_function();
+        let caller = Caller::on_departure(agreed(paths.departures.values())?)?;
+        caller.rule(&State::at_origin(self.machine), &paths.loads, Prefer::Stack)
+    }
+
+    /// Whether a rule that holds at a function's calls also holds at `address`. It does if the
+    /// register of its base stays the same until the next calls.
+    pub fn is_in_body(self, address: u64, rule: &Rule) -> bool {
+        let (Origin::Register(base, _), Some(mut listing)) = (&rule.base, self.listing(address))
+        else {
+            return false;
+        };
+        let paths = Paths::from(address, &mut listing, VISITS_AHEAD);
+        let is_built = |state: &State| state.get(*base) == Some(Value::initial(*base));
+        !paths.returns.is_empty() && paths.returns.values().all(|it| is_built(&it.state))
+    }
+
+    fn listing(self, address: u64) -> Option<Listing<'a>> {
+        self.machine.is_read().then_some(())?;
+        Listing::new(self.image, self.machine, self.functions, address)
+    }
+
+    /// `None` if the function's returns contradict each other, so that some path was misread.
+    fn caller(self, paths: &Paths<'_, '_>, start: u64) -> Option<(Kind, Option<Caller>)> {
+        let machine = self.machine;
+        let called = Caller::on_arrival(machine, None);
+        let (traps, returns): (Vec<_>, Vec<_>) =
+            paths.departures.values().partition(|it| it.trap.is_some());
+        let is_on_same_stack = |it: &&Departure| {
+            matches!(
+                it.state.sp(),
+                Some(Value {
+                    term: Term::Initial(_),
+                    ..
+                })
+            )
+        };
+        let returns: Vec<_> = returns.into_iter().filter(is_on_same_stack).collect();
+        if !returns.is_empty() {
+            let departure = agreed(returns.into_iter())?;
+            let is_usual = departure.state.has_initial_sp()
+                && (departure.to.zip(machine.other_link))
+                    .is_none_or(|(to, link)| to != Value::initial(link));
+            return Some((
+                Kind::Returning,
+                if is_usual {
+                    called
+                } else {
+                    Caller::on_departure(departure)
+                },
+            ));
+        }
+        Some(match traps.first() {
+            Some(trap) if begins_trap(paths, trap) => {
+                (Kind::Handler, Caller::on_arrival(machine, trap.trap))
+            }
+            Some(_) if !self.functions.is_called(self.image, start) => (
+                Kind::Handler,
+                agreed(traps.into_iter()).and_then(Caller::on_departure),
+            ),
+            _ => (Kind::Unproven, called),
+        })
+    }
+}
+
+/// One of the ways out, if they all lead to the same place.
+fn agreed<'d>(mut departures: impl Iterator<Item = &'d Departure>) -> Option<&'d Departure> {
+    let key = |it: &Departure| (it.to, it.state.sp(), it.trap);
+    let first = departures.next()?;
+    departures.all(|it| key(it) == key(first)).then_some(first)
+}
+
+/// Whether the origin is where a trap enters. Such code takes note of the interrupted address or
+/// returns to it, and it saves the registers or keeps to the interrupted stack.
+fn begins_trap(paths: &Paths<'_, '_>, departure: &Departure) -> bool {
+    let initial = |register: Option<Register>| register.map(Value::initial);
+    let (pc, link) = (
+        initial(departure.trap),
+        initial(departure.state.machine.link),
+    );
+    let holds_pc = |state: &State| (0..FIRST_SYSTEM_REGISTER).any(|it| state.get(it) == pc);
+    let saves_link = |state: &State| state.slots().iter().any(|it| Some(it.1) == link);
+    (departure.to == pc || paths.states.values().any(holds_pc))
+        && (departure.state.has_initial_sp() || paths.states.values().any(saves_link))
+}
