@@ -187,9 +187,12 @@ impl<'a> Activation<'a> {
             Origin::Saved(offset) => Slot::At(self.wrap(base.wrapping_add_signed(offset))),
             Origin::Constant(value) => Slot::Is(self.wrap(value.cast_unsigned())),
             Origin::At(ref address) => Slot::At(self.value(address, base)?),
-            Origin::Plus(ref inner, offset) => {
-                let value = self.value(inner, base)?;
-                Slot::Is(self.wrap(value.wrapping_add_signed(offset)))
+            Origin::Combined(operator, ref operands) => {
+                let (a, b) = (
+                    self.value(&operands[0], base)?,
+                    self.value(&operands[1], base)?,
+                );
+                Slot::Is(self.wrap(operator.apply(a, b)))
             }
             Origin::Computed(ref code) => Slot::Is(self.evaluate(code, base)?),
             Origin::SavedAt(ref code) => Slot::At(self.evaluate(code, base)?),

@@ -13,11 +13,18 @@ pub(super) enum Origin {
     Constant(i64),
     /// In memory, at an address that is found first.
     At(Box<Origin>),
-    Plus(Box<Origin>, i64),
+    Combined(Operator, Box<[Origin; 2]>),
     /// The result of a DWARF expression.
     Computed(Box<[u8]>),
     /// In memory, where a DWARF expression says.
     SavedAt(Box<[u8]>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    ShiftLeft,
 }
 
 /// How control left a frame for the next inner one.
@@ -50,11 +57,21 @@ pub(super) enum Exit {
     ExceptionLink,
 }
 
+impl Operator {
+    pub fn apply(self, a: u64, b: u64) -> u64 {
+        match self {
+            Self::Add => a.wrapping_add(b),
+            Self::Subtract => a.wrapping_sub(b),
+            Self::ShiftLeft => a.unbounded_shl(b as u32),
+        }
+    }
+}
+
 impl Origin {
     pub fn plus(self, offset: i64) -> Self {
         match offset {
             0 => self,
-            _ => Self::Plus(self.into(), offset),
+            _ => Self::Combined(Operator::Add, [self, Self::Constant(offset)].into()),
         }
     }
 }

@@ -193,7 +193,7 @@ impl UnwindTables {
             // Compilers describe a handler as if it had been called.
             (Kind::Handler, _) => ahead().or(described.filter(|_| is_context)),
             _ if is_context || is_outermost => described,
-            (_, Some(Finding::Ambiguous)) => None,
+            (_, Some(Finding::Ambiguous)) | (Kind::Leaping, Some(Finding::Lost)) => None,
             (_, Some(Finding::Rule(rule))) if kind == Kind::Returning || is_entry() => {
                 Some(Rule::clone(&rule))
             }

@@ -1,7 +1,7 @@
 //! Turns what a caller's registers held into a rule, by finding where those values are now.
 
 use super::paths::Departure;
-use super::state::{Loads, State, Term, Value};
+use super::state::{Formula, Formulas, State, Term, Value};
 use crate::image::operation::{Register, TEMPORARY};
 use crate::unwind::machine::Machine;
 use crate::unwind::rule::{Entered, Exit, Origin, Rule};
@@ -47,9 +47,9 @@ impl Caller {
         Some(Self { pc, state, entered })
     }
 
-    pub fn rule(&self, now: &State, loads: &Loads, prefer: Prefer) -> Option<Rule> {
+    pub fn rule(&self, now: &State, formulas: &Formulas, prefer: Prefer) -> Option<Rule> {
         let (machine, sp) = (now.machine, self.state.sp()?);
-        let places = Places { now, loads, sp };
+        let places = Places { now, formulas, sp };
         let saved = |value: Option<Value>| {
             let value = value.filter(|it| it.term != Term::Zero)?;
             let exact = (now.slots().iter()).filter(|it| it.1 == value && prefer == Prefer::Stack);
@@ -81,7 +81,7 @@ impl Caller {
 #[derive(Clone, Copy)]
 struct Places<'a> {
     now: &'a State,
-    loads: &'a Loads,
+    formulas: &'a Formulas,
     /// The value of the rule's base.
     sp: Value,
 }
@@ -106,16 +106,25 @@ impl Places<'_> {
             _ => machine.sp,
         };
         let mut registers = [machine.sp, own].into_iter().chain(0..TEMPORARY);
-        let in_memory = |address, offset| Some(self.word_at(address, depth)?.plus(offset));
-        registers.find_map(in_register).or_else(|| {
-            // The search stops at the first slot, or it could take exponential time.
-            match (self.now.slots().iter())
-                .find(|it| it.1.term == value.term && it.0.term != value.term)
-            {
-                Some(&(address, held)) => in_memory(address, distance(held)?),
-                None => in_memory(self.loads.address_of(value.term)?, value.offset),
+        let in_slot = || {
+            // Trying more than the first could take exponential time.
+            let mut slots = self.now.slots().iter();
+            let &(address, held) =
+                slots.find(|it| it.1.term == value.term && it.0.term != value.term)?;
+            Some(self.word_at(address, depth)?.plus(distance(held)?))
+        };
+        let worked_out = || match self.formulas.of(value.term)? {
+            Formula::WordAt(address) => self.word_at(address, depth),
+            Formula::Combined(operator, a, b) => {
+                let depth = depth.checked_sub(1)?;
+                Some(Origin::Combined(
+                    operator,
+                    [self.find(a, depth)?, self.find(b, depth)?].into(),
+                ))
             }
-        })
+        };
+        (registers.find_map(in_register).or_else(in_slot))
+            .or_else(|| Some(worked_out()?.plus(value.offset)))
     }
 
     fn word_at(&self, address: Value, depth: u32) -> Option<Origin> {

@@ -37,6 +37,8 @@ pub(super) enum Kind {
     Returning,
     /// It returns from a trap.
     Handler,
+    /// It goes on with another stack, as `longjmp` does.
+    Leaping,
     /// Nothing shows that it is entered by a call at its start.
     #[default]
     Unproven,
@@ -87,7 +89,7 @@ impl<'a> Reader<'a> {
         paths.budget = paths.budget.min(16 * VISITS_AHEAD);
         paths.leave_function();
 
-        let (kind, caller) = self.caller(&paths, extent.start)?;
+        let (kind, caller) = self.caller(&paths, extent.start);
         let stops = (paths.states.range(extent.clone()))
             .map(|(&at, state)| ((at, false), state, Prefer::Stack));
         let returns = paths
@@ -105,7 +107,7 @@ impl<'a> Reader<'a> {
         let findings = stops.chain(returns).map(|(key, state, prefer)| {
             let rule = caller
                 .as_ref()
-                .and_then(|it| it.rule(state, &paths.loads, prefer));
+                .and_then(|it| it.rule(state, &paths.formulas, prefer));
             last = match (rule, &last) {
                 _ if !key.1 && paths.ambiguous.contains(&key.0) => Finding::Ambiguous,
                 (Some(rule), Finding::Rule(same)) if rule == **same => last.clone(),
@@ -125,8 +127,14 @@ impl<'a> Reader<'a> {
         }
         let mut paths = Paths::from(address, &mut listing, VISITS_AHEAD);
         paths.leave_function();
-        let caller = Caller::on_departure(agreed(paths.departures.values())?)?;
-        caller.rule(&State::at_origin(self.machine), &paths.loads, Prefer::Stack)
+        let departure =
+            agreed(paths.departures.values()).filter(|it| !it.leaps(&paths.formulas))?;
+        let caller = Caller::on_departure(departure)?;
+        caller.rule(
+            &State::at_origin(self.machine),
+            &paths.formulas,
+            Prefer::Stack,
+        )
     }
 
     /// Whether a rule that holds at a function's calls also holds at `address`. It does if the
@@ -146,10 +154,9 @@ impl<'a> Reader<'a> {
         Listing::new(self.image, self.machine, self.functions, address)
     }
 
-    /// `None` if the function's returns contradict each other, so that some path was misread.
-    fn caller(self, paths: &Paths<'_, '_>, start: u64) -> Option<(Kind, Option<Caller>)> {
+    fn caller(self, paths: &Paths<'_, '_>, start: u64) -> (Kind, Option<Caller>) {
         let machine = self.machine;
-        let called = Caller::on_arrival(machine, None);
+        let called = Caller::on_arrival(machine, None).filter(|_| !paths.has_clash);
         let (traps, returns): (Vec<_>, Vec<_>) =
             paths.departures.values().partition(|it| it.trap.is_some());
         let is_on_same_stack = |it: &&Departure| {
@@ -163,20 +170,16 @@ impl<'a> Reader<'a> {
         };
         let returns: Vec<_> = returns.into_iter().filter(is_on_same_stack).collect();
         if !returns.is_empty() {
-            let departure = agreed(returns.into_iter())?;
-            let is_usual = departure.state.has_initial_sp()
-                && (departure.to.zip(machine.other_link))
-                    .is_none_or(|(to, link)| to != Value::initial(link));
-            return Some((
-                Kind::Returning,
-                if is_usual {
-                    called
-                } else {
-                    Caller::on_departure(departure)
-                },
-            ));
+            let by_other_link = machine.other_link.map(Value::initial);
+            let caller = match agreed(returns.into_iter()).filter(|_| !paths.has_clash) {
+                // Helpers of prologues share their last instructions, with frames of different sizes.
+                Some(departure) if departure.to == by_other_link => None,
+                Some(departure) if departure.state.has_initial_sp() => called,
+                departure => departure.and_then(Caller::on_departure),
+            };
+            return (Kind::Returning, caller);
         }
-        Some(match traps.first() {
+        match traps.first() {
             Some(trap) if begins_trap(paths, trap) => {
                 (Kind::Handler, Caller::on_arrival(machine, trap.trap))
             }
@@ -184,8 +187,15 @@ impl<'a> Reader<'a> {
                 Kind::Handler,
                 agreed(traps.into_iter()).and_then(Caller::on_departure),
             ),
+            None if paths
+                .departures
+                .values()
+                .any(|it| it.leaps(&paths.formulas)) =>
+            {
+                (Kind::Leaping, called)
+            }
             _ => (Kind::Unproven, called),
-        })
+        }
     }
 }
 

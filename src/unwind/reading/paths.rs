@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::Listing;
-use super::state::{Loads, State, Term, Value};
+use super::state::{Formula, Formulas, State, Term, Value};
 use crate::image::operation::{Control, Destination, Operation, Register};
 
 /// No helper of a prologue or of a `switch` has more instructions.
@@ -30,13 +30,15 @@ pub(super) struct Return {
 
 pub(super) struct Paths<'l, 'a> {
     pub listing: &'l mut Listing<'a>,
-    pub loads: Loads,
+    pub formulas: Formulas,
     /// Before each instruction.
     pub states: BTreeMap<u64, State>,
     pub returns: BTreeMap<u64, Return>,
     pub departures: BTreeMap<u64, Departure>,
     /// The frame at these addresses depends on the processor's flags.
     pub ambiguous: FxHashSet<u64>,
+    /// The paths disagree on the size of the frame, so one of them may be false.
+    pub has_clash: bool,
     /// How many more instructions may be visited.
     pub budget: usize,
     pending: BTreeSet<u64>,
@@ -50,6 +52,14 @@ pub(super) struct Paths<'l, 'a> {
     cases: Vec<u64>,
 }
 
+impl Departure {
+    /// Whether it returns with a stack pointer from memory, and so not to its caller.
+    pub fn leaps(&self, formulas: &Formulas) -> bool {
+        let formula = self.state.sp().and_then(|sp| formulas.of(sp.term));
+        self.trap.is_none() && matches!(formula, Some(Formula::WordAt(_)))
+    }
+}
+
 impl<'l, 'a> Paths<'l, 'a> {
     pub fn from(origin: u64, listing: &'l mut Listing<'a>, budget: usize) -> Self {
         let mut paths = Self {
@@ -57,10 +67,11 @@ impl<'l, 'a> Paths<'l, 'a> {
             pending: BTreeSet::from([origin]),
             listing,
             budget,
-            loads: Loads::default(),
+            formulas: Formulas::default(),
             returns: BTreeMap::new(),
             departures: BTreeMap::new(),
             ambiguous: FxHashSet::default(),
+            has_clash: false,
             doubtful: VecDeque::new(),
             outside: Vec::new(),
             dispatches: FxHashMap::default(),
@@ -105,10 +116,7 @@ impl<'l, 'a> Paths<'l, 'a> {
                 self.visit(address);
             } else if let Some((address, state)) = self.doubtful.pop_front() {
                 let landing = self.listing.past_padding(address);
-                let known = landing.and_then(|at| self.states.get(&at)?.sp());
-                let clashes =
-                    (known.zip(state.sp())).is_some_and(|(a, b)| a.term == b.term && a != b);
-                if landing.is_some() && !clashes {
+                if landing.is_some_and(|at| !self.clashes(at, &state)) {
                     self.reach(address, state);
                 }
             } else {
@@ -117,7 +125,14 @@ impl<'l, 'a> Paths<'l, 'a> {
         }
     }
 
+    /// Whether another path has reached `address` with a frame of another size.
+    fn clashes(&self, address: u64, state: &State) -> bool {
+        let known = self.states.get(&address).and_then(State::sp);
+        (known.zip(state.sp())).is_some_and(|(a, b)| a.term == b.term && a != b)
+    }
+
     fn reach(&mut self, address: u64, state: State) {
+        self.has_clash |= self.clashes(address, &state);
         let has_changed = match self.states.get_mut(&address) {
             Some(known) => known.merge(&state),
             None => self.states.insert(address, state).is_none(),
@@ -140,7 +155,7 @@ impl<'l, 'a> Paths<'l, 'a> {
             return;
         };
         let mut state = state.clone();
-        if operation.condition.is_some() {
+        if operation.condition.is_some() && !self.ambiguous.contains(&address) {
             let skipped = self.skip(&operation);
             self.go(address, skipped, state.clone());
         }
@@ -162,7 +177,7 @@ impl<'l, 'a> Paths<'l, 'a> {
 
     /// Applies an instruction's effects, and gives the address that it jumps to or calls.
     fn execute(&mut self, operation: &Operation, state: &mut State) -> Option<Value> {
-        state.apply(&operation.effects, &mut self.loads);
+        state.apply(&operation.effects, &mut self.formulas);
         let (Control::Jump(destination) | Control::Call(destination, _)) = operation.control else {
             return None;
         };
@@ -198,12 +213,13 @@ impl<'l, 'a> Paths<'l, 'a> {
     fn jump(&mut self, from: u64, destination: Destination, to: Option<Value>, state: State) {
         let machine = state.machine;
         let is_by_link = Some(destination) == machine.link.map(Destination::In);
-        let is_return = |value: Value| match (value.term, self.loads.address_of(value.term)) {
+        let is_return = |value: Value| match (value.term, self.formulas.of(value.term)) {
             _ if is_by_link => true,
             (Term::Initial(register), _) => {
                 [machine.link, machine.other_link].contains(&Some(register))
             }
-            (_, slot) => (slot.zip(state.sp())).is_some_and(|(slot, sp)| slot.is_below(sp)),
+            (_, Some(Formula::WordAt(slot))) => state.sp().is_some_and(|sp| slot.is_below(sp)),
+            _ => false,
         };
         if let Some(target) = self.fixed(to) {
             self.go(from, target, state);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::image::operation::{Effect, FIRST_SYSTEM_REGISTER, Register, Source, TEMPORARY};
 use crate::unwind::machine::Machine;
+use crate::unwind::rule::Operator;
 
 /// A prologue's stores come first, and no machine saves more registers than this.
 const MOST_SLOTS: usize = 48;
@@ -14,8 +15,8 @@ pub(super) enum Term {
     Zero,
     /// What a register held at the origin.
     Initial(Register),
-    /// A word of memory, whose address has this number in [`Loads`].
-    Loaded(u32),
+    /// The result of the formula that has this number.
+    Derived(u32),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,11 +25,17 @@ pub(super) struct Value {
     pub offset: i64,
 }
 
-/// Numbers the addresses that values were loaded from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Formula {
+    WordAt(Value),
+    Combined(Operator, Value, Value),
+}
+
+/// Gives each formula a number, so that values stay small.
 #[derive(Default)]
-pub(super) struct Loads {
-    addresses: Vec<Value>,
-    numbers: FxHashMap<Value, u32>,
+pub(super) struct Formulas {
+    list: Vec<Formula>,
+    numbers: FxHashMap<Formula, u32>,
 }
 
 #[derive(Clone)]
@@ -60,19 +67,19 @@ impl Value {
     }
 }
 
-impl Loads {
-    fn word_at(&mut self, address: Value) -> Value {
-        let number = *self.numbers.entry(address).or_insert_with(|| {
-            self.addresses.push(address);
-            self.addresses.len() as u32 - 1
+impl Formulas {
+    fn result(&mut self, formula: Formula) -> Value {
+        let number = *self.numbers.entry(formula).or_insert_with(|| {
+            self.list.push(formula);
+            self.list.len() as u32 - 1
         });
-        let term = Term::Loaded(number);
+        let term = Term::Derived(number);
         Value { term, offset: 0 }
     }
 
-    pub fn address_of(&self, term: Term) -> Option<Value> {
+    pub fn of(&self, term: Term) -> Option<Formula> {
         match term {
-            Term::Loaded(number) => self.addresses.get(number as usize).copied(),
+            Term::Derived(number) => self.list.get(number as usize).copied(),
             _ => None,
         }
     }
@@ -117,11 +124,11 @@ impl State {
         }
     }
 
-    pub fn apply(&mut self, effects: &[Effect], loads: &mut Loads) {
+    pub fn apply(&mut self, effects: &[Effect], formulas: &mut Formulas) {
         for effect in effects {
             match *effect {
                 Effect::Set(register, source) => {
-                    let value = self.evaluate(source, loads);
+                    let value = self.evaluate(source, formulas);
                     self.set(register, value);
                 }
                 Effect::Store(register, base, offset) => {
@@ -161,19 +168,20 @@ impl State {
         has_changed || self.slots.len() < slots
     }
 
-    fn evaluate(&self, source: Source, loads: &mut Loads) -> Option<Value> {
-        let constant = |register| self.get(register)?.as_constant();
+    fn evaluate(&self, source: Source, formulas: &mut Formulas) -> Option<Value> {
         match source {
             Source::Unknown | Source::Literal(_) => None,
             Source::Constant(value) => Some(self.wrapped(Term::Zero, value)),
             Source::Plus(register, offset) => self.plus(register, offset),
-            Source::Sum(a, b) => match constant(b) {
-                Some(offset) => self.plus(a, offset),
-                None => self.plus(b, constant(a)?),
-            },
-            Source::Difference(a, b) => self.plus(a, constant(b)?.wrapping_neg()),
+            Source::Sum(a, b) => {
+                Some(self.combine(Operator::Add, self.get(a)?, self.get(b)?, formulas))
+            }
+            Source::Difference(a, b) => {
+                Some(self.combine(Operator::Subtract, self.get(a)?, self.get(b)?, formulas))
+            }
             Source::ShiftedLeft(register, by) => {
-                Some(self.wrapped(Term::Zero, constant(register)?.checked_shl(by)?))
+                let by = Value::constant(by.into());
+                Some(self.combine(Operator::ShiftLeft, self.get(register)?, by, formulas))
             }
             Source::Memory(base, offset) => {
                 let address = self.plus(base, offset)?;
@@ -181,10 +189,21 @@ impl State {
                     Some(slot) => Some(slot.1),
                     // That part of the stack held nothing at the origin.
                     None if address.is_below(Value::initial(self.machine.sp)) => None,
-                    None => Some(loads.word_at(address)),
+                    None => Some(formulas.result(Formula::WordAt(address))),
                 }
             }
         }
+    }
+
+    fn combine(&self, operator: Operator, a: Value, b: Value, formulas: &mut Formulas) -> Value {
+        let term = match (operator, a.term, b.term) {
+            (Operator::Add, Term::Zero, term)
+            | (Operator::Add | Operator::Subtract, term, Term::Zero) => term,
+            (Operator::ShiftLeft, Term::Zero, Term::Zero) => Term::Zero,
+            _ => return formulas.result(Formula::Combined(operator, a, b)),
+        };
+        let offset = operator.apply(a.offset.cast_unsigned(), b.offset.cast_unsigned());
+        self.wrapped(term, offset.cast_signed())
     }
 
     fn plus(&self, register: Register, offset: i64) -> Option<Value> {
