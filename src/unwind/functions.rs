@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
+use super::routines::{self, Routines};
 use crate::base::ranges;
+use crate::image::Image;
 use crate::image::arch::Flow;
 use crate::image::code::Code;
 use crate::image::vectors::RESET;
-use crate::image::{Image, SymbolKind};
 use crate::program::names;
 use crate::program::symbols;
 use crate::program::table::Function;
@@ -47,8 +48,7 @@ pub(crate) struct Functions {
     list: Vec<Function<'static>>,
     /// Ascending and disjoint: the place in `list` of the innermost function at each address.
     extents: Vec<(Range<u64>, usize)>,
-    /// Ascending and disjoint: each function, with the local labels of assembly code that follow it.
-    routines: Vec<(Range<u64>, Range<u64>)>,
+    routines: Routines,
     entry: u64,
     vectors: Vec<Option<u64>>,
     targets: OnceCell<Targets>,
@@ -69,11 +69,13 @@ impl Functions {
             (found.iter().enumerate()).map(|(index, it)| (it.address..it.end, Reverse(index)));
         let extents = ranges::flatten(claims.collect()).into_iter();
         let own = |it: &Function<'_>| Function::new(it.name.to_vec(), it.address..it.end, it.kind);
+        let entry = image.arch().code_address(image.entry());
+        let is_root = |it: &Function<'_>| it.address == entry || has_name_of_root(it);
         Self {
             list: found.iter().map(own).collect(),
             extents: extents.map(|(range, index)| (range, index.0)).collect(),
-            routines: routines(image, &found),
-            entry: image.arch().code_address(image.entry()),
+            routines: routines::find(image, &found, is_root),
+            entry,
             vectors: image.vectors(),
             targets: OnceCell::new(),
         }
@@ -89,7 +91,7 @@ impl Functions {
         self.holding(address).map(names::name)
     }
 
-    /// Like [`Self::extent`], but a local label belongs to the function before it.
+    /// Like [`Self::extent`], but with the local labels that belong to the function.
     pub(super) fn routine(&self, address: u64) -> Option<Range<u64>> {
         ranges::holding(&self.routines, address).cloned()
     }
@@ -112,12 +114,11 @@ impl Functions {
             return self.entry != 0 && address.wrapping_sub(self.entry) < UNNAMED_ENTRY;
         };
         let reset = self.vectors.get(RESET).copied().flatten();
-        let is_named = |it: &Function<'_>| ROOTS.iter().any(|root| root.as_bytes() == &*it.name);
         routine.contains(&self.entry)
             || reset == Some(routine.start)
             || [address, routine.start]
                 .iter()
-                .any(|&at| self.holding(at).is_some_and(is_named))
+                .any(|&at| self.holding(at).is_some_and(has_name_of_root))
     }
 
     /// Whether a Cortex-M's vector table has a function that starts here.
@@ -160,29 +161,6 @@ impl Functions {
     }
 }
 
-fn routines(image: &Image, functions: &[Function<'_>]) -> Vec<(Range<u64>, Range<u64>)> {
-    let labels = image
-        .all_symbols()
-        .filter(|it| it.kind == SymbolKind::Label && it.mapping().is_none());
-    let mut labels: FxHashSet<_> = labels.map(|it| it.address).collect();
-    for symbol in image
-        .all_symbols()
-        .filter(|it| it.kind == SymbolKind::Function)
-    {
-        labels.remove(&symbol.address);
-    }
-    let mut routines: Vec<Range<u64>> = Vec::new();
-    for function in functions {
-        let is_local_label = function.is_static && labels.contains(&function.address);
-        match routines.last_mut() {
-            Some(last) if is_local_label && last.end == function.address => last.end = function.end,
-            _ => routines.push(function.address..function.end),
-        }
-    }
-    let claims = routines
-        .into_iter()
-        .map(|it| (it.clone(), (Reverse(it.start), it.end)));
-    let flat = ranges::flatten(claims.collect()).into_iter();
-    flat.map(|(range, (start, end))| (range, start.0..end))
-        .collect()
+fn has_name_of_root(function: &Function<'_>) -> bool {
+    ROOTS.iter().any(|root| root.as_bytes() == &*function.name)
 }

@@ -11,6 +11,7 @@ mod functions;
 pub(crate) mod fuzzing;
 mod machine;
 mod reading;
+mod routines;
 mod rule;
 mod short_stacks;
 mod tables;
@@ -172,19 +173,20 @@ impl Unwinder {
                 steps.push(step);
                 return End::NoImage;
             };
-            if let Some((callee, has_saved_link)) = unproven_callee.take().filter(|_| is_return)
-                && let call = image.call_before(offset)
-                && call != Before::Call(callee)
-                && !(has_saved_link && call == Before::IndirectCall)
-            {
-                return End::NoRules;
-            }
             let site =
                 (self.sites.entry((Address { offset, ..at }, is_return))).or_insert_with(|| {
                     let tables = self.tables.entry(at.module);
                     let tables = tables.or_insert_with(|| UnwindTables::new(image, machine));
                     tables.site(image, offset, is_return)
                 });
+            if let Some((callee, has_saved_link)) = unproven_callee.take().filter(|_| is_return)
+                && !matches!(site, Unwinding::Planted)
+                && let call = image.call_before(offset)
+                && call != Before::Call(callee)
+                && !(has_saved_link && call == Before::IndirectCall)
+            {
+                return End::NoRules;
+            }
             let way = match site {
                 Unwinding::NoCode => return End::Outside,
                 Unwinding::Planted if frame.entered == Entered::Called => {

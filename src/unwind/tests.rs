@@ -1,5 +1,8 @@
 //! `testdata/recorded/steps` has the true stack at each instruction of a program.
 
+mod cortex_m;
+mod roots;
+
 use std::collections::BTreeMap;
 use std::fs::File;
 
@@ -83,6 +86,28 @@ impl Program {
         (end, steps)
     }
 
+    fn assert_whole_and_true(&mut self, platform: &str) {
+        for stop in self.stops.clone() {
+            let (end, steps) = self.unwind(&stop, |_| ());
+            assert!(
+                end == End::Root && steps.len() == stop.stack.len() && begins(&stop, &steps),
+                "{platform}: {end:?} {steps:x?} is not {:x?}",
+                stop.stack
+            );
+        }
+    }
+
+    /// The first stop whose stack begins with these functions.
+    fn stop_in(&self, names: &[&str]) -> Stop {
+        let functions = Functions::new(self.modules.main_image().unwrap());
+        let begins = |stop: &&Stop| {
+            let numbered = stop.stack.iter().zip(0..);
+            let found = numbered.map_while(|(it, index)| functions.name((*it)? - index.min(1)));
+            found.take(names.len()).eq(names.iter().copied())
+        };
+        self.stops.iter().find(begins).unwrap().clone()
+    }
+
     fn deepest_in_handler(&self) -> Stop {
         let handled = self.stops.iter().filter(|it| it.stack.contains(&None));
         let position = |stop: &&Stop| stop.stack.iter().position(Option::is_none);
@@ -107,41 +132,55 @@ fn begins(stop: &Stop, steps: &[StackEntry]) -> bool {
 
 #[test]
 fn the_stack_is_whole_and_true_at_every_instruction() {
-    let boards = ["cortex-m", "cortex-m-psp", "aarch64", "rv32"];
-    for platform in boards
-        .into_iter()
-        .chain(["signal-x86_64", "signal-aarch64", "signal-arm"])
-    {
+    let boards = [
+        "cortex-m",
+        "cortex-m-psp",
+        "cortex-m-exidx",
+        "aarch64",
+        "rv32",
+    ];
+    let processes = [
+        "signal-x86_64",
+        "signal-aarch64",
+        "signal-arm",
+        "signal-arm-exidx",
+    ];
+    for platform in boards.into_iter().chain(processes) {
         let mut program = Program::open(platform);
         assert!(program.stops.len() > 100 && program.deepest_in_handler().stack.len() > 5);
-        for stop in program.stops.clone() {
-            let (end, steps) = program.unwind(&stop, |_| ());
-            assert!(
-                end == End::Root && steps.len() == stop.stack.len() && begins(&stop, &steps),
-                "{platform}: {end:?} {steps:x?} is not {:x?}",
-                stop.stack
-            );
-        }
+        program.assert_whole_and_true(platform);
     }
 }
 
 #[test]
-fn arms_tables_give_most_stacks_and_no_false_frame() {
+fn so_it_is_in_assembly_whose_tables_are_missing_or_false() {
+    for platform in ["thumb1", "thumb2", "riscv"] {
+        let mut program = Program::open(platform);
+        assert!(program.stops.len() > 60);
+        program.assert_whole_and_true(platform);
+    }
+}
+
+#[test]
+fn arms_tables_give_most_stacks_and_no_false_frame_without_symbols() {
     for platform in ["cortex-m-exidx", "signal-arm-exidx"] {
         let mut program = Program::open(platform);
+        let mut bytes = std::fs::read(format!("testdata/recorded/steps/{platform}")).unwrap();
+        // The symbol table's header is the one with this type, and with entries of 16 bytes.
+        let is_table =
+            |it: &[u8]| it[4..12] == [2, 0, 0, 0, 0, 0, 0, 0] && it[36..] == [16, 0, 0, 0];
+        let header = bytes.windows(40).rposition(is_table).unwrap();
+        bytes[header + 4] = 0;
+        program.modules = fuzzing::modules_of(&bytes).unwrap();
+        assert_eq!(program.modules.main_image().unwrap().symbols().count(), 0);
         let mut whole = 0;
         for stop in program.stops.clone() {
-            let (end, steps) = program.unwind(&stop, |_| ());
+            let (_, steps) = program.unwind(&stop, |_| ());
             let found = steps
                 .strip_suffix(&[StackEntry::Unfinished])
                 .unwrap_or(&steps);
             assert!(begins(&stop, found), "{steps:x?} is not {:x?}", stop.stack);
-            assert!(
-                end != End::Root || steps.len() == stop.stack.len(),
-                "{:x?}",
-                stop.stack
-            );
-            whole += usize::from(end == End::Root);
+            whole += usize::from(found.len() == stop.stack.len());
         }
         assert!(
             whole * 10 > program.stops.len() * 8,
@@ -193,6 +232,10 @@ fn any_memory_and_any_damage_to_the_tables_end_the_walk() {
         "aarch64",
         "rv32",
         "signal-x86_64",
+        "signal-arm",
+        "thumb1",
+        "thumb2",
+        "riscv",
     ] {
         let program = Program::open(platform);
         let size = program.modules.main_image().unwrap().target().word.bytes();

@@ -84,8 +84,8 @@ fn unmasks(word: u32) -> bool {
         || word & 0x0df1_f000 == MSR_CPSR_C && (word & 1 << 25 != 0 || word & 0xff0 == 0)
 }
 
-struct Arm {
-    order: ByteOrder,
+pub(super) struct Arm {
+    pub order: ByteOrder,
 }
 
 impl InstructionSet for Arm {

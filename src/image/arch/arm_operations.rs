@@ -17,7 +17,7 @@ pub(super) struct Addressing {
     /// From the base to the first word.
     first: i64,
     /// What is added to the base afterwards.
-    moved: i64,
+    moved: Option<i64>,
 }
 
 impl Addressing {
@@ -31,7 +31,7 @@ impl Addressing {
         Self {
             base,
             first: if before { offset } else { 0 },
-            moved: if moves { offset } else { 0 },
+            moved: moves.then_some(offset),
         }
     }
 }
@@ -48,6 +48,11 @@ impl Operation {
         }
     }
 
+    pub(super) fn forget_both(&mut self, a: u32, b: u32) {
+        self.forget(a);
+        self.forget(b);
+    }
+
     /// Loads or stores whole registers at consecutive words.
     pub(super) fn transfer(&mut self, loads: bool, registers: &[u32], at: Addressing) {
         self.set(TEMPORARY.into(), Source::plus(at.base, 0));
@@ -57,8 +62,11 @@ impl Operation {
                 false => Effect::Store(register as Register, TEMPORARY, offset),
             });
         }
-        if at.moved != 0 && !(loads && registers.contains(&at.base)) {
-            self.set(at.base, Source::Plus(TEMPORARY, at.moved));
+        if let Some(moved) = at
+            .moved
+            .filter(|_| !(loads && registers.contains(&at.base)))
+        {
+            self.set(at.base, Source::Plus(TEMPORARY, moved));
         }
     }
 
@@ -88,7 +96,7 @@ impl Operation {
     pub(super) fn coprocessor(&mut self, word: u32) {
         let (base, register, loads) = (bits(word, 16, 4), bits(word, 12, 4), has(word, 20));
         match bits(word, 21, 7) {
-            0x62 if loads => [base, register].into_iter().for_each(|it| self.forget(it)),
+            0x62 if loads => self.forget_both(base, register),
             0x60..=0x6f if has(word, 21) && bits(word, 9, 3) == 5 => {
                 let flags = [true, has(word, 23), true];
                 let at = Addressing::indexed(base, 4 * bits(word, 0, 8), flags);
@@ -147,12 +155,11 @@ pub(super) fn operation(word: u32, address: u64, flow: Flow) -> Operation {
             at => it.transfer(loads, &[register], at),
         },
         3 if word & 0x01f0_00f0 == 0x01f0_00f0 => it.control = Control::Stop,
-        // Multiplications and divisions have their result where the others have an operand.
-        3 if has(word, 4) => it.forget(if bits(word, 23, 2) == 2 {
-            base
-        } else {
-            register
-        }),
+        // Multiplications and divisions have a result where the others have an operand.
+        3 if has(word, 4) && matches!(bits(word, 20, 5), 0x10..=0x18) => {
+            it.forget_both(base, register)
+        }
+        3 if has(word, 4) => it.forget(register),
         3 => {
             if single[2] {
                 it.forget(base);
@@ -180,6 +187,8 @@ fn unconditional(it: &mut Operation, word: u32) {
         it.control = Control::Stop;
     } else if moves_vectors {
         it.forget(bits(word, 16, 4));
+    } else if bits(word, 26, 2) == 3 {
+        it.coprocessor(word);
     }
 }
 
@@ -194,7 +203,7 @@ fn multiply_or_odd_size(it: &mut Operation, word: u32, flags: [bool; 3]) {
                 .iter()
                 .for_each(|&to| it.forget(to));
         }
-        (0, _) if has(word, 23) => [base, register].into_iter().for_each(|to| it.forget(to)),
+        (0, _) if bits(word, 22, 2) != 0 => it.forget_both(base, register),
         (0, _) => it.forget(base),
         (kind @ (2 | 3), false) if has(word, 22) => it.transfer(kind == 2, &pair, at),
         (2, false) => pair.into_iter().for_each(|to| it.forget(to)),
@@ -216,7 +225,7 @@ fn compute(it: &mut Operation, word: u32) {
         8 if is_immediate => Source::Constant(half.into()),
         10 if is_immediate => Source::plus(to, half << 16),
         9 if word & 0x0fff_ffd0 == 0x012f_ff10 => return it.set(PC, Source::plus(other, 0)),
-        8..=11 if !is_immediate && has(word, 7) => return it.forget(from),
+        8..=11 if !is_immediate && has(word, 7) => return it.forget_both(from, to),
         8..=11 => return it.forget(to),
         // This form returns from an exception.
         _ if to == PC && sets_flags => return it.control = Control::Stop,

@@ -4,6 +4,8 @@ mod aarch64;
 mod arm;
 mod arm_operations;
 mod mips;
+#[cfg(test)]
+mod operation_tests;
 mod powerpc;
 mod riscv;
 mod riscv_operations;

@@ -96,7 +96,7 @@ fn wide(it: &mut Operation, first: u32, second: u32, literals: u64) {
         // `tbb` and `tbh`.
         0xe8d0..=0xe8df if second & 0xffe0 == 0xf000 => it.set(PC, Source::Unknown),
         // Exclusive loads, and the status of exclusive stores.
-        ..=0xe9ff if loads => [high, result].into_iter().for_each(|to| it.forget(to)),
+        ..=0xe9ff if loads => it.forget_both(high, result),
         ..=0xe9ff => it.forget(if flags[1] { second & 15 } else { result }),
         0xea00..=0xebff => match (bits(first, 5, 4), second & 0x70f0) {
             _ if result == PC => {}
@@ -113,7 +113,7 @@ fn wide(it: &mut Operation, first: u32, second: u32, literals: u64) {
         0xf900..=0xf9ff if !loads && second & 15 == PC => {}
         0xf900..=0xf9ff if !loads => it.forget(base),
         0xf800..=0xf9ff => load_or_store(it, first, second, literals),
-        0xfb80..=0xfbff => [high, result].into_iter().for_each(|to| it.forget(to)),
+        0xfb80..=0xfbff => it.forget_both(high, result),
         _ => it.forget(result),
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::state::Value;
 use crate::image::Image;
 use crate::image::code::Code;
 use crate::image::operation::Operation;
@@ -57,6 +58,12 @@ impl<'a> Listing<'a> {
         let mut starts = self.code.starts(self.extent.clone().unwrap_or_default());
         starts.retain(|&start| !self.functions.starts_at(start));
         starts
+    }
+
+    /// The address that a jump to `target` leads to, if that is a constant.
+    pub fn fixed(&self, target: Option<Value>) -> Option<u64> {
+        let address = self.machine.wrap(target?.as_constant()?.cast_unsigned());
+        Some(address & self.machine.address_mask)
     }
 
     pub fn holds(&self, address: u64) -> bool {

@@ -5,6 +5,7 @@
 //! start along all its paths, to learn where the caller's registers are at each instruction.
 
 mod caller;
+mod helper;
 mod listing;
 mod paths;
 mod state;
@@ -180,6 +181,8 @@ impl<'a> Reader<'a> {
             return (Kind::Returning, caller);
         }
         match traps.first() {
+            // Start-up code may change its privilege by a return from no trap.
+            Some(_) if self.functions.is_root(start) => (Kind::Unproven, called),
             Some(trap) if begins_trap(paths, trap) => {
                 (Kind::Handler, Caller::on_arrival(machine, trap.trap))
             }

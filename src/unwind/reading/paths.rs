@@ -1,17 +1,17 @@
 //! Follows every path through a function from an origin, and works out the state at each instruction.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::helper::{self, Outcome};
 use super::listing::Listing;
 use super::state::{Formula, Formulas, State, Term, Value};
 use crate::image::operation::{Control, Destination, Operation, Register};
 
-/// No helper of a prologue or of a `switch` has more instructions.
-const LONGEST_HELPER: usize = 48;
+/// The most instructions of an epilogue that can share one condition.
+const LONGEST_EPILOGUE: usize = 8;
 
 /// A way out of the function, with the state that it leaves behind.
 pub(super) struct Departure {
@@ -28,6 +28,15 @@ pub(super) struct Return {
     pub is_from_helper: bool,
 }
 
+/// Why an address may not be reached as it seems to be.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Doubt {
+    /// The call before it may never return.
+    AfterCall,
+    /// It is only presumed to be a case of a `switch`.
+    Case,
+}
+
 pub(super) struct Paths<'l, 'a> {
     pub listing: &'l mut Listing<'a>,
     pub formulas: Formulas,
@@ -42,10 +51,10 @@ pub(super) struct Paths<'l, 'a> {
     /// How many more instructions may be visited.
     pub budget: usize,
     pending: BTreeSet<u64>,
-    /// A call may never return, and then the code after it belongs to another path.
-    doubtful: VecDeque<(u64, State)>,
-    /// Jumps into other functions, which matter only if this one has no return of its own.
-    outside: Vec<(u64, State)>,
+    /// These steps wait for all others, and are dropped if they clash with one.
+    doubtful: BTreeMap<(u64, Doubt), State>,
+    /// By source and target: jumps into other functions, which matter only if this one has no return.
+    outside: BTreeMap<(u64, u64), State>,
     /// What holds at the jumps to unknown addresses, by whether there is a frame at them.
     dispatches: FxHashMap<bool, State>,
     /// The code that only such a jump can lead to.
@@ -72,8 +81,8 @@ impl<'l, 'a> Paths<'l, 'a> {
             departures: BTreeMap::new(),
             ambiguous: FxHashSet::default(),
             has_clash: false,
-            doubtful: VecDeque::new(),
-            outside: Vec::new(),
+            doubtful: BTreeMap::new(),
+            outside: BTreeMap::new(),
             dispatches: FxHashMap::default(),
             cases: Vec::new(),
         };
@@ -87,7 +96,7 @@ impl<'l, 'a> Paths<'l, 'a> {
             if !self.states.contains_key(&start)
                 && let Some(state) = self.dispatch()
             {
-                self.doubtful.push_back((start, state.clone()));
+                self.doubtful.insert((start, Doubt::Case), state.clone());
                 self.cases.push(start);
                 self.settle();
             }
@@ -97,7 +106,7 @@ impl<'l, 'a> Paths<'l, 'a> {
     /// Goes on into the functions that this one jumps to, until it finds a way out.
     pub fn leave_function(&mut self) {
         while self.departures.is_empty() && !self.outside.is_empty() {
-            for (address, state) in std::mem::take(&mut self.outside) {
+            for ((_, address), state) in std::mem::take(&mut self.outside) {
                 self.reach(address, state);
             }
             self.settle();
@@ -114,7 +123,7 @@ impl<'l, 'a> Paths<'l, 'a> {
             self.budget -= 1;
             if let Some(address) = self.pending.pop_first() {
                 self.visit(address);
-            } else if let Some((address, state)) = self.doubtful.pop_front() {
+            } else if let Some(((address, _), state)) = self.doubtful.pop_first() {
                 let landing = self.listing.past_padding(address);
                 if landing.is_some_and(|at| !self.clashes(at, &state)) {
                     self.reach(address, state);
@@ -144,7 +153,7 @@ impl<'l, 'a> Paths<'l, 'a> {
 
     fn go(&mut self, from: u64, to: u64, state: State) {
         match self.listing.holds(from) && !self.listing.holds(to) {
-            true => self.outside.push((to, state)),
+            true => _ = self.outside.insert((from, to), state),
             false => self.reach(to, state),
         }
     }
@@ -160,13 +169,19 @@ impl<'l, 'a> Paths<'l, 'a> {
             self.go(address, skipped, state.clone());
         }
         self.departures.remove(&address);
-        let target = self.execute(&operation, &mut state);
+        let target = state.execute(&operation, &mut self.formulas);
         match operation.control {
             Control::Next => self.go(address, operation.end, state),
-            Control::Raise => self.doubtful.push_back((operation.end, state)),
+            Control::Raise => {
+                _ = self
+                    .doubtful
+                    .insert((operation.end, Doubt::AfterCall), state)
+            }
             Control::Jump(destination) => self.jump(address, destination, target, state),
-            Control::Call(_, link) => self.call(operation.end, self.fixed(target), link, state),
-            Control::Resume(register) if self.fixed(state.get(register)).is_none() => {
+            Control::Call(_, link) => {
+                self.call(operation.end, self.listing.fixed(target), link, state)
+            }
+            Control::Resume(register) if self.listing.fixed(state.get(register)).is_none() => {
                 let (to, trap) = (state.get(register), Some(register));
                 self.departures
                     .insert(address, Departure { to, state, trap });
@@ -175,36 +190,20 @@ impl<'l, 'a> Paths<'l, 'a> {
         }
     }
 
-    /// Applies an instruction's effects, and gives the address that it jumps to or calls.
-    fn execute(&mut self, operation: &Operation, state: &mut State) -> Option<Value> {
-        state.apply(&operation.effects, &mut self.formulas);
-        let (Control::Jump(destination) | Control::Call(destination, _)) = operation.control else {
-            return None;
-        };
-        let target = match destination {
-            Destination::Fixed(address) => Some(Value::constant(address.cast_signed())),
-            Destination::In(register) => state.get(register),
-        };
-        state.set(state.machine.pc, None);
-        target
-    }
-
-    fn fixed(&self, target: Option<Value>) -> Option<u64> {
-        let machine = self.listing.machine;
-        Some(machine.wrap(target?.as_constant()?.cast_unsigned()) & machine.address_mask)
-    }
-
     /// Where control goes if an instruction's condition fails. A conditional epilogue is skipped as
     /// a whole.
     fn skip(&mut self, operation: &Operation) -> u64 {
         let mut end = operation.end;
-        let mut goes_on =
+        let moves_stack =
             operation.sets(self.listing.machine.sp) && operation.control == Control::Next;
-        while goes_on && let Some(next) = self.listing.at(end) {
-            goes_on = next.condition == operation.condition && self.ambiguous.len() < self.budget;
-            if goes_on {
-                self.ambiguous.insert(end);
-                (end, goes_on) = (next.end, next.control == Control::Next);
+        for _ in (0..LONGEST_EPILOGUE).filter(|_| moves_stack) {
+            let next = self.listing.at(end);
+            let Some(next) = next.filter(|it| it.condition == operation.condition) else {
+                break;
+            };
+            self.ambiguous.insert(std::mem::replace(&mut end, next.end));
+            if next.control != Control::Next {
+                break;
             }
         }
         end
@@ -221,7 +220,7 @@ impl<'l, 'a> Paths<'l, 'a> {
             (_, Some(Formula::WordAt(slot))) => state.sp().is_some_and(|sp| slot.is_below(sp)),
             _ => false,
         };
-        if let Some(target) = self.fixed(to) {
+        if let Some(target) = self.listing.fixed(to) {
             self.go(from, target, state);
         } else if to.is_some_and(is_return) {
             let trap = None;
@@ -240,34 +239,39 @@ impl<'l, 'a> Paths<'l, 'a> {
             }
         };
         if let Some(state) = self.dispatch().filter(|_| has_changed).cloned() {
-            let cases = self.cases.iter().take(self.budget);
+            let cases = self.cases.iter();
             self.doubtful
-                .extend(cases.map(|&case| (case, state.clone())));
+                .extend(cases.map(|&case| ((case, Doubt::Case), state.clone())));
         }
     }
 
     fn call(&mut self, end: u64, target: Option<u64>, link: Register, mut state: State) {
         state.set(link, Some(Value::constant(end.cast_signed())));
-        let helped = match target {
+        let is_usual = Some(link) == state.machine.link;
+        let outcome = match target {
             // It is Thumb's far jump, or a subroutine that shares this function's frame.
             Some(target) if self.listing.is_inner(target) => {
                 self.reach(target, state.clone());
                 None
             }
-            _ => target.and_then(|target| self.run_helper(target, end, state.clone())),
+            Some(at) => helper::run(at, end, state.clone(), self.listing, &mut self.formulas),
+            None => None,
         };
-        let is_switch = matches!(helped, Some((None, _)));
-        let is_usual = Some(link) == state.machine.link;
-        let helped = helped.filter(|(_, after)| !is_usual || after.sp() != state.sp());
-        let is_from_helper = helped.is_some();
-        match helped {
-            Some((_, after)) => state = after,
-            None if is_usual => state.after_call(),
-            None => return,
-        }
+        let is_switch = matches!(outcome, Some(Outcome::PicksCase));
+        let is_from_helper = match outcome {
+            Some(Outcome::Returns(after)) if !is_usual || after.sp() != state.sp() => {
+                state = *after;
+                true
+            }
+            _ if is_usual => {
+                state.after_call();
+                false
+            }
+            _ => return,
+        };
         match is_switch {
             true => self.switch(state.clone()),
-            false => self.doubtful.push_back((end, state.clone())),
+            false => _ = self.doubtful.insert((end, Doubt::AfterCall), state.clone()),
         }
         self.returns.insert(
             end,
@@ -276,40 +280,5 @@ impl<'l, 'a> Paths<'l, 'a> {
                 is_from_helper,
             },
         );
-    }
-
-    /// Runs a short callee without branches, which may move its caller's stack pointer, or pick a
-    /// case from the table after the call. Gives where it returns to, if that is known, and the state.
-    fn run_helper(
-        &mut self,
-        mut at: u64,
-        end: u64,
-        mut state: State,
-    ) -> Option<(Option<u64>, State)> {
-        let mut has_called = false;
-        for _ in 0..LONGEST_HELPER {
-            let operation: Rc<Operation> =
-                self.listing.at(at).filter(|it| it.condition.is_none())?;
-            let target = self.execute(&operation, &mut state);
-            at = match (operation.control, self.fixed(target)) {
-                (Control::Next, _) => operation.end,
-                (Control::Call(_, link), _) if Some(link) == state.machine.link => {
-                    state.after_call();
-                    has_called = true;
-                    operation.end
-                }
-                (Control::Jump(_), Some(to)) if to == end => {
-                    return state.sp().map(|_| (Some(end), state));
-                }
-                (Control::Jump(_), Some(to)) => to,
-                (Control::Jump(Destination::In(register)), None)
-                    if target.is_none() && !has_called =>
-                {
-                    return (Some(register) == state.machine.link).then_some((None, state));
-                }
-                _ => return None,
-            };
-        }
-        None
     }
 }

@@ -3,7 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::image::operation::{Effect, FIRST_SYSTEM_REGISTER, Register, Source, TEMPORARY};
+use crate::image::operation::{
+    Control, Destination, Effect, FIRST_SYSTEM_REGISTER, Operation, Register, Source, TEMPORARY,
+};
 use crate::unwind::machine::Machine;
 use crate::unwind::rule::Operator;
 
@@ -124,7 +126,21 @@ impl State {
         }
     }
 
-    pub fn apply(&mut self, effects: &[Effect], formulas: &mut Formulas) {
+    /// Applies an instruction's effects, and gives the address that it jumps to or calls.
+    pub fn execute(&mut self, operation: &Operation, formulas: &mut Formulas) -> Option<Value> {
+        self.apply(&operation.effects, formulas);
+        let (Control::Jump(destination) | Control::Call(destination, _)) = operation.control else {
+            return None;
+        };
+        let target = match destination {
+            Destination::Fixed(address) => Some(Value::constant(address.cast_signed())),
+            Destination::In(register) => self.get(register),
+        };
+        self.set(self.machine.pc, None);
+        target
+    }
+
+    fn apply(&mut self, effects: &[Effect], formulas: &mut Formulas) {
         for effect in effects {
             match *effect {
                 Effect::Set(register, source) => {
