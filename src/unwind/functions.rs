@@ -56,7 +56,7 @@ pub(crate) struct Functions {
 
 /// The addresses that an image's instructions name.
 #[derive(Default)]
-struct Targets {
+pub(super) struct Targets {
     of_calls: FxHashSet<u64>,
     /// Only those from one function to another.
     of_jumps: FxHashSet<u64>,
@@ -134,7 +134,7 @@ impl Functions {
         self.targets(image).of_jumps.contains(&start)
     }
 
-    fn targets(&self, image: &Image) -> &Targets {
+    pub(super) fn targets(&self, image: &Image) -> &Targets {
         self.targets.get_or_init(|| {
             let size: u64 = self.routines.iter().map(|(it, _)| it.end - it.start).sum();
             let mut targets = Targets::default();

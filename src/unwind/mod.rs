@@ -98,7 +98,7 @@ impl Unwinder {
     pub fn prepare(&mut self, module: ModuleId, image: &Image) {
         if let Some(machine) = self.machine {
             let tables = UnwindTables::new(image, machine);
-            tables.functions(image);
+            tables.prepare(image);
             self.tables.insert(module, tables);
         }
     }

@@ -99,6 +99,14 @@ impl UnwindTables {
         self.functions.get_or_init(|| Functions::new(image))
     }
 
+    /// Does now what would otherwise lengthen the first halts.
+    pub fn prepare(&self, image: &Image) {
+        let functions = self.functions(image);
+        if self.machine.is_read() {
+            functions.targets(image);
+        }
+    }
+
     pub fn site(&mut self, image: &Image, address: u64, is_return: bool) -> Unwinding {
         if let Some(rule) = self.signal_frame(image, address, is_return) {
             return Unwinding::Trampoline(Some(rule).into());
@@ -186,41 +194,32 @@ impl UnwindTables {
         let exit = described.as_ref().map(|it| &it.exit);
         let is_context = matches!(exit, Some(Exit::To(_, Entered::Interrupted)));
         let is_outermost = matches!(exit, Some(Exit::To(Origin::Lost, _)));
+        // The tables vouch for the start of the function, even if they are wrong further on.
         let is_entry =
             || start.and_then(|at| self.described(image, at)) == Some(self.machine.at_entry());
+        let of_body = || self.of_body(image, address, is_return);
+        let mut if_called = None;
         let rule = match (kind, finding) {
-            (Kind::Handler, Some(Finding::Rule(rule))) => Some(Rule::clone(&rule)),
+            (Kind::Handler, Some(Finding::Rule(read))) => Some(Rule::clone(&read)),
             // Compilers describe a handler as if it had been called.
             (Kind::Handler, _) => ahead().or(described.filter(|_| is_context)),
             _ if is_context || is_outermost => described,
             (_, Some(Finding::Ambiguous)) | (Kind::Leaping, Some(Finding::Lost)) => None,
-            (_, Some(Finding::Rule(rule))) if kind == Kind::Returning || is_entry() => {
-                Some(Rule::clone(&rule))
+            (_, Some(Finding::Rule(read))) if kind == Kind::Returning || is_entry() => {
+                Some(Rule::clone(&read))
             }
-            (_, Some(Finding::Rule(rule))) => {
-                match described.or_else(|| self.of_body(image, address, is_return)) {
-                    Some(rule) => Some(rule),
-                    None => {
-                        return Way {
-                            if_called: start,
-                            ..Some(Rule::clone(&rule)).into()
-                        };
-                    }
-                }
-            }
-            (_, Some(Finding::Lost)) => ahead()
-                .or(described)
-                .or_else(|| self.of_body(image, address, is_return)),
-            (_, None) if is_return => described
-                .or_else(|| self.of_body(image, address, true))
-                .or_else(ahead),
-            (_, None) => described
-                .or_else(ahead)
-                .or_else(|| self.of_body(image, address, false)),
+            (_, Some(Finding::Rule(read))) => described.or_else(of_body).or_else(|| {
+                if_called = start;
+                Some(Rule::clone(&read))
+            }),
+            (_, Some(Finding::Lost)) => ahead().or(described).or_else(of_body),
+            (_, None) if is_return => described.or_else(of_body).or_else(ahead),
+            (_, None) => described.or_else(ahead).or_else(of_body),
         };
         Way {
+            rule,
+            if_called,
             is_handler: kind == Kind::Handler,
-            ..rule.into()
         }
     }
 

@@ -20,7 +20,7 @@ pub(super) struct Caller {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Prefer {
     Stack,
-    /// The stores may be yet to come.
+    /// The callee is a helper that saves them, and may not have done so yet.
     Registers,
 }
 
@@ -41,7 +41,7 @@ impl Caller {
                 state.set(register, None);
                 Entered::Interrupted
             }
-            None if link.is_some_and(|it| it != pc) && pc.term != Term::Zero => Entered::Linked,
+            None if link.is_some_and(|it| it != pc) => Entered::Linked,
             None => Entered::Called,
         };
         Some(Self { pc, state, entered })

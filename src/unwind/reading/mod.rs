@@ -91,19 +91,10 @@ impl<'a> Reader<'a> {
         paths.leave_function();
 
         let (kind, caller) = self.caller(&paths, extent.start);
-        let stops = (paths.states.range(extent.clone()))
-            .map(|(&at, state)| ((at, false), state, Prefer::Stack));
-        let returns = paths
-            .returns
-            .range(extent.start..=extent.end)
-            .map(|(&at, it)| {
-                let prefer = if it.is_from_helper {
-                    Prefer::Registers
-                } else {
-                    Prefer::Stack
-                };
-                ((at, true), &it.state, prefer)
-            });
+        let stops = paths.states.range(extent.clone());
+        let stops = stops.map(|(&at, state)| ((at, false), state, Prefer::Stack));
+        let returns = paths.returns.range(extent.start..=extent.end);
+        let returns = returns.map(|(&at, it)| ((at, true), &it.state, it.prefer));
         let mut last = Finding::Lost;
         let findings = stops.chain(returns).map(|(key, state, prefer)| {
             let rule = caller
@@ -155,20 +146,15 @@ impl<'a> Reader<'a> {
         Listing::new(self.image, self.machine, self.functions, address)
     }
 
+    /// What kind of function begins at `start`, and what its caller held, if that is certain.
     fn caller(self, paths: &Paths<'_, '_>, start: u64) -> (Kind, Option<Caller>) {
         let machine = self.machine;
         let called = Caller::on_arrival(machine, None).filter(|_| !paths.has_clash);
         let (traps, returns): (Vec<_>, Vec<_>) =
             paths.departures.values().partition(|it| it.trap.is_some());
-        let is_on_same_stack = |it: &&Departure| {
-            matches!(
-                it.state.sp(),
-                Some(Value {
-                    term: Term::Initial(_),
-                    ..
-                })
-            )
-        };
+        let is_on_same_stack =
+            |it: &&Departure| (it.state.sp()).is_some_and(|sp| matches!(sp.term, Term::Initial(_)));
+        let leaps = |it: &Departure| it.leaps(&paths.formulas);
         let returns: Vec<_> = returns.into_iter().filter(is_on_same_stack).collect();
         if !returns.is_empty() {
             let by_other_link = machine.other_link.map(Value::initial);
@@ -190,13 +176,7 @@ impl<'a> Reader<'a> {
                 Kind::Handler,
                 agreed(traps.into_iter()).and_then(Caller::on_departure),
             ),
-            None if paths
-                .departures
-                .values()
-                .any(|it| it.leaps(&paths.formulas)) =>
-            {
-                (Kind::Leaping, called)
-            }
+            None if paths.departures.values().any(leaps) => (Kind::Leaping, called),
             _ => (Kind::Unproven, called),
         }
     }

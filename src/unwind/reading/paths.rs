@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::caller::Prefer;
 use super::helper::{self, Outcome};
 use super::listing::Listing;
 use super::state::{Formula, Formulas, State, Term, Value};
@@ -24,8 +25,7 @@ pub(super) struct Departure {
 /// The state to which a call returns.
 pub(super) struct Return {
     pub state: State,
-    /// The callee builds a part of this function's frame.
-    pub is_from_helper: bool,
+    pub prefer: Prefer,
 }
 
 /// Why an address may not be reached as it seems to be.
@@ -258,14 +258,14 @@ impl<'l, 'a> Paths<'l, 'a> {
             None => None,
         };
         let is_switch = matches!(outcome, Some(Outcome::PicksCase));
-        let is_from_helper = match outcome {
+        let prefer = match outcome {
             Some(Outcome::Returns(after)) if !is_usual || after.sp() != state.sp() => {
                 state = *after;
-                true
+                Prefer::Registers
             }
             _ if is_usual => {
                 state.after_call();
-                false
+                Prefer::Stack
             }
             _ => return,
         };
@@ -273,12 +273,6 @@ impl<'l, 'a> Paths<'l, 'a> {
             true => self.switch(state.clone()),
             false => _ = self.doubtful.insert((end, Doubt::AfterCall), state.clone()),
         }
-        self.returns.insert(
-            end,
-            Return {
-                state,
-                is_from_helper,
-            },
-        );
+        self.returns.insert(end, Return { state, prefer });
     }
 }

@@ -1,6 +1,5 @@
 /* The kinds of frames that compilers, libraries and kernels make for RV32. */
 #include "macros.h"
-.cfi_sections .debug_frame
 MEMORY(current_task: .skip 4; task: .skip 12; .skip 128; trap_stack:)
 
 #define SAVED ra, t0, t1, s0, s1, a0

@@ -1,12 +1,6 @@
 /* The kinds of frames that compilers and libraries make for a Cortex-M0. */
 #include "macros.h"
-.syntax unified
-.cfi_sections .debug_frame
-MEMORY()
-
-.section .vectors, "a"
-  .word memory_end, reset_handler
-.text
+CORTEX_M
 
 FUNCTION(reset_handler)
 1:bl round
