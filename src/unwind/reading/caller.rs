@@ -2,7 +2,7 @@
 
 use super::paths::Departure;
 use super::state::{Formula, Formulas, State, Term, Value};
-use crate::image::operation::{Register, TEMPORARY};
+use crate::image::operation::{FIRST_SYSTEM_REGISTER, Register, TEMPORARY};
 use crate::unwind::machine::Machine;
 use crate::unwind::rule::{Entered, Exit, Origin, Rule};
 
@@ -49,7 +49,17 @@ impl Caller {
 
     pub fn rule(&self, now: &State, formulas: &Formulas, prefer: Prefer) -> Option<Rule> {
         let (machine, sp) = (now.machine, self.state.sp()?);
-        let places = Places { now, formulas, sp };
+        // A system register costs a round trip, which is worth it only to get out of a trap.
+        let registers = match self.entered {
+            Entered::Interrupted => TEMPORARY,
+            _ => FIRST_SYSTEM_REGISTER,
+        };
+        let places = Places {
+            now,
+            formulas,
+            sp,
+            registers,
+        };
         let saved = |value: Option<Value>| {
             let value = value.filter(|it| it.term != Term::Zero)?;
             let exact = (now.slots().iter()).filter(|it| it.1 == value && prefer == Prefer::Stack);
@@ -84,6 +94,8 @@ struct Places<'a> {
     formulas: &'a Formulas,
     /// The value of the rule's base.
     sp: Value,
+    /// The registers below this number are searched.
+    registers: Register,
 }
 
 impl Places<'_> {
@@ -105,7 +117,7 @@ impl Places<'_> {
             Term::Initial(register) => register,
             _ => machine.sp,
         };
-        let mut registers = [machine.sp, own].into_iter().chain(0..TEMPORARY);
+        let mut registers = [machine.sp, own].into_iter().chain(0..self.registers);
         let in_slot = || {
             // Trying more than the first could take exponential time.
             let mut slots = self.now.slots().iter();
