@@ -1,7 +1,7 @@
 //! From the registers and memory of a stopped thread to its stack.
 //!
-//! Nothing is guessed. A caller is taken only where the image's tables or its instructions say how to find it, and where its
-//! code has a call just before the return address.
+//! Nothing is guessed. A caller is taken only where the image's tables or its instructions say how
+//! to find it, and where its code has a call just before the return address.
 
 mod cfi;
 mod exidx;

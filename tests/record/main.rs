@@ -226,7 +226,10 @@ fn with_task(name: &str) -> Target {
 fn a_task_is_named_from_the_targets_memory() {
     let recorded = record(Server::new(Habits::OpenOcd, with_task("uplink")), BRIEFLY);
     assert!(recorded.view("--by thread").contains("uplink"));
-    assert_eq!(recorded.stacks("--thread uplink"), ["crc32"]);
+    assert_eq!(
+        recorded.stacks("--thread uplink"),
+        ["<unfinished stack>;crc32"]
+    );
 }
 
 #[test]
@@ -249,7 +252,7 @@ fn a_library_is_followed_into_a_process_whose_threads_keep_their_signals() {
     for thread in ["ui", "mixer"] {
         let stacks = recorded.stacks(&format!("--thread {thread}"));
         assert!(
-            matches!(&stacks[..], [only] if only.starts_with("add_noise")),
+            matches!(&stacks[..], [only] if only.starts_with("<unfinished stack>;add_noise")),
             "{stacks:?}"
         );
     }

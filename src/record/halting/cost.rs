@@ -38,14 +38,14 @@ impl HaltTime {
         let halted = self.halted.as_secs_f64();
         let mut message = format!(
             "the target was stopped {}, for {:.2} ms on average and {:.2} ms at most, which is {} \
-             of the {:.2} s, and for up to {:.0} ms on connecting; times count only the {running:.2} s \
+             of the {:.2} s, and for up to {} ms on connecting; times count only the {running:.2} s \
              that it ran",
             plural(self.halts, "time"),
             1e3 * halted / self.halts.max(1) as f64,
             1e3 * self.longest.as_secs_f64(),
             percent(halted, running + halted),
             running + halted,
-            1e3 * self.connecting.as_secs_f64(),
+            self.connecting.as_millis() + 1,
         );
         if is_slowed {
             message += ". The rate was lowered to keep the halts within a fifth of the time";

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::base::target::ByteOrder;
 use crate::record::fault::Fault;
+use crate::record::remote::debug_registers::{self, FPCCR};
 use crate::record::remote::{Client, Description, Register, Stop};
 use crate::unwind::Stopped;
 
@@ -197,6 +198,12 @@ impl Stopped for Halted<'_> {
     }
 
     fn system_register(&mut self, name: &str) -> Option<u64> {
+        // Servers give this one only as memory.
+        if name == "fpccr_s" && self.description.has_trustzone() {
+            return self
+                .ask(|client| debug_registers::read(client, FPCCR))?
+                .map(u64::from);
+        }
         self.value(self.description.named.get(name)?)
     }
 }

@@ -11,6 +11,8 @@ pub(in crate::record) const DWT_PCSR: u64 = 0xe000_101c;
 pub(in crate::record) const NO_ADDRESS: u32 = u32::MAX;
 /// Its low nine bits are the number of the exception that is being handled.
 pub(in crate::record) const ICSR: u64 = 0xe000_ed04;
+/// It says how large the frames with the FPU's registers are.
+pub(in crate::record) const FPCCR: u64 = 0xe000_ef34;
 
 const DFSR: u64 = 0xe000_ed30;
 const DHCSR: u64 = 0xe000_edf0;

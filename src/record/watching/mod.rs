@@ -46,7 +46,7 @@ pub(super) fn sample(
     prepared: Prepared,
     connected: Instant,
 ) -> Result<(), Fault> {
-    let connecting = connected.elapsed().as_secs_f64();
+    let connecting = connected.elapsed();
     let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
     let order = image.target().order;
     let mut watching = Watching {
@@ -59,8 +59,8 @@ pub(super) fn sample(
         unheard_since: None,
     };
     let halted = format!(
-        "the target was stopped only on connecting, for up to {:.0} ms",
-        1e3 * connecting
+        "the target was stopped only on connecting, for up to {} ms",
+        connecting.as_millis() + 1
     );
     run.collector.findings = vec![
         Severity::Note.of(FindingCode::Halted, halted),
