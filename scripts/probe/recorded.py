@@ -34,7 +34,7 @@ class Recorded:
             time.sleep(0.01)
         self.chip = at.chip.take_experience()
         if at.chip.is_halted or self.chip.writes:
-            require(False, f"the chip runs, and was not reset or written to: {self.chip}")
+            raise RuntimeError(f"the chip is left halted, or was written to: {self.chip}")
 
     def export(self, *flags: str) -> Any:
         if self.status != 0:

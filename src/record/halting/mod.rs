@@ -95,11 +95,14 @@ impl Halting<'_> {
 
             let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;
             let is_timely = self.pace.note_run(ran, planned);
+            let is_last = planned >= left || run.time_left().is_zero();
+            if is_last && run.collector.samples() == 0 {
+                self.stacks.put_off_no_more();
+            }
             match stops.filter(|_| is_timely) {
                 Some(stops) => self.stacks.take(run, &stops, ran.as_secs_f64())?,
                 None => run.collector.skip(ran.as_secs_f64()),
             }
-            let is_last = planned >= left || run.time_left().is_zero();
             if is_last {
                 run.collector.take_last_look(run.client, run.modules)?;
             }

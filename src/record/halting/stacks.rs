@@ -39,6 +39,7 @@ pub(super) struct StackReader {
     first_core: u16,
     /// By core: the weights of the samples that were put off.
     put_off: FxHashMap<u16, Vec<f64>>,
+    may_put_off: bool,
     tops: StackTops,
     short_stacks: ShortStacks,
 }
@@ -57,6 +58,7 @@ impl StackReader {
             has_threads: control.has_threads(),
             first_core: control.as_board().map_or(0, |it| it.first_core()),
             put_off: FxHashMap::default(),
+            may_put_off: true,
             tops: StackTops::default(),
             short_stacks: ShortStacks::default(),
         }
@@ -98,6 +100,11 @@ impl StackReader {
         has_any.then_some(()).ok_or(Fault::NoProgramCounter)
     }
 
+    /// For a target that was at a vector in every halt, and so is really there.
+    pub fn put_off_no_more(&mut self) {
+        self.may_put_off = false;
+    }
+
     pub fn finding(&self, modules: &Modules) -> Option<Finding> {
         self.short_stacks.finding(modules)
     }
@@ -137,7 +144,8 @@ impl StackReader {
         weights.push(weight);
         let is_false =
             run.client.is_qemu() && self.prepared.unwinder.is_at_vector(steps, run.modules);
-        (!is_false || weights.len() > MOST_PUT_OFF).then(|| weights.drain(..).sum())
+        (!is_false || !self.may_put_off || weights.len() > MOST_PUT_OFF)
+            .then(|| weights.drain(..).sum())
     }
 
     /// `None` for a thread without registers: one that is ending, or a core that is switched off.
