@@ -84,32 +84,15 @@ fn count_samples(image: &[u8], replies: &[u8], no_halt: bool) -> usize {
 mod tests {
     use super::*;
 
-    /// A session with a Cortex-M in QEMU, whose first halt compares the code.
-    const HALTING: &str = "PacketSize=400;qXfer:features:read+\nENABLE=1\nS05\nvCont;c\nm1\nl\n\
-        l<target><architecture>arm</architecture></target>\nT020d:00ff0020;0e:00000000;0f:90000000;\n\
-        E01\nE01\nE01\nE01\nO6869\nT020d:00ff0020;0e:ffffffff;0f:94000000;\n0* \nW00";
-
-    /// One with a server that resumes on `monitor go`, and then gives program counters.
-    fn watching() -> String {
-        let names = (0..16).map(|it| format!("r{it}")).chain(["xpsr".into()]);
-        let registers: String = names
-            .map(|it| format!("<reg name='{it}' bitsize='32'/>"))
-            .collect();
-        let samples = "90000000\n".repeat(40);
-        format!(
-            "PacketSize=400;qXfer:features:read+\n\nOK\nS05\n\n\nl<t>{registers}</t>\n03000300\n\
-             00000001\nffffffff\nOK\n01000001\n{samples}"
-        )
-    }
-
     #[test]
     fn no_damage_to_a_session_makes_it_panic() {
         let image = std::fs::read("testdata/recorded/steps/cortex-m").unwrap();
         let mut random = fastrand::Rng::with_seed(13);
-        for (session, no_halt) in [(HALTING.to_owned(), false), (watching(), true)] {
-            assert!(count_samples(&image, session.as_bytes(), no_halt) > 0);
+        for (name, no_halt) in [("halting", false), ("watching", true)] {
+            let session = std::fs::read(format!("testdata/recorded/sessions/{name}.txt")).unwrap();
+            assert!(count_samples(&image, &session, no_halt) > 0);
             for _ in 0..300 {
-                let mut replies = session.as_bytes().to_vec();
+                let mut replies = session.clone();
                 let at = random.usize(..replies.len());
                 replies[at] = random.choice(*b"\n!$#%*}:;,0fTmlE<\xff").unwrap();
                 client(&image, &replies);
