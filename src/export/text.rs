@@ -6,11 +6,12 @@ pub(super) use crate::base::sanitize::{is_printable, is_unprintable, sanitize};
 use crate::model::Samples;
 pub(super) use crate::model::cycle_name;
 use crate::recording::Paths;
-use crate::recording::file::{ESTIMATED, KERNEL_ONLY, MEASURED};
+use crate::recording::file::{ESTIMATED, KERNEL_ONLY, MEASURED, NO_STACKS};
 
 /// What call paths and totals rest on.
 pub(super) fn basis(model: &Samples<'_>) -> &'static str {
     match model.paths() {
+        Paths::Measured if model.lacks_stacks() => NO_STACKS,
         Paths::Measured => MEASURED,
         Paths::KernelOnly => KERNEL_ONLY,
         Paths::Estimated => ESTIMATED,

@@ -30,6 +30,8 @@ pub(crate) const MEASURED: &str = "Call paths and total times are measured, from
 /// Or this one, if its stacks have no user part.
 pub(crate) const KERNEL_ONLY: &str =
     "The stacks have no user part, so the total of a program's function lacks what it calls.";
+/// Or this one, if it has no stacks.
+pub(crate) const NO_STACKS: &str = "The recording has no call stacks, so callers are unknown.";
 /// And this one too, if the recording is from `--record`.
 pub(crate) const OF_A_TARGET: &str =
     "Times are those that the target ran, whether it worked or waited.";

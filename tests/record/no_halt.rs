@@ -41,12 +41,17 @@ fn each_server_is_watched_in_its_own_way_and_never_halted() {
 }
 
 #[test]
-fn a_view_of_callers_says_that_there_are_no_stacks() {
+fn views_and_exports_say_that_there_are_no_stacks() {
     let recorded = record(Server::new(Habits::OpenOcd, mostly_in_crc32()), FLAGS);
     let paths = recorded.view("--call-paths");
     assert!(
         paths.contains("has no call stacks") && !paths.contains("measured"),
         "{paths}"
+    );
+    assert!(
+        recorded
+            .view("--export callgrind")
+            .contains("has no call stacks")
     );
 }
 

@@ -86,7 +86,7 @@ impl<'a> HtmlReport<'a> {
             quantity: model.quantity(),
             is_time: model.unit().is_time(),
             has_stacks: model.is_measured(),
-            flaw: (model.is_measured() && model.paths() != Paths::Measured)
+            flaw: (model.lacks_stacks() || model.is_measured() && model.paths() != Paths::Measured)
                 .then(|| super::text::basis(model)),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),

@@ -212,7 +212,12 @@ impl Tables {
 
     /// Whether `--export pprof` wrote the file.
     fn is_export(&self) -> bool {
-        let comments = [file::ESTIMATED, file::MEASURED, file::KERNEL_ONLY];
+        let comments = [
+            file::ESTIMATED,
+            file::MEASURED,
+            file::KERNEL_ONLY,
+            file::NO_STACKS,
+        ];
         comments.iter().any(|it| self.has_comment(it))
     }
 

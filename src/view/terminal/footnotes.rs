@@ -3,7 +3,7 @@
 use super::Page;
 use crate::model::RowId;
 use crate::recording::Paths;
-use crate::recording::file::KERNEL_ONLY;
+use crate::recording::file::{KERNEL_ONLY, NO_STACKS};
 
 /// Less of the time than this is not worth a word.
 const LEAST_PERCENT: f64 = 2.0;
@@ -16,7 +16,7 @@ impl Page<'_, '_> {
             return match model.paths() {
                 Paths::KernelOnly => vec![KERNEL_ONLY.to_owned()],
                 Paths::Measured if model.lacks_stacks() => {
-                    vec!["The recording has no call stacks, so callers are unknown.".to_owned()]
+                    vec![NO_STACKS.to_owned()]
                 }
                 Paths::Measured if !model.edges.is_empty() => {
                     vec![format!("{subject} measured, from stacks.")]
