@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// The target is halted for at most a fifth of the time.
-const LEAST_RUN_PER_HALT: f64 = 4.0;
+/// The target is halted for at most a fifth of the time, even if its last halt is the longest yet.
+const LEAST_RUN_PER_HALT: f64 = 4.2;
 /// What is aimed at, which leaves room for chance.
 const RUN_PER_HALT: f64 = 4.5;
 /// Halts that cost more than expected are made up for over about so many samples.
