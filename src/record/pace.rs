@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-/// The target is halted for at most a fifth of the time, even if its last halt is the longest yet.
-const LEAST_RUN_PER_HALT: f64 = 4.2;
+/// The target is halted for at most a fifth of the time.
+const LEAST_RUN_PER_HALT: f64 = 4.0;
 /// What is aimed at, which leaves room for chance.
 const RUN_PER_HALT: f64 = 4.5;
 /// Halts that cost more than expected are made up for over about so many samples.
@@ -69,7 +69,8 @@ impl Pace {
         if interval + Duration::from_secs_f64(self.steady()) < left {
             return interval;
         }
-        let lacking = LEAST_RUN_PER_HALT * (self.halted + self.longest_halt()) - self.ran;
+        // The last halt may meet a deeper stack than any before it.
+        let lacking = LEAST_RUN_PER_HALT * (self.halted + 2.0 * self.longest_halt()) - self.ran;
         left.max(Duration::from_secs_f64(
             lacking.clamp(0.0, 2.0 * self.longest_mean()),
         ))

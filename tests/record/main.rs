@@ -136,7 +136,7 @@ fn a_halt_takes_one_read_of_the_stack_and_no_registers_that_came_unasked() {
         let is_check = |it: &&String| it.contains("e000edf0");
         let requests = log.requests.iter().filter(|it| !is_check(it));
         let kinds: String = requests.map(|it| &it[..1]).collect();
-        let later = &kinds[kinds.match_indices('c').nth(8).unwrap().0..kinds.rfind('c').unwrap()];
+        let later = &kinds[kinds.match_indices('c').nth(13).unwrap().0..kinds.rfind('c').unwrap()];
         assert!(
             !later.is_empty() && later.replace(expected, "").is_empty(),
             "{kinds}"

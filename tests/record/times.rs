@@ -53,8 +53,8 @@ fn a_deaf_debug_port_neither_ends_the_recording_nor_repeats_old_registers() {
             run.err
         );
         assert!(log.is_running && log.requests.len() > 110, "{habits:?}");
-        // Three halts measure the server, and one ends the deafness.
+        // Eight halts measure the server, and one ends the deafness.
         let samples = recorded.json()["total_samples"].as_f64().unwrap();
-        assert!(samples <= log.halts as f64 - 4.0, "{habits:?}");
+        assert!(samples <= log.halts as f64 - 9.0, "{habits:?}");
     }
 }

@@ -18,6 +18,8 @@ use stopwatch::Stopwatch;
 
 const USUAL_RATE: f64 = 100.0;
 const EMPTY_RUNS: usize = 3;
+/// At a chosen rate a run can be shorter than a halt, so the server must be measured more exactly.
+const EMPTY_RUNS_AT_CHOSEN_RATE: usize = 8;
 
 struct Halting<'a> {
     control: &'a mut dyn Control,
@@ -70,7 +72,8 @@ impl Halting<'_> {
         let transfer = debug_registers::transfer_time(client)?;
         self.cost.connecting = connected.elapsed();
         let mut empty_runs = Vec::new();
-        for _ in 0..EMPTY_RUNS {
+        let count = (run.settings.frequency).map_or(EMPTY_RUNS, |_| EMPTY_RUNS_AT_CHOSEN_RATE);
+        for _ in 0..count {
             let start = Instant::now();
             match board.run_empty(client) {
                 Ok(length) => empty_runs.extend(length),

@@ -50,11 +50,16 @@ pub(in crate::record) fn transfer_time(client: &mut Client) -> Result<Duration, 
     if !client.has_debug_registers {
         return Ok(Duration::ZERO);
     }
-    let start = Instant::now();
-    client.ask("vCont?")?;
-    let answered = Instant::now();
-    status(client)?;
-    Ok(answered.elapsed().saturating_sub(answered - start))
+    // A busy host only adds to either time, so the shortest of a few is the truest.
+    let [mut answer, mut read] = [Duration::MAX; 2];
+    for _ in 0..3 {
+        let start = Instant::now();
+        client.ask("vCont?")?;
+        let answered = Instant::now();
+        status(client)?;
+        (answer, read) = (answer.min(answered - start), read.min(answered.elapsed()));
+    }
+    Ok(read.saturating_sub(answer))
 }
 
 /// These registers are little-endian on any core.
