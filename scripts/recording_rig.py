@@ -16,6 +16,9 @@ LOOPBACK = "127.0.0.1"
 BOARDS = {
     "cortex-m": "qemu-system-arm -M mps2-an386",
     "cortex-m-exidx": "qemu-system-arm -M mps2-an386",
+    # The board with a Cortex-M3 runs the code of a Cortex-M0.
+    "cortex-m0": "qemu-system-arm -M mps2-an385",
+    "cortex-m4f": "qemu-system-arm -M mps2-an386",
     "threadx": "qemu-system-arm -M mps2-an386",
     "aarch64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -nic none",
     "rv32": "qemu-system-riscv32 -M virt -bios none",

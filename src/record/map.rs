@@ -75,6 +75,7 @@ impl Map {
         Ok(Self {
             mappings,
             lasting,
+            listed: Some(Instant::now()),
             ..Self::default()
         })
     }

@@ -25,6 +25,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::target::ByteOrder;
 use crate::modules::{ModuleId, Modules};
 use crate::recording::Recording;
 use crate::recording::save::RecordingPart;
@@ -69,6 +70,7 @@ pub(crate) struct Progress {
 
 /// What is worked out from the main image alone. Connecting halts the target, so this comes first.
 struct Prepared {
+    order: ByteOrder,
     unwinder: Unwinder,
     classifier: Classifier,
     tasks: Option<Tasks>,
@@ -125,6 +127,7 @@ fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Coll
     let counter = settings.work.map(|symbol| Counter::find(image, symbol));
     let collector = Collector::new(image, counter.transpose()?);
     let mut prepared = Prepared {
+        order: image.target().order,
         unwinder: Unwinder::new(image.machine(), image.target().order),
         classifier: Classifier::new(modules),
         tasks: Tasks::of(image),

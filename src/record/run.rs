@@ -48,7 +48,7 @@ impl<'a, 'k> Run<'a, 'k> {
         }
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         self.settings.is_cancelled.load(Ordering::Relaxed)
     }
 

@@ -60,8 +60,7 @@ impl Tasks {
 
     /// Where the pointer to the control block of a core's task is.
     pub fn address_of_current(&self, core: usize) -> Option<u64> {
-        let word = self.target.word.bytes();
-        self.kernel.running.clone().step_by(word).nth(core)
+        self.element(&self.kernel.running, core)
     }
 
     /// `None` if it has none, as before the kernel has started. `steps` is the core's stack, innermost first.
@@ -86,7 +85,7 @@ impl Tasks {
         core: usize,
         outermost: &[StackEntry],
     ) -> Result<Option<Thread>, Fault> {
-        if !is_pointer(block) {
+        if block == 0 || !block.is_multiple_of(4) {
             return Ok(None);
         }
         self.uses += 1;
@@ -145,28 +144,27 @@ impl Tasks {
         }
     }
 
-    /// An element of an array of pointers, unless it is null or cannot be one.
+    fn element(&self, pointers: &Range<u64>, index: usize) -> Option<u64> {
+        let word = self.target.word.bytes();
+        pointers.clone().step_by(word).nth(index)
+    }
+
+    /// An element of an array of pointers.
     fn pointer(
         &self,
         client: &mut Client,
         array: Option<&Range<u64>>,
         index: usize,
     ) -> Result<Option<u64>, Fault> {
-        let word = self.target.word.bytes();
-        let Some(address) = array.and_then(|array| array.clone().step_by(word).nth(index)) else {
-            return Ok(None);
-        };
-        let pointer = self.number(client, address, word)?;
-        Ok(pointer.filter(|&it| is_pointer(it)))
+        match array.and_then(|array| self.element(array, index)) {
+            Some(address) => self.number(client, address, self.target.word.bytes()),
+            None => Ok(None),
+        }
     }
 
     fn number(&self, client: &mut Client, at: u64, size: usize) -> Result<Option<u64>, Fault> {
         variables::read(client, at, size, self.target.order)
     }
-}
-
-fn is_pointer(value: u64) -> bool {
-    value != 0 && value.is_multiple_of(4)
 }
 
 /// `None` for bytes that are no name.

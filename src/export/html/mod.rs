@@ -20,7 +20,7 @@ use crate::base::finding::{Finding, Severity};
 use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
-use crate::recording::Paths;
+use crate::recording::file::MEASURED;
 use code::HtmlListings;
 use comparison::HtmlComparison;
 use dumps::HtmlDumps;
@@ -86,8 +86,8 @@ impl<'a> HtmlReport<'a> {
             quantity: model.quantity(),
             is_time: model.unit().is_time(),
             has_stacks: model.is_measured(),
-            flaw: (model.lacks_stacks() || model.is_measured() && model.paths() != Paths::Measured)
-                .then(|| super::text::basis(model)),
+            flaw: Some(super::text::basis(model))
+                .filter(|&it| model.is_measured() && it != MEASURED),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             min_percent: model.options.min_percent.unwrap_or(0.0),

@@ -1,7 +1,7 @@
 //! What RISC-V's instructions do.
 
 use super::riscv::{Riscv, gather};
-use super::{Flow, bits};
+use super::{Flow, bits, relative};
 use crate::image::operation::{
     Control, Destination, Effect, MEPC, MSCRATCH, OWN_CONDITION, Operation, Register, SEPC,
     SSCRATCH, Source, TEMPORARY,
@@ -43,7 +43,7 @@ impl Operation {
 
 /// The value of a field that is `length` bits long.
 fn signed(field: u32, length: u32) -> i64 {
-    ((field << (32 - length)).cast_signed() >> (32 - length)).into()
+    relative(0, field, length).cast_signed()
 }
 
 impl Riscv {

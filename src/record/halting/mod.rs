@@ -45,9 +45,8 @@ pub(super) fn sample(
     prepared: Prepared,
     connected: Instant,
 ) -> Result<(), Fault> {
-    let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
     let mut halting = Halting {
-        stacks: StackReader::new(prepared, description, image.target().order, control),
+        stacks: StackReader::new(prepared, description, control),
         control,
         pace: Pace::new(run.settings.frequency, USUAL_RATE),
         stopwatch: Stopwatch::default(),

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::thread::{Halted, StackTops};
 use crate::base::finding::Finding;
-use crate::base::target::ByteOrder;
 use crate::modules::Modules;
 use crate::record::Prepared;
 use crate::record::fault::Fault;
@@ -33,7 +32,6 @@ struct Reading {
 pub(super) struct StackReader {
     prepared: Prepared,
     description: Description,
-    order: ByteOrder,
     has_threads: bool,
     /// The chip's number for the first of the cores.
     first_core: u16,
@@ -45,16 +43,10 @@ pub(super) struct StackReader {
 }
 
 impl StackReader {
-    pub fn new(
-        prepared: Prepared,
-        description: Description,
-        order: ByteOrder,
-        control: &mut dyn Control,
-    ) -> Self {
+    pub fn new(prepared: Prepared, description: Description, control: &mut dyn Control) -> Self {
         Self {
             prepared,
             description,
-            order,
             has_threads: control.has_threads(),
             first_core: control.as_board().map_or(0, |it| it.first_core()),
             put_off: FxHashMap::default(),
@@ -158,7 +150,7 @@ impl StackReader {
         let (client, modules, map) = (&mut *run.client, &mut *run.modules, &mut run.collector.map);
         let (mut attempts, is_process) = (1..=MOST_NEW_MODULES, client.has_process());
         loop {
-            let (description, order) = (&self.description, self.order);
+            let (description, order) = (&self.description, self.prepared.order);
             let tops = &mut self.tops;
             let mut thread = Halted::new(client, description, order, stop, self.has_threads, tops);
             let Some(pc) = thread.pc() else {

@@ -47,13 +47,11 @@ pub(super) fn sample(
     connected: Instant,
 ) -> Result<(), Fault> {
     let connecting = connected.elapsed();
-    let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
-    let order = image.target().order;
     let mut watching = Watching {
         core,
         has_trustzone: description.has_trustzone(),
         classifier: prepared.classifier,
-        contexts: (prepared.tasks).and_then(|tasks| Contexts::new(tasks, core, order)),
+        contexts: (prepared.tasks).and_then(|tasks| Contexts::new(tasks, core, prepared.order)),
         pace: Pace::new(run.settings.frequency, USUAL_RATE),
         has_slept: false,
         unheard_since: None,

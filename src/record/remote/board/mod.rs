@@ -83,6 +83,11 @@ impl Board {
     }
 
     fn confirm_halt(&mut self, client: &mut Client) -> Result<(), Fault> {
+        self.is_halted(client)?.then_some(()).ok_or(Fault::Deaf)
+    }
+
+    /// Asks the core where it can, and notes the answer.
+    fn is_halted(&mut self, client: &mut Client) -> Result<bool, Fault> {
         let is_halted = if client.has_debug_registers {
             debug_registers::status(client)? == Some(CoreStatus::Halted)
         } else if client.server == Server::OpenOcd {
@@ -96,7 +101,7 @@ impl Board {
         } else {
             State::Running
         };
-        is_halted.then_some(()).ok_or(Fault::Deaf)
+        Ok(is_halted)
     }
 
     /// Resumes the target and stops it at once. Tells how long that took, unless it went wrong.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Board, Resuming, State};
 use crate::record::fault::{Fault, Obstacle};
 use crate::record::remote::control::STRAGGLING;
-use crate::record::remote::debug_registers::{self, CoreStatus, DWT_PCSR};
+use crate::record::remote::debug_registers::{self, DWT_PCSR};
 use crate::record::remote::stop::is_stop;
 use crate::record::remote::{Client, Control, Server};
 
@@ -50,13 +50,7 @@ impl Board {
     /// If not, the target is halted again.
     fn is_watched(&mut self, client: &mut Client) -> Result<bool, Fault> {
         if self.resuming != Resuming::Packet {
-            let is_halted = debug_registers::status(client)? == Some(CoreStatus::Halted);
-            self.state = if is_halted {
-                State::Halted
-            } else {
-                State::Running
-            };
-            return Ok(!is_halted);
+            return Ok(!self.is_halted(client)?);
         }
         if client.server.answers_while_running() {
             return Ok(true);
