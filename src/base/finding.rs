@@ -52,6 +52,8 @@ pub enum FindingCode {
     NoWork,
     /// The recorder dropped samples, or could take none for a while.
     LostSamples,
+    /// Some of a kernel's waiting tasks, or their stacks, could not be read.
+    MissingTasks,
     /// The image has no source lines for the sampled code.
     NoLines,
     /// The sampled address never changes.

@@ -12,17 +12,25 @@ const RESERVED: [usize; 5] = [7, 8, 9, 10, 13];
 
 impl Image {
     /// By the number of the exception: where its handler starts. Empty for any other machine.
-    /// The table begins a section, or has a symbol that says what it is.
     pub(crate) fn vectors(&self) -> Vec<Option<u64>> {
-        if self.arch().family() != Family::Arm {
-            return Vec::new();
-        }
+        self.vector_table().map(|it| it.1).unwrap_or_default()
+    }
+
+    /// The top of the main stack, which is the table's first word.
+    pub(crate) fn initial_stack_pointer(&self) -> Option<u64> {
+        let (start, _) = self.vector_table()?;
+        Some(self.target().order.number(self.bytes_at(start..start + 4)))
+    }
+
+    /// Its address and its entries. It begins a section, or has a symbol that says what it is.
+    fn vector_table(&self) -> Option<(u64, Vec<Option<u64>>)> {
+        (self.arch().family() == Family::Arm).then_some(())?;
         let sections = self.sections().iter().filter(|it| it.is_loaded);
         let is_named =
             |name: &[u8]| memchr::memmem::find(&name.to_ascii_lowercase(), b"vector").is_some();
         let named = self.symbols().filter(|it| is_named(it.name()));
         let mut starts = (sections.map(|it| it.addresses.start)).chain(named.map(|it| it.address));
-        (starts.find_map(|start| self.vectors_at(start))).unwrap_or_default()
+        starts.find_map(|start| Some((start, self.vectors_at(start)?)))
     }
 
     /// `None` unless there is a stack pointer at `start`, and pointers to Thumb code after it.

@@ -16,7 +16,9 @@ use crate::base::wording::percent;
 use crate::image::Image;
 use crate::modules::{Address, Modules};
 use crate::recording::save::RecordingPart;
-use crate::recording::{Measure, Recording, Sample, StackEntry, Thread, ThreadNumbers, file};
+use crate::recording::{
+    Measure, Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers, Wait, WaitId, file,
+};
 
 /// The share of the time without samples from which the shares of the rest may mislead.
 const WORTH_A_WARNING: f64 = 0.2;
@@ -26,6 +28,7 @@ const WORTH_A_WARNING: f64 = 0.2;
 pub(super) struct Draft {
     pub recording: Recording,
     numbers: ThreadNumbers,
+    waits: FxHashMap<Wait, WaitId>,
 }
 
 pub(super) struct Collector {
@@ -47,16 +50,32 @@ pub(super) struct Collector {
 }
 
 impl Draft {
-    /// Gives `sample` its stack and thread, and adds it. `steps` has the innermost first.
+    /// Gives `sample` its stack and thread, and adds it.
     pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<Sample> {
         let sample = Sample {
-            stack: self.recording.stacks.add(steps.iter().rev().copied())?,
-            thread: self.numbers.number(thread, &mut self.recording.threads),
-            count: 1,
+            stack: self.stack(steps)?,
+            thread: self.thread(thread),
             ..sample
         };
         self.recording.add(sample);
         Some(sample)
+    }
+
+    /// `steps` has the innermost first.
+    pub fn stack(&mut self, steps: &[StackEntry]) -> Option<StackId> {
+        self.recording.stacks.add(steps.iter().rev().copied())
+    }
+
+    pub fn thread(&mut self, thread: Thread) -> u32 {
+        self.numbers.number(thread, &mut self.recording.threads)
+    }
+
+    pub fn wait(&mut self, wait: Wait) -> WaitId {
+        let waits = &mut self.recording.waits;
+        *self.waits.entry(wait).or_insert_with_key(|wait| {
+            waits.push(wait.clone());
+            WaitId::at(waits.len() - 1)
+        })
     }
 }
 
@@ -108,6 +127,7 @@ impl Collector {
     pub fn advance(&mut self, seconds: f64) -> Sample {
         self.draft.recording.length += seconds;
         Sample {
+            count: 1,
             weight: seconds,
             time: self.time() - seconds / 2.0,
             ..Sample::default()
@@ -123,14 +143,21 @@ impl Collector {
     }
 
     /// As [`Draft::add`]. Gives the thread's place in the recording.
-    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<usize> {
+    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<u32> {
         let sample = self.draft.add(steps, thread, sample)?;
         if let (Some(&StackEntry::Code(pc)), false) = (steps.first(), sample.is_waiting) {
             *self.own_times.entry(pc).or_default() += sample.weight;
         }
         self.samples += 1;
         self.unsaved.push(sample);
-        Some(sample.thread as usize)
+        Some(sample.thread)
+    }
+
+    /// Adds a sample of a waiting task, which has its stack and thread already.
+    pub fn add_waiting(&mut self, sample: Sample) {
+        self.draft.recording.add(sample);
+        self.samples += 1;
+        self.unsaved.push(sample);
     }
 
     /// Compares some of the code that `steps` pass through with the image, until enough has been.

@@ -30,6 +30,9 @@ pub(super) enum Fault {
     /// The server has given the chip up.
     Lost,
     CannotWatch(Obstacle),
+    NoKernel,
+    /// With the cure.
+    NoTaskList(&'static str),
     WillNotStop,
     WillNotRun,
     /// The user has asked to end, and the server is too slow to finish what it began.
@@ -123,6 +126,17 @@ impl Fault {
             }
             Self::Lost => ("the server lost its connection to the chip".into(), awake),
             Self::CannotWatch(obstacle) => obstacle.cause_and_cure(),
+            Self::NoKernel => (
+                "--all-tasks needs FreeRTOS, NuttX, ThreadX or Zephyr, and the image has the symbols \
+                 of none of them"
+                    .into(),
+                "name an image that is not stripped, or leave --all-tasks out",
+            ),
+            Self::NoTaskList(cure) => (
+                "--all-tasks needs the kernel's list of tasks, and the image does not say where that is"
+                    .into(),
+                cure,
+            ),
             Self::WillNotRun => (
                 "the target could not be seen to run again".into(),
                 "check the cable, and look for a breakpoint or a fault with GDB",

@@ -59,6 +59,8 @@ fn count_samples(image: &[u8], replies: &[u8], no_halt: bool) -> usize {
         work: None,
         frequency: Some(f64::INFINITY),
         no_halt,
+        all_tasks: false,
+        stack_use: false,
         while_running: &|| (),
         is_cancelled: &Arc::default(),
         watcher: None,

@@ -11,6 +11,7 @@ mod image_check;
 mod kernel;
 mod loaded;
 mod map;
+mod memory;
 mod pace;
 mod remote;
 mod reset;
@@ -25,7 +26,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind};
-use crate::base::target::ByteOrder;
+use crate::base::target::Target;
 use crate::modules::{ModuleId, Modules};
 use crate::recording::Recording;
 use crate::recording::save::RecordingPart;
@@ -33,6 +34,7 @@ use crate::states::Classifier;
 use crate::unwind::Unwinder;
 use collector::Collector;
 use fault::{Fault, Obstacle};
+use kernel::{InterruptStack, Listing};
 use remote::{Board, Client, Control, Description, Process, Wire, debug_registers};
 use run::Run;
 use tasks::Tasks;
@@ -48,6 +50,10 @@ pub(crate) struct Settings<'a> {
     /// Samples for each second that the target runs. Without it, a rate is chosen that does no harm.
     pub frequency: Option<f64>,
     pub no_halt: bool,
+    /// Also sample the tasks that are not running.
+    pub all_tasks: bool,
+    /// Read the kernel's marks in the stacks, also where that lengthens the halts.
+    pub stack_use: bool,
     /// The variable in which the target counts its work.
     pub work: Option<&'a str>,
     /// Go on although the image is another build than the target's.
@@ -70,10 +76,12 @@ pub(crate) struct Progress {
 
 /// What is worked out from the main image alone. Connecting halts the target, so this comes first.
 struct Prepared {
-    order: ByteOrder,
+    target: Target,
     unwinder: Unwinder,
     classifier: Classifier,
     tasks: Option<Tasks>,
+    /// For each core.
+    interrupt_stacks: Vec<InterruptStack>,
 }
 
 /// Gives the samples with the error that ended the run, if one did. Without a sample there is only
@@ -126,11 +134,16 @@ fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Coll
     })?;
     let counter = settings.work.map(|symbol| Counter::find(image, symbol));
     let collector = Collector::new(image, counter.transpose()?);
+    let tasks = Tasks::of(image);
     let mut prepared = Prepared {
-        order: image.target().order,
+        target: image.target(),
         unwinder: Unwinder::new(image.machine(), image.target().order),
         classifier: Classifier::new(modules),
-        tasks: Tasks::of(image),
+        interrupt_stacks: match &tasks {
+            Some(tasks) => tasks.kernel.facts().interrupt_stacks.clone(),
+            None => Vec::from_iter(InterruptStack::main(image)),
+        },
+        tasks,
     };
     prepared.classifier.prepare(modules);
     if !settings.no_halt {
@@ -146,6 +159,14 @@ fn sample(
 ) -> Result<(), Fault> {
     let connected = Instant::now();
     control.attach(run.client)?;
+    // All threads of a process are sampled in any case.
+    if run.settings.all_tasks && !run.client.has_process() {
+        match prepared.tasks.as_ref().map(|it| it.kernel.facts().listing) {
+            None => return Err(Fault::NoKernel),
+            Some(Listing::Impossible(cure)) => return Err(Fault::NoTaskList(cure)),
+            Some(_) => {}
+        }
+    }
     let image = run.modules.main_image().ok_or(Fault::NoProgramCounter)?;
     let description = Description::read(run.client, image)?;
     debug_registers::find(run.client, &description)?;

@@ -52,12 +52,16 @@ impl<'a, 'k> Run<'a, 'k> {
         self.settings.is_cancelled.load(Ordering::Relaxed)
     }
 
+    /// Whether the recording is to end at once, whatever it still lacks.
+    pub fn must_end(&self) -> bool {
+        self.is_cancelled() || self.collector.has_wrong_image() && !self.settings.force
+    }
+
     /// The duration counts from the first call.
     pub fn time_left(&mut self) -> Duration {
         let passed = self.started.get_or_insert_with(Instant::now).elapsed();
-        let is_useless = self.collector.has_wrong_image() && !self.settings.force;
         match self.settings.duration {
-            _ if is_useless || self.is_cancelled() => Duration::ZERO,
+            _ if self.must_end() => Duration::ZERO,
             Some(duration) => duration.saturating_sub(passed),
             None => Duration::MAX,
         }

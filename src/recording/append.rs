@@ -1,6 +1,6 @@
 //! Joins recordings into one.
 
-use super::{EventSummary, Measure, Recording, Sample, ThreadNumbers, Work};
+use super::{EventSummary, Measure, Recording, Sample, StackOwner, ThreadNumbers, WaitId, Work};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::Finding;
 
@@ -34,6 +34,16 @@ impl Recording {
             let caller = caller.map(|it| stacks[it]);
             stacks.push(self.stacks.extend(caller, step));
         }
+        let first_wait = self.waits.len();
+        let renumbered = |thread: u32| threads.get(thread as usize).copied();
+        (self.waits).extend(next.waits.into_iter().map(|it| it.with_threads(renumbered)));
+        for (mut owner, mut used) in next.stack_use {
+            if let StackOwner::Thread(thread) = &mut owner {
+                *thread = threads[*thread as usize];
+            }
+            (used.deepest.iter_mut()).for_each(|it| it.stack = stacks[it.stack]);
+            self.stack_use.entry(owner).or_default().add(used);
+        }
         let end = self
             .samples
             .iter()
@@ -48,6 +58,7 @@ impl Recording {
             self.add(Sample {
                 stack: stacks[sample.stack],
                 thread: threads[sample.thread as usize],
+                wait: sample.wait.map(|it| WaitId::at(first_wait + it.index())),
                 time: end + sample.time,
                 ..sample
             });

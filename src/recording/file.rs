@@ -3,7 +3,7 @@
 
 use prost::Message;
 
-use super::{Thread, Work};
+use super::{Thread, Wait, Work};
 use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::state::State;
@@ -48,6 +48,8 @@ pub(crate) const TIME: &str = "time";
 pub(crate) const STATE: &str = "state";
 /// The label that holds the number of a sample's core, counted from one, if cores were sampled.
 pub(crate) const CORE_NUMBER: &str = "core_number";
+/// The label that holds a sample's place in [`Header::waits`], counted from one, if it has one.
+pub(crate) const WAIT_NUMBER: &str = "wait_number";
 
 /// Our fields of pprof's `Profile`.
 #[derive(Message)]
@@ -81,6 +83,45 @@ pub(crate) struct Header {
     /// The start and the end of each gap, in seconds. A journal states no length, and so no gaps.
     #[prost(double, repeated, tag = "9")]
     pub gaps: Vec<f64>,
+    #[prost(message, repeated, tag = "10")]
+    pub waits: Vec<StoredWait>,
+    /// In a journal, the last one of each owner holds.
+    #[prost(message, repeated, tag = "11")]
+    pub stack_use: Vec<StoredStackUse>,
+}
+
+/// A thread is its place in [`Header::threads`], counted from zero.
+#[derive(Message)]
+pub(crate) struct StoredWait {
+    #[prost(bool, tag = "1")]
+    is_ready: bool,
+    #[prost(string, optional, tag = "2")]
+    object: Option<String>,
+    #[prost(uint32, optional, tag = "3")]
+    holder: Option<u32>,
+    #[prost(uint32, optional, tag = "4")]
+    behind: Option<u32>,
+}
+
+/// It is a thread's if it has one, and else a core's.
+#[derive(Message)]
+pub(crate) struct StoredStackUse {
+    #[prost(uint32, optional, tag = "1")]
+    pub thread: Option<u32>,
+    #[prost(uint32, tag = "2")]
+    pub core: u32,
+    #[prost(uint64, optional, tag = "3")]
+    pub size: Option<u64>,
+    #[prost(uint64, optional, tag = "4")]
+    pub marked: Option<u64>,
+    #[prost(uint64, optional, tag = "5")]
+    pub sampled: Option<u64>,
+    /// Those of the deepest sample, innermost first.
+    #[prost(uint64, repeated, tag = "6")]
+    pub locations: Vec<u64>,
+    /// The bytes of each.
+    #[prost(uint64, repeated, tag = "7")]
+    pub frames: Vec<u64>,
 }
 
 /// Its fields are written even where they are zero, so that a later part replaces them all.
@@ -172,6 +213,28 @@ impl From<StoredThread> for Thread {
                 (_, true) => State::Interrupt,
                 _ => State::Running,
             },
+        }
+    }
+}
+
+impl From<&Wait> for StoredWait {
+    fn from(wait: &Wait) -> Self {
+        Self {
+            is_ready: wait.is_ready,
+            object: wait.object.clone(),
+            holder: wait.holder,
+            behind: wait.behind,
+        }
+    }
+}
+
+impl From<StoredWait> for Wait {
+    fn from(stored: StoredWait) -> Self {
+        Self {
+            is_ready: stored.is_ready,
+            object: stored.object,
+            holder: stored.holder,
+            behind: stored.behind,
         }
     }
 }

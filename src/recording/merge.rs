@@ -26,7 +26,7 @@ impl Recording {
 /// Takes the narrowest slices that leave at most `wanted` samples. Their width is a power of two,
 /// so that the slices of one merge lie within those of the next.
 fn merge(samples: &mut Vec<Sample>, wanted: usize) {
-    let owner = |sample: &Sample| (sample.thread, sample.stack, sample.core, sample.is_waiting);
+    let owner = |it: &Sample| (it.thread, it.stack, it.core, it.is_waiting, it.wait);
     samples.sort_unstable_by(|a, b| owner(a).cmp(&owner(b)).then(a.time.total_cmp(&b.time)));
     let length = samples.iter().fold(1e-6, |last, it| it.time.max(last));
     let belong_together = |a: &Sample, b: &Sample, width: f64| {

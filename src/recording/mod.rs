@@ -11,8 +11,10 @@ pub(crate) mod pprof;
 pub(crate) mod proto;
 pub(crate) mod save;
 pub(crate) mod store;
+mod tasks;
 mod thread;
 
+use std::collections::BTreeMap;
 use std::iter;
 use std::ops::Range;
 
@@ -27,6 +29,7 @@ pub(crate) use events::{EventSummary, other_events};
 pub(crate) use file::is_recording;
 pub(crate) use measure::Measure;
 pub(crate) use save::save;
+pub(crate) use tasks::{DeepestSample, StackOwner, StackUse, Wait, WaitId};
 pub(crate) use thread::{Thread, ThreadNumbers};
 
 #[derive(Debug, Clone, Default)]
@@ -56,6 +59,8 @@ pub(crate) struct Recording {
     pub threads: Vec<Thread>,
     pub stacks: StackTree,
     pub samples: Vec<Sample>,
+    pub waits: Vec<Wait>,
+    pub stack_use: BTreeMap<StackOwner, StackUse>,
     /// What its maker saw cause to doubt.
     pub findings: Vec<Finding>,
 }
@@ -90,6 +95,8 @@ pub(crate) struct Sample {
     pub core: u16,
     /// Its thread was on no core.
     pub is_waiting: bool,
+    /// Why, if its kernel said.
+    pub wait: Option<WaitId>,
     pub count: u32,
     /// What they stand for together, in [`Recording::unit`].
     pub weight: f64,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::options::{RATES, SECONDS, check_number};
 use super::{Host, Loader, OpenOptions, Operands, Request, Session};
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{FindingCode, Severity};
 use crate::base::wording::plural;
 use crate::modules::Modules;
@@ -30,6 +30,10 @@ pub struct RecordOptions {
     pub frequency: f64,
     /// Read a Cortex-M's program counter while it runs. That gives no stacks.
     pub no_halt: bool,
+    /// Also sample the tasks that are not running, with what they wait for.
+    pub all_tasks: bool,
+    /// Read the kernel's high-water marks, also through a probe, where that lengthens the halts.
+    pub stack_use: bool,
     /// A variable in which the target counts its work. Comparisons then go by the time for each unit.
     pub work: Option<String>,
     /// The recording's file. An earlier recording there is kept under another name.
@@ -48,6 +52,8 @@ impl RecordOptions {
             duration: None,
             frequency: 0.0,
             no_halt: false,
+            all_tasks: false,
+            stack_use: false,
             work: None,
             save: "rgprof.pb.gz".into(),
             stop: Arc::default(),
@@ -101,6 +107,20 @@ impl Loader<'_> {
         if let Some(duration) = target.duration {
             check_number("--duration", duration.as_secs_f64(), SECONDS)?;
         }
+        for (flag, is_given) in [
+            ("--all-tasks", target.all_tasks),
+            ("--stack-use", target.stack_use),
+        ] {
+            if is_given && target.no_halt {
+                let cause = "needs stacks, which cannot be read while the core runs";
+                return Err(Error::new(
+                    ErrorKind::Usage,
+                    flag,
+                    cause,
+                    "leave --no-halt out",
+                ));
+            }
+        }
         store.check()?;
         let suspend_if_asked = host.allow_stop(&target.stop);
         host.stage(&"connecting");
@@ -110,6 +130,8 @@ impl Loader<'_> {
             duration: target.duration,
             frequency,
             no_halt: target.no_halt,
+            all_tasks: target.all_tasks,
+            stack_use: target.stack_use,
             work: target.work.as_deref(),
             force: self.options.force,
             is_cancelled: &target.stop,
@@ -141,9 +163,11 @@ impl Loader<'_> {
             earlier.unwrap_or_default(),
         ));
         // Other notes wait for `--check`, but these say what the recording did to the target, and lacks.
-        use FindingCode::{Halted, LostSamples, NoArcs};
+        use FindingCode::{Halted, LostSamples, MissingTasks, NoArcs};
         let notes = (recording.findings.iter()).filter(|it| it.severity == Severity::Note);
-        for note in notes.filter(|it| matches!(it.code, Halted | LostSamples | NoArcs)) {
+        for note in
+            notes.filter(|it| matches!(it.code, Halted | LostSamples | MissingTasks | NoArcs))
+        {
             host.note(&note.message);
         }
         Ok((recording, error))

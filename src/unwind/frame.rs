@@ -1,5 +1,7 @@
 //! The registers of one frame, and the step to the next.
 
+use std::ops::Range;
+
 use gimli::{EndianSlice, EvaluationResult, Value};
 
 use super::machine::{Machine, aarch64, cortex_m};
@@ -35,6 +37,8 @@ pub(super) struct MemoryReader<'a> {
 pub(super) struct Activation<'a> {
     pub pc: u64,
     pub entered: Entered,
+    /// The stack memory of the frame that was left last, as far as that is known.
+    pub left: Option<Range<u64>>,
     slots: [Slot; MOST_REGISTERS],
     reader: MemoryReader<'a>,
     descents: u32,
@@ -80,6 +84,7 @@ impl<'a> Activation<'a> {
         Self {
             pc,
             entered: Entered::Interrupted,
+            left: None,
             slots: std::array::from_fn(|number| slot(number as u16)),
             reader,
             descents: 0,
@@ -100,6 +105,7 @@ impl<'a> Activation<'a> {
         }
         let before = (self.pc, self.register(machine.sp)?);
         let base = self.value(&rule.base, 0)?;
+        self.left = Some(before.1..base);
         let mut slots = self.slots;
         slots[usize::from(machine.sp)] = Slot::Is(base);
         for (number, source) in &rule.saved {
@@ -127,16 +133,7 @@ impl<'a> Activation<'a> {
             }
         }
         if self.entered == Entered::Called {
-            // The call overwrote it.
-            if let Some(link) = machine.link {
-                self.set(link, Slot::Lost);
-            }
-            if self.pc == 0 || self.pc == self.wrap(u64::MAX) {
-                return Err(End::Root);
-            }
-            if machine.has_exception_returns && cortex_m::is_exception_return(self.pc) {
-                cortex_m::leave_exception(self)?;
-            }
+            self.finish_return()?;
         }
         let after = (self.pc, self.register(machine.sp)?);
         self.descents += u32::from(after.1 < before.1);
@@ -144,6 +141,23 @@ impl<'a> Activation<'a> {
             true => Err(End::Astray),
             false => Ok(()),
         }
+    }
+
+    /// Does the rest of what a return to `pc` does.
+    pub fn finish_return(&mut self) -> Result<(), End> {
+        let machine = self.machine();
+        self.entered = Entered::Called;
+        // The call overwrote it.
+        if let Some(link) = machine.link {
+            self.set(link, Slot::Lost);
+        }
+        if self.pc == 0 || self.pc == self.wrap(u64::MAX) {
+            return Err(End::Root);
+        }
+        if machine.has_exception_returns && cortex_m::is_exception_return(self.pc) {
+            cortex_m::leave_exception(self)?;
+        }
+        Ok(())
     }
 
     pub fn register(&mut self, number: u16) -> Result<u64, End> {

@@ -17,7 +17,7 @@ use crate::program::symbols;
 use crate::program::table::Function;
 
 /// Where a program, a thread or a task begins, besides an image's entry point.
-const ROOTS: [&str; 16] = [
+const ROOTS: [&str; 17] = [
     "_start",
     "__start",
     "_dl_start_user",
@@ -30,12 +30,13 @@ const ROOTS: [&str; 16] = [
     "__clone3",
     "__start_thread",
     "__bionic_clone",
-    // NuttX, Zephyr and FreeRTOS.
+    // NuttX, Zephyr, FreeRTOS and ThreadX.
     "nx_start",
     "nxtask_start",
     "pthread_start",
     "z_thread_entry",
     "vPortTaskWrapper",
+    "_tx_thread_shell_entry",
 ];
 
 /// How far start-up code is taken to reach where it has no symbol.

@@ -18,6 +18,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use object::Architecture;
 use rustc_hash::FxHashMap;
 
@@ -46,6 +48,11 @@ pub(crate) trait Stopped {
     /// A register that exceptions use, by its name in lower case: `psp`, `mepc`, `elr_el1`.
     fn system_register(&mut self, _name: &str) -> Option<u64> {
         None
+    }
+
+    /// Whether its program counter is a return address, as where a kernel has switched it out.
+    fn is_returning(&self) -> bool {
+        false
     }
 }
 
@@ -81,6 +88,7 @@ pub(crate) struct Unwinder {
     sites: FxHashMap<(Address, bool), Unwinding>,
     /// By the outermost address of a stack: whether a thread can begin in its function.
     starts: FxHashMap<Address, bool>,
+    extents: Vec<Option<Range<u64>>>,
 }
 
 impl Unwinder {
@@ -91,6 +99,7 @@ impl Unwinder {
             tables: FxHashMap::default(),
             sites: FxHashMap::default(),
             starts: FxHashMap::default(),
+            extents: Vec::new(),
         }
     }
 
@@ -131,10 +140,16 @@ impl Unwinder {
         steps: &mut Vec<StackEntry>,
     ) -> End {
         steps.clear();
+        self.extents.clear();
         let mut end = match self.machine {
             Some(machine) => {
-                let reader = MemoryReader::new(stopped, machine, self.order);
-                self.walk(Activation::new(pc, reader), modules, &locate, steps)
+                let is_returning = stopped.is_returning();
+                let mut frame =
+                    Activation::new(pc, MemoryReader::new(stopped, machine, self.order));
+                match is_returning && frame.finish_return().is_err() {
+                    true => End::Astray,
+                    false => self.walk(frame, modules, &locate, steps),
+                }
             }
             None => {
                 steps.extend(locate(pc).map(StackEntry::Code));
@@ -147,7 +162,14 @@ impl Unwinder {
         if end != End::Root {
             steps.push(StackEntry::Unfinished);
         }
+        self.extents.resize(steps.len(), None);
         end
+    }
+
+    /// For each step of the latest stack: its frame's addresses, from its stack pointer to its
+    /// caller's. A mark has none.
+    pub fn extents(&self) -> &[Option<Range<u64>>] {
+        &self.extents
     }
 
     fn walk(
@@ -208,11 +230,17 @@ impl Unwinder {
             let exit = way.rule.as_ref().map(|rule| &rule.exit);
             let has_saved_link = matches!(exit, Some(Exit::To(Origin::Saved(_), _)));
             unproven_callee = way.if_called.map(|callee| (callee, has_saved_link));
-            // Every stack of a process ends so, and most need no symbols until then.
-            if matches!(exit, Some(Exit::To(Origin::Lost, _))) && !machine.is_read() {
-                return End::Root;
+            let is_outermost = matches!(exit, Some(Exit::To(Origin::Lost, _)));
+            let sp = frame.register(machine.sp).ok();
+            let outcome = (way.rule.as_ref().ok_or(End::NoRules)).and_then(|it| frame.leave(it));
+            let extent = frame.left.take().or(sp.map(|sp| sp..sp));
+            if steps.last() == Some(&step) {
+                self.extents.resize(steps.len() - 1, None);
+                self.extents.push(extent);
             }
-            match (way.rule.as_ref().ok_or(End::NoRules)).and_then(|rule| frame.leave(rule)) {
+            match outcome {
+                // Every stack of a process ends so, and most need no symbols until then.
+                Err(End::Root) if is_outermost && !machine.is_read() => return End::Root,
                 Err(End::Root) => return self.begin(modules, steps),
                 Err(end) => {
                     steps.extend(way.is_handler.then_some(StackEntry::Exception));
@@ -258,6 +286,7 @@ impl Unwinder {
             && functions.are_one(inner.offset, last.offset)
         {
             steps.pop();
+            self.extents.truncate(steps.len());
         }
         functions.is_root(last.offset)
     }

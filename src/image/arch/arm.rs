@@ -6,8 +6,8 @@ use object::{Endianness, FileFlags, elf};
 
 use super::thumb::{self, Thumb};
 use super::{
-    Arch, Family, Flow, InstructionSet, StubForm, arm_operations, bits, engine, relative, word,
-    word_in, wrapped,
+    Arch, Family, Flow, InstructionSet, StubForm, Variant, arm_operations, bits, engine, relative,
+    word, word_in, wrapped,
 };
 use crate::base::target::ByteOrder;
 use crate::image::operation::Operation;
@@ -17,6 +17,8 @@ const WFE: u32 = 0xe320_f002;
 
 const TAG_ARCHITECTURE: u64 = 6;
 const TAG_PROFILE: u64 = 7;
+/// ARMv6-M, ARMv6S-M and the baseline of ARMv8-M.
+const SMALL_M: [u64; 3] = [11, 12, 16];
 const V8_1_M: u64 = 21;
 
 pub(super) fn arch(flags: FileFlags, data: ByteOrder, attributes: &[u8]) -> Arch {
@@ -35,6 +37,11 @@ pub(super) fn arch(flags: FileFlags, data: ByteOrder, attributes: &[u8]) -> Arch
         };
     Arch {
         family: Family::Arm,
+        variant: match attribute(TAG_ARCHITECTURE) {
+            Some(it) if SMALL_M.contains(&it) => Variant::SmallCortexM,
+            _ if is_cortex_m => Variant::CortexM,
+            _ => Variant::Usual,
+        },
         mode_bit: 1,
         order,
         unmasks: |word| unmasks(word) || thumb::unmasks(word),

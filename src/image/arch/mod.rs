@@ -28,6 +28,7 @@ use crate::base::target::ByteOrder;
 /// The machine that an image was built for.
 pub(crate) struct Arch {
     family: Family,
+    variant: Variant,
     alignment: u64,
     /// The bit of a code pointer that chooses an instruction set.
     mode_bit: u64,
@@ -67,6 +68,17 @@ pub(crate) enum Family {
     Riscv,
     PowerPc,
     Other,
+}
+
+/// What sets a machine apart within its family, where that decides how a kernel saves its registers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Variant {
+    Usual,
+    CortexM,
+    /// A Cortex-M0, M0+, M1 or M23, whose instructions reach only the low registers in a row.
+    SmallCortexM,
+    /// A RISC-V that passes floating-point numbers in registers.
+    HardFloat,
 }
 
 /// Where control goes. A target is `None` when it is in a register or in memory.
@@ -148,7 +160,9 @@ impl Arch {
             X86_64 | X86_64_X32 => x86::arch(true),
             Arm => arm::arch(file.flags(), order, contents(".ARM.attributes")),
             Aarch64 | Aarch64_Ilp32 => aarch64::arch(),
-            Riscv32 | Riscv64 => riscv::arch(file.is_64(), contents(".riscv.attributes")),
+            Riscv32 | Riscv64 => {
+                riscv::arch(file.is_64(), file.flags(), contents(".riscv.attributes"))
+            }
             PowerPc | PowerPc64 => powerpc::arch(file.is_64(), order),
             Mips | Mips64 | Mips64_N32 => mips::arch(order),
             Xtensa => xtensa::arch(),
@@ -162,6 +176,7 @@ impl Arch {
     fn aligned(alignment: u64) -> Self {
         Self {
             family: Family::Other,
+            variant: Variant::Usual,
             alignment,
             mode_bit: 0,
             order: ByteOrder::Little,
@@ -182,6 +197,10 @@ impl Arch {
 
     pub fn family(&self) -> Family {
         self.family
+    }
+
+    pub fn variant(&self) -> Variant {
+        self.variant
     }
 
     /// An instruction starts at a multiple of this.

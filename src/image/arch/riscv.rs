@@ -3,9 +3,11 @@
 use capstone::{Capstone, ExtraMode, Mode};
 use object::elf;
 
+use super::Variant;
 use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped};
 use crate::base::target::ByteOrder;
 use crate::image::operation::Operation;
+use object::FileFlags;
 
 const WFI: u32 = 0x1050_0073;
 const ECALL: u32 = 0x73;
@@ -13,7 +15,10 @@ const ECALL: u32 = 0x73;
 const RA: u32 = 1;
 const AUIPC: u32 = 0x17;
 
-pub(super) fn arch(is_64: bool, attributes: &[u8]) -> Arch {
+/// The bits of the ELF header's flags that are clear for soft floats.
+const FLOAT_ABI: u32 = 0b110;
+
+pub(super) fn arch(is_64: bool, flags: FileFlags, attributes: &[u8]) -> Arch {
     // The attributes spell out the extensions, as in `rv32i2p1_m2p0_zcmp1p0`.
     let has = |names: &[&str]| {
         (names.iter()).any(|name| memchr::memmem::find(attributes, name.as_bytes()).is_some())
@@ -25,6 +30,10 @@ pub(super) fn arch(is_64: bool, attributes: &[u8]) -> Arch {
     };
     Arch {
         family: Family::Riscv,
+        variant: match flags {
+            FileFlags::Elf { e_flags, .. } if e_flags.0 & FLOAT_ABI != 0 => Variant::HardFloat,
+            _ => Variant::Usual,
+        },
         unmasks,
         waits: |code| word(code, 0) == Some(WFI),
         calls_system: |code| word(code, 0) == Some(ECALL),

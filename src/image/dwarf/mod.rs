@@ -15,10 +15,10 @@ mod fixtures;
 mod frames;
 mod line_program;
 mod line_table;
-mod members;
 mod paths;
 mod scopes;
 mod sections;
+mod types;
 mod units;
 
 pub(super) use companions::Companions;
@@ -26,10 +26,10 @@ pub(crate) use declarations::{DeclarationLink, Declared};
 pub(crate) use definitions::defines_both;
 pub(crate) use frames::{DebugInfo, Frames, Inlined};
 pub(crate) use line_table::{LineTable, Position, Sequence};
-pub(crate) use members::member_offsets;
 pub(crate) use paths::join_from_last_absolute;
 pub(crate) use scopes::{ScopeEntry, ScopeKind};
 pub(super) use sections::{Sections, inflated};
+pub(crate) use types::{Holding, Layout, Member, variables_holding};
 pub(crate) use units::{CompilationUnit, CompilationUnits, SharedFileSearch};
 
 pub(crate) type Slice<'a> = gimli::EndianSlice<'a, gimli::RunTimeEndian>;

@@ -107,6 +107,7 @@ impl<'m> Samples<'m> {
             thread,
             core: self.cores.of(stamp.cpu, stamp.tid),
             is_waiting: false,
+            wait: None,
             count: share.count,
             weight,
             time: stamp.moment.map_or(0.0, |it| self.clock.at(it)),

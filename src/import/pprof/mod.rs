@@ -14,7 +14,7 @@ use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::modules::Modules;
 use crate::recording::file::{self, Header};
-use crate::recording::{Measure, Paths, Recording, ThreadNumbers, proto};
+use crate::recording::{Measure, Paths, Recording, ThreadNumbers, Wait, proto};
 use crate::states;
 use fields::Fields;
 use samples::SampleReader;
@@ -87,7 +87,7 @@ pub(super) fn read(
         length: tables.profile.duration_nanos.max(0) as f64 / 1e9,
         ..Recording::default()
     };
-    let (mut promised, mut is_journal) = (None, false);
+    let (mut promised, mut is_journal, mut stack_use) = (None, false, Vec::new());
     if let Some(header) = tables.header.take() {
         is_journal = header.is_journal;
         promised = Some(header.samples);
@@ -96,6 +96,10 @@ pub(super) fn read(
         let gaps = header.gaps.as_chunks().0.iter();
         recording.gaps = gaps.map(|&[start, end]| start..end).collect();
         recording.threads = header.threads.into_iter().map(Into::into).collect();
+        let known = |thread: u32| recording.threads.get(thread as usize).map(|_| thread);
+        let waits = header.waits.into_iter().map(Wait::from);
+        recording.waits = waits.map(|it| it.with_threads(known)).collect();
+        stack_use = header.stack_use;
         // Which files are missing may have changed since.
         let findings = header.findings.into_iter().map(Finding::from);
         recording.findings = findings
@@ -121,6 +125,9 @@ pub(super) fn read(
         Ok(()) => None,
         Err(fault) => Some(fault.salvaged(options.salvage)?),
     };
+    stack_use
+        .into_iter()
+        .for_each(|it| reader.add_stack_use(it));
     let mut recording = reader.recording;
     recording.findings.extend(finding);
     recording.events = reader.columns.events();

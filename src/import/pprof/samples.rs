@@ -11,7 +11,8 @@ use crate::base::state::State;
 use crate::import::check_size;
 use crate::import::fault::Fault;
 use crate::recording::{
-    Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers, file, proto,
+    DeepestSample, Recording, Sample, StackEntry, StackId, StackOwner, StackUse, Thread,
+    ThreadNumbers, WaitId, file, proto,
 };
 
 const MOST_THREADS: usize = 1 << 20;
@@ -66,6 +67,8 @@ impl SampleReader {
         let own_label = |key| self.label(sample, &[key]).filter(|_| self.is_ours);
         let state = own_label(file::STATE).and_then(|it| self.tables.text(it.text).parse().ok());
         let cores = own_label(file::CORE_NUMBER).and_then(|it| u16::try_from(it.number).ok());
+        let wait = own_label(file::WAIT_NUMBER).and_then(|it| usize::try_from(it.number).ok());
+        let wait = wait.filter(|it| (1..=self.recording.waits.len()).contains(it));
         let (state, cores) = (state.unwrap_or_default(), cores.unwrap_or(0));
         self.recording.cores = self.recording.cores.max(cores);
         let thread =
@@ -77,11 +80,35 @@ impl SampleReader {
             thread,
             core: cores.saturating_sub(1),
             is_waiting: state == State::Waiting,
+            wait: wait.map(|it| WaitId::at(it - 1)),
             count,
             weight,
             time,
         });
         check_size(&self.recording)
+    }
+
+    /// What names a thread or a location that the file lacks is left out, as in a file that was cut.
+    pub fn add_stack_use(&mut self, stored: file::StoredStackUse) {
+        let owner = match stored.thread {
+            Some(thread) if thread as usize >= self.recording.threads.len() => return,
+            Some(thread) => StackOwner::Thread(thread),
+            None => StackOwner::Core(stored.core as u16),
+        };
+        let sampled = (stored.sampled).filter(|_| stored.frames.len() == stored.locations.len());
+        let deepest = sampled.and_then(|bytes| {
+            Some(DeepestSample {
+                bytes,
+                stack: self.stack(&stored.locations)?,
+                frames: stored.frames,
+            })
+        });
+        let used = StackUse {
+            size: stored.size,
+            marked: stored.marked,
+            deepest,
+        };
+        self.recording.stack_use.insert(owner, used);
     }
 
     /// `locations` has the innermost first. `None` if the file lacks one of them.

@@ -1,9 +1,15 @@
 //! Samples stacks: stop, read, resume, and again.
 
 mod cost;
+mod depths;
+mod marks;
+mod roster;
+mod stack_memory;
 mod stacks;
 mod stopwatch;
+mod survey;
 mod thread;
+mod walk;
 
 use std::time::{Duration, Instant};
 
@@ -46,7 +52,7 @@ pub(super) fn sample(
     connected: Instant,
 ) -> Result<(), Fault> {
     let mut halting = Halting {
-        stacks: StackReader::new(prepared, description, control),
+        stacks: StackReader::new(prepared, description, control, run),
         control,
         pace: Pace::new(run.settings.frequency, USUAL_RATE),
         stopwatch: Stopwatch::default(),
@@ -54,8 +60,8 @@ pub(super) fn sample(
     };
     let outcome = (halting.calibrate(run, connected)).and_then(|()| halting.repeat(run));
     let cost = (halting.cost).finding(run.collector.time(), halting.pace.is_slowed());
-    let short_stacks = halting.stacks.finding(run.modules);
-    run.collector.findings = short_stacks.into_iter().chain([cost]).collect();
+    run.collector.findings = halting.stacks.findings(run.modules);
+    run.collector.findings.push(cost);
     outcome
 }
 
@@ -92,12 +98,17 @@ impl Halting<'_> {
             let resumed = Instant::now();
             self.control.resume(run.client)?;
             let left = run.time_left();
-            let planned = self.pace.interval_within(left);
+            // A recording goes on past its duration until it has the marks that were asked for.
+            let planned = match self.stacks.lacks_marks() && !run.must_end() {
+                true => self.pace.interval(),
+                false => self.pace.interval_within(left),
+            };
             run.attend(planned, Some(self.cost.share(run.collector.time())));
 
             let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;
             let is_timely = self.pace.note_run(ran, planned);
-            let is_last = planned >= left || run.time_left().is_zero();
+            let is_over = planned >= left || run.time_left().is_zero();
+            let is_last = is_over && (run.must_end() || !self.stacks.lacks_marks());
             if is_last && run.collector.samples() == 0 {
                 self.stacks.put_off_no_more();
             }
@@ -105,6 +116,7 @@ impl Halting<'_> {
                 Some(stops) => self.stacks.take(run, &stops, ran.as_secs_f64())?,
                 None => run.collector.skip(ran.as_secs_f64()),
             }
+            self.stacks.survey(run, is_last)?;
             if is_last {
                 run.collector.take_last_look(run.client, run.modules)?;
             }

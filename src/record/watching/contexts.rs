@@ -7,9 +7,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::state::State;
-use crate::base::target::ByteOrder;
+use crate::base::target::Target;
 use crate::record::collector::Draft;
 use crate::record::fault::Fault;
+use crate::record::memory::Memory;
 use crate::record::remote::Client;
 use crate::record::remote::debug_registers::ICSR;
 use crate::record::tasks::Tasks;
@@ -45,19 +46,19 @@ pub(super) struct Contexts {
     core: u16,
     /// Where the pointer to the current task is.
     current: u64,
-    order: ByteOrder,
+    target: Target,
     visits: FxHashMap<Context, Visits>,
     latest: Option<Context>,
 }
 
 impl Contexts {
-    pub fn new(tasks: Tasks, core: u16, order: ByteOrder) -> Option<Self> {
+    pub fn new(tasks: Tasks, core: u16, target: Target) -> Option<Self> {
         Some(Self {
             named: Draft::default(),
-            current: tasks.address_of_current(tasks.core_of_kernel(core, 0))?,
+            current: tasks.address_of_current(core, 0)?,
             tasks,
             core,
-            order,
+            target,
             visits: FxHashMap::default(),
             latest: None,
         })
@@ -78,14 +79,15 @@ impl Contexts {
         };
         Some(Context {
             exception: (u32::from_le_bytes(*state) & 0x1ff) as u16,
-            block: self.order.number(block),
+            block: self.target.order.number(block),
         })
     }
 
     /// Counts a reading, and tells what is known of the core in that context.
     pub fn enter(&mut self, context: Context, client: &mut Client) -> Result<Moment, Fault> {
-        let core = self.tasks.core_of_kernel(self.core, 0);
-        let task = self.tasks.named(client, context.block, core, &[])?;
+        let mut memory = Memory::new(client, self.target, true);
+        let task = self.tasks.running(context.block, &[], &mut memory);
+        let task = memory.finish().map(|()| task.map(|it| it.thread))?;
         let has_nothing_to_run = task.is_none() && !self.tasks.has_idle_task();
         if let Some(left) = self.latest.replace(context).filter(|&it| it != context) {
             self.visits.entry(left).or_default().departures += 1;

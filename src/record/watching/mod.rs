@@ -51,7 +51,7 @@ pub(super) fn sample(
         core,
         has_trustzone: description.has_trustzone(),
         classifier: prepared.classifier,
-        contexts: (prepared.tasks).and_then(|tasks| Contexts::new(tasks, core, prepared.order)),
+        contexts: (prepared.tasks).and_then(|tasks| Contexts::new(tasks, core, prepared.target)),
         pace: Pace::new(run.settings.frequency, USUAL_RATE),
         has_slept: false,
         unheard_since: None,

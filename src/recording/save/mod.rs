@@ -2,15 +2,15 @@
 
 pub(crate) mod names;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::file::{self, Extension, Header};
+use super::file::{self, Extension, Header, StoredStackUse};
 use super::pprof::{PprofFunction, PprofTables, PprofWriter};
-use super::{Recording, Sample, StackEntry, StackId, Thread, proto};
+use super::{Recording, Sample, StackEntry, StackId, StackOwner, StackUse, Thread, proto};
 use crate::base::finding::Finding;
 use crate::base::state::State;
 use crate::demangle::{Demangler, Style};
@@ -54,6 +54,8 @@ pub(super) struct RecordingWriter {
     /// For each thread.
     labels: Vec<Vec<proto::Label>>,
     samples: u64,
+    waits: usize,
+    stack_use: BTreeMap<StackOwner, StackUse>,
     /// The value that stands for a weight of one. The first part sets it.
     weight_scale: f64,
     has_started: bool,
@@ -69,6 +71,8 @@ impl RecordingWriter {
             stacks: Vec::new(),
             labels: Vec::new(),
             samples: 0,
+            waits: 0,
+            stack_use: BTreeMap::new(),
             weight_scale: 1.0,
             has_started: false,
             demangler: Demangler::new(Style::Auto),
@@ -93,6 +97,7 @@ impl RecordingWriter {
         let header = Some(self.add_tables(part, modules, names));
         let time = self.tables.number_label(file::TIME, 0, "nanoseconds");
         let core = self.tables.number_label(file::CORE_NUMBER, 0, "");
+        let wait = self.tables.number_label(file::WAIT_NUMBER, 0, "");
         let states = State::ALL.map(|it| self.tables.text_label(file::STATE, it.into()));
         writer.write_fields(&Extension { header }.encode_to_vec())?;
         writer.write_tables(&mut self.tables)?;
@@ -105,6 +110,7 @@ impl RecordingWriter {
             if part.recording.cores > 0 {
                 labels.push(core.holding(i64::from(sample.core) + 1));
             }
+            labels.extend(sample.wait.map(|it| wait.holding(i64::from(it.0) + 1)));
             writer.write_sample(self.stack(sample.stack), values, labels)?;
         }
         self.has_started = true;
@@ -137,6 +143,8 @@ impl RecordingWriter {
             self.labels.push(labels);
         }
         self.samples += part.samples.len() as u64;
+        let waits = &part.recording.waits[self.waits..];
+        self.waits += waits.len();
         let gaps = part.recording.gaps.iter().filter(|_| !self.is_journal);
         Header {
             version: file::VERSION,
@@ -148,7 +156,32 @@ impl RecordingWriter {
             is_journal: self.is_journal,
             work: part.recording.work.as_ref().map(Into::into),
             gaps: gaps.flat_map(|it| [it.start, it.end]).collect(),
+            waits: waits.iter().map(Into::into).collect(),
+            stack_use: self.changed_stack_use(part.recording),
         }
+    }
+
+    fn changed_stack_use(&mut self, recording: &Recording) -> Vec<StoredStackUse> {
+        let written = std::mem::replace(&mut self.stack_use, recording.stack_use.clone());
+        let all = recording.stack_use.iter();
+        let changed = all.filter(|(owner, used)| written.get(owner) != Some(used));
+        let stored = changed.map(|(&owner, used)| {
+            let (thread, core) = match owner {
+                StackOwner::Thread(thread) => (Some(thread), 0),
+                StackOwner::Core(core) => (None, core.into()),
+            };
+            let deepest = used.deepest.as_ref();
+            StoredStackUse {
+                thread,
+                core,
+                size: used.size,
+                marked: used.marked,
+                sampled: used.sampled(),
+                locations: deepest.map_or(Vec::new(), |it| self.stack(it.stack)),
+                frames: deepest.map_or(Vec::new(), |it| it.frames.clone()),
+            }
+        });
+        stored.collect()
     }
 
     /// The locations of a stack, innermost first.

@@ -1,0 +1,56 @@
+//! A stack that has been unwound, with where its frames lie.
+
+use std::ops::Range;
+
+use crate::record::kernel::Context;
+use crate::recording::StackEntry;
+
+/// Saved registers that are further below a task's stack pointer are not on its stack.
+const LARGEST_CONTEXT: u64 = 1024;
+
+/// Both lists have the innermost first.
+#[derive(Clone)]
+pub(super) struct Walk {
+    pub steps: Vec<StackEntry>,
+    /// The addresses of each step's frame, if it has one.
+    pub extents: Vec<Option<Range<u64>>>,
+}
+
+impl Walk {
+    /// That of a thread whose registers are unknown.
+    pub fn unknown() -> Self {
+        Self {
+            steps: vec![StackEntry::Unfinished],
+            extents: vec![None],
+        }
+    }
+
+    /// The code that the outermost exception fell on.
+    pub fn interrupted(&self) -> Option<Self> {
+        let start = 1 + self
+            .steps
+            .iter()
+            .rposition(|&it| it == StackEntry::Exception)?;
+        (start < self.steps.len()).then(|| Self {
+            steps: self.steps[start..].to_vec(),
+            extents: self.extents[start..].to_vec(),
+        })
+    }
+
+    /// The frame of the outermost step, which only a whole stack has.
+    pub fn root(&self) -> Option<&Range<u64>> {
+        self.extents.last()?.as_ref()
+    }
+
+    /// Adds a frame for the registers of a task that was switched out, if they are on its stack.
+    pub fn add_saved_registers(&mut self, context: &Context) {
+        let sp = self.extents.first().cloned().flatten().map(|it| it.start);
+        let saved = sp.map(|sp| context.address..sp);
+        if let Some(saved) =
+            saved.filter(|it| !it.is_empty() && it.end - it.start <= LARGEST_CONTEXT)
+        {
+            self.steps.insert(0, StackEntry::Exception);
+            self.extents.insert(0, Some(saved));
+        }
+    }
+}
