@@ -7,6 +7,7 @@ use super::plan::{Explore, Exporting, Inputs};
 use super::{Status, check, destination, gate, record, unless_closed, views};
 use crate::base::error::Error;
 use crate::base::output::{self, Guard};
+use crate::base::sanitize::sanitize;
 use crate::base::wording::plural;
 use crate::export::{Export, ExportData};
 use crate::session::{Purpose, Session};
@@ -16,6 +17,7 @@ const BUFFER_SIZE: usize = 64 << 10;
 
 pub(super) fn run(inputs: &Inputs, plan: &Explore, console: &Console) -> Result<Status, Error> {
     (plan.export.iter()).try_for_each(|it| destination::check(it, &inputs.guard))?;
+    (plan.export.iter()).try_for_each(|it| it.format.check_options(&plan.options))?;
     (inputs.record.iter()).try_for_each(|target| record::check_others(target, plan))?;
     let is_page = plan
         .export
@@ -77,6 +79,7 @@ fn write(
     console: &Console,
 ) -> Result<(), Error> {
     console.stage("exporting");
+    export.format.check(contents.model)?;
     let mut quoted = 0;
     let mut write = |out: &mut dyn Write| {
         quoted = export.format.write(contents, out)?;
@@ -97,6 +100,11 @@ fn write(
             }
         }
         None => write(&mut BufWriter::with_capacity(BUFFER_SIZE, console.stdout()))?,
+    }
+    if export.format == Export::Ld {
+        let fast_memory = contents.model.fast_memory().into_iter();
+        let remarks = fast_memory.flat_map(|it| it.remarks());
+        remarks.for_each(|it| console.note(sanitize(&it)));
     }
     // Whoever passes the page on should know that source text goes with it.
     if quoted > 0 {

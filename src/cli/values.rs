@@ -97,6 +97,28 @@ pub(super) fn address(text: &str) -> Parsed<u64> {
     })
 }
 
+/// Decimal or hexadecimal, with an optional unit. `K` is 1024, as in a linker script.
+pub(super) fn bytes(text: &str) -> Parsed<u64> {
+    let text = text.trim().to_ascii_lowercase();
+    let (radix, text) = text.strip_prefix("0x").map_or((10, &*text), |it| (16, it));
+    let end = text.find(|it: char| !it.is_digit(radix) && it != '.');
+    let (digits, unit) = text.split_at(end.unwrap_or(text.len()));
+    let number = match radix {
+        10 => digits.parse().ok(),
+        _ => u32::from_str_radix(digits, radix).ok().map(f64::from),
+    };
+    let scale = match unit.trim_start() {
+        "" | "b" => Some(1),
+        "k" | "kb" | "kib" => Some(1 << 10),
+        "m" | "mb" | "mib" => Some(1 << 20),
+        _ => None,
+    };
+    let bytes = number.zip(scale).map(|(it, scale)| it * f64::from(scale));
+    (bytes.filter(|it| it.fract() == 0.0 && (1.0..=f64::from(u32::MAX)).contains(it)))
+        .map(|it| it as u64)
+        .ok_or("give a size from 1 byte to under 4 GiB, such as 16384, 0x4000 or 16K".to_owned())
+}
+
 pub(super) fn replacement(text: &str) -> Parsed<(String, PathBuf)> {
     let (old, new) = text
         .split_once('=')

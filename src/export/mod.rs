@@ -8,17 +8,20 @@ mod folded;
 mod frames;
 mod html;
 mod json;
+mod ld;
 mod pprof;
 mod rounding;
 mod text;
 
 use std::io::{self, Write};
 
+use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::Finding;
 use crate::image::SourceSearch;
 use crate::import;
 use crate::model::Samples;
 use crate::model::diff::Diff;
+use crate::stacks::options::ViewOptions;
 
 /// The formats of `docs/exports.md`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +43,8 @@ pub enum Export {
     Flamegraph,
     /// Every view in one web page.
     Html,
+    /// Lines of a linker script, which put the functions that gain most into fast memory.
+    Ld,
 }
 
 /// What an export is made from.
@@ -53,6 +58,32 @@ pub(crate) struct ExportData<'a, 's> {
 }
 
 impl Export {
+    /// Fails if `options` lack what this format needs. It can be asked before any work is done.
+    pub(crate) fn check_options(self, options: &ViewOptions) -> Result<(), Error> {
+        if self == Self::Ld && options.budget.is_none() {
+            let cause = "needs the size of the fast memory";
+            let cure = "give it with --budget, as in --budget 16K";
+            return Err(Error::new(ErrorKind::Usage, "--export ld", cause, cure));
+        }
+        Ok(())
+    }
+
+    /// Fails if `model` cannot be written in this format.
+    pub(crate) fn check(self, model: &Samples<'_>) -> Result<(), Error> {
+        self.check_options(&model.options)?;
+        if self == Self::Ld && model.fast_memory().is_none() {
+            let name = model
+                .program
+                .modules
+                .main()
+                .map_or("the program", |it| &it.path);
+            let cause = "--export ld needs this image as an ELF file with symbols";
+            let cure = "name the unstripped ELF file before the profile";
+            return Err(Error::new(ErrorKind::Image, name, cause, cure));
+        }
+        Ok(())
+    }
+
     /// Gives the number of files whose source text went into it.
     pub(crate) fn write(
         self,
@@ -68,6 +99,7 @@ impl Export {
             Self::Folded => folded::write(model, out)?,
             Self::Dot => dot::write(model, out)?,
             Self::Flamegraph => flamegraph::write(model, out)?,
+            Self::Ld => ld::write(model, out)?,
             Self::Html => {
                 let report = html::HtmlReport::new(contents);
                 return report.write(out).map(|()| report.quoted_files());
@@ -89,6 +121,7 @@ impl Export {
             Self::Dot => starts_with("digraph profile {\n") && has("\n  omitted_samples="),
             Self::Flamegraph => starts_with("<?xml ") && has("\n<svg id=\"graph\" x=\"1%\" "),
             Self::Html => starts_with("<!doctype html>") && has("<title>rgprof report</title>"),
+            Self::Ld => starts_with(ld::SIGNATURE),
         }
     }
 

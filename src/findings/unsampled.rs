@@ -16,8 +16,6 @@ const CODE: FindingCode = FindingCode::Unsampled;
 /// Of the samples, at the end of one masked stretch.
 const SOME_MASKED: f64 = 0.05;
 const MUCH_MASKED: f64 = 0.25;
-/// The bytes from an idle loop's wait to where it unmasks interrupts.
-const IDLE_SEQUENCE: u64 = 32;
 /// A function with no larger a share of the samples has next to none.
 const NEXT_TO_NONE: f64 = 0.01;
 /// Fewer calls than this may have missed the samples by chance.
@@ -151,9 +149,9 @@ fn masked(totals: &Totals<'_>) -> Option<Finding> {
         // One more instruction may run before the interrupt is taken.
         let mut ends = start.saturating_sub(4)..share.addresses.end;
         // An idle loop sleeps with them masked, and its time is then in the right place.
-        let lead = start.saturating_sub(IDLE_SEQUENCE).max(function.address)..=start;
+        let is_idle = image.waits_shortly_before(start, function.address);
         // `mcount` masks them only around its own work.
-        let is_blameless = is_profiler(&function.name) || image.waits_by(lead);
+        let is_blameless = is_profiler(&function.name) || is_idle;
         share.bin.end - share.bin.start <= 4 * ONE_INSTRUCTION
             && !is_blameless
             && ends.any(|end| image.unmasks_before(end))

@@ -15,6 +15,7 @@ pub(crate) mod symspec;
 mod table;
 #[cfg(test)]
 mod tests;
+mod time_order;
 
 use std::borrow::Cow;
 

@@ -24,6 +24,8 @@ pub struct AnalysisOptions {
     pub(crate) symspecs: Vec<Symspec>,
     /// Exclude the profiler's own functions, as `-P` and `-Q` do (`--hide-profiler`).
     pub(crate) hide_profiler: bool,
+    /// `-r` and `-R` go by time, since the profile is a recording's and counts no calls.
+    pub(crate) orders_by_time: bool,
     /// Rows are object files (`-R`).
     pub(crate) link_map: Option<LinkMap>,
 }

@@ -5,6 +5,7 @@
 
 mod bounds;
 pub(crate) mod diff;
+pub(crate) mod fast_memory;
 mod find;
 pub(crate) mod load;
 mod located;
@@ -68,6 +69,7 @@ pub(crate) struct Samples<'a> {
     proof: Option<Proof>,
     node_bounds: OnceCell<Vec<Bounds>>,
     outgoing: OnceCell<Vec<sites::Outgoing>>,
+    fast_memory: OnceCell<Option<fast_memory::FastMemory>>,
     counts_samples: bool,
     /// Samples for each unit, and that unit.
     rate: Option<(f64, &'a Unit)>,
@@ -136,6 +138,7 @@ impl<'a> Samples<'a> {
             proof,
             node_bounds: OnceCell::new(),
             outgoing: OnceCell::new(),
+            fast_memory: OnceCell::new(),
             counts_samples: observed.counts_samples(&options.states),
             rate: observed.rate(),
         };

@@ -30,11 +30,16 @@ impl Samples<'_> {
 
     /// The same without its idle time. `None` if it has none.
     pub fn without_idle(&self) -> Option<Self> {
+        self.without(&[State::Idle])
+    }
+
+    /// The same without its time in `states`. `None` if it shows none.
+    pub(super) fn without(&self, states: &[State]) -> Option<Self> {
         let mut options = self.options.clone();
-        options.states.retain(|&it| it != State::Idle);
-        let has_idle =
-            options.states != self.options.states && self.by_state().of(State::Idle) > 0.0;
-        has_idle.then(|| {
+        let dropped = options.states.extract_if(.., |it| states.contains(it));
+        let dropped: Vec<_> = dropped.collect();
+        let has_any = !dropped.is_empty() && self.by_state().of_all(&dropped) > 0.0;
+        has_any.then(|| {
             Self::of(
                 self.program.clone(),
                 self.observed,

@@ -251,8 +251,10 @@ impl<'s> Overview<'s> {
     ///
     /// # Errors
     ///
-    /// If `out` fails, or an image was overwritten meanwhile.
+    /// If `out` fails, or an image was overwritten meanwhile. [`Export::Ld`] needs
+    /// [`ViewOptions::budget`] and an ELF image.
     pub fn export(&self, format: Export, out: &mut dyn Write) -> Result<(), Error> {
+        format.check(&self.model)?;
         format.write(&self.contents(), out)?;
         self.model.program.modules.unchanged()
     }

@@ -177,6 +177,7 @@ impl Reporter<'_> {
         let rate = self.session.observed.rate();
         let in_seconds = rate.filter(|&(_, unit)| *unit == Unit::Seconds);
         self.plan.analysis.rate = in_seconds.map(|(hertz, _)| hertz);
+        self.plan.analysis.orders_by_time = true;
         let plan = &self.plan;
         let (mut findings, mut written) = (recording.findings.clone(), Ok(()));
         let has_report = plan.writes_sum || plan.report.names_a_report() || !plan.is_checked;

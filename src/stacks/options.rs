@@ -41,6 +41,8 @@ pub struct ViewOptions {
     pub full_names: bool,
     /// Which names to demangle.
     pub style: Style,
+    /// The bytes of fast memory to choose functions for.
+    pub budget: Option<u64>,
 }
 
 /// Chooses functions or threads by name.

@@ -38,7 +38,7 @@ pub(in crate::cli) struct Reports {
     /// Print how many records of each kind each profile holds
     #[arg(short = 'i', long)]
     pub file_info: bool,
-    /// Suggest an order in which to link functions
+    /// Suggest an order in which to link functions; from a recording, the hottest come first
     #[arg(short = 'r', long, conflicts_with = "file_ordering")]
     pub function_ordering: bool,
     /// Suggest an order in which to link object files; MAP is from nm --print-file-name

@@ -137,12 +137,15 @@ pub(in crate::cli) enum FailOn {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Exports {
-    /// Write the profile for another tool, or as a web page
+    /// Write the profile for another tool, as a web page, or as lines of a linker script that fill fast memory
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub export: Option<Export>,
     /// Write the export to FILE, replacing only an earlier export of that format
     #[arg(short = 'o', value_name = "FILE", requires = "export")]
     pub output: Option<PathBuf>,
+    /// The size of the fast memory that --export ld fills, such as 16K or 0x4000; json and html then mark the same choice
+    #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
+    pub budget: Option<u64>,
     /// Keep source text out of the HTML export
     #[arg(long)]
     pub no_source: bool,
@@ -158,6 +161,7 @@ pub(in crate::cli) enum Export {
     Dot,
     Flamegraph,
     Html,
+    Ld,
 }
 
 #[derive(Debug, clap::Args)]

@@ -22,6 +22,15 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
         "makes a profile, and so takes none",
         "name the image alone, and the new file with --save",
     )?;
+    let shows_choice = matches!(
+        exports.export,
+        Some(Export::Ld | Export::Json | Export::Html)
+    );
+    refuse(
+        &[("--budget", exports.budget.is_some() && !shows_choice)],
+        "applies only to the exports ld, json and html",
+        "use it with --export ld",
+    )?;
     if !explores {
         let flags = [
             ("--focus", !views.focus.is_empty()),

@@ -179,6 +179,7 @@ fn view_options(args: &Args, reports: &ReportPlan, style: Style) -> ViewOptions 
         min_percent: flags.min_percent,
         full_names: flags.full_names,
         style,
+        budget: args.exports.budget,
     }
 }
 
@@ -203,6 +204,7 @@ fn exporting(args: &Args) -> Option<Exporting> {
             args::Export::Dot => Export::Dot,
             args::Export::Flamegraph => Export::Flamegraph,
             args::Export::Html => Export::Html,
+            args::Export::Ld => Export::Ld,
         },
         file: output_file(args).map(Path::to_owned),
     })

@@ -17,7 +17,7 @@ use std::io::Write;
 use crate::base::error::Error;
 use crate::base::unit::Unit;
 use crate::gmon::{Layout, Profile};
-use crate::gnu::{Analysis, attribution, link_order};
+use crate::gnu::{Analysis, attribution, link_order, time_order};
 use crate::program::table::{FunctionId, Kind};
 use labels::Labels;
 use options::Chosen;
@@ -59,16 +59,21 @@ pub fn write(
                 Kind::Stub | Kind::Section | Kind::Unknown
             )
         };
-        for id in link_order::functions(analysis)
-            .into_iter()
-            .filter(is_symbol)
-        {
+        let order = match analysis.options.orders_by_time {
+            true => time_order::functions(analysis),
+            false => link_order::functions(analysis),
+        };
+        for id in order.into_iter().filter(is_symbol) {
             page.text(&analysis.table[id].name);
             page.end_line()?;
         }
     }
-    if analysis.options.link_map.is_some() {
-        for file in link_order::object_files(analysis) {
+    if let Some(map) = &analysis.options.link_map {
+        let order = match analysis.options.orders_by_time {
+            true => time_order::object_files(analysis, map),
+            false => link_order::object_files(analysis),
+        };
+        for file in order {
             page.text(file);
             page.end_line()?;
         }

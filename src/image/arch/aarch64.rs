@@ -3,7 +3,7 @@
 use capstone::{Capstone, Mode};
 use object::elf;
 
-use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word};
+use super::{Arch, Family, FarCall, Flow, InstructionSet, StubForm, bits, engine, relative, word};
 use crate::base::target::ByteOrder;
 
 const WFI: u32 = 0xd503_207f;
@@ -17,6 +17,11 @@ pub(super) fn arch() -> Arch {
         // `svc`.
         calls_system: |code| word(code, 0).is_some_and(|it| it & 0xffe0_001f == 0xd400_0001),
         function_alignment: 16,
+        // GNU ld rounds them up to a page, against erratum 843419 of the Cortex-A53.
+        far_call: FarCall::Veneer {
+            bytes: 24,
+            padding: 4096 + 8,
+        },
         code: Some(Box::new(Aarch64)),
         has_mapping_symbols: true,
         stubs: Some(StubForm {

@@ -6,8 +6,8 @@ use object::{Endianness, FileFlags, elf};
 
 use super::thumb::{self, Thumb};
 use super::{
-    Arch, Family, Flow, InstructionSet, StubForm, arm_operations, bits, engine, relative, word,
-    word_in, wrapped,
+    Arch, Family, FarCall, Flow, InstructionSet, StubForm, arm_operations, bits, engine, relative,
+    word, word_in, wrapped,
 };
 use crate::base::target::ByteOrder;
 use crate::image::operation::Operation;
@@ -41,6 +41,10 @@ pub(super) fn arch(flags: FileFlags, data: ByteOrder, attributes: &[u8]) -> Arch
         waits: |code| matches!(word(code, 0), Some(WFI | WFE)) || thumb::waits(code),
         // `svc` in ARM, and `svc #0` in Thumb, whose other numbers look like much ARM code.
         calls_system: |code| matches!(code, [_, _, 0, 0xef, ..] | [0, 0xdf, ..]),
+        far_call: FarCall::Veneer {
+            bytes: 16,
+            padding: 4,
+        },
         code: Some(code),
         thumb,
         gnu_objdump_option: (attribute(TAG_ARCHITECTURE) == Some(V8_1_M))

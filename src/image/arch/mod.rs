@@ -41,6 +41,10 @@ pub(crate) struct Arch {
     calls_system: fn(&[u8]) -> bool,
     /// Compilers align a function to at most this, unless they are told to.
     function_alignment: u64,
+    far_call: FarCall,
+    /// Where constants have sections of their own: at most how many bytes of those, and of longer
+    /// calls, this code needs once it is moved.
+    literal_bytes: Option<fn(&[u8]) -> u64>,
     /// `None` if the machine's instructions are not known here.
     pub(super) code: Option<Box<dyn InstructionSet>>,
     /// For code that its symbols mark as Thumb, unless all code is.
@@ -78,6 +82,19 @@ pub(crate) enum Flow {
     Jump(Option<u64>),
     /// A literal pool, or the stump of an instruction.
     Data,
+}
+
+/// What the linker does about a call whose target is out of its reach. The sizes are the largest
+/// that GNU ld or LLD makes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FarCall {
+    /// Nothing, or nothing that is known here.
+    Unchanged,
+    /// It puts a veneer of `bytes` for each target beside the callers, and `padding` around them all.
+    Veneer { bytes: u64, padding: u64 },
+    /// It leaves the call at the `bytes` that the compiler wrote, which it shortens for a near target.
+    /// Assembly code may have written the short form, which then does not link.
+    Unrelaxed { bytes: u64 },
 }
 
 /// The form of a machine's PLT stubs.
@@ -169,6 +186,8 @@ impl Arch {
             waits: |_| false,
             calls_system: |_| false,
             function_alignment: 4,
+            far_call: FarCall::Unchanged,
+            literal_bytes: None,
             code: None,
             thumb: None,
             has_thumb_symbols: false,
@@ -187,6 +206,24 @@ impl Arch {
     /// An instruction starts at a multiple of this.
     pub fn alignment(&self) -> u64 {
         self.alignment
+    }
+
+    pub fn function_alignment(&self) -> u64 {
+        self.function_alignment
+    }
+
+    pub fn far_call(&self) -> FarCall {
+        self.far_call
+    }
+
+    /// Whether a function's constants are in a section `.literal.NAME`.
+    pub fn has_literal_sections(&self) -> bool {
+        self.literal_bytes.is_some()
+    }
+
+    /// At most how many bytes `code` needs beyond its own, for the constants in such a section.
+    pub fn literal_bytes(&self, code: &[u8]) -> u64 {
+        self.literal_bytes.map_or(0, |count| count(code))
     }
 
     /// Whether a gap in the code is short enough only to align the function after it.
@@ -228,6 +265,13 @@ impl Image {
     pub(crate) fn waits_by(&self, ends: RangeInclusive<u64>) -> bool {
         ends.flat_map(|end| endings(self.bytes_before(end, 4)))
             .any(|it| self.arch.sleeps(it))
+    }
+
+    /// Whether an idle loop that unmasks interrupts at `address` may have slept on its way there.
+    /// `function` is where its code starts.
+    pub(crate) fn waits_shortly_before(&self, address: u64, function: u64) -> bool {
+        const IDLE_SEQUENCE: u64 = 32;
+        self.waits_by(address.saturating_sub(IDLE_SEQUENCE).max(function)..=address)
     }
 
     fn word_before(&self, address: u64) -> Option<u32> {

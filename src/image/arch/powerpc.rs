@@ -1,6 +1,6 @@
 //! PowerPC. GNU ld gives its PLT stubs symbols, so they need no reading.
 
-use super::{Arch, Family, Flow, InstructionSet, bits, relative, word_in, wrapped};
+use super::{Arch, Family, FarCall, Flow, InstructionSet, bits, relative, word_in, wrapped};
 use crate::base::target::ByteOrder;
 
 pub(super) fn arch(is_64: bool, order: ByteOrder) -> Arch {
@@ -9,6 +9,10 @@ pub(super) fn arch(is_64: bool, order: ByteOrder) -> Arch {
         order,
         unmasks,
         function_alignment: 16,
+        far_call: FarCall::Veneer {
+            bytes: 32,
+            padding: 32,
+        },
         code: Some(Box::new(PowerPc { is_64, order })),
         has_descriptors: is_64,
         ..Arch::aligned(4)

@@ -3,7 +3,9 @@
 use capstone::{Capstone, ExtraMode, Mode};
 use object::elf;
 
-use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped};
+use super::{
+    Arch, Family, FarCall, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped,
+};
 use crate::base::target::ByteOrder;
 use crate::image::operation::Operation;
 
@@ -28,6 +30,7 @@ pub(super) fn arch(is_64: bool, attributes: &[u8]) -> Arch {
         unmasks,
         waits: |code| word(code, 0) == Some(WFI),
         calls_system: |code| word(code, 0) == Some(ECALL),
+        far_call: FarCall::Unrelaxed { bytes: 8 },
         code: Some(Box::new(code)),
         has_mapping_symbols: true,
         stubs: Some(StubForm {

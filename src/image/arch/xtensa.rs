@@ -7,6 +7,7 @@ pub(super) fn arch() -> Arch {
         unmasks,
         // `waiti`.
         waits: |code| matches!(code, [0x00, 0x70..=0x7f, 0x00]),
+        literal_bytes: Some(literal_bytes),
         ..Arch::aligned(1)
     }
 }
@@ -20,4 +21,17 @@ fn unmasks(word: u32) -> bool {
     three_bytes == RSYNC
         || three_bytes & 0xff_f00f == RSIL
         || matches!(three_bytes & 0xff_ff0f, WSR_PS | XSR_PS)
+}
+
+/// Any byte may start an instruction, so this counts too many rather than too few.
+fn literal_bytes(code: &[u8]) -> u64 {
+    const L32R: u8 = 1;
+    const CALL: u8 = 5;
+    let bytes = code.iter().map(|byte| match byte & 0xf {
+        L32R => 4,
+        // A far call loads its target with an `l32r` of three bytes.
+        CALL => 4 + 3,
+        _ => 0,
+    });
+    bytes.sum()
 }

@@ -68,7 +68,7 @@ impl<'a> CompilationUnit<'_, 'a> {
         all.map(|it| it.begin..it.end)
     }
 
-    fn root(self) -> DebugEntry<'a> {
+    pub(super) fn root(self) -> DebugEntry<'a> {
         let offset = self.entries.header.root_offset();
         self.entries.entry(offset).unwrap_or_default()
     }

@@ -24,7 +24,7 @@ mod units;
 pub(super) use companions::Companions;
 pub(crate) use declarations::{DeclarationLink, Declared};
 pub(crate) use definitions::defines_both;
-pub(crate) use frames::{DebugInfo, Frames, Inlined};
+pub(crate) use frames::{DebugInfo, Frames, Inlined, ObjectFile, Producer};
 pub(crate) use line_table::{LineTable, Position, Sequence};
 pub(crate) use members::member_offsets;
 pub(crate) use paths::join_from_last_absolute;

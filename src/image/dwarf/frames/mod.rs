@@ -9,6 +9,7 @@ mod against_addr2line;
 mod definition;
 mod inlining;
 mod lines;
+mod object_file;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 use super::{CompilationUnits, Line, SharedFileSearch};
 use crate::base::ranges;
 use crate::image::Image;
+pub(crate) use object_file::{ObjectFile, Producer};
 use unit::{UnitFrames, UnitTables};
 use zero::AtZero;
 
