@@ -6,6 +6,7 @@ mod budget;
 mod code;
 mod comparison;
 mod dumps;
+mod fast_memory;
 mod functions;
 mod page;
 mod recording;
@@ -24,6 +25,7 @@ use crate::recording::file::MEASURED;
 use code::HtmlListings;
 use comparison::HtmlComparison;
 use dumps::HtmlDumps;
+use fast_memory::HtmlFastMemory;
 use functions::{FunctionNumbers, HtmlFunction, SourcePaths};
 use recording::HtmlRecording;
 use scope::HtmlScope;
@@ -52,6 +54,7 @@ pub(crate) struct HtmlReport<'a> {
     recording: Option<HtmlRecording>,
     code: HtmlListings,
     diff: Option<HtmlComparison<'a>>,
+    fast_memory: Option<HtmlFastMemory<'a>>,
     functions: Vec<HtmlFunction>,
     paths: Vec<String>,
 }
@@ -97,6 +100,7 @@ impl<'a> HtmlReport<'a> {
             recording: HtmlRecording::new(model, &sites),
             code,
             diff: contents.diff.map(HtmlComparison::new),
+            fast_memory: model.fast_memory().map(HtmlFastMemory::new),
             functions: functions.describe(&mut paths),
             paths: paths.list,
         }

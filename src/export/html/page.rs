@@ -29,7 +29,7 @@ const MODULES: &[(&str, &str)] = files!("script":
     "scope.js" "recording.js" "tree.js" "outline.js" "report.js" "narrowing.js" "doubts.js"
     "grid.js" "table.js" "syntax.js" "help.js" "trail.js" "controls.js" "timeline/strip.js"
     "timeline/pointer.js" "timeline/dumps.js" "timeline/seconds.js" "views/changes.js"
-    "views/hottest.js" "views/summary.js" "views/timeline.js" "views/details.js"
+    "views/hottest.js" "views/memory.js" "views/summary.js" "views/timeline.js" "views/details.js"
     "views/functions.js" "views/paths.js" "views/flame.js" "views/costs.js" "views/listing.js"
     "views/callees.js" "views/captions.js" "views/code.js" "views/totals.js" "views/diff.js"
     "shell.js" "main.js"

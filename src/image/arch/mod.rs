@@ -208,10 +208,6 @@ impl Arch {
         self.alignment
     }
 
-    pub fn function_alignment(&self) -> u64 {
-        self.function_alignment
-    }
-
     pub fn far_call(&self) -> FarCall {
         self.far_call
     }

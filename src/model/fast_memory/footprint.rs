@@ -13,73 +13,55 @@ use crate::program::table::{FunctionTable, Kind};
 
 /// Each size is rounded up to this, so only a wider alignment needs more padding.
 const WORD: u64 = 4;
-/// Code is seldom aligned to more than a line of the cache.
+/// No function is taken to need a wider alignment, unless the padding before it shows one.
 const CACHE_LINE: u64 = 64;
 
-pub(super) struct Footprints<'c> {
-    table: &'c FunctionTable<'c>,
-    /// The widest that a function is taken to have, unless the padding before it shows a wider one.
-    usual_alignment: u64,
+pub(super) fn of(group: &Group, samples: f64, table: &FunctionTable<'_>) -> Item {
+    let mut item = Item {
+        samples,
+        ..Item::default()
+    };
+    for member in &group.members {
+        add(member, table, &mut item);
+    }
+    // A function that may stay where it is spares nobody a veneer.
+    if group.ownership == Ownership::Own {
+        item.entries = group.members.iter().map(|it| it.start).collect();
+    }
+    let entries: FxHashSet<_> = item.entries.iter().collect();
+    item.targets.retain(|it| !entries.contains(it));
+    item.targets.sort_unstable();
+    item.targets.dedup();
+    item
 }
 
-impl<'c> Footprints<'c> {
-    pub fn new(table: &'c FunctionTable<'c>) -> Self {
-        let default = table.image.arch().function_alignment();
-        let mut starts = table.functions.iter().map(|it| it.address);
-        let has_wider = starts.any(|it| alignment_shown(table, it) > default);
-        Self {
-            table,
-            usual_alignment: if has_wider { CACHE_LINE } else { default },
-        }
-    }
-
-    pub fn of(&self, group: &Group, samples: f64) -> Item {
-        let mut item = Item {
-            samples,
-            ..Item::default()
+fn add(function: &Range<u64>, table: &FunctionTable<'_>, item: &mut Item) {
+    let (image, arch) = (table.image, table.image.arch());
+    // A damaged symbol may have any size, and the sums must not overflow.
+    let size = (function.end - function.start).min(u32::MAX.into());
+    let mut bytes = size + arch.literal_bytes(image.bytes_at(function.clone()));
+    let branches = Code::new(image).map(|it| it.branches(function.clone()));
+    for branch in branches.into_iter().flatten() {
+        let (Flow::Call(Some(target)) | Flow::Jump(Some(target))) = branch.flow else {
+            continue;
         };
-        for member in &group.members {
-            self.add(member, &mut item);
-        }
-        // A function that may stay where it is spares nobody a veneer.
-        if group.ownership == Ownership::Own {
-            item.entries = group.members.iter().map(|it| it.start).collect();
-        }
-        let entries: FxHashSet<_> = item.entries.iter().collect();
-        item.targets.retain(|it| !entries.contains(it));
-        item.targets.sort_unstable();
-        item.targets.dedup();
-        item
-    }
-
-    fn add(&self, function: &Range<u64>, item: &mut Item) {
-        let image = self.table.image;
-        let code = image.bytes_at(function.clone());
-        // A debug file has the sizes of the code without its bytes.
-        let size = (function.end - function.start).min(u32::MAX.into());
-        let mut bytes = size + image.arch().literal_bytes(code);
-        let branches = Code::new(image).map(|it| it.branches(function.clone()));
-        for branch in branches.into_iter().flatten() {
-            let (Flow::Call(Some(target)) | Flow::Jump(Some(target))) = branch.flow else {
-                continue;
-            };
-            match image.arch().far_call() {
-                _ if function.contains(&target) => {}
-                FarCall::Unchanged => {}
-                FarCall::Unrelaxed { bytes: long } => {
-                    bytes += long.saturating_sub(branch.end - branch.site);
-                }
-                FarCall::Veneer { .. } => item.targets.push(target),
+        match arch.far_call() {
+            _ if function.contains(&target) => {}
+            FarCall::Unchanged => {}
+            FarCall::Veneer { .. } => item.targets.push(target),
+            FarCall::Unrelaxed { bytes: long } => {
+                bytes += long.saturating_sub(branch.end - branch.site);
             }
         }
-        item.bytes += bytes.next_multiple_of(WORD) + self.alignment(function.start) - WORD;
     }
+    item.bytes += bytes.next_multiple_of(WORD) + alignment(table, function.start) - WORD;
+}
 
-    /// An image does not keep a function's alignment, but its address is a multiple of that.
-    fn alignment(&self, address: u64) -> u64 {
-        let widest = (self.usual_alignment).max(alignment_shown(self.table, address));
-        (1 << (address | widest).trailing_zeros()).max(WORD)
-    }
+/// The widest that the function at `address` may need. An image does not keep that, but the address
+/// is a multiple of it.
+fn alignment(table: &FunctionTable<'_>, address: u64) -> u64 {
+    let widest = CACHE_LINE.max(alignment_shown(table, address));
+    (1 << (address | widest).trailing_zeros()).max(WORD)
 }
 
 /// The least alignment that explains the padding before the function at `address`.

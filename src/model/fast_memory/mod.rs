@@ -18,7 +18,6 @@ use crate::program::places::Nature;
 use crate::program::table::{FunctionId, Kind};
 use crate::program::{FunctionRef, ModuleCode};
 use crate::stacks::bounds::Bounds;
-use footprint::Footprints;
 use packing::{Item, Region};
 pub(crate) use sections::SECTION_PREFIXES;
 use sections::{Group, Ownership, Sections};
@@ -117,8 +116,7 @@ impl FastMemory {
         let (mut movable, left_out) = sort_out(&busy, code, &startup);
         movable.retain(|it| it.samples >= model.min_samples(0.0));
 
-        let footprints = Footprints::new(&code.table);
-        let measure = |it: Movable| (footprints.of(&it.group, it.samples), it);
+        let measure = |it: Movable| (footprint::of(&it.group, it.samples, &code.table), it);
         let mut ranked: Vec<_> = movable.into_iter().map(measure).collect();
         let far_call = code.table.image.arch().far_call();
         let density = |item: &Item| item.samples / item.bytes_alone(far_call) as f64;

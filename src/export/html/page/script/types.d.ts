@@ -47,7 +47,27 @@ export interface Data {
     listings: Record<number, Listing | undefined>;
   };
   diff: Comparison | null;
+  fastMemory: FastMemory | null;
   paths: string[];
+}
+
+export interface FastMemory {
+  /** What the shares are of. */
+  busySamples: number;
+  /** What the chosen functions take and cover, if there is a budget. */
+  summary: string | null;
+  remarks: string[];
+  /** By samples for each byte. The running totals include all that rank higher. */
+  rows: {
+    name: string;
+    samples: number;
+    bytes: number;
+    runningBytes: number;
+    runningSamples: number;
+    isChosen: boolean;
+  }[];
+  /** How many more the ranking has. */
+  omitted: number;
 }
 
 export interface Finding {

@@ -6,6 +6,7 @@ import { isWhole, partName, partPicker } from "../narrowing.js";
 import { empty, facts, findingBoxes } from "../parts.js";
 import { ofBase } from "./changes.js";
 import { hotFunctions, hotLines, hotPath } from "./hottest.js";
+import { fastMemory } from "./memory.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Report } from "../report.js" */
@@ -20,6 +21,8 @@ export function summaryView(report, store) {
   const scroller = h("div", { class: "scroller", tabindex: -1 }, sheet);
   const picker = partPicker(report, store);
   const toolbar = h("div", "toolbar", picker.element);
+  const ranking = report.data.fastMemory ? [fastMemory(report.data.fastMemory)] : [];
+  const memory = section("memory", "Fast memory", "of the whole profile's busy time", ranking);
 
   /** @param {State} state */
   function hot(state) {
@@ -59,6 +62,7 @@ export function summaryView(report, store) {
       figures(report, state),
       notes(report, state),
       ...body,
+      memory,
       about(report),
     );
   }

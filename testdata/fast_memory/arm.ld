@@ -1,0 +1,8 @@
+/* QEMU's mps2 boards. */
+ENTRY(reset)
+MEMORY {
+  FLASH : ORIGIN = 0, LENGTH = 64K
+  FAST : ORIGIN = 0x20000000, LENGTH = 16K
+  RAM : ORIGIN = 0x20010000, LENGTH = 16K
+}
+INCLUDE firmware.ld

@@ -1,0 +1,8 @@
+/* QEMU's virt board. */
+ENTRY(start)
+MEMORY {
+  FLASH : ORIGIN = 0x80000000, LENGTH = 64K
+  FAST : ORIGIN = 0x80400000, LENGTH = 16K
+  RAM : ORIGIN = 0x80410000, LENGTH = 16K
+}
+INCLUDE firmware.ld
