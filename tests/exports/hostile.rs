@@ -27,13 +27,13 @@ fn names() -> Vec<Vec<u8>> {
 }
 
 /// Overwrites the string `old`, and as many bytes after it as `new` needs.
-fn overwrite(image: &mut [u8], old: &str, new: &[u8]) {
+pub(super) fn overwrite(image: &mut [u8], old: &str, new: &[u8]) {
     let at = memchr::memmem::find(image, format!("{old}\0").as_bytes()).unwrap();
     image[at..][..=new.len()].copy_from_slice(&[new, b"\0"].concat());
 }
 
 /// A chain of calls through every name, each with ten samples.
-fn chain() -> TempDir {
+pub(super) fn chain() -> TempDir {
     // The functions in between are unused, and give up their names' bytes.
     const STEP: u64 = 4;
     let count = names().len() as u64;

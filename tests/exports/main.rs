@@ -2,8 +2,10 @@
 
 mod agreement;
 mod destination;
+mod fast_memory;
 mod hostile;
 mod json;
+mod link_order;
 mod read;
 #[path = "../support/mod.rs"]
 mod support;

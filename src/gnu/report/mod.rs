@@ -12,6 +12,7 @@ mod page;
 mod ranking;
 mod text;
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use crate::base::error::Error;
@@ -53,18 +54,8 @@ pub fn write(
         Vec::new()
     };
     if options.function_order {
-        let is_symbol = |id: &FunctionId| {
-            !matches!(
-                analysis.table[*id].kind,
-                Kind::Stub | Kind::Section | Kind::Unknown
-            )
-        };
-        let order = match analysis.options.orders_by_time {
-            true => time_order::functions(analysis),
-            false => link_order::functions(analysis),
-        };
-        for id in order.into_iter().filter(is_symbol) {
-            page.text(&analysis.table[id].name);
+        for name in function_order(analysis) {
+            page.text(&name);
             page.end_line()?;
         }
     }
@@ -80,6 +71,17 @@ pub fn write(
     }
     page.finish()?;
     Ok(problems)
+}
+
+fn function_order<'r>(analysis: &'r Analysis<'_>) -> Vec<Cow<'r, [u8]>> {
+    if analysis.options.orders_by_time {
+        return time_order::functions(analysis);
+    }
+    let rows = link_order::functions(analysis).into_iter();
+    rows.map(|id| &analysis.table[id])
+        .filter(|row| !matches!(row.kind, Kind::Stub | Kind::Section | Kind::Unknown))
+        .map(|row| Cow::from(&*row.name))
+        .collect()
 }
 
 /// What the flat profile, the call graph and its index share.

@@ -75,6 +75,8 @@ pub(crate) struct LeftOut {
 pub(crate) enum Reason {
     /// It has no section of its own.
     SharedSection,
+    /// The same for assembly code, which no flag of the compiler changes.
+    Assembly,
     /// It may run before the region is filled.
     Startup,
     /// It is at one end of a branch in assembly code that the linker cannot lengthen.
@@ -112,7 +114,7 @@ impl FastMemory {
     fn new(model: &Samples<'_>, code: &ModuleCode<'_>) -> Self {
         let symbols = model.by_symbol();
         let busy = busy::rows(model, &symbols);
-        let startup = Startup::of(&code.table);
+        let startup = Startup::of(code);
         let (mut movable, left_out) = sort_out(&busy, code, &startup);
         movable.retain(|it| it.samples >= model.min_samples(0.0));
 
@@ -153,7 +155,11 @@ fn sort_out(
     let mut place = |row: &Row, samples: f64| {
         let address = code.table[function_of(row, code).ok_or(Reason::NotInImage)?].address;
         if !known.contains_key(&address) {
-            let group = sections.group(address).ok_or(Reason::SharedSection)?;
+            let shared = || match code.debug.is_assembly(address) {
+                true => Reason::Assembly,
+                false => Reason::SharedSection,
+            };
+            let group = sections.group(address).ok_or_else(shared)?;
             let outcome = obstacle(&group, startup, &pinned).map_or(Ok(movable.len()), Err);
             known.extend(group.members.iter().map(|it| (it.start, outcome)));
             movable.extend(outcome.is_ok().then(|| Movable {

@@ -40,8 +40,8 @@ impl FastMemory {
             .listed(unsure.map(|it| (&*it.name, it.samples)))
             .map(|listed| {
                 format!(
-                    "{listed} may not move: the image does not show a section named after each; \
-                 compile with -g -ffunction-sections, or look in the linker's map"
+                    "{listed} may not move: only a function with a section of its own can, as \
+                     -ffunction-sections gives it, and the image does not tell; the linker's map does"
                 )
             });
         let unread = (!self.knows_calls).then(|| {
@@ -91,6 +91,9 @@ impl Reason {
         match self {
             Self::SharedSection => {
                 "a function can move only with a section of its own; compile with -ffunction-sections"
+            }
+            Self::Assembly => {
+                "this assembly code shares its section; name its object file in the script"
             }
             Self::Startup => "start-up code may need this before the region is filled",
             Self::ShortBranch => "a branch in assembly code may not reach as far as the region",

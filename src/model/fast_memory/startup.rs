@@ -1,22 +1,26 @@
 //! The code that may run before fast memory is filled: all that leads from reset to `main`.
 
-use rustc_hash::FxHashSet;
+use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::demangle::clone_origin;
 use crate::image::arch::Flow;
 use crate::image::code::Code;
+use crate::image::dwarf::DebugInfo;
 use crate::image::known_symbols::{behind_veneer, stem};
-use crate::image::operation::{Effect, Source};
+use crate::image::operation::{Control, Destination, Effect, Source};
 use crate::image::vectors::RESET;
 use crate::image::{Image, SymbolKind};
-use crate::program::names;
 use crate::program::table::{FunctionId, FunctionTable, Kind};
+use crate::program::{ModuleCode, names};
 
 /// Where a program, NuttX, Zephyr, ThreadX, ESP-IDF or RT-Thread begins, once memory is set up.
 const PROGRAM_STARTS: [&[u8]; 6] = [
     b"main",
     b"nx_start",
     b"z_cstart",
-    b"tx_initialize_kernel_enter",
+    b"_tx_initialize_kernel_enter",
     b"app_main",
     b"rtthread_startup",
 ];
@@ -37,53 +41,64 @@ pub(super) struct Startup {
 }
 
 impl Startup {
-    pub fn of(table: &FunctionTable<'_>) -> Self {
-        let image = table.image;
+    pub fn of(module: &ModuleCode<'_>) -> Self {
+        let (table, image) = (&*module.table, module.table.image);
         let reset = image.vectors().get(RESET).copied().flatten();
         let reset = table.owner(reset.unwrap_or_else(|| image.arch().code_address(image.entry())));
-        let calls = Calls::new(table);
-        let is_start = |id: FunctionId| PROGRAM_STARTS.contains(&plain(&table[id].name));
+        let mut calls = Calls::new(module);
+        let is_start = |id: FunctionId| is_program_start(&table[id].name);
 
-        let mut start = table.ids().find(|&id| is_start(id));
         let mut early = calls.reached(reset, is_start);
-        if let Some(&reached) = early.iter().find(|&&id| is_start(id)) {
-            start = Some(reached);
-            early.retain(|&id| !is_start(id));
-        } else if start.is_none() {
+        // A kernel may have a `main` too, which is reached later or never.
+        let named = early
+            .iter()
+            .copied()
+            .chain(table.ids())
+            .find(|&id| is_start(id));
+        let mut start = calls.inlined_start.or(named.map(|id| &*table[id].name));
+        early.retain(|&id| !is_start(id) || Some(id) == reset);
+        if start.is_none() {
             // The reset handler's last call stands in for `main`. It stays too, since that is a guess.
-            start = reset.and_then(|it| calls.callees(it).pop());
-            early = calls.reached(reset, |id| Some(id) == start);
+            let last = reset.and_then(|it| calls.callees(it).pop());
+            early = calls.reached(reset, |id| Some(id) == last);
+            start = last.map(|id| &*table[id].name);
         }
         let copiers = image.all_symbols().filter(|it| is_copier(it.name()));
         early.extend(calls.reached(copiers.filter_map(|it| table.owner(it.address)), is_start));
         Self {
             functions: early.into_iter().map(|id| table[id].address).collect(),
-            program_start: start.map(|id| names::spelled(without_veneer(&table[id].name))),
+            program_start: start.map(|it| names::spelled(without_veneer(it))),
             knows_calls: calls.code.is_some(),
         }
     }
 }
 
 /// Reads which functions each one may run.
-struct Calls<'c> {
+struct Calls<'c, 'a> {
+    debug: &'c DebugInfo<'a>,
     table: &'c FunctionTable<'c>,
     code: Option<Code<'c>>,
     /// The addresses of those that have a symbol with a size. The others are labels in assembly code.
     sized: FxHashSet<u64>,
+    /// The name of the program's start, if a function that was read has it inlined.
+    inlined_start: Option<&'a [u8]>,
 }
 
-impl<'c> Calls<'c> {
-    fn new(table: &'c FunctionTable<'c>) -> Self {
+impl<'c, 'a> Calls<'c, 'a> {
+    fn new(module: &'c ModuleCode<'a>) -> Self {
+        let table = &*module.table;
         Self {
+            debug: &module.debug,
             table,
             code: Code::new(table.image),
             sized: sized_functions(table.image),
+            inlined_start: None,
         }
     }
 
     /// `roots` and all that they lead to, nearest first. What `is_last` accepts is not looked into.
     fn reached(
-        &self,
+        &mut self,
         roots: impl IntoIterator<Item = FunctionId>,
         is_last: impl Fn(FunctionId) -> bool,
     ) -> Vec<FunctionId> {
@@ -100,42 +115,35 @@ impl<'c> Calls<'c> {
         found
     }
 
-    /// In the order of the code. If it calls through a register, any function whose address it
-    /// loads counts.
-    fn callees(&self, id: FunctionId) -> Vec<FunctionId> {
+    /// In the order of the code, without those of a `main` that was inlined.
+    fn callees(&mut self, id: FunctionId) -> Vec<FunctionId> {
         let function = &self.table[id];
         let Some(code) = self.code.filter(|_| function.kind == Kind::Function) else {
             return Vec::new();
         };
-        let (mut targets, mut is_indirect) = (Vec::new(), false);
-        for branch in code.branches(function.address..function.end) {
-            match branch.flow {
-                Flow::Call(Some(to)) | Flow::Jump(Some(to)) => targets.push((branch.site, to)),
-                _ => is_indirect = true,
-            }
-        }
-        if is_indirect {
-            let sites = code.starts(function.address..function.end).into_iter();
-            targets.extend(sites.filter_map(|at| Some((at, self.function_loaded(code, at)?))));
-            targets.sort_unstable();
-        }
-        let callees = targets
-            .into_iter()
-            .filter_map(|(_, to)| self.table.owner(to));
+        let addresses = function.address..function.end;
+        let indirect = targets_in_registers(code, addresses.clone());
+        let mut branches = code.branches(addresses);
+        branches.retain(|branch| {
+            let frames = self.debug.frames(&[branch.site]).into_iter();
+            let mut names = frames.flat_map(|it| it.inlined).map(|it| it.name);
+            let start = names.find(|it| is_program_start(it));
+            self.inlined_start = self.inlined_start.or(start);
+            start.is_none()
+        });
+        let targets = branches.into_iter().filter_map(|branch| match branch.flow {
+            Flow::Call(Some(target)) | Flow::Jump(Some(target)) => Some(target),
+            _ => Some(
+                self.table
+                    .image
+                    .arch()
+                    .code_address(*indirect.get(&branch.site)?),
+            ),
+        });
+        let callees = targets.filter_map(|it| self.table.owner(it));
         callees
             .filter(|&it| it != id && !is_ending(&self.table[it].name))
             .collect()
-    }
-
-    /// The start of the function whose address the instruction at `site` puts into a register.
-    fn function_loaded(&self, code: Code<'_>, site: u64) -> Option<u64> {
-        let (_, operation) = code.operations(site).into_iter().next()?;
-        let &Effect::Set(_, Source::Constant(value)) = operation.effects.first()? else {
-            return None;
-        };
-        let address = self.table.image.arch().code_address(value.cast_unsigned());
-        let function = &self.table[self.table.owner(address)?];
-        (function.kind == Kind::Function && function.address == address).then_some(address)
     }
 
     /// Assembly code may run on from one label into the next.
@@ -145,6 +153,37 @@ impl<'c> Calls<'c> {
         let is_label = |id| !self.sized.contains(&self.table[id].address);
         (!self.sized.is_empty() && is_label(id) && is_label(next)).then_some(next)
     }
+}
+
+/// By the address of each branch through a register: the constant that was last put there, as in
+/// `ldr r0, =SystemInit` and `blx r0`.
+fn targets_in_registers(code: Code<'_>, addresses: Range<u64>) -> FxHashMap<u64, u64> {
+    let (mut constants, mut targets) = (FxHashMap::<_, i64>::default(), FxHashMap::default());
+    let sites = code.starts(addresses).into_iter();
+    for (site, operation) in sites.filter_map(|it| code.operations(it).into_iter().next()) {
+        for effect in operation.effects {
+            match effect {
+                Effect::Set(register, Source::Constant(value)) => {
+                    constants.extend([(register, value)])
+                }
+                Effect::Set(register, Source::Plus(from, offset)) => {
+                    let sum = constants.get(&from).map(|it| it.wrapping_add(offset));
+                    constants.extend(sum.map(|it| (register, it)));
+                }
+                _ => {}
+            }
+        }
+        if let Control::Call(Destination::In(register), _)
+        | Control::Jump(Destination::In(register)) = operation.control
+        {
+            targets.extend(
+                constants
+                    .get(&register)
+                    .map(|it| (site, it.cast_unsigned())),
+            );
+        }
+    }
+    targets
 }
 
 fn sized_functions(image: &Image) -> FxHashSet<u64> {
@@ -158,8 +197,8 @@ fn without_veneer(name: &[u8]) -> &[u8] {
     behind_veneer(name).unwrap_or(name)
 }
 
-fn plain(name: &[u8]) -> &[u8] {
-    stem(without_veneer(name))
+fn is_program_start(name: &[u8]) -> bool {
+    PROGRAM_STARTS.contains(&clone_origin(without_veneer(name)))
 }
 
 /// Arm's run-time library has variants such as `__aeabi_memcpy4`.
@@ -171,5 +210,5 @@ fn is_copier(name: &[u8]) -> bool {
 
 fn is_ending(name: &[u8]) -> bool {
     let mut words = name.split(|byte| !byte.is_ascii_alphabetic());
-    plain(name) == b"exit" || words.any(|word| ENDINGS.contains(&word))
+    stem(name) == b"exit" || words.any(|word| ENDINGS.contains(&word))
 }
