@@ -12,12 +12,13 @@ mod page;
 mod ranking;
 mod text;
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use crate::base::error::Error;
 use crate::base::unit::Unit;
 use crate::gmon::{Layout, Profile};
-use crate::gnu::{Analysis, attribution, link_order};
+use crate::gnu::{Analysis, attribution, link_order, time_order};
 use crate::program::table::{FunctionId, Kind};
 use labels::Labels;
 use options::Chosen;
@@ -53,28 +54,34 @@ pub fn write(
         Vec::new()
     };
     if options.function_order {
-        let is_symbol = |id: &FunctionId| {
-            !matches!(
-                analysis.table[*id].kind,
-                Kind::Stub | Kind::Section | Kind::Unknown
-            )
-        };
-        for id in link_order::functions(analysis)
-            .into_iter()
-            .filter(is_symbol)
-        {
-            page.text(&analysis.table[id].name);
+        for name in function_order(analysis) {
+            page.text(&name);
             page.end_line()?;
         }
     }
-    if analysis.options.link_map.is_some() {
-        for file in link_order::object_files(analysis) {
+    if let Some(map) = &analysis.options.link_map {
+        let order = match analysis.options.orders_by_time {
+            true => time_order::object_files(analysis, map),
+            false => link_order::object_files(analysis),
+        };
+        for file in order {
             page.text(file);
             page.end_line()?;
         }
     }
     page.finish()?;
     Ok(problems)
+}
+
+fn function_order<'r>(analysis: &'r Analysis<'_>) -> Vec<Cow<'r, [u8]>> {
+    if analysis.options.orders_by_time {
+        return time_order::functions(analysis);
+    }
+    let rows = link_order::functions(analysis).into_iter();
+    rows.map(|id| &analysis.table[id])
+        .filter(|row| !matches!(row.kind, Kind::Stub | Kind::Section | Kind::Unknown))
+        .map(|row| Cow::from(&*row.name))
+        .collect()
 }
 
 /// What the flat profile, the call graph and its index share.

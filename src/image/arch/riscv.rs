@@ -1,13 +1,14 @@
 //! RISC-V, 32-bit and 64-bit.
 
 use capstone::{Capstone, ExtraMode, Mode};
-use object::elf;
+use object::{FileFlags, elf};
 
-use super::Variant;
-use super::{Arch, Family, Flow, InstructionSet, StubForm, bits, engine, relative, word, wrapped};
+use super::{
+    Arch, Family, FarCall, Flow, InstructionSet, StubForm, Variant, bits, engine, relative, word,
+    wrapped,
+};
 use crate::base::target::ByteOrder;
 use crate::image::operation::Operation;
-use object::FileFlags;
 
 const WFI: u32 = 0x1050_0073;
 const ECALL: u32 = 0x73;
@@ -37,6 +38,7 @@ pub(super) fn arch(is_64: bool, flags: FileFlags, attributes: &[u8]) -> Arch {
         unmasks,
         waits: |code| word(code, 0) == Some(WFI),
         calls_system: |code| word(code, 0) == Some(ECALL),
+        far_call: FarCall::Unrelaxed { bytes: 8 },
         code: Some(Box::new(code)),
         has_mapping_symbols: true,
         stubs: Some(StubForm {
