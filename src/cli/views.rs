@@ -66,6 +66,12 @@ pub(super) fn render(
             }
         }
     }
+    if views.tasks {
+        page.tasks();
+    }
+    if views.stack_use {
+        page.stack_use()?;
+    }
     if let Some(diff) = contents.diff.filter(|_| views.diff) {
         page.diff(diff);
     }

@@ -107,6 +107,14 @@ impl<'a> Measured<'a> {
         sums
     }
 
+    /// Those of a stack, outermost first.
+    pub fn steps_to(&self, stack: StackId) -> Vec<Resolved> {
+        let ids = std::iter::successors(Some(stack), |&it| self.caller(it));
+        let mut steps: Vec<_> = ids.map(|it| self.steps[it]).collect();
+        steps.reverse();
+        steps
+    }
+
     /// Whether the innermost frame of a stack is hidden.
     pub fn is_hidden(&self, stack: StackId, filter: &Filter) -> bool {
         match self.steps[stack] {

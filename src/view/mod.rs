@@ -7,6 +7,7 @@ pub(crate) mod lines;
 pub(crate) mod load;
 pub(crate) mod processes;
 mod sources;
+pub(crate) mod tasks;
 pub(crate) mod terminal;
 pub(crate) mod timeline;
 pub(crate) mod top;

@@ -31,6 +31,9 @@ pub(in crate::cli) struct Views {
     /// Show a heat map over the seconds of a recording, or with a column for each profile
     #[arg(long)]
     pub timeline: bool,
+    /// Show each task's stack: its size, its deepest sample and the kernel's high-water mark
+    #[arg(long)]
+    pub stack_use: bool,
     /// Each profile includes the one before it
     #[arg(long)]
     pub cumulative: bool,
@@ -175,6 +178,9 @@ pub(in crate::cli) struct Recording {
     /// Read a Cortex-M's program counter while it runs, which gives no stacks
     #[arg(long, requires = "record")]
     pub no_halt: bool,
+    /// Also sample the tasks that are not running, and show what each waits for
+    #[arg(long, requires = "record")]
+    pub all_tasks: bool,
     /// Take so many samples for each second that the target runs; by default 100, or fewer to keep it halted for at most a fifth of the time; 1000 with --no-halt
     #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
     pub frequency: Option<f64>,

@@ -108,6 +108,7 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
         ("--call-paths", views.call_paths.is_some()),
         ("--callers", views.callers.is_some()),
         ("--code", views.code.is_some()),
+        ("--stack-use", views.stack_use),
         ("--timeline", views.timeline && !is_html),
         (
             "--diff",

@@ -95,6 +95,8 @@ fn target(args: &Args) -> Option<RecordOptions> {
         duration: flags.duration.map(Duration::from_secs_f64),
         frequency: flags.frequency.unwrap_or(usual.frequency),
         no_halt: flags.no_halt,
+        all_tasks: flags.all_tasks,
+        stack_use: args.views.stack_use,
         work: flags.work.clone(),
         save: flags.save.clone().unwrap_or(usual.save),
         pinned: args.comparing.diff.clone(),

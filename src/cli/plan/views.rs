@@ -35,6 +35,9 @@ pub(in crate::cli) struct Views {
     pub call_paths: Option<Option<String>>,
     pub callers: Option<String>,
     pub code: Option<Option<String>>,
+    /// Why each task waited, if the recording says.
+    pub tasks: bool,
+    pub stack_use: bool,
     /// The table of a comparison.
     pub diff: bool,
     pub sources: SourceSearch,
@@ -60,15 +63,22 @@ impl Explore {
         };
         let is_by_default = !names_a_view(args);
         let has_tree = flags.call_paths.is_some() || flags.callers.is_some();
+        let options = view_options(args, &reports, style);
+        let shows_waiting = options.states.contains(&State::Waiting) && export.is_none();
+        let fills_standard_output = export.as_ref().is_some_and(|it| it.file.is_none());
         Self {
-            options: view_options(args, &reports, style),
+            options,
             views: Views {
                 timeline: flags.timeline && !is_page,
                 top: (ranks(args) || is_by_default).then_some((ranking(flags), most)),
                 call_paths: flags.call_paths.clone(),
                 callers: flags.callers.clone(),
                 code: flags.code.clone(),
-                diff: !is_page && export.as_ref().is_none_or(|export| export.file.is_some()),
+                tasks: is_by_default
+                    || flags.by == Some(By::Thread)
+                    || (args.recording.all_tasks || shows_waiting) && !fills_standard_output,
+                stack_use: flags.stack_use,
+                diff: !is_page && !fills_standard_output,
                 sources: reports.report.source_search,
                 color: flags.color,
                 shows_paths: args.look.print_path,
@@ -101,6 +111,7 @@ pub(super) fn names_a_view(args: &Args) -> bool {
         || views.callers.is_some()
         || views.code.is_some()
         || views.timeline
+        || views.stack_use
         || !args.comparing.diff.is_empty()
         || args.exports.export.is_some()
 }

@@ -4,6 +4,7 @@ mod code;
 mod diff;
 mod footnotes;
 mod table;
+mod tasks;
 pub(super) mod text;
 mod timeline;
 mod top;

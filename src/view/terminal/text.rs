@@ -131,7 +131,7 @@ pub(super) fn range(bounds: Bounds, whole: f64) -> String {
 }
 
 /// With commas between thousands.
-pub(super) fn count(count: u64) -> String {
+pub(crate) fn count(count: u64) -> String {
     let digits = count.to_string();
     let groups = digits.as_bytes().rchunks(3).rev();
     let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();

@@ -1,0 +1,157 @@
+//! What the terminal and the page say of a kernel's tasks and of their stacks.
+
+use super::terminal::text::{amount, percent};
+use crate::base::unit::Unit;
+use crate::model::Samples;
+use crate::model::stack_use::StackRow;
+use crate::model::tasks::{Reason, TaskTimes};
+use crate::recording::Wait;
+
+/// Reasons and paths that take a smaller percentage of the time are left out, by default.
+const LEAST_PERCENT: f64 = 1.0;
+const MOST_PATHS: usize = 3;
+
+/// A table of each task, with why it waited below it, and where below that.
+pub(crate) struct TaskReport {
+    /// How long the recording is. The shares are of that.
+    pub length: String,
+    pub rows: Vec<TaskRow>,
+    pub inversions: Vec<String>,
+}
+
+pub(crate) struct TaskRow {
+    pub track: usize,
+    pub kind: RowKind,
+    /// Running, ready and blocked. Each is blank if there was none.
+    pub shares: [String; 3],
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum RowKind {
+    Task,
+    Reason,
+    Path,
+}
+
+struct Writer {
+    /// By track.
+    names: Vec<String>,
+    window: f64,
+    least: f64,
+    rows: Vec<TaskRow>,
+}
+
+impl TaskReport {
+    /// `None` unless the recording has every task.
+    pub fn new(model: &Samples<'_>) -> Option<Self> {
+        let (tasks, window) = (model.tasks(), model.window()?);
+        let mut writer = Writer {
+            names: model.tracks().into_iter().map(|it| it.label).collect(),
+            window,
+            least: window * model.options.min_percent.unwrap_or(LEAST_PERCENT) / 100.0,
+            rows: Vec::new(),
+        };
+        tasks.iter().for_each(|it| writer.add_task(it));
+        let time = |samples: f64| amount(samples / model.rate(), &Unit::Seconds);
+        let inversions = tasks.iter().flat_map(|task| {
+            let (name, writer) = (&writer.names[task.track], &writer);
+            task.inversions.iter().filter_map(move |(wait, samples)| {
+                Some(format!(
+                    "Priority inversion: for {}, {name} was blocked {}, while {}, which is less \
+                     urgent than {name}, had the core.",
+                    time(*samples),
+                    writer.reason(wait),
+                    writer.name(wait.behind)?,
+                ))
+            })
+        });
+        (!tasks.is_empty()).then_some(Self {
+            length: time(window),
+            inversions: inversions.collect(),
+            rows: writer.rows,
+        })
+    }
+}
+
+impl Writer {
+    fn add_task(&mut self, task: &TaskTimes) {
+        self.rows.push(TaskRow {
+            track: task.track,
+            kind: RowKind::Task,
+            shares: [task.running, task.ready, task.blocked].map(|it| percent(it, self.window)),
+            text: self.names[task.track].clone(),
+        });
+        // A short wait for a mutex can be the whole reason why a task is late.
+        let least = self.least;
+        let matters = |it: &&Reason| it.samples >= least || it.wait.holder.is_some();
+        for reason in task.reasons.iter().filter(matters) {
+            let text = self.reason(&reason.wait);
+            self.add(task, &reason.wait, RowKind::Reason, reason.samples, text);
+            for (rank, (path, samples)) in reason.paths.iter().take(MOST_PATHS).enumerate() {
+                if rank == 0 || *samples >= least {
+                    let samples = if reason.paths.len() > 1 {
+                        *samples
+                    } else {
+                        0.0
+                    };
+                    let text = format!("in {}", path.join(" > "));
+                    self.add(task, &reason.wait, RowKind::Path, samples, text);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, task: &TaskTimes, wait: &Wait, kind: RowKind, samples: f64, text: String) {
+        let mut shares = <[String; 3]>::default();
+        shares[if wait.is_ready { 1 } else { 2 }] = percent(samples, self.window);
+        self.rows.push(TaskRow {
+            track: task.track,
+            kind,
+            shares,
+            text,
+        });
+    }
+
+    fn reason(&self, wait: &Wait) -> String {
+        match (wait.is_ready, &wait.object, self.name(wait.holder)) {
+            (true, ..) => match self.name(wait.behind) {
+                Some(other) => format!("behind {other}"),
+                None => "without a core".to_owned(),
+            },
+            (_, Some(object), Some(holder)) => format!("on {object}, held by {holder}"),
+            (_, Some(object), None) => format!("on {object}"),
+            (_, None, _) => "asleep or suspended".to_owned(),
+        }
+    }
+
+    fn name(&self, thread: Option<u32>) -> Option<&String> {
+        self.names.get(thread? as usize)
+    }
+}
+
+/// What the figures of these stacks mean, and why some are missing.
+pub(crate) fn stack_notes(stacks: &[StackRow<'_>]) -> Vec<String> {
+    let sampled = "Sampled is the deepest use that a sample caught, and so only a lower bound.";
+    let marked = match stacks.iter().any(|it| it.used.marked.is_some()) {
+        true => {
+            "Marked is the kernel's high-water mark: the deepest write since the stack was painted."
+        }
+        false => {
+            "There are no high-water marks. They need a kernel that paints its stacks, and \
+             through a probe a recording made with --stack-use."
+        }
+    };
+    let lacks_size = stacks
+        .iter()
+        .any(|it| it.track.is_some() && it.used.size.is_none());
+    let size = lacks_size.then_some(
+        "A size is blank where no kernel keeps it. Zephyr does with CONFIG_THREAD_STACK_INFO.",
+    );
+    [sampled, marked]
+        .into_iter()
+        .chain(size)
+        .map(str::to_owned)
+        .collect()
+}
