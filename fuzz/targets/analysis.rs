@@ -15,7 +15,7 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use rgprof_fuzz::{Scratch, testdata};
 
 /// One of these is run. `BASE` is the first profile.
-const OUTPUTS: [&str; 31] = [
+const OUTPUTS: [&str; 32] = [
     "-b",
     "-p -z",
     "-q -T",
@@ -46,6 +46,7 @@ const OUTPUTS: [&str; 31] = [
     "--export folded",
     "--export dot",
     "--export flamegraph",
+    "--export ld --budget 1K",
     "--export html",
 ];
 

@@ -97,7 +97,9 @@ impl Reason {
             }
             Self::Startup => "start-up code may need this before the region is filled",
             Self::ShortBranch => "a branch in assembly code may not reach as far as the region",
-            Self::Name => "a linker script cannot safely hold such a name",
+            Self::Name => {
+                "a pattern of this name could match other code, or break the script; rename the function"
+            }
             Self::NotInImage => "only the main image's own functions can move",
         }
     }

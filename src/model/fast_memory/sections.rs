@@ -103,10 +103,12 @@ impl<'c, 'a> Sections<'c, 'a> {
             return (Ownership::Unknown, address);
         };
         let definitions = self.within(&section);
+        if !is_one_function(definitions) {
+            return (Ownership::Shared, section.end);
+        }
         // C++'s inline functions and templates always have their own, for the linker to keep one.
         let is_template = (definitions.iter()).any(|it| it.is_weak && it.name.starts_with(b"_Z"));
         let ownership = match producer {
-            _ if !is_one_function(definitions) => Ownership::Shared,
             Producer::Compiler(Some(false)) if !is_template => Ownership::Shared,
             // An attribute such as `section(".ramfunc")` may have put it there.
             _ if !self.main_section.contains(&address) => Ownership::Unknown,
@@ -122,11 +124,8 @@ impl<'c, 'a> Sections<'c, 'a> {
     fn section_at(&mut self, address: u64) -> Option<(Range<u64>, Producer)> {
         let unit = self.code.debug.unit_number(address)?;
         if !self.object_files.contains_key(&unit) {
-            let file = self
-                .code
-                .debug
-                .object_file(unit)
-                .map(|it| self.completed(it));
+            let file = self.code.debug.object_file(unit);
+            let file = file.map(|it| self.completed(it));
             self.object_files.insert(unit, file);
         }
         let file = self.object_files[&unit].as_ref()?;
@@ -155,7 +154,7 @@ impl<'c, 'a> Sections<'c, 'a> {
     }
 }
 
-/// The table of functions has one name for each address, and the symbols have the others.
+/// The symbols have every alias. The table adds labels, and what only the debug information names.
 fn definitions<'c>(code: &'c ModuleCode<'_>) -> Vec<Definition<'c>> {
     let image = code.table.image;
     let symbols = image.all_symbols();
@@ -165,23 +164,16 @@ fn definitions<'c>(code: &'c ModuleCode<'_>) -> Vec<Definition<'c>> {
         name: without_cold(it.name()),
         is_weak: matches!(it.binding, Binding::Weak | Binding::Other),
     });
-    let functions = code.table.functions.iter();
-    let functions = functions.filter(|it| it.kind == Kind::Function);
     let mut all: Vec<_> = listed.collect();
-    let known: FxHashSet<_> = all
-        .iter()
-        .filter(|it| !it.addresses.is_empty())
-        .map(|it| it.addresses.start)
-        .collect();
-    all.extend(
-        functions
-            .filter(|it| !known.contains(&it.address))
-            .map(|it| Definition {
-                addresses: it.address..it.end,
-                name: without_cold(&it.name),
-                is_weak: false,
-            }),
-    );
+    let sized = all.iter().filter(|it| !it.addresses.is_empty());
+    let sized: FxHashSet<_> = sized.map(|it| it.addresses.start).collect();
+    let others = code.table.functions.iter();
+    let others = others.filter(|it| it.kind == Kind::Function && !sized.contains(&it.address));
+    all.extend(others.map(|it| Definition {
+        addresses: it.address..it.end,
+        name: without_cold(&it.name),
+        is_weak: false,
+    }));
     all.retain(|it| image.is_code_at(it.addresses.start));
     all.sort_by_key(|it| it.addresses.start);
     all

@@ -50,11 +50,8 @@ impl Startup {
 
         let mut early = calls.reached(reset, is_start);
         // A kernel may have a `main` too, which is reached later or never.
-        let named = early
-            .iter()
-            .copied()
-            .chain(table.ids())
-            .find(|&id| is_start(id));
+        let mut nearest_first = early.iter().copied().chain(table.ids());
+        let named = nearest_first.find(|&id| is_start(id));
         let mut start = calls.inlined_start.or(named.map(|id| &*table[id].name));
         early.retain(|&id| !is_start(id) || Some(id) == reset);
         if start.is_none() {
@@ -131,14 +128,10 @@ impl<'c, 'a> Calls<'c, 'a> {
             self.inlined_start = self.inlined_start.or(start);
             start.is_none()
         });
+        let arch = self.table.image.arch();
         let targets = branches.into_iter().filter_map(|branch| match branch.flow {
             Flow::Call(Some(target)) | Flow::Jump(Some(target)) => Some(target),
-            _ => Some(
-                self.table
-                    .image
-                    .arch()
-                    .code_address(*indirect.get(&branch.site)?),
-            ),
+            _ => Some(arch.code_address(*indirect.get(&branch.site)?)),
         });
         let callees = targets.filter_map(|it| self.table.owner(it));
         callees
@@ -176,11 +169,8 @@ fn targets_in_registers(code: Code<'_>, addresses: Range<u64>) -> FxHashMap<u64,
         if let Control::Call(Destination::In(register), _)
         | Control::Jump(Destination::In(register)) = operation.control
         {
-            targets.extend(
-                constants
-                    .get(&register)
-                    .map(|it| (site, it.cast_unsigned())),
-            );
+            let target = constants.get(&register);
+            targets.extend(target.map(|it| (site, it.cast_unsigned())));
         }
     }
     targets
