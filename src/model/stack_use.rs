@@ -3,7 +3,6 @@
 use super::Samples;
 use super::measured::{Measured, Resolved};
 use crate::base::numbers::ratio;
-use crate::base::state::State;
 use crate::recording::{DeepestSample, StackEntry, StackOwner, StackUse};
 
 /// From this share of its size on, a stack is flagged. NuttX's `ps` has the same limit.
@@ -33,7 +32,7 @@ impl<'a> Samples<'a> {
             .filter(|it| matches!(it, StackOwner::Core(_)))
             .count();
         let keeps_handlers = self.options.threads.is_empty()
-            || (0..tracks.len()).any(|at| tracks[at].is_kept && self.runs_on_main_stack(at));
+            || tracks.iter().any(|it| it.is_kept && !it.has_own_stack);
         let rows = all.iter().filter_map(|(&owner, used)| {
             let (name, track) = match owner {
                 StackOwner::Thread(thread) => {
@@ -62,15 +61,6 @@ impl<'a> Samples<'a> {
             by_share.then((b.used.most(), &a.name).cmp(&(a.used.most(), &b.name)))
         });
         rows
-    }
-
-    /// Whether a track has no stack of its own, since it is a handler, or a core that runs no task.
-    pub fn runs_on_main_stack(&self, track: usize) -> bool {
-        let thread = self
-            .observed
-            .recording()
-            .and_then(|it| it.threads.get(track));
-        thread.is_some_and(|it| it.state == State::Interrupt || it.core().is_some())
     }
 
     fn frames_of(&self, deepest: &DeepestSample, measured: &Measured<'_>) -> Vec<(String, u64)> {

@@ -49,11 +49,8 @@ impl Samples<'_> {
         }
         let tasks = by_task.into_iter().map(|(thread, (running, waits))| {
             let waits = waits.into_iter().map(|((wait, stack), samples)| {
-                (
-                    &recording.waits[wait],
-                    self.path_to(stack, measured),
-                    samples,
-                )
+                let wait = &recording.waits[wait];
+                (wait, self.path_to(stack, wait, measured), samples)
             });
             TaskTimes::new(thread as usize, running, waits)
         });
@@ -67,13 +64,25 @@ impl Samples<'_> {
         tasks
     }
 
-    /// The names of the frames that are shown, outermost first.
-    fn path_to(&self, stack: StackId, measured: &Measured<'_>) -> Vec<String> {
-        let steps = measured.steps_to(stack).into_iter();
-        let routines = steps.flat_map(|step| match step {
-            Resolved::Code(place) => self.frames(place).map(|it| it.routine).collect(),
-            Resolved::Mark(mark) => vec![mark],
-        });
+    /// The names of the frames that are shown, outermost first. What is inlined where a task blocks
+    /// is only the kernel's way of switching it out, and is left out.
+    fn path_to(&self, stack: StackId, wait: &Wait, measured: &Measured<'_>) -> Vec<String> {
+        let steps = measured.steps_to(stack);
+        let innermost = steps.len().saturating_sub(1);
+        let routines = steps
+            .into_iter()
+            .enumerate()
+            .flat_map(|(at, step)| match step {
+                Resolved::Code(place) => {
+                    let most = if at == innermost && !wait.is_ready {
+                        1
+                    } else {
+                        usize::MAX
+                    };
+                    self.frames(place).take(most).map(|it| it.routine).collect()
+                }
+                Resolved::Mark(mark) => vec![mark],
+            });
         routines.map(|it| self.name_of_routine(it)).collect()
     }
 

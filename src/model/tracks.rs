@@ -8,6 +8,8 @@ use crate::stacks::Hit;
 /// A thread, task or handler of a recording, or one of several `gmon.out` files or dumps.
 #[derive(Debug, Clone)]
 pub(crate) struct Track {
+    /// Its position in [`Samples::tracks`].
+    pub number: usize,
     /// Its name, which no other track has.
     pub label: String,
     /// The label of its process, if that is known.
@@ -17,6 +19,8 @@ pub(crate) struct Track {
     pub state: State,
     /// Whether it is a thread or a task, and not a handler or a core's sleep.
     pub is_thread: bool,
+    /// Whether it is neither a handler nor a core, which use the main stack.
+    pub has_own_stack: bool,
     /// Whether `--thread` keeps it.
     pub is_kept: bool,
 }
@@ -40,32 +44,38 @@ impl Samples<'_> {
     pub fn tracks(&self) -> Vec<Track> {
         match &self.located.source {
             StackSource::Counted(counts) => {
-                let track = |label: &str| Track {
+                let track = |(number, label): (usize, &str)| Track {
+                    number,
                     label: label.to_owned(),
                     process: Some(label.to_owned()),
                     id: None,
                     state: State::Running,
                     is_thread: false,
+                    has_own_stack: false,
                     is_kept: true,
                 };
-                counts.labels().map(track).collect()
+                counts.labels().enumerate().map(track).collect()
             }
             StackSource::Measured(measured) => {
                 let all = &measured.recording.threads;
                 let labelled = all.iter().zip(threads::labels(all)).zip(&measured.is_kept);
-                let tracks = labelled.map(|((thread, label), &is_kept)| Track {
-                    label,
-                    process: (thread.process.as_ref())
-                        .map(|(name, id)| threads::numbered(name, *id)),
-                    id: thread.id,
-                    state: thread.state,
-                    is_thread: match thread.state {
-                        State::Interrupt => false,
-                        State::Idle => thread.core().is_none(),
-                        _ => true,
-                    },
-                    is_kept,
-                });
+                let tracks = labelled
+                    .enumerate()
+                    .map(|(number, ((thread, label), &is_kept))| Track {
+                        number,
+                        label,
+                        process: (thread.process.as_ref())
+                            .map(|(name, id)| threads::numbered(name, *id)),
+                        id: thread.id,
+                        state: thread.state,
+                        is_thread: match thread.state {
+                            State::Interrupt => false,
+                            State::Idle => thread.core().is_none(),
+                            _ => true,
+                        },
+                        has_own_stack: thread.state != State::Interrupt && thread.core().is_none(),
+                        is_kept,
+                    });
                 tracks.collect()
             }
         }

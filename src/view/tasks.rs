@@ -1,6 +1,7 @@
 //! What the terminal and the page say of a kernel's tasks and of their stacks.
 
-use super::terminal::text::{amount, percent};
+use super::terminal::text::{amount, count, percent};
+use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::model::Samples;
 use crate::model::stack_use::StackRow;
@@ -11,9 +12,11 @@ use crate::recording::Wait;
 const LEAST_PERCENT: f64 = 1.0;
 const MOST_PATHS: usize = 3;
 
+pub(crate) const STACK_HEADINGS: [&str; 4] = ["Size", "Sampled", "Marked", "Used"];
+
 /// A table of each task, with why it waited below it, and where below that.
 pub(crate) struct TaskReport {
-    /// How long the recording is. The shares are of that.
+    /// The time that was sampled. The shares are of that.
     pub length: String,
     pub rows: Vec<TaskRow>,
     pub inversions: Vec<String>,
@@ -46,7 +49,9 @@ struct Writer {
 impl TaskReport {
     /// `None` unless the recording has every task.
     pub fn new(model: &Samples<'_>) -> Option<Self> {
-        let (tasks, window) = (model.tasks(), model.window()?);
+        let tasks = Some(model.tasks()).filter(|it| !it.is_empty())?;
+        // The tasks were read along with the first core.
+        let window = model.load()?.cores.first()?.of_all(&State::ON_CORE);
         let mut writer = Writer {
             names: model.tracks().into_iter().map(|it| it.label).collect(),
             window,
@@ -67,7 +72,7 @@ impl TaskReport {
                 ))
             })
         });
-        (!tasks.is_empty()).then_some(Self {
+        Some(Self {
             length: time(window),
             inversions: inversions.collect(),
             rows: writer.rows,
@@ -129,6 +134,19 @@ impl Writer {
     fn name(&self, thread: Option<u32>) -> Option<&String> {
         self.names.get(thread? as usize)
     }
+}
+
+/// One for each of [`STACK_HEADINGS`]. What is not known is blank.
+pub(crate) fn stack_figures(stack: &StackRow<'_>) -> [String; 4] {
+    let used = stack.used;
+    let [size, sampled, marked] =
+        [used.size, used.sampled(), used.marked].map(|it| it.map(count).unwrap_or_default());
+    [
+        size,
+        sampled,
+        marked,
+        percent(stack.share().unwrap_or(0.0), 1.0),
+    ]
 }
 
 /// What the figures of these stacks mean, and why some are missing.

@@ -11,6 +11,7 @@ mod functions;
 mod page;
 mod recording;
 mod scope;
+mod tasks;
 
 use std::io::{self, Write};
 
@@ -29,6 +30,7 @@ use fast_memory::HtmlFastMemory;
 use functions::{FunctionNumbers, HtmlFunction, SourcePaths};
 use recording::HtmlRecording;
 use scope::HtmlScope;
+use tasks::{HtmlStacks, HtmlTasks};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,6 +57,8 @@ pub(crate) struct HtmlReport<'a> {
     code: HtmlListings,
     diff: Option<HtmlComparison<'a>>,
     fast_memory: Option<HtmlFastMemory<'a>>,
+    tasks: Option<HtmlTasks>,
+    stack_use: Option<HtmlStacks>,
     functions: Vec<HtmlFunction>,
     paths: Vec<String>,
 }
@@ -101,6 +105,8 @@ impl<'a> HtmlReport<'a> {
             code,
             diff: contents.diff.map(HtmlComparison::new),
             fast_memory: model.fast_memory().map(HtmlFastMemory::new),
+            tasks: HtmlTasks::new(model),
+            stack_use: HtmlStacks::new(model),
             functions: functions.describe(&mut paths),
             paths: paths.list,
         }

@@ -3,10 +3,10 @@
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Source, Text};
 use super::table::{Cell, Tone};
-use super::text::{bar, count, percent, wrap};
+use super::text::{bar, count, wrap};
 use crate::base::error::{Error, ErrorKind};
 use crate::model::stack_use::StackRow;
-use crate::view::tasks::{RowKind, TaskReport, stack_notes};
+use crate::view::tasks::{RowKind, STACK_HEADINGS, TaskReport, stack_figures, stack_notes};
 
 /// What the shares take of a line, with the indentation of a path.
 const BEFORE_PATHS: usize = 32;
@@ -64,11 +64,12 @@ impl Page<'_, '_> {
             self.nothing_to("show");
             return Ok(());
         }
+        let [size, sampled, marked, used] = STACK_HEADINGS.map(|it| (it, Number, 0));
         let columns = [
-            ("Size", Number, 0),
-            ("Sampled", Number, 0),
-            ("Marked", Number, 0),
-            ("Used", Number, 0),
+            size,
+            sampled,
+            marked,
+            used,
             ("", Text, 1),
             ("Stack", Name, 0),
             ("", Text, 0),
@@ -102,14 +103,13 @@ impl Page<'_, '_> {
 }
 
 fn stack_row(stack: &StackRow<'_>) -> [Cell; 7] {
-    let bytes = |it: Option<u64>| Cell::from(it.map(count).unwrap_or_default());
-    let share = stack.share().unwrap_or(0.0);
+    let [size, sampled, marked, used] = stack_figures(stack).map(Cell::from);
     [
-        bytes(stack.used.size),
-        bytes(stack.used.sampled()),
-        bytes(stack.used.marked),
-        percent(share, 1.0).into(),
-        Tone::Heat.of(bar(share, 1.0)),
+        size,
+        sampled,
+        marked,
+        used,
+        Tone::Heat.of(bar(stack.share().unwrap_or(0.0), 1.0)),
         stack.name.clone().into(),
         Tone::Bad.of(stack.warning().unwrap_or_default()),
     ]

@@ -59,6 +59,12 @@ export function tag(text, hint, classes = "") {
   return h("span", { class: `tag ${classes}`, title: hint }, text);
 }
 
+/** A name with figures after it. @param {string} classes @param {Child[]} name @param {string[]} figures */
+export function figureRow(classes, name, figures) {
+  const cells = figures.map((it) => h("span", "number", it));
+  return h("div", `row ${classes}`, h("span", "named", ...name), ...cells);
+}
+
 export function inferred() {
   return tag("inferred", "This call was not recorded, but the code has no other");
 }

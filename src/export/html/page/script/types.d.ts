@@ -48,7 +48,32 @@ export interface Data {
   };
   diff: Comparison | null;
   fastMemory: FastMemory | null;
+  tasks: Tasks | null;
+  stackUse: StackUse | null;
   paths: string[];
+}
+
+export interface Tasks {
+  /** The time that the shares are of. */
+  length: string;
+  /** Each task, then why it waited, then where. The shares are running, ready and blocked. */
+  rows: { thread: number; kind: "task" | "reason" | "path"; shares: string[]; text: string }[];
+  inversions: string[];
+}
+
+export interface StackUse {
+  /** One for each of a row's figures. */
+  headings: string[];
+  rows: {
+    /** Null for a stack of interrupts. */
+    thread: number | null;
+    name: string;
+    figures: string[];
+    warning: string | null;
+    /** The name and the bytes of each frame of the deepest sample, outermost first. */
+    frames: [string, number][];
+  }[];
+  notes: string[];
 }
 
 export interface FastMemory {

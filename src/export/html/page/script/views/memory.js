@@ -2,25 +2,16 @@
 
 import { h } from "../dom.js";
 import { count, percent, visible } from "../format.js";
-import { tag } from "../parts.js";
+import { figureRow, tag } from "../parts.js";
 
-/** @import { Child } from "../dom.js" */
 /** @import { FastMemory } from "../types.js" */
 
 const COLUMNS = ["Share", "Bytes", "Total share", "Total bytes"];
 
 /** It is folded away unless a budget was given. @param {FastMemory} data */
 export function fastMemory({ busySamples, summary, remarks, rows, omitted }) {
-  /** @param {string} classes @param {Child[]} name @param {string[]} numbers */
-  const row = (classes, name, numbers) =>
-    h(
-      "div",
-      `row ${classes}`,
-      h("span", "named", ...name),
-      ...numbers.map((it) => h("span", "number", it)),
-    );
   const ranking = rows.map((it) =>
-    row(
+    figureRow(
       "candidate",
       [h("span", "clip", visible(it.name)), it.isChosen && tag("chosen")],
       [
@@ -36,7 +27,7 @@ export function fastMemory({ busySamples, summary, remarks, rows, omitted }) {
     "details",
     {},
     h("summary", {}, title),
-    rows.length > 0 && row("faint", ["Function"], COLUMNS),
+    rows.length > 0 && figureRow("faint", ["Function"], COLUMNS),
     ...ranking,
     omitted > 0 && h("p", "faint", `The JSON export has ${count(omitted)} more.`),
     ...remarks.map((it) => h("p", "faint", `Note: ${visible(it)}.`)),

@@ -7,6 +7,7 @@ import { empty, facts, findingBoxes } from "../parts.js";
 import { ofBase } from "./changes.js";
 import { hotFunctions, hotLines, hotPath } from "./hottest.js";
 import { fastMemory } from "./memory.js";
+import { stackRows, taskRows } from "./tasks.js";
 
 /** @import { Child } from "../dom.js" */
 /** @import { Report } from "../report.js" */
@@ -62,6 +63,7 @@ export function summaryView(report, store) {
       figures(report, state),
       notes(report, state),
       ...body,
+      ...kernel(report, state),
       memory,
       about(report),
     );
@@ -78,6 +80,14 @@ export function summaryView(report, store) {
 function section(classes, title, aside, rows) {
   const heading = h("header", {}, h("h2", {}, title), h("span", "faint", aside));
   return rows.length > 0 && h("section", classes, heading, ...rows);
+}
+
+/** A chosen thread narrows these, but a span does not. @param {Report} report @param {State} state */
+function kernel({ data: { tasks, stackUse } }, { thread }) {
+  return [
+    tasks && section("tasks", "Tasks", `in all ${tasks.length}`, taskRows(tasks, thread)),
+    stackUse && section("stacks", "Stacks", "in bytes, over the whole recording", stackRows(stackUse, thread)),
+  ];
 }
 
 /** How busy the cores were. The model says that only of the whole. @param {Report} report @param {State} state */

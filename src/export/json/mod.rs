@@ -1,5 +1,8 @@
 //! JSON, one record to a line. `docs/exports.md` promises that these fields stay.
 
+mod fast_memory;
+mod threads;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -9,7 +12,6 @@ use super::text;
 use crate::base::finding::{Finding, Severity};
 use crate::base::state::ByState;
 use crate::image::dwarf::Line;
-use crate::model::fast_memory::FastMemory;
 use crate::model::{RowId, Samples};
 
 const SCHEMA: u32 = 1;
@@ -41,15 +43,6 @@ struct InlinedRecord<'m> {
     total_samples: JsonNumber,
 }
 
-#[derive(Serialize)]
-struct ThreadRecord {
-    name: String,
-    process: Option<String>,
-    samples: JsonNumber,
-    id: Option<u64>,
-    states: StatesRecord,
-}
-
 /// An object with a field for each state.
 struct StatesRecord(ByState);
 
@@ -77,34 +70,6 @@ struct CallSiteRecord<'m> {
     samples: JsonNumber,
     calls: Option<u64>,
     shares_counter: bool,
-}
-
-#[derive(Serialize)]
-struct FastMemoryRecord {
-    busy_samples: JsonNumber,
-    budget: Option<u64>,
-    bytes: Option<u64>,
-    samples_min: Option<JsonNumber>,
-    samples_max: Option<JsonNumber>,
-}
-
-#[derive(Serialize)]
-struct CandidateRecord<'m> {
-    name: &'m str,
-    symbols: &'m [String],
-    samples: JsonNumber,
-    bytes: u64,
-    running_bytes: u64,
-    running_samples: JsonNumber,
-    section_is_known: bool,
-    chosen: Option<bool>,
-}
-
-#[derive(Serialize)]
-struct LeftOutRecord<'m> {
-    name: &'m str,
-    samples: JsonNumber,
-    reason: &'static str,
 }
 
 #[derive(Serialize)]
@@ -211,18 +176,7 @@ pub(crate) fn write(
     });
     write_list("inlined", inlined, out)?;
 
-    let tracks = model.is_measured().then(|| model.sampled_tracks());
-    let threads = tracks
-        .into_iter()
-        .flatten()
-        .map(|(track, samples)| ThreadRecord {
-            name: track.label,
-            process: track.process,
-            samples: JsonNumber(samples.total()),
-            id: track.id,
-            states: StatesRecord(samples),
-        });
-    write_list("threads", threads, out)?;
+    threads::write(model, out)?;
 
     let events = model
         .observed
@@ -235,7 +189,7 @@ pub(crate) fn write(
         shown: event.is_shown,
     });
     write_list("events", events, out)?;
-    write_fast_memory(model.fast_memory(), out)?;
+    fast_memory::write(model.fast_memory(), out)?;
 
     let findings = findings.iter().map(|finding| FindingRecord {
         code: finding.code.into(),
@@ -247,39 +201,6 @@ pub(crate) fn write(
     });
     write_list("findings", findings, out)?;
     writeln!(out, "\n}}")
-}
-
-fn write_fast_memory(fast_memory: Option<&FastMemory>, out: &mut dyn Write) -> io::Result<()> {
-    let choice = fast_memory.and_then(|it| it.choice.as_ref());
-    let summary = fast_memory.map(|it| FastMemoryRecord {
-        busy_samples: JsonNumber(it.busy_samples),
-        budget: choice.map(|it| it.budget),
-        bytes: choice.map(|it| it.bytes),
-        samples_min: choice.map(|it| JsonNumber(it.samples.least)),
-        samples_max: choice.map(|it| JsonNumber(it.samples.most)),
-    });
-    write!(out, ",\n  \"fast_memory\": {}", encode(summary)?)?;
-
-    let ranking = fast_memory.iter().flat_map(|it| &it.ranking);
-    let ranking = ranking.map(|it| CandidateRecord {
-        name: &it.name,
-        symbols: &it.symbols,
-        samples: JsonNumber(it.samples),
-        bytes: it.bytes,
-        running_bytes: it.running_bytes,
-        running_samples: JsonNumber(it.running_samples),
-        section_is_known: it.section_is_known,
-        chosen: choice.map(|_| it.is_chosen),
-    });
-    write_list("fast_memory_ranking", ranking, out)?;
-
-    let left_out = fast_memory.iter().flat_map(|it| &it.left_out);
-    let left_out = left_out.map(|it| LeftOutRecord {
-        name: &it.name,
-        samples: JsonNumber(it.samples),
-        reason: it.reason.into(),
-    });
-    write_list("fast_memory_left_out", left_out, out)
 }
 
 fn write_list(
