@@ -83,7 +83,10 @@ impl Classifier {
         modules: &Modules,
     ) -> Thread {
         if self.is_idle(steps, &moment, modules) {
-            let exception = steps.iter().position(|&it| it == StackEntry::Exception);
+            let ends_handler = |it: &StackEntry| {
+                *it == StackEntry::Exception || *it == StackEntry::Unfinished && moment.ends_at_handler
+            };
+            let exception = steps.iter().position(ends_handler);
             steps.truncate(exception.unwrap_or(steps.len()));
             let idle_task = moment.task.filter(|task| task.state == State::Idle);
             return idle_task.unwrap_or_else(|| Thread::of_idle_core(moment.core));

@@ -109,7 +109,7 @@ impl Role {
             None
         } else if DISPATCHERS.contains(&name) {
             Some(Self::Dispatcher)
-        } else if name == "_tx_thread_schedule" {
+        } else if name.starts_with("_tx_thread_schedule") {
             Some(Self::Scheduler)
         } else if ends_with_any(&ASYNCHRONOUS) {
             Some(Self::Handler)

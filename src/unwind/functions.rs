@@ -17,7 +17,7 @@ use crate::program::symbols;
 use crate::program::table::Function;
 
 /// Where a program, a thread or a task begins, besides an image's entry point.
-const ROOTS: [&str; 17] = [
+const ROOTS: [&str; 18] = [
     "_start",
     "__start",
     "_dl_start_user",
@@ -37,6 +37,7 @@ const ROOTS: [&str; 17] = [
     "z_thread_entry",
     "vPortTaskWrapper",
     "_tx_thread_shell_entry",
+    "_tx_thread_schedule",
 ];
 
 /// How far start-up code is taken to reach where it has no symbol.

@@ -26,13 +26,15 @@ pub(super) fn find(
     let mut routines: Vec<Range<u64>> = Vec::new();
     let (mut jumps, mut is_in_root, mut previous) = (FxHashSet::default(), false, 0..0);
     for function in functions {
-        let follows = function.is_static
-            && labels.contains(&function.address)
-            && previous.end == function.address;
-        let is_reached = follows
+        let is_label = function.is_static && labels.contains(&function.address);
+        // A second entry, as where Zephyr starts a thread, may lie between a call and a label.
+        let is_jumped_over = labels.contains(&function.end) && jumps.contains(&function.end);
+        let is_reached = (is_label || is_jumped_over)
+            && previous.end == function.address
             && match Code::new(image).and_then(|code| last_control(code, previous, &mut jumps)) {
-                Some(Control::Next) => true,
                 Some(Control::Call(..) | Control::Raise) if !is_in_root => true,
+                _ if !is_label => false,
+                Some(Control::Next) => true,
                 _ => jumps.contains(&function.address),
             };
         previous = function.address..function.end;

@@ -152,6 +152,7 @@ impl Kernel for Nuttx {
             Cpu::CortexM if self.register_offsets.is_empty() => {
                 return context_on_cortex_m(at, memory);
             }
+            Cpu::Arm if self.register_offsets.is_empty() => return context_on_arm(at, memory),
             Cpu::CortexM | Cpu::Arm => (ARM_SP, 15),
             Cpu::RiscV => (RISCV_SP, 32),
             Cpu::Aarch64 => (AARCH64_SP, 32),
@@ -261,5 +262,17 @@ fn context_on_cortex_m(at: u64, memory: &mut Memory) -> Option<Context> {
             0x20
         })?;
         Context::of_cortex_m(at, &words[2..], code, frame, memory)
+    })
+}
+
+/// The floating-point registers come first, if there are any. Then come `sp`, `lr`, `r0` to `r12` and
+/// `pc`. The context ends where its stack pointer points, which shows how many there are.
+fn context_on_arm(at: u64, memory: &mut Memory) -> Option<Context> {
+    [65, 33, 0].into_iter().find_map(|floats| {
+        let start = at + 4 * floats;
+        let words = memory.words(start, 17)?;
+        let others = [14].into_iter().chain(0..13).zip(words[1..].iter().copied());
+        let context = Context::new(at, words[15], (ARM_SP, words[0]), others);
+        (context.sp == start + 4 * 17).then_some(context)
     })
 }
