@@ -85,13 +85,18 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Reads these members of the structure at `base`, the near ones in one request.
+    /// Reads these members of the structure at `base`.
     pub fn fetch_members(&mut self, base: u64, members: impl IntoIterator<Item = Option<Member>>) {
         let span = |it: Member| {
             let start = base.checked_add(it.offset)?;
             Some(start..start.checked_add(it.size.min(LONGEST_NAME))?)
         };
-        let mut spans: Vec<_> = members.into_iter().flatten().filter_map(span).collect();
+        self.fetch_all(members.into_iter().flatten().filter_map(span));
+    }
+
+    /// Reads all of `spans`, the near ones in one request.
+    pub fn fetch_all(&mut self, spans: impl IntoIterator<Item = Range<u64>>) {
+        let mut spans = Vec::from_iter(spans);
         spans.sort_unstable_by_key(|it| it.start);
         spans.dedup_by(|next, kept| {
             let is_near = next.start.saturating_sub(kept.end) < SMALL_GAP;

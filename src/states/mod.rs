@@ -84,7 +84,8 @@ impl Classifier {
     ) -> Thread {
         if self.is_idle(steps, &moment, modules) {
             let ends_handler = |it: &StackEntry| {
-                *it == StackEntry::Exception || *it == StackEntry::Unfinished && moment.ends_at_handler
+                *it == StackEntry::Exception
+                    || *it == StackEntry::Unfinished && moment.ends_at_handler
             };
             let exception = steps.iter().position(ends_handler);
             steps.truncate(exception.unwrap_or(steps.len()));

@@ -177,7 +177,7 @@ impl Inspector<'_> {
     }
 
     fn unwind(&mut self, context: &Context) -> Walk {
-        let stack = StackMemory::new(&mut self.memory, self.tops);
+        let stack = StackMemory::new(&mut self.memory, self.tops).with_short_reads();
         let (mut task, mut steps) = (SwitchedOut { stack, context }, Vec::new());
         let locate = |address| self.map.locate(address);
         (self.unwinder).unwind(context.pc, &mut task, self.modules, locate, &mut steps);

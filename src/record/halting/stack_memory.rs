@@ -12,6 +12,8 @@ const GRANULE: u64 = 1024;
 const SAVED_REGISTERS: u64 = 64;
 /// Reads that are further apart are taken to be of different stacks.
 const LARGE_FRAME: u64 = 4096;
+/// Through a full-speed probe, this takes three packets.
+const SHORT_READ: u64 = 160;
 const MOST_TOPS: usize = 1 << 14;
 const MOST_READS: usize = 256;
 
@@ -26,16 +28,25 @@ pub(super) struct StackMemory<'m, 'a> {
     /// What has been needed, for each stack that the walk was on.
     used: Vec<Range<u64>>,
     reads: usize,
+    /// The most that one request fetches.
+    longest_read: u64,
 }
 
 impl<'m, 'a> StackMemory<'m, 'a> {
     pub fn new(memory: &'m mut Memory<'a>, tops: &'m mut StackTops) -> Self {
         Self {
+            longest_read: memory.client().read_size() as u64,
             memory,
             tops,
             used: Vec::new(),
             reads: 0,
         }
+    }
+
+    /// For a stack that is likely to be shallow, or to have only a few large frames.
+    pub fn with_short_reads(mut self) -> Self {
+        self.longest_read = self.longest_read.min(SHORT_READ);
+        self
     }
 
     pub fn has(&self, address: u64, length: usize) -> bool {
@@ -72,7 +83,7 @@ impl<'m, 'a> StackMemory<'m, 'a> {
             Some(top) => top,
             None => wanted.end.checked_next_multiple_of(GRANULE)?,
         };
-        let end = end.min(start.saturating_add(self.memory.client().read_size() as u64));
+        let end = end.min(start.saturating_add(self.longest_read));
         Some(start..end.max(wanted.end))
     }
 }

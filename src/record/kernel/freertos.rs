@@ -7,7 +7,7 @@ use super::{
 };
 use crate::image::Image;
 use crate::image::arch::Family;
-use crate::image::dwarf::{Holding, Layout, variables_holding};
+use crate::image::dwarf::{Holding, Layout, Member, variables_holding};
 use crate::record::memory::Memory;
 
 const BLOCKED_LISTS: [&str; 3] = [
@@ -146,6 +146,9 @@ impl Kernel for FreeRtos {
     }
 
     fn list(&self, list: &mut TaskList, memory: &mut Memory) -> Option<()> {
+        let head = 4 * memory.word_size();
+        let fixed = (self.blocked_lists.iter().chain(&self.ended_list)).chain(&self.task_count);
+        memory.fetch_all(fixed.map(|&it| it..it + head));
         let all = self.task_count.and_then(|it| memory.word(it));
         let count = self.list.member("uxNumberOfItems");
         let ended = self.ended_list.and_then(|it| memory.member(it, count));
@@ -160,7 +163,7 @@ impl Kernel for FreeRtos {
             if has_all(list) {
                 break;
             }
-            memory.fetch(*lists.first()?..lists.last()? + 4 * memory.word_size());
+            memory.fetch_all(lists.iter().map(|&it| it..it + head));
             for &ready in lists {
                 is_whole &= self.walk(ready, true, list, memory).is_some();
             }
@@ -182,16 +185,21 @@ impl Kernel for FreeRtos {
         let word = memory.word_size();
         // Any other list belongs to an event group, where it follows the bits.
         let address = (self.queue_with(queue, memory)).unwrap_or(queue.wrapping_sub(word));
-        let mut registry = self.registry.iter().copied();
-        if let Some((&first, &last)) = self.registry.first().zip(self.registry.last()) {
-            memory.fetch(first..last + 2 * word);
-        }
-        let entry = registry.find(|it| memory.word(it + word) == Some(address));
-        let name = entry.and_then(|it| memory.name_behind(it, self.queue.member("pcHead")));
-        let mut handles = self.object_handles.iter().copied();
+        let (registry, handles) = (self.registry.iter(), self.object_handles.iter());
+        memory.fetch_all(registry.clone().map(|&it| it..it + 2 * word));
+        let entry = registry
+            .copied()
+            .find(|it| memory.word(it + word) == Some(address));
+        let first_word = Member {
+            offset: 0,
+            size: word,
+        };
+        let name = entry.and_then(|it| memory.name_behind(it, Some(first_word)));
+        let mut handles = handles.copied().filter(|_| name.is_none());
+        memory.fetch_all(handles.clone().map(|it| it..it.saturating_add(word)));
         Object {
             address,
-            handle: handles.find(|&it| name.is_none() && memory.word(it) == Some(address)),
+            handle: handles.find(|&it| memory.word(it) == Some(address)),
             name,
         }
     }

@@ -271,7 +271,10 @@ fn context_on_arm(at: u64, memory: &mut Memory) -> Option<Context> {
     [65, 33, 0].into_iter().find_map(|floats| {
         let start = at + 4 * floats;
         let words = memory.words(start, 17)?;
-        let others = [14].into_iter().chain(0..13).zip(words[1..].iter().copied());
+        let others = [14]
+            .into_iter()
+            .chain(0..13)
+            .zip(words[1..].iter().copied());
         let context = Context::new(at, words[15], (ARM_SP, words[0]), others);
         (context.sp == start + 4 * 17).then_some(context)
     })
