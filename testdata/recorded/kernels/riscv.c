@@ -11,7 +11,10 @@ void first_context(struct task *task, uint32_t *sp, void (*entry)(void), void (*
 }
 
 void mask_interrupts(void) { __asm__ volatile("csrci mstatus, 8" ::: "memory"); }
-void reschedule(void) { __asm__ volatile("ecall" ::: "memory"); }
+
+/* ThreadX and Zephyr switch by a call, so the task goes on where this returns. */
+__attribute__((naked)) void yield(void) { __asm__("ecall"); }
+void reschedule(void) { yield(); }
 
 void wait_for_tick(void) {
     __asm__ volatile("wfi");
@@ -20,7 +23,7 @@ void wait_for_tick(void) {
 }
 
 void handle_trap(struct context *context, int cause) {
-    if (cause >= 0) context->x[0] += 4;
+    if (cause >= 0) context->x[0] = context->x[1];
     else ALARM = TIME + 10000;
     if (cause >= 0 || tick()) switch_tasks(context);
 }
@@ -38,5 +41,6 @@ __attribute__((naked, aligned(4))) void trap_entry(void) {
 
 __attribute__((naked, section(".init"))) void _start(void) {
     __asm__("la sp, %0; csrw mscratch, sp; la t0, trap_entry; csrw mtvec, t0\n"
-            "call start; li t0, 0x80; csrw mie, t0; ecall" ::"i"(interrupt_stack + INTERRUPT_STACK_WORDS));
+            "call start; li t0, 0x80; csrw mie, t0; ecall"
+            ::"i"(interrupt_stack + INTERRUPT_STACK_WORDS));
 }
