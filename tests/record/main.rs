@@ -1,6 +1,7 @@
 //! `--record`, against a mock server. `scripts/check-recording` runs real ones.
 
 mod keeping;
+mod kernels;
 mod mishaps;
 mod no_halt;
 mod server;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 
 use flate2::read::GzDecoder;
-use object::{Object, ObjectSegment, ObjectSymbol, SymbolKind};
+use object::{Architecture, Object, ObjectSegment, ObjectSymbol, SymbolKind};
 
 use crate::support::fixture;
 
@@ -27,6 +27,18 @@ pub struct Target {
     pub stops: Vec<Stop>,
     /// Further bits of DHCSR while it runs.
     pub status: u32,
+    pub is_riscv: bool,
+}
+
+impl Stop {
+    /// Takes the place of whatever was there.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.memory.insert(0, (address, hex(bytes)));
+    }
+
+    pub fn write_word(&mut self, address: u64, value: u64) {
+        self.write(address, &(value as u32).to_le_bytes());
+    }
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -34,7 +46,7 @@ pub fn hex(bytes: &[u8]) -> String {
 }
 
 impl Target {
-    /// An ARM image, loaded `bias` above where it was linked.
+    /// An image, loaded `bias` above where it was linked.
     pub fn of(image: &str, bias: u64) -> Self {
         let bytes = fs::read(fixture(image)).unwrap();
         let file = object::File::parse(&*bytes).unwrap();
@@ -45,6 +57,7 @@ impl Target {
             memory: loaded.collect(),
             stops: Vec::new(),
             status: 0,
+            is_riscv: file.architecture() == Architecture::Riscv32,
         }
     }
 

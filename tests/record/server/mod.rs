@@ -1,4 +1,4 @@
-//! A GDB server for a 32-bit ARM, with the habits that real servers' sources show.
+//! A GDB server for a 32-bit ARM or RISC-V, with the habits that real servers' sources show.
 
 mod monitor;
 mod requests;
@@ -6,6 +6,8 @@ mod session;
 
 use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -54,6 +56,8 @@ pub struct Server {
     pub slowness: Option<(usize, Duration)>,
     /// Is called at each halt, and for each sample of a running core.
     pub change: fn(&mut Target),
+    /// The flag is set at the halt with this number.
+    pub alarm: Option<(usize, Arc<AtomicBool>)>,
 }
 
 /// What the client did.
@@ -96,6 +100,7 @@ impl Server {
             deaf: 0..0,
             slowness: None,
             change: |_| (),
+            alarm: None,
         }
     }
 

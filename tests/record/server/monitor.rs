@@ -1,7 +1,7 @@
 //! Each server's own commands.
 
 use super::Habits;
-use super::session::{Session, register_names};
+use super::session::Session;
 use crate::target::hex;
 
 impl Session {
@@ -27,7 +27,11 @@ impl Session {
                 "OK".into()
             }
             (PyOcd, ["reg", name]) => {
-                let number = register_names().iter().position(|it| it == name).unwrap();
+                let number = self
+                    .register_names()
+                    .iter()
+                    .position(|it| it == name)
+                    .unwrap();
                 text(&format!(
                     "{name} = 0x{}\n",
                     as_number(&self.register(number))

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Habits;
-use super::session::{Session, register_names};
+use super::session::Session;
 use crate::target::hex;
 
 const DWT_PCSR: u64 = 0xe000_101c;
@@ -74,7 +74,7 @@ impl Session {
             ["qfThreadInfo" | "qsThreadInfo"] => b"l".into(),
             ["vCont?"] | ["qThreadExtraInfo", _] => Vec::new(),
             ["g"] => {
-                let count = if habits == OpenOcd { 17 } else { 18 };
+                let count = self.register_names().len() - usize::from(habits == OpenOcd);
                 (0..count)
                     .map(|it| self.register(it))
                     .collect::<String>()
@@ -160,7 +160,7 @@ impl Session {
         if let Some((_, text)) = self.server.documents.iter().find(|it| it.0 == kind) {
             return text.clone();
         }
-        let registers = register_names().into_iter().map(|name| {
+        let registers = self.register_names().into_iter().map(|name| {
             let number = if name == "xpsr" {
                 r#" regnum="25""#
             } else {
@@ -181,6 +181,10 @@ impl Session {
             _ => feature,
         };
         let head = r#"<?xml version="1.0"?><!DOCTYPE target SYSTEM "gdb-target.dtd">"#;
-        format!("{head}<target><architecture>arm</architecture>{body}</target>").into()
+        let machine = match self.server.target.is_riscv {
+            true => "riscv:rv32",
+            false => "arm",
+        };
+        format!("{head}<target><architecture>{machine}</architecture>{body}</target>").into()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,9 @@ use super::{Habits, Log, Server, packet};
 use crate::target::{Stop, hex};
 
 const POLL_OF_ST_UTIL: Duration = Duration::from_millis(100);
+const ARM_REGISTERS: &str = "r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 r12 sp lr pc xpsr psp";
+const RISCV_REGISTERS: &str = "zero ra sp gp tp t0 t1 t2 fp s1 a0 a1 a2 a3 a4 a5 a6 a7 \
+                               s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6 pc";
 
 pub struct Session {
     pub server: Server,
@@ -110,6 +114,9 @@ impl Session {
             self.log.halts += 1;
             self.move_on();
         }
+        if let Some((_, flag)) = self.server.alarm.take_if(|it| it.0 == self.log.halts) {
+            flag.store(true, Ordering::SeqCst);
+        }
     }
 
     pub fn move_on(&mut self) {
@@ -154,12 +161,15 @@ impl Session {
     }
 
     pub fn register(&self, number: usize) -> String {
-        let value = self.stop().registers.get(&register_names()[number]);
+        let value = self.stop().registers.get(&self.register_names()[number]);
         hex(&(value.copied().unwrap_or(0) as u32).to_le_bytes())
     }
-}
 
-pub fn register_names() -> Vec<String> {
-    let others = ["sp", "lr", "pc", "xpsr", "psp"].map(str::to_owned);
-    (0..13).map(|it| format!("r{it}")).chain(others).collect()
+    pub fn register_names(&self) -> Vec<String> {
+        let names = match self.server.target.is_riscv {
+            true => RISCV_REGISTERS,
+            false => ARM_REGISTERS,
+        };
+        names.split_whitespace().map(str::to_owned).collect()
+    }
 }
