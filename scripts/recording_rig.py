@@ -19,7 +19,10 @@ BOARDS = {
     # The board with a Cortex-M3 runs the code of a Cortex-M0.
     "cortex-m0": "qemu-system-arm -M mps2-an385",
     "cortex-m4f": "qemu-system-arm -M mps2-an386",
+    "freertos": "qemu-system-arm -M mps2-an386",
+    "nuttx": "qemu-system-arm -M mps2-an386",
     "threadx": "qemu-system-arm -M mps2-an386",
+    "zephyr": "qemu-system-arm -M mps2-an386",
     "aarch64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -nic none",
     "rv32": "qemu-system-riscv32 -M virt -bios none",
 }
