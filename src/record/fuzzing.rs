@@ -45,22 +45,31 @@ fn frame(line: Vec<u8>) -> Vec<u8> {
     [b"$", &line[..], format!("#{sum:02x}").as_bytes()].concat()
 }
 
-/// Records `image` from a server that sends `replies`, one to a line, in both ways, and counts
-/// the samples.
-pub fn client(image: &[u8], replies: &[u8]) -> usize {
-    count_samples(image, replies, false) + count_samples(image, replies, true)
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Halting,
+    Watching,
+    /// With `--all-tasks` and `--stack-use`.
+    Surveying,
 }
 
-fn count_samples(image: &[u8], replies: &[u8], no_halt: bool) -> usize {
+/// Records `image` from a server that sends `replies`, one to a line, in each way, and counts
+/// the samples.
+pub fn client(image: &[u8], replies: &[u8]) -> usize {
+    let ways = [Way::Halting, Way::Watching, Way::Surveying].into_iter();
+    ways.map(|way| count_samples(image, replies, way)).sum()
+}
+
+fn count_samples(image: &[u8], replies: &[u8], way: Way) -> usize {
     let settings = Settings {
         force: true,
         address: "script",
         duration: None,
         work: None,
         frequency: Some(f64::INFINITY),
-        no_halt,
-        all_tasks: false,
-        stack_use: false,
+        no_halt: way == Way::Watching,
+        all_tasks: way == Way::Surveying,
+        stack_use: way == Way::Surveying,
         while_running: &|| (),
         is_cancelled: &Arc::default(),
         watcher: None,
@@ -90,15 +99,28 @@ mod tests {
     fn no_damage_to_a_session_makes_it_panic() {
         let image = std::fs::read("testdata/recorded/steps/cortex-m").unwrap();
         let mut random = fastrand::Rng::with_seed(13);
-        for (name, no_halt) in [("halting", false), ("watching", true)] {
+        for (name, way) in [("halting", Way::Halting), ("watching", Way::Watching)] {
             let session = std::fs::read(format!("testdata/recorded/sessions/{name}.txt")).unwrap();
-            assert!(count_samples(&image, &session, no_halt) > 0);
+            assert!(count_samples(&image, &session, way) > 0);
             for _ in 0..300 {
                 let mut replies = session.clone();
                 let at = random.usize(..replies.len());
                 replies[at] = random.choice(*b"\n!$#%*}:;,0fTmlE<\xff").unwrap();
                 client(&image, &replies);
             }
+        }
+    }
+
+    /// The session is of another program, so all that the kernel's reader gets from it is garbage.
+    #[test]
+    fn a_kernel_is_surveyed_whatever_the_server_replies() {
+        let session = std::fs::read("testdata/recorded/sessions/halting.txt").unwrap();
+        for kernel in ["freertos", "nuttx", "threadx", "zephyr"] {
+            let image = std::fs::read(format!("testdata/recorded/kernels/{kernel}")).unwrap();
+            assert!(
+                count_samples(&image, &session, Way::Surveying) > 0,
+                "{kernel}"
+            );
         }
     }
 }
