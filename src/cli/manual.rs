@@ -6,7 +6,7 @@ use clap::Command;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, italic, roman};
 
-const EXAMPLES: [(&str, &str); 13] = [
+const EXAMPLES: [(&str, &str); 14] = [
     ("IMAGE gmon.out -b", "gprof's flat profile and call graph"),
     (
         "IMAGE gmon.out --check",
@@ -40,7 +40,11 @@ const EXAMPLES: [(&str, &str); 13] = [
         "IMAGE --record localhost:3333",
         "real stacks, through a GDB server",
     ),
-    ("perf.data", "the same from perf or simpleperf"),
+    (
+        "IMAGE --record ADDRESS --all-tasks",
+        "why each task of an RTOS waits",
+    ),
+    ("perf.data", "a recording of perf or simpleperf"),
 ];
 
 const SECTIONS: [(&str, &str); 5] = [

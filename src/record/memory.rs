@@ -14,27 +14,34 @@ const PERIPHERALS: [Range<u64>; 2] = [0x4000_0000..0x6000_0000, 0xe000_0000..0x1
 const SMALL_GAP: u64 = 96;
 const LONGEST_NAME: u64 = 32;
 
+/// What reading a target's memory depends on.
+#[derive(Clone, Copy)]
+pub(super) struct Chip {
+    pub target: Target,
+    pub is_cortex_m: bool,
+}
+
 /// A read that fails gives `None`. If the fault was the connection's, [`Self::finish`] gives it.
 pub(super) struct Memory<'a> {
     client: &'a mut Client,
-    target: Target,
-    is_cortex_m: bool,
+    chip: Chip,
     /// By address. None lies within another.
     blocks: BTreeMap<u64, Vec<u8>>,
     fault: Option<Fault>,
 }
 
-impl<'a> Memory<'a> {
-    pub fn new(client: &'a mut Client, target: Target, is_cortex_m: bool) -> Self {
-        Self {
+impl Chip {
+    pub fn memory(self, client: &mut Client) -> Memory<'_> {
+        Memory {
             client,
-            target,
-            is_cortex_m,
+            chip: self,
             blocks: BTreeMap::new(),
             fault: None,
         }
     }
+}
 
+impl Memory<'_> {
     pub fn finish(self) -> Result<(), Fault> {
         self.fault.map_or(Ok(()), Err)
     }
@@ -44,12 +51,12 @@ impl<'a> Memory<'a> {
     }
 
     pub fn order(&self) -> ByteOrder {
-        self.target.order
+        self.chip.target.order
     }
 
     /// The bytes in a pointer.
     pub fn word_size(&self) -> u64 {
-        self.target.word.bytes() as u64
+        self.chip.target.word.bytes() as u64
     }
 
     /// Asks the server, unless an earlier request has met a fault.
@@ -72,7 +79,7 @@ impl<'a> Memory<'a> {
         let Range { start, end } = addresses;
         let length = end.saturating_sub(start);
         let overlaps = |it: &Range<u64>| start < it.end && it.start < end;
-        let is_peripheral = self.is_cortex_m && PERIPHERALS.iter().any(overlaps);
+        let is_peripheral = self.chip.is_cortex_m && PERIPHERALS.iter().any(overlaps);
         if is_peripheral || length == 0 || self.cached(start, length).is_some() {
             return;
         }

@@ -80,8 +80,7 @@ struct Prepared {
     unwinder: Unwinder,
     classifier: Classifier,
     tasks: Option<Tasks>,
-    /// For each core.
-    interrupt_stacks: Vec<InterruptStack>,
+    main_stack: Option<InterruptStack>,
 }
 
 /// Gives the samples with the error that ended the run, if one did. Without a sample there is only
@@ -134,16 +133,12 @@ fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Coll
     })?;
     let counter = settings.work.map(|symbol| Counter::find(image, symbol));
     let collector = Collector::new(image, counter.transpose()?);
-    let tasks = Tasks::of(image);
     let mut prepared = Prepared {
         target: image.target(),
         unwinder: Unwinder::new(image.machine(), image.target().order),
         classifier: Classifier::new(modules),
-        interrupt_stacks: match &tasks {
-            Some(tasks) => tasks.kernel.facts().interrupt_stacks.clone(),
-            None => Vec::from_iter(InterruptStack::main(image)),
-        },
-        tasks,
+        tasks: Tasks::of(image),
+        main_stack: InterruptStack::main(image),
     };
     prepared.classifier.prepare(modules);
     if !settings.no_halt {

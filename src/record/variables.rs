@@ -10,7 +10,12 @@ use crate::image::{Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::names::spelled;
 
 /// Names an address by the variable that holds it.
-pub(super) struct VariableNames(Vec<(Range<u64>, (u64, Vec<u8>))>);
+pub(super) struct VariableNames(Vec<(Range<u64>, Variable)>);
+
+struct Variable {
+    start: u64,
+    symbol: Vec<u8>,
+}
 
 impl VariableNames {
     pub fn new(image: &Image) -> Self {
@@ -18,13 +23,16 @@ impl VariableNames {
         let claims = symbols.iter().enumerate();
         let claims = claims.filter_map(|(at, &it)| Some((addresses(it)?, (it.size, at))));
         let flat = ranges::flatten(claims.collect()).into_iter();
-        let named = |at: usize| (symbols[at].address, symbols[at].name().to_vec());
+        let named = |at: usize| Variable {
+            start: symbols[at].address,
+            symbol: symbols[at].name().to_vec(),
+        };
         Self(flat.map(|(range, (_, at))| (range, named(at))).collect())
     }
 
     /// Such as `lock`, or `bus+8` for a member.
     pub fn of(&self, address: u64) -> Option<String> {
-        let (start, symbol) = ranges::holding(&self.0, address)?;
+        let Variable { start, symbol } = ranges::holding(&self.0, address)?;
         // No name in a source has a dot, so what follows one is the compiler's.
         let name = spelled(symbol.split(|&it| it == b'.').next()?);
         Some(match address - start {

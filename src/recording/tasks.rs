@@ -69,7 +69,7 @@ impl StackUse {
         self.sampled().max(self.marked)
     }
 
-    /// Adds what a later recording found. A stack of another size is another build's.
+    /// Adds what was found later. A stack of another size is another stack, and replaces this one.
     pub fn add(&mut self, later: Self) {
         if later.size.is_some() && later.size != self.size {
             *self = later;

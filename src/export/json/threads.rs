@@ -80,7 +80,7 @@ pub(super) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     write_list("stack_use", stacks, out)
 }
 
-/// Those with samples, and then those of which only the stack is known.
+/// Those with samples, and then the tasks of which only the stack is known.
 fn threads(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord> {
     if !model.is_measured() {
         return Vec::new();
@@ -93,7 +93,10 @@ fn threads(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord> {
         .collect();
     let main_stack = stacks.iter().find(|it| it.track.is_none());
     let mut others = model.tracks();
-    others.retain(|it| own_stacks.contains_key(&it.number) && !with_samples.contains(&it.number));
+    let is_of_board = model.observed.recording().is_some_and(|it| it.cores > 0);
+    others.retain(|it| {
+        is_of_board && own_stacks.contains_key(&it.number) && !with_samples.contains(&it.number)
+    });
     let others = others.into_iter().map(|it| (it, ByState::default()));
     let records = sampled.into_iter().chain(others).map(|(track, samples)| {
         let shared = main_stack.filter(|_| !track.has_own_stack);

@@ -47,8 +47,10 @@ impl Layout {
                 is_structure(unit, entry, structure) && !entry.has_attr(gimli::DW_AT_declaration);
             let entry = is_definition.then(|| entry.clone())?;
             let found = Type { unit, entry };
-            let mut layout = Self::default();
-            layout.size = found.size(0)?;
+            let mut layout = Self {
+                size: found.size(0)?,
+                ..Self::default()
+            };
             layout.add_members(&found, "", 0, 0);
             Some(layout)
         })

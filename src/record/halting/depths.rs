@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::walk::Walk;
 use crate::record::collector::Draft;
 use crate::record::kernel::{InterruptStack, StackBounds};
-use crate::recording::{DeepestSample, StackEntry, StackOwner, Thread};
+use crate::recording::{DeepestSample, StackEntry, StackOwner, StackUse, Thread};
 
 /// No frame is larger, so a greater step leads to another stack.
 const LARGEST_FRAME: u64 = 1 << 20;
@@ -111,7 +111,11 @@ impl Depths {
                 .map(|it| self.areas.remove(&it.end));
         }
         self.areas.insert(area.end, (area.start, owner));
-        draft.recording.stack_use.entry(owner).or_default().size = Some(area.end - area.start);
+        let size = Some(area.end - area.start);
+        (draft.recording.stack_use.entry(owner).or_default()).add(StackUse {
+            size,
+            ..StackUse::default()
+        });
         self.bounds.insert(owner, area);
     }
 

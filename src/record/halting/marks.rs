@@ -75,7 +75,7 @@ impl Marks {
             let words = bytes.chunks(4).map(|it| order.number(it));
             let painted = 4 * words.take_while(|&it| it == u64::from(scan.paint)).count() as u64;
             self.painted += painted;
-            match painted == chunk {
+            match painted == chunk && next + chunk + 4 <= scan.bounds.end {
                 true => self.pending.push(scan),
                 false => self.finish(scan, recording),
             }

@@ -3,6 +3,7 @@
 mod cost;
 mod depths;
 mod marks;
+mod owners;
 mod roster;
 mod stack_memory;
 mod stacks;
@@ -99,7 +100,7 @@ impl Halting<'_> {
             self.control.resume(run.client)?;
             let left = run.time_left();
             // A recording goes on past its duration until it has the marks that were asked for.
-            let planned = match self.stacks.lacks_marks() && !run.must_end() {
+            let planned = match self.stacks.owners.lacks_marks() && !run.must_end() {
                 true => self.pace.interval(),
                 false => self.pace.interval_within(left),
             };
@@ -108,7 +109,7 @@ impl Halting<'_> {
             let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;
             let is_timely = self.pace.note_run(ran, planned);
             let is_over = planned >= left || run.time_left().is_zero();
-            let is_last = is_over && (run.must_end() || !self.stacks.lacks_marks());
+            let is_last = is_over && (run.must_end() || !self.stacks.owners.lacks_marks());
             if is_last && run.collector.samples() == 0 {
                 self.stacks.put_off_no_more();
             }

@@ -178,13 +178,9 @@ impl Inspector<'_> {
 
     fn unwind(&mut self, context: &Context) -> Walk {
         let stack = StackMemory::new(&mut self.memory, self.tops).with_short_reads();
-        let (mut task, mut steps) = (SwitchedOut { stack, context }, Vec::new());
+        let mut task = SwitchedOut { stack, context };
         let locate = |address| self.map.locate(address);
-        (self.unwinder).unwind(context.pc, &mut task, self.modules, locate, &mut steps);
-        Walk {
-            steps,
-            extents: self.unwinder.extents().to_vec(),
-        }
+        Walk::of(context.pc, &mut task, self.unwinder, self.modules, locate).0
     }
 
     /// `steps` is empty for a task that runs.

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use crate::modules::{Address, Modules};
 use crate::record::kernel::Context;
 use crate::recording::StackEntry;
+use crate::unwind::{End, Stopped, Unwinder};
 
 /// Saved registers that are further below a task's stack pointer are not on its stack.
 const LARGEST_CONTEXT: u64 = 1024;
 
 /// Both lists have the innermost first.
-#[derive(Clone)]
 pub(super) struct Walk {
     pub steps: Vec<StackEntry>,
     /// The addresses of each step's frame, if it has one.
@@ -17,6 +18,20 @@ pub(super) struct Walk {
 }
 
 impl Walk {
+    /// As [`Unwinder::unwind`].
+    pub fn of(
+        pc: u64,
+        thread: &mut impl Stopped,
+        unwinder: &mut Unwinder,
+        modules: &Modules,
+        locate: impl Fn(u64) -> Option<Address>,
+    ) -> (Self, End) {
+        let mut steps = Vec::new();
+        let end = unwinder.unwind(pc, thread, modules, locate, &mut steps);
+        let extents = unwinder.extents().to_vec();
+        (Self { steps, extents }, end)
+    }
+
     /// That of a thread whose registers are unknown.
     pub fn unknown() -> Self {
         Self {
@@ -49,8 +64,12 @@ impl Walk {
         if let Some(saved) =
             saved.filter(|it| !it.is_empty() && it.end - it.start <= LARGEST_CONTEXT)
         {
-            self.steps.insert(0, StackEntry::Exception);
-            self.extents.insert(0, Some(saved));
+            self.add_innermost(StackEntry::Exception, Some(saved));
         }
+    }
+
+    pub fn add_innermost(&mut self, step: StackEntry, extent: Option<Range<u64>>) {
+        self.steps.insert(0, step);
+        self.extents.insert(0, extent);
     }
 }

@@ -23,7 +23,10 @@ pub(super) use stacks::{InterruptStack, StackBounds};
 
 /// A longer list is taken to be damaged.
 const MOST_TASKS: usize = 1024;
-const MOST_CORES: usize = 256;
+/// Of an array with one for each core or priority.
+const MOST_ELEMENTS: usize = 256;
+/// No memory lies above this, so a small offset can be added to any address below it.
+const END_OF_MEMORY: u64 = u64::MAX - u32::MAX as u64;
 
 pub(super) trait Kernel {
     fn facts(&self) -> &Facts;
@@ -135,7 +138,7 @@ impl TaskList {
 
 /// Whether a structure or a stack could be at this address.
 pub(super) fn is_pointer(address: u64) -> bool {
-    address != 0 && address.is_multiple_of(4) && address < u64::MAX - u64::from(u32::MAX)
+    address != 0 && address.is_multiple_of(4) && address < END_OF_MEMORY
 }
 
 fn word_size(image: &Image) -> u64 {
@@ -145,12 +148,12 @@ fn word_size(image: &Image) -> u64 {
 /// The first of these variables that the image has.
 fn variable(image: &Image, names: &[&str]) -> Option<Range<u64>> {
     let found = names.iter().find_map(|it| variables::of_symbol(image, it));
-    found.filter(|it| is_pointer(it.start))
+    found.filter(|it| is_pointer(it.start) && it.end < END_OF_MEMORY)
 }
 
 /// The addresses of the elements of an array. A symbol may state any size, or none.
 fn elements(array: &Range<u64>, each: u64) -> Vec<u64> {
-    let addresses = array.start..array.end.max(array.start + 1);
+    let addresses = array.start..array.end.max(array.start.saturating_add(1));
     let elements = addresses.step_by(each.max(1) as usize);
-    elements.take(MOST_CORES).collect()
+    elements.take(MOST_ELEMENTS).collect()
 }

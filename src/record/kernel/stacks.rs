@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::END_OF_MEMORY;
 use crate::image::Image;
 use crate::image::arch::Family;
 use crate::record::variables;
@@ -35,7 +36,7 @@ impl StackBounds {
     pub(super) fn of_size(bottom: Option<u64>, size: Option<u64>) -> Self {
         let sized = bottom.zip(size).filter(|it| (1..=LARGEST).contains(&it.1));
         let known = sized.and_then(|(bottom, size)| Some(bottom..bottom.checked_add(size)?));
-        known.map_or(Self::Unknown, Self::Known)
+        (known.filter(|it| it.end < END_OF_MEMORY)).map_or(Self::Unknown, Self::Known)
     }
 
     pub(super) fn of_bottom(address: Option<u64>, family: Family) -> Self {
@@ -79,7 +80,7 @@ impl InterruptStack {
 
     fn new(bottom: Option<u64>, top: u64) -> Self {
         Self {
-            bottom: bottom.filter(|&it| it < top && top - it <= LARGEST),
+            bottom: bottom.filter(|&it| it < top.min(END_OF_MEMORY) && top - it <= LARGEST),
             top,
             paint: None,
         }

@@ -10,7 +10,7 @@ use crate::base::state::State;
 use crate::base::target::Target;
 use crate::record::collector::Draft;
 use crate::record::fault::Fault;
-use crate::record::memory::Memory;
+use crate::record::memory::Chip;
 use crate::record::remote::Client;
 use crate::record::remote::debug_registers::ICSR;
 use crate::record::tasks::Tasks;
@@ -46,7 +46,7 @@ pub(super) struct Contexts {
     core: u16,
     /// Where the pointer to the current task is.
     current: u64,
-    target: Target,
+    chip: Chip,
     visits: FxHashMap<Context, Visits>,
     latest: Option<Context>,
 }
@@ -58,7 +58,10 @@ impl Contexts {
             current: tasks.address_of_current(core, 0)?,
             tasks,
             core,
-            target,
+            chip: Chip {
+                target,
+                is_cortex_m: true,
+            },
             visits: FxHashMap::default(),
             latest: None,
         })
@@ -79,13 +82,13 @@ impl Contexts {
         };
         Some(Context {
             exception: (u32::from_le_bytes(*state) & 0x1ff) as u16,
-            block: self.target.order.number(block),
+            block: self.chip.target.order.number(block),
         })
     }
 
     /// Counts a reading, and tells what is known of the core in that context.
     pub fn enter(&mut self, context: Context, client: &mut Client) -> Result<Moment, Fault> {
-        let mut memory = Memory::new(client, self.target, true);
+        let mut memory = self.chip.memory(client);
         let task = self.tasks.running(context.block, &[], &mut memory);
         let task = memory.finish().map(|()| task.map(|it| it.thread))?;
         let has_nothing_to_run = task.is_none() && !self.tasks.has_idle_task();

@@ -55,7 +55,7 @@ impl Page<'_, '_> {
         let recording = self.model.observed.recording();
         if recording.is_none_or(|it| it.stack_use.is_empty()) {
             let cause = "this profile does not say how deep its stacks were";
-            let cure = "make a recording with --record and --stack-use";
+            let cure = "make a recording with --record and --stack-use, of an image built with -g";
             return Err(Error::new(ErrorKind::Usage, "--stack-use", cause, cure));
         }
         let stacks = self.model.stack_use();
