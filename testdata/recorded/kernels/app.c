@@ -30,7 +30,7 @@ void control_task(void) {
 }
 
 void write_flash(void) {
-    take(BUS_LOCK);
+    take(BUS_LOCK); GROW_FRAME
     WORK(20);
     give(BUS_LOCK);
 }

@@ -60,3 +60,11 @@ extern const struct kernel {
 void kernel_create(struct task *);
 void kernel_save(struct task *);
 void kernel_update(void);
+
+/* Only the frame pointer leads out of a frame of unknown size, so its stack is whole only if the
+   saved registers were read in the right order. The image of the docs does without. */
+#ifdef PORT_freertos
+#define GROW_FRAME
+#else
+#define GROW_FRAME *(volatile char *)__builtin_alloca(current->number) = 0;
+#endif

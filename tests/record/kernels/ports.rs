@@ -1,5 +1,5 @@
-//! How each port saves a task's registers. The firmware has frame pointers, so a register from the
-//! wrong place breaks the path.
+//! How each port saves a task's registers. `write_flash` calls `alloca`, so a frame pointer from
+//! the wrong place breaks its path.
 
 use super::firmware::Firmware;
 use super::{INVERSION, PATHS_IN_INVERSION};
@@ -102,6 +102,14 @@ fn freertos_with_trustzone_has_one_more_word_and_another_return_code() {
         words.insert(0, 0);
     });
     assert_unwinds(&firmware, stop);
+}
+
+/// An M3 has the same layout.
+#[test]
+fn an_older_freertos_saves_no_return_code_on_a_cortex_m0() {
+    let firmware = Firmware::of("freertos-m0");
+    let profile = firmware.record(&[rearranged(&firmware, 1, Vec::clear)]);
+    assert_eq!(profile.paths(), PATHS_IN_INVERSION);
 }
 
 #[test]
