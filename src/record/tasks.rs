@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::kernel::{self, Kernel, Object, StackBounds, TaskList, is_pointer};
+use super::kernel::{self, Kernel, Object, StackBounds, TaskList, UNKNOWN_QUEUE, is_pointer};
 use super::memory::Memory;
 use super::variables::VariableNames;
 use crate::base::state::State;
@@ -121,7 +121,8 @@ impl Tasks {
                 name,
                 handle,
             } = self.kernel.object(queue, memory);
-            let name = name.or_else(|| self.variables.of(handle.unwrap_or(address)));
+            let unknown = (queue == UNKNOWN_QUEUE).then(|| "an object".to_owned());
+            let name = (name.or(unknown)).or_else(|| self.variables.of(handle.unwrap_or(address)));
             NamedObject {
                 address,
                 name: name.unwrap_or_else(|| format!("{address:#x}")),

@@ -127,7 +127,7 @@ impl Writer {
             },
             (_, Some(object), Some(holder)) => format!("on {object}, held by {holder}"),
             (_, Some(object), None) => format!("on {object}"),
-            (_, None, _) => "asleep or suspended".to_owned(),
+            (_, None, _) => "asleep".to_owned(),
         }
     }
 

@@ -28,6 +28,9 @@ const MOST_ELEMENTS: usize = 256;
 /// No memory lies above this, so a small offset can be added to any address below it.
 const END_OF_MEMORY: u64 = u64::MAX - u32::MAX as u64;
 
+/// The [`Status::queue`] of a task that waits for an object, where the image does not say how to find that.
+pub(super) const UNKNOWN_QUEUE: u64 = 0;
+
 pub(super) trait Kernel {
     fn facts(&self) -> &Facts;
 

@@ -3,7 +3,7 @@
 use super::context::{self, AARCH64_SP, ARM_SP, Cpu, PLAIN_RETURN, RISCV_SP};
 use super::{
     Context, Facts, Identity, InterruptStack, Kernel, Listing, MOST_TASKS, StackBounds, Status,
-    TaskList, elements, is_pointer, variable, word_size,
+    TaskList, UNKNOWN_QUEUE, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
 use crate::image::dwarf::{Layout, Member};
@@ -18,6 +18,14 @@ const IS_MUTEX: u64 = 4;
 const HAS_WAITERS: u64 = 1 << 31;
 /// In `g_tcbinfo`, the offset of a register that is not kept.
 const NOT_KEPT: u64 = 0xffff;
+
+/// What various ports call the array of all cores' stacks for interrupts.
+const INTERRUPT_STACKS: [&str; 4] = [
+    "g_intstack_alloc",
+    "g_irqstack_alloc",
+    "g_interrupt_stack",
+    "g_interrupt_stacks",
+];
 
 struct Nuttx {
     facts: Facts,
@@ -47,8 +55,7 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
     let label = |name| value_of_label(image, name);
     let interrupts = label("g_intstackalloc").zip(label("g_intstacktop"));
     let interrupts = interrupts.map(|(bottom, top)| bottom..top);
-    let interrupts =
-        interrupts.or_else(|| variable(image, &["g_intstack_alloc", "g_interrupt_stack"]));
+    let interrupts = interrupts.or_else(|| variable(image, &INTERRUPT_STACKS));
     let cpu = Cpu::of(image);
     Some(Box::new(Nuttx {
         facts: Facts {
@@ -214,10 +221,14 @@ impl Nuttx {
             .member(block, state)
             .filter(|it| (1..=MOST_STATES).contains(it))?;
         let is_ready = state <= self.running_state;
+        let is_on_semaphore = state == self.running_state + 2;
+        let queue = memory
+            .pointer(block, object)
+            .or(is_on_semaphore.then_some(UNKNOWN_QUEUE));
         list.tasks.push(Status {
             block,
             is_ready,
-            queue: memory.pointer(block, object).filter(|_| !is_ready),
+            queue: queue.filter(|_| !is_ready),
             urgency: memory.member(block, priority).map(|it| it as i64),
             stamp: [id, self.context_pointer()].map(|it| memory.member(block, it)),
         });

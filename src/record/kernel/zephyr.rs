@@ -70,7 +70,9 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
                 _ => Listing::Complete,
             },
         },
-        mutex: described("k_mutex").unwrap_or_default(),
+        mutex: described("k_mutex").unwrap_or_else(|| {
+            Layout::stated([("owner", 2 * word, word), ("lock_count", 3 * word, 4)])
+        }),
         idle: in_each_core("idle_thread", 3),
         first_thread: list.map(|it| start.wrapping_add(it.offset)),
         variables: match list {
@@ -95,6 +97,8 @@ fn stated_layouts(image: &Image) -> Option<(Layout, Layout)> {
     let entry = |at: usize| entries.get(at).copied().filter(|&it| it != ABSENT);
     let members = [
         ("next_thread", entry(4), word),
+        // The table lacks this one, but it has always been the third word.
+        ("base.pended_on", Some(2 * word), word),
         ("base.thread_state", entry(5), 1),
         ("base.prio", entry(7), 1),
         ("callee_saved.sp", entry(8), word),

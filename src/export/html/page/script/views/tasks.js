@@ -23,7 +23,7 @@ export function stackRows({ headings, rows, notes }, thread) {
   if (shown.length === 0) return [];
   const stacks = shown.map(({ name, figures, warning, frames }) => {
     const row = figureRow("stack", [visible(name), warning && tag(warning, undefined, "warning")], figures);
-    const path = frames.map(([frame, bytes]) => figureRow("frame", [visible(frame)], ["", count(bytes)]));
+    const path = frames.map(([frame, bytes]) => figureRow("stack-frame", [visible(frame)], ["", count(bytes)]));
     return path.length > 0 ? h("details", {}, h("summary", {}, row), ...path) : row;
   });
   return [figureRow("faint", ["Stack"], headings), ...stacks, ...notes.map((it) => h("p", "faint", it))];
