@@ -35,7 +35,7 @@ test("the tasks and their stacks are the JSON's", () => {
       json.stack_use.map((it) => [it.name + (it.warning ?? ""), ...[it.size, it.sampled, it.marked].map(bytes)]),
     );
     assert.deepEqual(
-      await cells(page, ".stacks .row.frame"),
+      await cells(page, ".stacks .stack-frame"),
       json.stack_use.flatMap((it) => it.frames).map((it) => [it.name, "", bytes(it.bytes)]),
     );
   });

@@ -97,8 +97,8 @@ fn a_task_that_an_interrupt_fell_on_is_ready_behind_it() {
 }
 
 #[test]
-fn without_dwarf_a_default_layout_gives_the_mutex_and_its_holder() {
-    for name in ["freertos", "threadx"] {
+fn without_dwarf_the_usual_layout_gives_the_mutex_and_its_holder() {
+    for name in ["freertos", "threadx", "zephyr"] {
         let profile = Firmware::of(name).without_dwarf().record_at(&["inversion"]);
         assert_eq!(profile.paths(), PATHS_IN_INVERSION, "{name}");
         assert_eq!(profile.inversions(), [INVERSION], "{name}");
@@ -106,13 +106,16 @@ fn without_dwarf_a_default_layout_gives_the_mutex_and_its_holder() {
 }
 
 #[test]
-fn without_dwarf_a_kernels_table_gives_states_and_paths_but_no_objects() {
-    let states = WAITS_IN_INVERSION.map(|it| it.split(" on ").next().unwrap());
-    for name in ["nuttx", "zephyr"] {
-        let profile = Firmware::of(name).without_dwarf().record_at(&["inversion"]);
-        assert_eq!(profile.waits(), states, "{name}");
-        assert_eq!(profile.paths(), PATHS_IN_INVERSION, "{name}");
-    }
+fn without_dwarf_nuttxs_table_gives_states_and_paths_but_names_no_object() {
+    let states = WAITS_IN_INVERSION.map(|it| match it.split_once(" on ") {
+        Some((state, _)) => format!("{state} on an object"),
+        None => it.to_owned(),
+    });
+    let profile = Firmware::of("nuttx")
+        .without_dwarf()
+        .record_at(&["inversion"]);
+    assert_eq!(profile.waits(), states);
+    assert_eq!(profile.paths(), PATHS_IN_INVERSION);
 }
 
 #[test]
