@@ -57,6 +57,11 @@ impl Observed {
             .map_or(Measure::Histogram, |it| it.measure.clone())
     }
 
+    /// Whether whole cores were sampled, and not the threads of some programs.
+    pub fn has_cores(&self) -> bool {
+        self.recording().is_some_and(|it| it.cores > 0)
+    }
+
     pub fn work(&self) -> Option<&Work> {
         self.recording()?.work.as_ref()
     }

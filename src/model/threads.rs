@@ -1,5 +1,7 @@
 //! What a recording's threads are called, and which of them `--thread` means.
 
+use rustc_hash::FxHashSet;
+
 use crate::base::names::clashes;
 use crate::base::sanitize::sanitize;
 use crate::program::names::Names;
@@ -13,9 +15,13 @@ pub(super) fn labels(threads: &[Thread]) -> Vec<String> {
         "" => format!("thread {}", number(at)),
         name => name.to_owned(),
     };
+    let have_second = threads.iter().filter(|it| it.id == Some(2));
+    let have_second: FxHashSet<_> = have_second.map(|it| &it.name).collect();
     let mut labels: Vec<_> = (0..threads.len()).map(label).collect();
     for at in clashes(labels.iter()) {
-        labels[at] = numbered(&labels[at], number(at));
+        // Where a kernel gives no ids, the recorder numbers a name's tasks from the second on.
+        let is_first = threads[at].id.is_none() && have_second.contains(&threads[at].name);
+        labels[at] = numbered(&labels[at], if is_first { 1 } else { number(at) });
     }
     for at in clashes(labels.iter()) {
         labels[at] += &format!(" #{}", at + 1);

@@ -150,26 +150,29 @@ pub(crate) fn stack_figures(stack: &StackRow<'_>) -> [String; 4] {
 }
 
 /// What the figures of these stacks mean, and why some are missing.
-pub(crate) fn stack_notes(stacks: &[StackRow<'_>]) -> Vec<String> {
-    let sampled = "Sampled is the deepest use that a sample caught, and so only a lower bound.";
-    let marked = match stacks.iter().any(|it| it.used.marked.is_some()) {
-        true => {
-            "Marked is the kernel's high-water mark: the deepest write since the stack was painted."
-        }
-        false => {
+pub(crate) fn stack_notes(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<String> {
+    let is_of_board = model.observed.has_cores();
+    let has_marks = stacks.iter().any(|it| it.used.marked.is_some());
+    let lacks_size = (stacks.iter()).any(|it| it.track.is_some() && it.used.size.is_none());
+    let notes = [
+        (
+            true,
+            "Sampled is the deepest use that a sample caught, and so only a lower bound.",
+        ),
+        (
+            has_marks,
+            "Marked is the kernel's high-water mark: the deepest write since the stack was painted.",
+        ),
+        (
+            is_of_board && !has_marks,
             "There are no high-water marks. They need a kernel that paints its stacks, and \
-             through a probe a recording made with --stack-use."
-        }
-    };
-    let lacks_size = stacks
-        .iter()
-        .any(|it| it.track.is_some() && it.used.size.is_none());
-    let size = lacks_size.then_some(
-        "A size is blank where no kernel keeps it. Zephyr does with CONFIG_THREAD_STACK_INFO.",
-    );
-    [sampled, marked]
-        .into_iter()
-        .chain(size)
-        .map(str::to_owned)
-        .collect()
+             through a probe a recording made with --stack-use.",
+        ),
+        (
+            is_of_board && lacks_size,
+            "A stack has a size only where a kernel keeps it. Zephyr does with CONFIG_THREAD_STACK_INFO.",
+        ),
+    ];
+    let apt = notes.into_iter().filter(|it| it.0);
+    apt.map(|it| it.1.to_owned()).collect()
 }

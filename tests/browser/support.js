@@ -71,7 +71,9 @@ export async function withPage(folder, words, use) {
   tab.on("pageerror", (error) => faults.push(error.stack));
   tab.on("request", (request) => {
     const [address] = request.url().split("#");
-    if (![url, "about:blank", "data:,"].includes(address)) faults.push(address);
+    // Firefox has a font of its own for the marker of <details>.
+    const isOwn = [url, "about:blank", "data:,"].includes(address) || address.startsWith("data:font/");
+    if (!isOwn) faults.push(address);
   });
   try {
     const page = new Page(tab, url);

@@ -56,7 +56,7 @@ impl HtmlTasks {
 impl HtmlStacks {
     pub fn new(model: &Samples<'_>) -> Option<Self> {
         let stacks = Some(model.stack_use()).filter(|it| !it.is_empty())?;
-        let notes = stack_notes(&stacks);
+        let notes = stack_notes(model, &stacks);
         let rows = stacks.into_iter().map(|it| HtmlStack {
             thread: it.track,
             figures: stack_figures(&it),

@@ -93,7 +93,7 @@ fn threads(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord> {
         .collect();
     let main_stack = stacks.iter().find(|it| it.track.is_none());
     let mut others = model.tracks();
-    let is_of_board = model.observed.recording().is_some_and(|it| it.cores > 0);
+    let is_of_board = model.observed.has_cores();
     others.retain(|it| {
         is_of_board && own_stacks.contains_key(&it.number) && !with_samples.contains(&it.number)
     });

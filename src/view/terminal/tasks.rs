@@ -75,7 +75,7 @@ impl Page<'_, '_> {
             ("", Text, 0),
         ];
         self.table(columns, stacks.iter().map(stack_row).collect());
-        self.notes(&stack_notes(&stacks));
+        self.notes(&stack_notes(self.model, &stacks));
         for stack in stacks.iter().filter(|it| !it.frames.is_empty()) {
             self.deepest_sample(stack);
         }
