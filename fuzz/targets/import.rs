@@ -12,12 +12,13 @@ const ROLES: [&str; 3] = [
     "firmware/image firmware/gmon.out --module FILE@0x60001000",
 ];
 
-const OUTPUTS: [&str; 5] = [
+const OUTPUTS: [&str; 6] = [
     "--top",
     "--call-paths",
     "--timeline",
     "--top --by thread",
     "--export pprof",
+    "--stack-use --by thread",
 ];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

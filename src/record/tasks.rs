@@ -160,3 +160,16 @@ impl Tasks {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_for_one_core_may_run_on_any() {
+        let tasks = Tasks::of(&Image::open("testdata/recorded/image").unwrap()).unwrap();
+        let only = tasks.address_of_current(0, 0);
+        assert!(only.is_some() && tasks.address_of_current(1, 0) == only);
+        assert_eq!(tasks.address_of_current(1, 1), None);
+    }
+}

@@ -112,6 +112,14 @@ fn sleep_is_idle_in_a_handler_too_but_an_interrupt_of_it_is_not() {
         owner(vec![asleep, Exception, task], handling(14)),
         idle(vec![asleep])
     );
+    let without_psp = Moment {
+        ends_at_handler: true,
+        ..handling(14)
+    };
+    assert_eq!(
+        owner(vec![asleep, StackEntry::Unfinished], without_psp),
+        idle(vec![asleep])
+    );
     assert_eq!(
         owner(vec![at("timer", 4), Exception, asleep], handling(15)).0,
         "timer"

@@ -66,3 +66,12 @@ fn a_handler_that_saved_the_interrupted_address_needs_no_system_register() {
         assert!(end == End::Root && begins(&stop, &steps), "{names:?}");
     }
 }
+
+#[test]
+fn a_handler_goes_on_past_a_second_entry_that_it_jumps_over() {
+    let program = Program::open("riscv");
+    let functions = crate::unwind::Functions::new(program.modules.main_image().unwrap());
+    let routine = |name| functions.routine(program.stop_in(&[name]).stack[0].unwrap());
+    assert_eq!(routine("resume_task"), routine("handler_of_tasks"));
+    assert_ne!(routine("resume_task"), routine("handler_with_scratch"));
+}

@@ -183,9 +183,13 @@ handler_of_tasks:
   csrr t0, mepc
   addi t0, t0, 4
   sw t0, (sp)
+  beqz t0, resume_task
 on_trap_stack:
   la sp, trap_stack
   call small_frame
+/* A second entry, for a task that has never run. */
+FUNCTION(start_task)
+  li t1, 0
 resume_task:
   lw t0, current_task
   lw sp, (t0)

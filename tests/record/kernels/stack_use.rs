@@ -113,6 +113,19 @@ fn a_stack_without_any_paint_left_is_full() {
 }
 
 #[test]
+fn a_sample_below_the_bottom_of_its_stack_shows_an_overflow() {
+    let firmware = Firmware::of("threadx");
+    let (mut stop, block) = (firmware.at("deep"), firmware.block_at("deep"));
+    // The parser keeps only the upper half of its stack.
+    stop.write_word(block + 12, firmware.truth.stacks["parser"].bottom + 1024);
+    stop.write_word(block + 20, 1024);
+    let profile = firmware.record(&[stop]);
+    let stack = profile.stack("parser");
+    assert_eq!(stack["warning"], "overflowed");
+    assert!(stack["size"] == 1024 && stack["sampled"].as_u64() > Some(1200));
+}
+
+#[test]
 fn a_kernel_that_does_not_paint_has_no_marks_and_no_full_stacks() {
     for firmware in KERNELS.map(Firmware::of) {
         let mut stop = firmware.at("idle");
