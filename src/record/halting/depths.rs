@@ -14,6 +14,8 @@ const LARGEST_FRAME: u64 = 1 << 20;
 const LARGEST_ENTRY: u64 = 4096;
 /// Start-up code leaves at most so many bytes of the main stack unaccounted for.
 const ABOVE_START: u64 = 64;
+/// A sample with its whole call path is kept over one without that is up to so many bytes deeper.
+const WORTH_OF_A_PATH: u64 = 256;
 
 #[derive(Default)]
 pub(super) struct Depths {
@@ -171,27 +173,47 @@ fn keep_if_deepest(
     draft: &mut Draft,
 ) {
     let bytes = used.end.saturating_sub(used.start);
-    let known = draft.recording.stack_use.get(&owner);
-    if known.and_then(|it| it.sampled()) >= Some(bytes) {
+    let frames = frame_sizes(&walk.extents[part.clone()], &used);
+    let known = (draft.recording.stack_use.get(&owner)).and_then(|it| it.deepest.as_ref());
+    if known.map(|it| worth(it.bytes, &it.frames)) >= Some(worth(bytes, &frames)) {
         return;
     }
-    let Some(stack) = draft.stack(&walk.steps[part.clone()]) else {
-        return;
-    };
-    // A mark has what lies between two frames. A frame that switches stacks has no end on this one.
-    let (extents, mut reached) = (&walk.extents[part], used.start);
-    let frames = (0..extents.len()).map(|at| {
-        let next = extents[at + 1..].iter().flatten().next().map(|it| it.start);
-        let end = extents[at].as_ref().map(|it| it.end).or(next);
-        let end = end
-            .filter(|it| (reached..=used.end).contains(it))
-            .unwrap_or(reached);
+    if let Some(stack) = draft.stack(&walk.steps[part]) {
+        let deepest = DeepestSample {
+            bytes,
+            stack,
+            frames,
+        };
+        draft.recording.stack_use.entry(owner).or_default().deepest = Some(deepest);
+    }
+}
+
+/// A sample's depth, less a little if its frames do not account for that.
+fn worth(bytes: u64, frames: &[u64]) -> u64 {
+    let unexplained = bytes.saturating_sub(frames.iter().sum());
+    bytes - unexplained.min(WORTH_OF_A_PATH)
+}
+
+/// A mark has what lies between two frames. A frame that switches stacks has no end on this one.
+fn frame_sizes(extents: &[Option<Range<u64>>], used: &Range<u64>) -> Vec<u64> {
+    let mut reached = used.start;
+    let sizes = (0..extents.len()).map(|at| {
+        let next = || extents[at + 1..].iter().flatten().next().map(|it| it.start);
+        let end = extents[at].as_ref().map(|it| it.end).or_else(next);
+        let end = end.filter(|it| (reached..=used.end).contains(it));
+        let end = end.unwrap_or(reached);
         end - std::mem::replace(&mut reached, end)
     });
-    let deepest = DeepestSample {
-        bytes,
-        stack,
-        frames: frames.collect(),
-    };
-    draft.recording.stack_use.entry(owner).or_default().deepest = Some(deepest);
+    sizes.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_without_callers_is_kept_only_if_it_is_much_deeper() {
+        let whole = worth(1296, &[616, 416, 216, 48]);
+        assert!(worth(1304, &[8]) < whole && whole < worth(1700, &[8]));
+    }
 }
