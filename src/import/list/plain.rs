@@ -283,6 +283,9 @@ impl Plain {
         if words.is_outermost_first {
             row.callers.reverse();
         }
+        if row.callers.is_empty() {
+            return Err(flaw(0, "is not clearly an address", SAY_WHICH));
+        }
         row.address = row.callers.remove(0);
         Ok(LineKind::Row(row))
     }

@@ -259,3 +259,9 @@ fn offsets_from_zero_are_no_program_counters() {
         assert!(matches!(found, Ok(None)), "{}", row(1));
     }
 }
+
+#[test]
+fn a_line_with_a_prefix_and_no_digits_is_no_sample() {
+    let found = try_read(b"0xXX=X0\n", modules("testdata/firmware/image", &[]), false);
+    assert!(!matches!(found, Ok(Some(_))));
+}
