@@ -148,14 +148,17 @@ impl Collector {
         if let (Some(&StackEntry::Code(pc)), false) = (steps.first(), sample.is_waiting) {
             *self.own_times.entry(pc).or_default() += sample.weight;
         }
-        self.samples += 1;
-        self.unsaved.push(sample);
+        self.note_added(sample);
         Some(sample.thread)
     }
 
     /// Adds a sample of a waiting task, which has its stack and thread already.
     pub fn add_waiting(&mut self, sample: Sample) {
         self.draft.recording.add(sample);
+        self.note_added(sample);
+    }
+
+    fn note_added(&mut self, sample: Sample) {
         self.samples += 1;
         self.unsaved.push(sample);
     }

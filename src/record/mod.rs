@@ -80,6 +80,7 @@ struct Prepared {
     unwinder: Unwinder,
     classifier: Classifier,
     tasks: Option<Tasks>,
+    /// Only without a kernel, which knows its own stacks.
     main_stack: Option<InterruptStack>,
 }
 
@@ -133,12 +134,13 @@ fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Coll
     })?;
     let counter = settings.work.map(|symbol| Counter::find(image, symbol));
     let collector = Collector::new(image, counter.transpose()?);
+    let tasks = Tasks::of(image);
     let mut prepared = Prepared {
         target: image.target(),
         unwinder: Unwinder::new(image.machine(), image.target().order),
         classifier: Classifier::new(modules),
-        tasks: Tasks::of(image),
-        main_stack: InterruptStack::main(image),
+        main_stack: (tasks.is_none().then(|| InterruptStack::main(image))).flatten(),
+        tasks,
     };
     prepared.classifier.prepare(modules);
     if !settings.no_halt {

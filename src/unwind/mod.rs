@@ -231,9 +231,10 @@ impl Unwinder {
             let has_saved_link = matches!(exit, Some(Exit::To(Origin::Saved(_), _)));
             unproven_callee = way.if_called.map(|callee| (callee, has_saved_link));
             let is_outermost = matches!(exit, Some(Exit::To(Origin::Lost, _)));
-            let sp = frame.register(machine.sp).ok();
             let outcome = (way.rule.as_ref().ok_or(End::NoRules)).and_then(|it| frame.leave(it));
-            let extent = frame.left.take().or(sp.map(|sp| sp..sp));
+            // A frame that could not even begin to be left still has its own stack pointer.
+            let extent =
+                (frame.left.take()).or_else(|| frame.register(machine.sp).ok().map(|sp| sp..sp));
             if steps.last() == Some(&step) {
                 self.extents.resize(steps.len() - 1, None);
                 self.extents.push(extent);

@@ -102,20 +102,22 @@ impl Layout {
     }
 }
 
-/// The addresses of the variables that hold this structure or a pointer to it, and of each element
-/// of an array of those.
-pub(crate) fn variables_holding(image: &Image, structure: &str, holding: Holding) -> Vec<u64> {
+/// The addresses of the variables that hold one of `structures` or a pointer to one, and of each
+/// element of an array of those. They come in the order of `structures`, and then of their addresses.
+pub(crate) fn variables_holding(image: &Image, structures: &[&str], holding: Holding) -> Vec<u64> {
     let mut found = Vec::new();
     CompilationUnits::new(image, SharedFileSearch::AsLinked).find_map_entries(|unit, entry| {
         let start = address_of_variable(unit, entry)?;
-        let (count, each) = Type::of_variable(unit, entry)?.elements(structure, holding)?;
-        let addresses = (0..count).map(|index| start.wrapping_add(index * each));
+        let (held, count, each) = Type::of_variable(unit, entry)?.elements(holding)?;
+        let is_held = |name: &&str| is_structure(held.unit, &held.entry, name);
+        let rank = structures.iter().position(is_held)?;
+        let addresses = (0..count).map(|index| (rank, start.wrapping_add(index * each)));
         found.extend(addresses.take(MOST_MEMBERS - found.len()));
         (found.len() == MOST_MEMBERS).then_some(())
     });
     found.sort_unstable();
     found.dedup();
-    found
+    found.into_iter().map(|(_, address)| address).collect()
 }
 
 impl<'r, 'a> Type<'r, 'a> {
@@ -156,9 +158,9 @@ impl<'r, 'a> Type<'r, 'a> {
         Self::of(self.unit, &self.entry)
     }
 
-    /// How many elements it has and the size of each, if they hold this structure. What is no array
-    /// is its own only element.
-    fn elements(self, structure: &str, holding: Holding) -> Option<(u64, u64)> {
+    /// What its elements hold, how many there are, and the size of each. What is no array is its own
+    /// only element.
+    fn elements(self, holding: Holding) -> Option<(Self, u64, u64)> {
         let bytes = self.size(0)?;
         let element = match self.entry.tag() {
             gimli::DW_TAG_array_type => self.inner()?,
@@ -170,7 +172,7 @@ impl<'r, 'a> Type<'r, 'a> {
             (Holding::Pointer, _) => return None,
             (Holding::Itself, _) => element,
         };
-        is_structure(held.unit, &held.entry, structure).then_some((bytes.checked_div(each)?, each))
+        Some((held, bytes.checked_div(each)?, each))
     }
 
     fn size(&self, depth: u32) -> Option<u64> {

@@ -6,7 +6,6 @@ use super::{
     TaskList, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
-use crate::image::arch::Family;
 use crate::image::dwarf::{Holding, Layout, Member, variables_holding};
 use crate::record::memory::Memory;
 
@@ -43,7 +42,6 @@ struct FreeRtos {
     registry: Vec<u64>,
     object_handles: Vec<u64>,
     cpu: Cpu,
-    family: Family,
     /// From version 10.5, a context on RISC-V has a word for it.
     saves_nesting: bool,
 }
@@ -58,8 +56,8 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
     let task = Layout::of(image, "tskTaskControlBlock").or(usual_task);
     let list = Layout::of(image, "xLIST").unwrap_or(usual_list);
     let ready_lists = array(&["pxReadyTasksLists"], list.size.max(5 * word));
-    let handles = ["QueueDefinition", "EventGroupDef_t"].into_iter();
-    let handles = handles.flat_map(|it| variables_holding(image, it, Holding::Pointer));
+    let objects = ["QueueDefinition", "EventGroupDef_t"];
+    let handles = variables_holding(image, &objects, Holding::Pointer).into_iter();
     Some(Box::new(FreeRtos {
         facts: Facts {
             running,
@@ -83,7 +81,6 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
         registry: array(&["xQueueRegistry"], 2 * word),
         object_handles: handles.take(MOST_HANDLES).collect(),
         cpu: Cpu::of(image),
-        family: image.arch().family(),
         saves_nesting: variable(image, &["xCriticalNesting", "pxCriticalNesting"]).is_some(),
     }))
 }
@@ -135,7 +132,7 @@ impl Kernel for FreeRtos {
         memory.fetch_members(block, members);
         let [name, bottom, first] = members;
         let name = memory.name_in(block, name);
-        let stack = StackBounds::of_bottom(memory.pointer(block, bottom), self.family);
+        let stack = StackBounds::of_bottom(memory.pointer(block, bottom), self.cpu);
         Identity {
             is_idle: name.as_ref().is_some_and(|it| it.starts_with("IDLE"))
                 || (self.idle_handles.iter()).any(|&it| memory.word(it) == Some(block)),

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::END_OF_MEMORY;
+use super::context::Cpu;
 use crate::image::Image;
-use crate::image::arch::Family;
 use crate::record::variables;
 
 /// Anything larger is garbage, and no stack.
@@ -39,8 +39,11 @@ impl StackBounds {
         (known.filter(|it| it.end < END_OF_MEMORY)).map_or(Self::Unknown, Self::Known)
     }
 
-    pub(super) fn of_bottom(address: Option<u64>, family: Family) -> Self {
-        let unit = if family == Family::Arm { 8 } else { 16 };
+    pub(super) fn of_bottom(address: Option<u64>, cpu: Cpu) -> Self {
+        let unit = match cpu {
+            Cpu::CortexM | Cpu::Arm => 8,
+            _ => 16,
+        };
         address.map_or(Self::Unknown, |address| Self::Bottom { address, unit })
     }
 

@@ -77,7 +77,7 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
         first_thread: list.map(|it| start.wrapping_add(it.offset)),
         variables: match list {
             Some(_) => Vec::new(),
-            None => variables_holding(image, "k_thread", Holding::Itself),
+            None => variables_holding(image, &["k_thread"], Holding::Itself),
         },
         thread,
         cpu: Cpu::of(image),
