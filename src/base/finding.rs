@@ -64,6 +64,8 @@ pub enum FindingCode {
     CoarseBins,
     /// The rate in the header is not the true one.
     BadRate,
+    /// Some samples claim a period that no counter can have counted.
+    HugePeriods,
     /// The profiles were sampled at different rates.
     MixedRates,
     /// The profiler takes much of the time itself.

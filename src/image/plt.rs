@@ -7,6 +7,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Image, elf};
+use crate::base::ranges;
+
+const SECTIONS: [&str; 5] = [".plt", ".plt.got", ".plt.sec", ".plt.bnd", ".iplt"];
 
 /// What the dynamic linker puts in a slot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,6 +31,13 @@ pub(crate) struct Plt<'a> {
 }
 
 impl<'a> Plt<'a> {
+    /// Whether `address` is in a section of stubs, which is quick to tell.
+    pub fn is_at(image: &Image, address: u64) -> bool {
+        let number = ranges::holding(image.section_map(), address);
+        let section = number.and_then(|&it| image.sections().get(it as usize));
+        section.is_some_and(|it| SECTIONS.contains(&&*it.name))
+    }
+
     pub fn of(image: &'a Image) -> Self {
         let Some(form) = &image.arch.stubs else {
             return Self::default();
@@ -42,8 +52,7 @@ impl<'a> Plt<'a> {
             .map_or(0, |section| section.addresses.start);
 
         let mut stubs: Vec<(Range<u64>, Import<'a>)> = Vec::new();
-        let names = [".plt", ".plt.got", ".plt.sec", ".plt.bnd", ".iplt"];
-        for section in names.iter().filter_map(|name| image.own_section(name)) {
+        for section in SECTIONS.iter().filter_map(|name| image.own_section(name)) {
             let (code, first) = (image.contents(section), stubs.len());
             let mut previous_slot = None;
             let addresses = section.addresses.clone();

@@ -17,6 +17,7 @@ use crate::stacks::options::ViewOptions;
 use crate::stacks::{Draft, Hit, Instance, NodeId, ROOT, Spot, Stacks};
 
 const EXCEPTION: &str = "<exception>";
+const GAP: &str = "<missing frames>";
 pub(crate) const UNFINISHED: &str = "<unfinished stack>";
 
 pub(super) struct Measured<'a> {
@@ -51,10 +52,12 @@ pub(super) fn resolve(
     let addresses = steps.clone().filter_map(StackEntry::address);
     let mut places = Places::new(program, addresses.collect(), reading);
     let (exception, unfinished) = (places.add_mark(EXCEPTION), places.add_mark(UNFINISHED));
+    let gap = places.add_mark(GAP);
     let steps = steps.map(|step| match step {
         StackEntry::Code(address) => Resolved::Code(places.id(address)),
         StackEntry::Exception | StackEntry::Interrupt => Resolved::Mark(exception),
         StackEntry::Unfinished => Resolved::Mark(unfinished),
+        StackEntry::Gap => Resolved::Mark(gap),
     });
     (steps.collect(), places)
 }

@@ -115,6 +115,8 @@ pub(crate) enum StackEntry {
     Interrupt,
     /// The root of a stack that could not be followed to its own.
     Unfinished,
+    /// Stands where a chain of frame pointers skips frames that could not be restored.
+    Gap,
 }
 
 index! {

@@ -59,14 +59,38 @@ impl Cfi {
 
     /// The rule at `address`, and the addresses of its function.
     pub fn rule(&self, address: u64) -> Option<(Rule, Range<u64>)> {
-        let after = self.index.partition_point(|it| it.0.start <= address);
-        let (range, offset) = self.index[..after].last()?;
+        let (range, offset) = self.function(address)?;
         let rule = match self.kind {
-            _ if !range.contains(&address) => None,
             FrameSection::Debug => self.read(&self.debug_frame(), *offset, address),
             FrameSection::Exceptions => self.read(&self.eh_frame(), *offset, address),
         };
         Some((rule?, range.clone()))
+    }
+
+    /// The addresses of the function that holds `address`, and where it is described.
+    pub fn function(&self, address: u64) -> Option<&(Range<u64>, usize)> {
+        let after = self.index.partition_point(|it| it.0.start <= address);
+        (self.index[..after].last()).filter(|it| it.0.contains(&address))
+    }
+
+    /// Where a function of `.eh_frame` has a frame of its own in `pointer`, the frame pointer.
+    pub fn framed(&self, offset: usize, pointer: u16) -> Option<Vec<Range<u64>>> {
+        let section = self.eh_frame();
+        let entry = section.fde_from_offset(&self.bases, offset.into(), EhFrame::cie_from_offset);
+        let (entry, mut context) = (entry.ok()?, UnwindContext::new());
+        let mut rows = entry.rows(&section, &self.bases, &mut context).ok()?;
+        let mut framed = Vec::new();
+        while let Some(row) = rows.next_row().ok()? {
+            let is_saved = |number| row.register(gimli::Register(number)).is_some();
+            let has_frame = match (row.cfa(), self.machine.link) {
+                // These machines' tables often go on counting from the stack pointer.
+                (_, Some(link)) => is_saved(pointer) && is_saved(link),
+                (CfaRule::RegisterAndOffset { register, .. }, _) => register.0 == pointer,
+                (CfaRule::Expression(_), _) => is_saved(pointer),
+            };
+            framed.extend(has_frame.then(|| row.start_address()..row.end_address()));
+        }
+        Some(framed)
     }
 
     fn debug_frame(&self) -> DebugFrame<Slice<'_>> {

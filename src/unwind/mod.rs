@@ -14,6 +14,7 @@ mod reading;
 mod routines;
 mod rule;
 mod short_stacks;
+mod skipped;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -33,6 +34,7 @@ pub(crate) use functions::Functions;
 use machine::Machine;
 use rule::{Entered, Exit, Origin};
 pub(crate) use short_stacks::{ShortStacks, WORTH_A_NOTE};
+pub(crate) use skipped::SkippedCallers;
 use tables::{UnwindTables, Unwinding};
 
 const MOST_STEPS: usize = 4096;

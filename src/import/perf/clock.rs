@@ -21,6 +21,11 @@ impl Clock {
         between(*self.origin.get_or_insert(moment), moment)
     }
 
+    /// The time of a moment that need not be part of the recording.
+    pub fn time_of(&self, moment: u64) -> f64 {
+        between(self.origin.unwrap_or(moment), moment)
+    }
+
     /// For a moment that may end the recording, and cannot start it.
     pub fn extend(&mut self, moment: u64) {
         if self.origin.is_some() {

@@ -1,10 +1,7 @@
 //! Whether a recording is of whole cores, whatever they ran, and of which.
 
-use super::cursor::Cursor;
+use super::format::cursor::Cursor;
 use crate::recording::Recording;
-
-/// perf's list of the threads that it was told to sample.
-pub(super) const THREAD_MAP: u32 = 73;
 
 pub(super) struct Cores {
     /// `None` until the file says, which those of an old perf never do.
@@ -22,7 +19,7 @@ impl Cores {
         }
     }
 
-    /// For a record of [`THREAD_MAP`]. With `-a` or `-C` it has one thread, whose number is -1.
+    /// For perf's list of the threads that it was told to sample. With `-a` or `-C` that is -1 alone.
     pub fn read_threads(&mut self, mut record: Cursor<'_>) {
         let is_any = record.u64() == Some(1) && record.u64().is_some_and(|it| it as i32 == -1);
         self.is_system_wide.get_or_insert(is_any);

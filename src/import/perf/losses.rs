@@ -15,16 +15,15 @@ pub(super) struct Losses {
 }
 
 impl Losses {
-    /// `lost-samples`.
-    pub fn finding(&self, is_simpleperf: bool) -> Option<Finding> {
+    /// `lost-samples`. `flag` is the recorder's for the rate.
+    pub fn finding(&self, flag: &str) -> Option<Finding> {
         let lost = self.records.max(self.samples);
         let all = lost as f64 + self.kept as f64;
         let message = format!(
             "{} ({}) could not be written in time, so busy moments count for too little. Record \
-             at a lower rate ({}), or with a larger buffer (-m)",
+             at a lower rate ({flag}), or with a larger buffer (-m)",
             plural(lost, "sample"),
             percent(lost as f64, all),
-            if is_simpleperf { "-f" } else { "-F" },
         );
         let severity = Severity::warning_if(lost as f64 >= all * MATERIAL_LOSS);
         (lost > 0).then(|| severity.of(FindingCode::LostSamples, message))

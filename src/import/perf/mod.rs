@@ -1,47 +1,36 @@
 //! The files of Linux's perf and Android's simpleperf.
 
-mod chains;
-mod choice;
 mod clock;
-mod copied;
+mod code;
 mod cores;
-mod counters;
-mod cursor;
-mod event;
 mod events;
-mod feed;
-mod files;
-mod guard;
-mod header;
-mod host;
-mod kallsyms;
-mod kernel;
+mod format;
+mod glitches;
 mod losses;
-mod mappings;
-mod names;
 mod off_cpu;
-mod queue;
-mod records;
 mod replay;
 mod samples;
 mod stacks;
 mod tasks;
-mod unproven;
+mod throttles;
+mod trace;
 mod waits;
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::{Seek, SeekFrom};
 
 use super::fault::Fault;
 use super::{ImportOptions, fault};
 use crate::base::contents::Contents;
 use crate::modules::Modules;
 use crate::recording::Recording;
-use events::Events;
-use header::Header;
-use host::ThisMachine;
-use records::Records;
+use code::Code;
+use events::{Events, choice};
+use format::feed;
+use format::header::Header;
+use format::records::{Record, Records};
 use replay::Replay;
+use stacks::StackReader;
 
 pub(super) fn read(
     contents: &Contents,
@@ -56,23 +45,23 @@ pub(super) fn read(
         None => None,
     };
     let (place, order) = (header.records.clone(), header.order);
-    let records = || {
-        let stream: Box<dyn Read + Send> = match reopened(contents, place.start) {
-            Some(file) => Box::new(BufReader::with_capacity(256 << 10, file)),
-            None => Box::new(&bytes[place.start as usize..]),
-        };
-        Records::new(stream, place.clone(), order)
+    let records = || match reopened(contents, place.start) {
+        Some(file) => Records::new(file, place.clone(), order),
+        None => Records::new(&bytes[place.start as usize..], place.clone(), order),
     };
     let mut events = Events::new(std::mem::take(&mut header.events));
     choice::choose(&mut events, options, records)?;
+    let known = events.clone();
+    let timer = |record: &Record| record.moment(&known.of(record).attribute);
     // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
-    let timed_by = (!header.is_simpleperf).then(|| events.clone());
-    let host = ThisMachine::new(&header, contents.path());
-    let mut replay = Replay::new(header, events, host, modules);
-    if let Err(fault) = feed::in_order(records(), timed_by.as_ref(), |it| replay.play(it)) {
+    let timer = (!header.is_simpleperf).then_some(&timer as feed::Timer<'_>);
+    let code = Code::new(&mut header, contents.path(), modules);
+    let stacks = StackReader::new(&header, &events, code, &records);
+    let mut replay = Replay::new(&header, events, stacks);
+    if let Err(fault) = feed::in_order(records(), timer, |it| replay.play(it)) {
         warning = Some(fault.salvaged(salvage)?);
     }
-    let mut recording = replay.finish();
+    let mut recording = replay.finish()?;
     recording.findings.extend(warning);
     Ok(recording)
 }

@@ -2,41 +2,40 @@
 
 use std::time::Duration;
 
-use linux_perf_data::Endianness;
-use linux_perf_data::linux_perf_event_reader::constants::PERF_RECORD_MISC_SWITCH_OUT;
-use linux_perf_data::linux_perf_event_reader::{EventRecord, RecordType, SampleFormat};
-
-use super::cores::{Cores, THREAD_MAP};
-use super::cursor::{self, Cursor};
-use super::event::EventKind;
-use super::events::{Events, LATE_IDS};
-use super::files::Files;
-use super::header::{self, Header};
-use super::host::ThisMachine;
+use super::code::{Code, unproven};
+use super::cores::Cores;
+use super::events::{EventKind, Events};
+use super::format::attribute::field;
+use super::format::cursor::Cursor;
+use super::format::header::{self, Header};
+use super::format::records::{Record, kind};
 use super::losses::Losses;
-use super::records::{self, Record};
-use super::samples::{Samples, Stamp};
+use super::off_cpu;
+use super::samples::Samples;
 use super::stacks::StackReader;
+use super::trace::Trace;
 use super::waits::{Source, Waits};
-use super::{guard, mappings, off_cpu, unproven};
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::import::check_size;
 use crate::import::fault::Fault;
-use crate::modules::{ModuleId, Modules};
+use crate::modules::ModuleId;
 use crate::recording::{Measure, Recording};
 
-const BUILD_ID: u32 = 67;
 /// On a count of samples that a filter dropped on purpose.
 const FILTERED: u16 = 1 << 15;
 /// On the fork that perf makes up for a process that was running already.
 const MADE_UP_FORK: u16 = 1 << 13;
+/// On the name that a process takes as it starts another program.
+const EXEC: u16 = 1 << 13;
+/// On the switch by which a thread leaves its core.
+const SWITCH_OUT: u16 = 1 << 13;
 
 pub(super) struct Replay<'m> {
     events: Events,
     samples: Samples<'m>,
     losses: Losses,
-    order: Endianness,
+    trace: Option<Trace>,
     is_simpleperf: bool,
     /// No image was named, so the recording says which is the main one.
     chooses_main: bool,
@@ -45,52 +44,26 @@ pub(super) struct Replay<'m> {
 }
 
 impl<'m> Replay<'m> {
-    pub fn new(
-        mut header: Header,
-        events: Events,
-        host: ThisMachine,
-        modules: &'m mut Modules,
-    ) -> Self {
-        let mut files = Files::default();
-        (files.host, files.machine) = (host, header.machine());
-        files.build_ids = std::mem::take(&mut header.build_ids);
-        files.embedded = std::mem::take(&mut header.embedded);
-        let chooses_main = modules.is_empty();
-        let stacks = StackReader::new(&header, &events, files, modules);
+    pub fn new(header: &Header, events: Events, stacks: StackReader<'m>) -> Self {
         let (cores, waits) = (
             Cores::new(header.is_system_wide),
-            Waits::new(&header, &events),
+            Waits::new(header, &events),
         );
         Self {
+            chooses_main: stacks.code.modules.is_empty(),
             samples: Samples::new(stacks, cores, waits),
             losses: Losses::default(),
-            order: header.order,
+            trace: None,
             is_simpleperf: header.is_simpleperf,
-            chooses_main,
             misses_processors: events.shown().ids.len() < header.processors as usize,
             events,
         }
     }
 
-    pub fn play(&mut self, record: &mut Record) -> Result<(), Fault> {
-        let (misc, mut body) = (record.misc, Cursor::new(&record.body, self.order));
-        match RecordType(record.kind) {
-            RecordType::SAMPLE => self.sample(record)?,
-            RecordType::SWITCH | RecordType::SWITCH_CPU_WIDE => {
-                let stamp = Stamp::of(record, &self.events)?;
-                let is_leaving = misc & PERF_RECORD_MISC_SWITCH_OUT != 0;
-                self.samples.switch(stamp, is_leaving);
-            }
-            RecordType::LOST_SAMPLES if misc & FILTERED == 0 => {
-                self.losses.samples = self.losses.samples.saturating_add(body.u64().unwrap_or(0));
-            }
-            RecordType(BUILD_ID) => {
-                let known = &mut self.samples.stacks.files.build_ids;
-                known.extend(header::build_id(misc, body));
-            }
-            RecordType(LATE_IDS) => self.events.add_ids(body),
-            RecordType(THREAD_MAP) => self.read_threads(body),
-            _ => self.other(record)?,
+    pub fn play(&mut self, record: &Record) -> Result<(), Fault> {
+        match record.kind {
+            kind::SAMPLE => self.sample(record)?,
+            _ => self.other(record).ok_or_else(|| record.overrun())?,
         }
         let Samples {
             tasks,
@@ -98,37 +71,87 @@ impl<'m> Replay<'m> {
             recording,
             ..
         } = &self.samples;
-        tasks.check_size(waits.unended()).and(check_size(recording))
+        tasks.check_size(waits.unended())?;
+        check_size(recording)
     }
 
-    fn sample(&mut self, record: &mut Record) -> Result<(), Fault> {
-        let index = self.events.open(record).0;
-        let share = self.events.count(record, index)?;
+    fn sample(&mut self, record: &Record) -> Result<(), Fault> {
+        let (index, sample) = self.events.read(record)?;
+        let share = self.events.count(&sample, index)?;
         let (event, samples) = (&self.events.list[index], &mut self.samples);
         self.losses.kept += 1;
-        let is_off_cpu = event.kind == EventKind::OffCpu;
-        if is_off_cpu && samples.waits.source != Some(Source::OffCpu) {
-            return Ok(());
-        } else if !is_off_cpu && share.count == 0 && !samples.begins_waits(index) {
-            samples.note(Stamp::of(record, &self.events)?);
-            return Ok(());
-        }
-        let offset = record.offset;
-        let Some(EventRecord::Sample(sample)) = guard::parse(record, event) else {
-            return Err(records::overrun(offset));
-        };
-        if is_off_cpu {
-            let wait = off_cpu::unpack(&sample, self.order);
-            samples.off_cpu(&wait.ok_or_else(|| records::overrun(offset))?, event);
+        if event.kind == EventKind::OffCpu {
+            if samples.waits.source == Some(Source::OffCpu) {
+                let wait = off_cpu::unpack(sample).ok_or_else(|| record.overrun())?;
+                samples.off_cpu(&wait, event);
+            }
             return Ok(());
         }
-        if share.count > 0 {
-            samples.on_core(&sample, event, share);
+        match share.count {
+            0 => samples.note(sample.stamp),
+            _ => samples.on_core(&sample, event, share),
         }
         if samples.begins_waits(index) {
             samples.leaving(&sample, event);
         }
         Ok(())
+    }
+
+    /// For any record but a sample. `None` if it is damaged.
+    fn other(&mut self, record: &Record) -> Option<()> {
+        let (event, samples) = (self.events.of(record), &mut self.samples);
+        let (misc, mut body) = (record.misc, record.body());
+        match record.kind {
+            kind::MMAP | kind::MMAP2 => samples.stacks.code.map(record, &mut samples.tasks)?,
+            kind::COMM => {
+                let (pid, tid) = (body.i32()?, body.i32()?);
+                samples.tasks.name(pid, tid, body.text(), misc & EXEC != 0);
+            }
+            kind::FORK if misc & MADE_UP_FORK == 0 => {
+                let (pid, parent_pid) = (body.i32()?, body.i32()?);
+                let (tid, parent_tid) = (body.i32()?, body.i32()?);
+                // The last switch of an earlier thread with this number began no wait.
+                samples.waits.end(tid);
+                samples.tasks.fork(pid, tid, parent_pid, parent_tid);
+            }
+            kind::EXIT => samples.clock.extend(body.after(16)?.u64()?),
+            kind::SWITCH | kind::SWITCH_CPU_WIDE => {
+                samples.switch(record.stamp(&event.attribute), misc & SWITCH_OUT != 0);
+            }
+            // A sample that has its counter's value weighs all that was counted since the last.
+            kind::THROTTLE | kind::UNTHROTTLE
+                if event.is_shown && !event.attribute.carries(field::READ) =>
+            {
+                let (moment, _event, counter) = (body.u64()?, body.u64()?, body.u64()?);
+                match record.kind {
+                    kind::THROTTLE => {
+                        samples.throttle(record.stamp(&event.attribute), counter, moment)
+                    }
+                    _ => samples.unthrottle(counter, moment),
+                }
+            }
+            kind::LOST => {
+                self.losses.records = self.losses.records.saturating_add(body.after(8)?.u64()?);
+            }
+            kind::LOST_SAMPLES if misc & FILTERED == 0 => {
+                self.losses.samples = self.losses.samples.saturating_add(body.u64()?);
+            }
+            kind::BUILD_ID => {
+                let known = &mut samples.stacks.code.files.build_ids;
+                known.extend(header::build_id(misc, body));
+            }
+            kind::AUXTRACE_INFO => {
+                let (kind, is_simpleperf) = (body.u32()?, self.is_simpleperf);
+                self.trace = Some(Trace {
+                    kind,
+                    is_simpleperf,
+                });
+            }
+            kind::LATE_IDS => self.events.add_ids(body),
+            kind::THREAD_MAP => self.read_threads(body),
+            _ => {}
+        }
+        Some(())
     }
 
     fn read_threads(&mut self, record: Cursor<'_>) {
@@ -141,69 +164,48 @@ impl<'m> Replay<'m> {
         }
     }
 
-    /// For the records of mappings, threads and losses.
-    fn other(&mut self, record: &mut Record) -> Result<(), Fault> {
-        let (misc, offset) = (record.misc, record.offset);
-        let event = &self.events.list[self.events.open(record).0];
-        let Samples {
-            tasks,
-            stacks,
-            waits,
-            clock,
-            ..
-        } = &mut self.samples;
-        match guard::parse(record, event).ok_or_else(|| records::overrun(offset))? {
-            EventRecord::Mmap(it) => mappings::enter(mappings::upgraded(it), stacks, tasks),
-            EventRecord::Mmap2(it) => mappings::enter(it, stacks, tasks),
-            EventRecord::Comm(it) => {
-                tasks.name(it.pid, it.tid, cursor::text(it.name), it.is_execve)
-            }
-            EventRecord::Fork(_) if misc & MADE_UP_FORK != 0 => {}
-            EventRecord::Fork(it) => {
-                // The last switch of an earlier thread with this number began no wait.
-                waits.end(it.tid);
-                tasks.fork(it.pid, it.tid, it.ppid, it.ptid);
-            }
-            EventRecord::Exit(it) => clock.extend(it.timestamp),
-            EventRecord::Lost(it) => {
-                self.losses.records = self.losses.records.saturating_add(it.count);
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> Recording {
-        self.samples.finish();
-        let main = self.chooses_main.then(|| self.main_module()).flatten();
-        let (origin, no_stacks) = (self.origin(), self.no_stacks());
-        let Samples {
-            mut recording,
-            mut stacks,
-            last_moment,
-            ..
-        } = self.samples;
-        recording.origin = origin;
+    pub fn finish(mut self) -> Result<Recording, Fault> {
+        let recording = &mut self.samples.recording;
         recording.events = self.events.summaries();
         recording.unit = self.events.shown().unit();
         recording.measure = match &recording.unit {
             Unit::Seconds => Measure::CpuTime,
             event => Measure::Named(event.to_string()),
         };
+        self.samples.finish();
+        let main = self.chooses_main.then(|| self.main_module()).flatten();
+        let (origin, no_stacks) = (self.origin(), self.no_stacks());
+        let Samples {
+            mut recording,
+            stacks,
+            throttles,
+            last_moment,
+            ..
+        } = self.samples;
+        if let Some(trace) = self.trace.filter(|_| recording.samples.is_empty()) {
+            return Err(trace.refusal());
+        }
+        recording.origin = origin;
+        let rate_flag = if self.is_simpleperf { "-f" } else { "-F" };
         let findings = [
-            self.losses.finding(self.is_simpleperf),
+            self.losses.finding(rate_flag),
+            throttles.finding(&recording, rate_flag),
+            self.trace.map(Trace::finding),
             stacks.finding(),
             no_stacks,
         ];
         recording.findings.extend(findings.into_iter().flatten());
+        let Code {
+            modules, mut files, ..
+        } = stacks.code;
         if let Some(main) = main {
-            recording.make_main(main, stacks.modules);
-            stacks.files.make_main(main);
+            recording.make_main(main, modules);
+            files.make_main(main);
         }
         let end = last_moment.map(Duration::from_nanos);
-        let mismatch = unproven::check(&stacks.files, &recording, stacks.modules, end);
+        let mismatch = unproven::check(&files, &recording, modules, end);
         recording.findings.extend(mismatch);
-        recording
+        Ok(recording)
     }
 
     fn origin(&self) -> String {
@@ -218,7 +220,7 @@ impl<'m> Replay<'m> {
     /// The program of the busiest process. Every Android app has the same one, so there it is the
     /// busiest library that is at hand.
     fn main_module(&mut self) -> Option<ModuleId> {
-        let StackReader { files, modules, .. } = &mut self.samples.stacks;
+        let Code { files, modules, .. } = &mut self.samples.stacks.code;
         let processes = self.samples.tasks.processes.iter();
         let programs = processes.filter_map(|it| Some((it.program?, it.weight)));
         let (program, _) = programs.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -234,7 +236,9 @@ impl<'m> Replay<'m> {
 
     fn no_stacks(&self) -> Option<Finding> {
         let event = self.events.shown();
-        let has_stacks = event.carries(SampleFormat::CALLCHAIN | SampleFormat::STACK_USER)
+        let has_stacks = event
+            .attribute
+            .carries(field::CALLCHAIN | field::STACK_USER)
             || event.kind == EventKind::OffCpu;
         let what = if event.is_time() { "time" } else { "count" };
         let message = format!(

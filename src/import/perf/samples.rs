@@ -1,63 +1,18 @@
 //! Makes a recording's samples, on a core and waiting, from the records of samples and switches.
 
 use std::ops::Range;
-use std::rc::Rc;
-
-use linux_perf_data::linux_perf_event_reader::{CommonData, SampleRecord};
 
 use super::clock::Clock;
 use super::cores::Cores;
-use super::event::Event;
-use super::events::{Events, Share};
+use super::events::{Event, Share};
+use super::format::sample::{SampleRecord, Stamp};
+use super::glitches::Glitches;
 use super::off_cpu;
-use super::records::{self, Record};
 use super::stacks::StackReader;
 use super::tasks::Processes;
+use super::throttles::{Owner, Throttles};
 use super::waits::{Source, Wait, Waits};
-use crate::import::fault::Fault;
 use crate::recording::{Recording, Sample, StackEntry, StackId};
-
-/// Who and when a record is about.
-#[derive(Clone, Copy)]
-pub(super) struct Stamp {
-    pid: i32,
-    tid: i32,
-    moment: Option<u64>,
-    cpu: Option<u32>,
-}
-
-impl Stamp {
-    /// Reads no more of the record than that.
-    pub fn of(record: &Record, events: &Events) -> Result<Self, Fault> {
-        let data = events.open(record).1.common_data();
-        data.map(Self::from)
-            .map_err(|_| records::overrun(record.offset))
-    }
-}
-
-impl From<CommonData> for Stamp {
-    fn from(data: CommonData) -> Self {
-        let (pid, tid) = data.pid.zip(data.tid).unwrap_or((-1, -1));
-        Self {
-            pid,
-            tid,
-            moment: data.timestamp,
-            cpu: data.cpu,
-        }
-    }
-}
-
-impl From<&SampleRecord<'_>> for Stamp {
-    fn from(sample: &SampleRecord<'_>) -> Self {
-        Self::from(CommonData {
-            pid: sample.pid,
-            tid: sample.tid,
-            timestamp: sample.timestamp,
-            cpu: sample.cpu,
-            ..CommonData::default()
-        })
-    }
-}
 
 pub(super) struct Samples<'m> {
     pub recording: Recording,
@@ -66,6 +21,8 @@ pub(super) struct Samples<'m> {
     pub clock: Clock,
     pub cores: Cores,
     pub waits: Waits,
+    pub throttles: Throttles,
+    glitches: Glitches,
     /// The moment of the last sample on a core.
     pub last_moment: Option<u64>,
 }
@@ -79,6 +36,8 @@ impl<'m> Samples<'m> {
             clock: Clock::default(),
             cores,
             waits,
+            throttles: Throttles::default(),
+            glitches: Glitches::default(),
             last_moment: None,
         }
     }
@@ -93,17 +52,20 @@ impl<'m> Samples<'m> {
     }
 
     pub fn on_core(&mut self, sample: &SampleRecord<'_>, event: &Event, share: Share) {
-        let stamp = Stamp::from(sample);
+        let stamp = sample.stamp;
         // An older simpleperf has no records of switches, so only a sample shows that a wait is over.
         self.end_wait(stamp);
         let weight = share.weight.unwrap_or_else(|| event.weight(sample.period));
         let (thread, process) = self.tasks.sampled(stamp.pid, stamp.tid);
-        process.weight += weight;
-        let space = Rc::clone(&process.space);
-        self.stacks.walk(sample, event, &space, weight);
+        let is_suspect = self
+            .glitches
+            .is_suspect(event, weight, thread, stamp.moment);
+        let trusted = if is_suspect { 0.0 } else { weight };
+        process.weight += trusted;
+        let tree = &mut self.recording.stacks;
         self.last_moment = self.last_moment.max(stamp.moment);
         let sample = Sample {
-            stack: self.walked(),
+            stack: self.stacks.walk(sample, event, process, trusted, tree),
             thread,
             core: self.cores.of(stamp.cpu, stamp.tid),
             is_waiting: false,
@@ -112,12 +74,33 @@ impl<'m> Samples<'m> {
             weight,
             time: stamp.moment.map_or(0.0, |it| self.clock.at(it)),
         };
-        self.recording.add(sample);
+        match is_suspect {
+            true => self.glitches.suspects.push(sample),
+            false => self.recording.add(sample),
+        }
+    }
+
+    /// For the record of a counter that the kernel stops at `moment`.
+    pub fn throttle(&mut self, stamp: Stamp, counter: u64, moment: u64) {
+        let owner = match (self.recording.samples.last(), self.cores.is_system_wide) {
+            (_, Some(true) | None) if stamp.cpu.is_some() => {
+                Owner::Core(self.cores.of(stamp.cpu, stamp.tid))
+            }
+            (Some(latest), _) if stamp.tid == -1 => Owner::Thread(latest.thread),
+            _ => Owner::Thread(self.tasks.sampled(stamp.pid, stamp.tid).0),
+        };
+        self.throttles.stop(counter, moment, owner);
+    }
+
+    /// For the record of a counter that the kernel starts again.
+    pub fn unthrottle(&mut self, counter: u64, moment: u64) {
+        let samples = &mut self.recording.samples;
+        self.throttles.start(counter, moment, &self.clock, samples);
     }
 
     /// For the sample that is taken as a thread leaves its core.
     pub fn leaving(&mut self, sample: &SampleRecord<'_>, event: &Event) {
-        let stamp = Stamp::from(sample);
+        let stamp = sample.stamp;
         self.note(stamp);
         self.end_wait(stamp);
         if let (Some(since), 1..) = (stamp.moment, stamp.tid) {
@@ -138,7 +121,7 @@ impl<'m> Samples<'m> {
 
     /// For a sample that [`off_cpu::unpack`] gave.
     pub fn off_cpu(&mut self, sample: &SampleRecord<'_>, event: &Event) {
-        let mut stamp = Stamp::from(sample);
+        let mut stamp = sample.stamp;
         // Some versions of perf write the thread's number before the process's.
         if self.tasks.is_thread_of(stamp.pid, stamp.tid) {
             (stamp.pid, stamp.tid) = (stamp.tid, stamp.pid);
@@ -152,8 +135,7 @@ impl<'m> Samples<'m> {
             self.tasks.sampled(stamp.pid, stamp.tid).1.weight += event.weight(sample.period);
         }
         // Where perf could not read the stack, it writes the address 0.
-        let has_stack = sample.ip.is_some_and(|it| it != 0);
-        let stack = has_stack.then(|| self.waiting_stack(sample, event, stamp));
+        let stack = (sample.ip != 0).then(|| self.waiting_stack(sample, event, stamp));
         self.add_wait(stamp, stack, nanoseconds, during);
     }
 
@@ -185,27 +167,22 @@ impl<'m> Samples<'m> {
     }
 
     fn waiting_stack(&mut self, sample: &SampleRecord<'_>, event: &Event, of: Stamp) -> StackId {
-        let space = Rc::clone(&self.tasks.sampled(of.pid, of.tid).1.space);
+        let (_, process) = self.tasks.sampled(of.pid, of.tid);
         // Without a weight, it has no part in the findings about stacks, which are of the cores' time.
-        self.stacks.walk(sample, event, &space, 0.0);
-        self.walked()
+        (self.stacks).walk(sample, event, process, 0.0, &mut self.recording.stacks)
     }
 
-    /// The stack of the latest walk, which is never empty.
-    fn walked(&mut self) -> StackId {
-        let steps = self.stacks.steps.iter().rev().copied();
-        self.recording.stacks.add(steps).unwrap_or_default()
-    }
-
-    /// Completes the recording's threads, cores and times.
+    /// Completes the recording's samples, threads, cores and times.
     pub fn finish(&mut self) {
         let recording = &mut self.recording;
+        let glitches = self.glitches.finish(recording);
+        recording.findings.extend(glitches);
         recording.threads = self.tasks.threads();
-        recording.paths = self.stacks.chains.paths();
+        recording.paths = self.stacks.paths();
         self.cores.finish(recording);
         self.clock.finish(recording);
-        if self.waits.source.is_some() {
-            // A wait is added when it ends, after the samples that were taken meanwhile.
+        // A wait is added when it ends, after the samples that were taken meanwhile.
+        if !recording.samples.is_sorted_by_key(|it| it.time) {
             recording.samples.sort_by(|a, b| a.time.total_cmp(&b.time));
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::files::FileId;
+use super::code::FileId;
 use crate::base::state::State;
 use crate::import::fault::Fault;
 use crate::recording::Thread;
@@ -37,6 +37,11 @@ impl Space {
         self.0.is_empty()
     }
 
+    /// The file of each mapping.
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.0.values().map(|it| it.file)
+    }
+
     fn overlaps(&self, start: u64, end: u64) -> bool {
         (self.0.range(..end).next_back()).is_some_and(|(_, it)| it.end > start)
     }
@@ -61,11 +66,22 @@ impl Space {
 #[derive(Clone, Default)]
 pub(super) struct Process {
     id: i32,
+    /// The process that it is a fork of.
+    parent: Option<i32>,
     name: String,
+    /// No other process has this number, and it changes with each mapping.
+    pub version: u64,
     /// Shared with its parent until either maps something.
     pub space: Rc<Space>,
     pub program: Option<FileId>,
     pub weight: f64,
+}
+
+impl Process {
+    /// Its own number, then that of the process whose mappings it began with.
+    pub fn lineage(&self) -> impl Iterator<Item = i32> {
+        std::iter::once(self.id).chain(self.parent)
+    }
 }
 
 struct Task {
@@ -85,6 +101,7 @@ pub(super) struct Processes {
     task_now: FxHashMap<i32, usize>,
     sampled: Vec<usize>,
     mappings: usize,
+    latest_version: u64,
 }
 
 impl Processes {
@@ -94,7 +111,7 @@ impl Processes {
         if pid != parent_pid {
             let parent = self.process_now.get(&parent_pid);
             let mut child = parent.map_or_else(Process::default, |&it| self.processes[it].clone());
-            (child.name, child.weight) = (name.clone(), 0.0);
+            (child.name, child.parent, child.weight) = (name.clone(), Some(parent_pid), 0.0);
             self.start_process(pid, child);
         }
         self.start_task(pid, tid, name);
@@ -123,6 +140,8 @@ impl Processes {
         let process = self.process(pid);
         let process = &mut self.processes[process];
         if start < end && (file.is_some() || process.space.overlaps(start, end)) {
+            self.latest_version += 1;
+            process.version = self.latest_version;
             let is_copied = Rc::strong_count(&process.space) > 1;
             let space = Rc::make_mut(&mut process.space);
             self.mappings += if is_copied { space.0.len() } else { 0 };
@@ -203,7 +222,13 @@ impl Processes {
 
     fn start_process(&mut self, id: i32, process: Process) -> usize {
         self.process_now.insert(id, self.processes.len());
-        self.processes.push(Process { id, ..process });
+        self.latest_version += 1;
+        let version = self.latest_version;
+        (self.processes).push(Process {
+            id,
+            version,
+            ..process
+        });
         self.processes.len() - 1
     }
 

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use linux_perf_data::linux_perf_event_reader::AttrFlags;
 use rustc_hash::FxHashMap;
 
-use super::event::EventKind;
-use super::events::Events;
-use super::header::Header;
+use super::events::{EventKind, Events};
+use super::format::attribute::flag;
+use super::format::header::Header;
 use crate::recording::{Recording, Sample, StackId};
 
 /// A piece of a wait is no longer than the recording so far, divided by this. That is fine enough
@@ -44,7 +43,7 @@ pub(super) struct Waits {
 impl Waits {
     pub fn new(header: &Header, events: &Events) -> Self {
         let first = |kind| events.list.iter().position(|it| it.kind == kind);
-        let has_switches = (events.list.iter()).any(|it| it.has(AttrFlags::CONTEXT_SWITCH));
+        let has_switches = (events.list.iter()).any(|it| it.attribute.has(flag::CONTEXT_SWITCH));
         let source = match first(EventKind::OffCpu) {
             _ if !events.shown().is_time() => None,
             Some(_) => Some(Source::OffCpu),

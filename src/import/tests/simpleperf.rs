@@ -1,7 +1,4 @@
-use linux_perf_data::prost::Message;
-use linux_perf_data::{
-    SimpleperfElfFileInfo, SimpleperfFileRecord, SimpleperfSymbol, SimpleperfTypeSpecificInfo,
-};
+use prost::encoding::{bytes, string, uint32, uint64};
 
 use super::builder::{Builder, CYCLES, FAULTS, KERNEL, USER, record, words};
 use super::{SQUASH, address, modules, read};
@@ -15,19 +12,17 @@ const DEX: u32 = 3;
 fn embed(builder: &mut Builder, is_new_form: bool, path: &str, kind: u32, symbol: (u64, &str)) {
     let (vaddr, name) = (symbol.0, symbol.1.to_owned());
     let bytes = if is_new_form {
-        let elf = SimpleperfElfFileInfo::default();
-        let file = SimpleperfFileRecord {
-            path: path.to_owned(),
-            r#type: kind,
-            min_vaddr: 0x400,
-            symbol: vec![SimpleperfSymbol {
-                vaddr,
-                len: 16,
-                name,
-            }],
-            type_specific_msg: (kind == ELF).then_some(SimpleperfTypeSpecificInfo::ElfFile(elf)),
-        };
-        file.encode_to_vec()
+        let mut file = Vec::new();
+        let mut symbol = Vec::new();
+        uint64::encode(1, &vaddr, &mut symbol);
+        uint32::encode(2, &16, &mut symbol);
+        string::encode(3, &name, &mut symbol);
+        string::encode(1, &path.to_owned(), &mut file);
+        uint32::encode(2, &kind, &mut file);
+        uint64::encode(3, &0x400, &mut file);
+        bytes::encode(4, &symbol, &mut file);
+        bytes::encode(if kind == ELF { 6 } else { 5 }, &Vec::new(), &mut file);
+        file
     } else {
         let half = |number: u32| number.to_le_bytes();
         let file = [

@@ -206,7 +206,7 @@ impl RecordingWriter {
                     continue;
                 }
                 StackEntry::Exception | StackEntry::Interrupt => file::EXCEPTION.to_owned(),
-                StackEntry::Unfinished => file::UNFINISHED.to_owned(),
+                StackEntry::Unfinished | StackEntry::Gap => file::UNFINISHED.to_owned(),
             };
             let line = None;
             self.add_location(entry, 0, &[StatedFrame { function, line }]);
@@ -240,7 +240,7 @@ impl RecordingWriter {
         let address = match entry {
             StackEntry::Code(at) => at.offset,
             StackEntry::Interrupt => file::INTERRUPT_ADDRESS,
-            StackEntry::Exception | StackEntry::Unfinished => 0,
+            _ => 0,
         };
         self.locations
             .insert(entry, self.tables.add_location(mapping, address, lines));

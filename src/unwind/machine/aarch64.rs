@@ -1,13 +1,13 @@
 //! AArch64.
 
-use super::{Entered, Exit, Machine, Rule, words};
+use super::{Entered, Exit, FramePointer, Machine, Rule, words};
 use crate::unwind::End;
 use crate::unwind::frame::{Activation, Slot};
 
 const SP: u16 = 31;
 const ERET: u32 = 0xd69f_03e0;
 
-pub(super) const MACHINE: Machine = Machine {
+pub(in crate::unwind) const MACHINE: Machine = Machine {
     word: 8,
     registers: 32,
     sp: SP,
@@ -31,6 +31,13 @@ pub(super) const MACHINE: Machine = Machine {
     },
     signal_frame,
     keeps_stack: |code| !words(code).any(may_move_stack),
+    frame_pointer: Some(FramePointer {
+        register: 29,
+        // `add x29, sp, #N`, which is also `mov x29, sp`.
+        set_after: |code| Some(4 + 4 * words(code).position(|it| it & 0xffc0_03ff == 0x9100_03fd)?),
+        // perf records the link register here, which says more.
+        addresses_taken: |_, _| Vec::new(),
+    }),
 };
 
 fn signal_frame(code: &[u8]) -> Option<Rule> {

@@ -30,6 +30,7 @@ pub(super) const MACHINE: Machine = Machine {
     },
     signal_frame,
     keeps_stack: |_| false,
+    frame_pointer: None,
 };
 
 fn signal_frame(code: &[u8]) -> Option<Rule> {

@@ -47,6 +47,18 @@ pub(super) struct Machine {
     pub signal_frame: fn(&[u8]) -> Option<Rule>,
     /// Whether this code is sure to leave the stack pointer alone, on a machine that is not read.
     pub keeps_stack: fn(&[u8]) -> bool,
+    /// `None` if its chains of frames are not mended.
+    pub frame_pointer: Option<FramePointer>,
+}
+
+/// The register by which a kernel follows a program's frames.
+#[derive(Clone, Copy)]
+pub(super) struct FramePointer {
+    pub register: u16,
+    /// How many bytes of a function come before it is set, where the tables do not tell.
+    pub set_after: fn(&[u8]) -> Option<usize>,
+    /// The addresses that this code, which starts at the second argument, takes into registers.
+    pub addresses_taken: fn(&[u8], u64) -> Vec<u64>,
 }
 
 impl Machine {

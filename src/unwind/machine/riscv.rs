@@ -37,6 +37,7 @@ pub(super) const RV64: Machine = Machine {
     },
     signal_frame: |code| signal_frame(code, 8, 176),
     keeps_stack: |_| false,
+    frame_pointer: None,
 };
 
 pub(super) const RV32: Machine = Machine {

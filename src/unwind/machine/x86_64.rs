@@ -1,6 +1,6 @@
 //! x86-64.
 
-use super::{Machine, Rule};
+use super::{FramePointer, Machine, Rule};
 
 const SP: u16 = 7;
 const NAMES: [&str; 8] = ["rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"];
@@ -27,6 +27,11 @@ pub(super) const MACHINE: Machine = Machine {
     },
     signal_frame,
     keeps_stack: |_| false,
+    frame_pointer: Some(FramePointer {
+        register: 6,
+        set_after: |_| None,
+        addresses_taken,
+    }),
 };
 
 fn signal_frame(code: &[u8]) -> Option<Rule> {
@@ -36,4 +41,16 @@ fn signal_frame(code: &[u8]) -> Option<Rule> {
     const SAVED: [u16; 16] = [8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, SP];
     let saved = SAVED.into_iter().zip((0..).step_by(8));
     (code.starts_with(&RT_SIGRETURN)).then(|| Rule::of_signal(SP, 40, saved, 16 * 8))
+}
+
+/// Those of each `lea OFFSET(%rip), REGISTER`.
+fn addresses_taken(code: &[u8], start: u64) -> Vec<u64> {
+    let instructions = code.windows(7).zip(start.saturating_add(7)..u64::MAX);
+    let taken = instructions.filter_map(|(bytes, end)| match *bytes {
+        [0x48 | 0x4c, 0x8d, mode, a, b, c, d] if mode & 0xc7 == 5 => {
+            Some(end.wrapping_add_signed(i32::from_le_bytes([a, b, c, d]).into()))
+        }
+        _ => None,
+    });
+    taken.collect()
 }

@@ -23,7 +23,7 @@ impl Queue {
     pub fn push(&mut self, time: Option<u64>, record: Record) {
         let time = time.filter(|&it| it != u64::MAX).unwrap_or(self.latest);
         self.latest = self.latest.max(time);
-        self.bytes += cost(&record);
+        self.bytes += record.size();
         self.waiting.push_back((time, record));
         if self.bytes > MOST_BYTES {
             self.release(u64::MAX);
@@ -45,11 +45,7 @@ impl Queue {
     pub fn pop(&mut self) -> Option<Record> {
         self.ready = self.ready.checked_sub(1)?;
         let (_, record) = self.waiting.pop_front()?;
-        self.bytes -= cost(&record);
+        self.bytes -= record.size();
         Some(record)
     }
-}
-
-fn cost(record: &Record) -> usize {
-    size_of::<(u64, Record)>() + record.body.capacity()
 }

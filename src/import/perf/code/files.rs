@@ -1,20 +1,46 @@
 //! The files that were mapped. Each is looked for when a stack first passes through it.
 
 use std::ops::Range;
+use std::path::Path;
 
-use linux_perf_data::linux_perf_event_reader::Mmap2InodeAndVersion;
-use linux_perf_data::simpleperf_dso_type::DSO_SYMBOL_MAP_FILE;
-use linux_perf_data::{SimpleperfFileRecord, SimpleperfTypeSpecificInfo};
 use rustc_hash::FxHashMap;
 
 use super::host::ThisMachine;
-use super::tasks::{Mapping, Space};
+use super::mappings::Inode;
+use super::{generated, java};
 use crate::base::names::base_name;
 use crate::image::Image;
+use crate::import::perf::format::embedded::{EmbeddedFile, EmbeddedFiles};
+use crate::import::perf::format::header::Header;
+use crate::import::perf::tasks::{Mapping, Process};
 use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, address_in};
 
+/// How the names of mappings start that have no file behind them.
+const ANONYMOUS: [&str; 8] = [
+    "//anon",
+    "/anon_hugepage",
+    "/dev/zero",
+    "/memfd:",
+    "/SYSV",
+    "[anon",
+    "[heap",
+    "[stack",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct FileId(usize);
+pub(crate) struct FileId(usize);
+
+/// What kind of code a file holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content {
+    Native,
+    /// The frames of interpreted Java point into its dex files.
+    Bytecode,
+    /// Ahead of time, or just in time.
+    CompiledJava,
+    /// It is only memory, in which a program has generated code.
+    Anonymous,
+}
 
 /// What a mapping says of its file.
 pub(super) struct Sighting {
@@ -24,12 +50,13 @@ pub(super) struct Sighting {
     pub is_jit: bool,
     pub address: u64,
     /// Present where a kernel reported a file's mapping, and the bytes that were mapped.
-    pub inode: Option<(Mmap2InodeAndVersion, Range<u64>)>,
+    pub inode: Option<(Inode, Range<u64>)>,
 }
 
 struct File {
     /// The first.
     seen: Sighting,
+    content: Content,
     found: Option<(ModuleId, Placing)>,
 }
 
@@ -48,36 +75,77 @@ enum Placing {
     ByMapping(u64),
 }
 
-#[derive(Default)]
-pub(super) struct Files {
+pub(crate) struct Files {
     list: Vec<File>,
     known: FxHashMap<Key, FileId>,
-    pub host: ThisMachine,
-    pub machine: MachineHint,
+    pub(super) host: ThisMachine,
+    machine: MachineHint,
     /// By path, for mappings that bring none.
     pub build_ids: FxHashMap<String, Vec<u8>>,
-    pub embedded: FxHashMap<String, SimpleperfFileRecord>,
+    pub embedded: EmbeddedFiles,
 }
 
 impl Files {
-    pub fn add(&mut self, mut seen: Sighting, modules: &mut Modules) -> FileId {
+    /// Takes what `header` says of files. `path` is that of the recording.
+    pub(super) fn new(header: &mut Header, path: Option<&Path>) -> Self {
+        Self {
+            list: Vec::new(),
+            known: FxHashMap::default(),
+            host: ThisMachine::new(header, path),
+            machine: header.machine(),
+            build_ids: std::mem::take(&mut header.build_ids),
+            embedded: std::mem::take(&mut header.embedded),
+        }
+    }
+
+    pub(super) fn add(&mut self, seen: Sighting, modules: &mut Modules) -> FileId {
         let next = FileId(self.list.len());
         let inode = seen
             .inode
             .as_ref()
-            .map(|(it, _)| (it.inode, it.inode_generation));
+            .map(|(it, _)| (it.number, it.generation));
         let key = (seen.path.clone(), seen.build_id.clone(), inode);
         let id = *self.known.entry(key).or_insert(next);
         if id == next {
-            let embedded = self.embedded.get(&seen.path);
-            seen.is_jit |= embedded.is_some_and(|it| it.r#type == DSO_SYMBOL_MAP_FILE);
-            self.list.push(File { seen, found: None });
+            let (content, found) = (self.content_of(&seen), None);
+            self.list.push(File {
+                seen,
+                content,
+                found,
+            });
             // An image that the user named must be matched or refused, even without a sample.
             if modules.has_given_like(&self.identity(id)) {
                 self.find(id, modules);
             }
         }
         id
+    }
+
+    fn content_of(&self, seen: &Sighting) -> Content {
+        let embedded = self.embedded.get(&seen.path);
+        match embedded.filter(|it| !it.symbols.is_empty()) {
+            _ if seen.is_jit => Content::CompiledJava,
+            Some(embedded) => java::content_of(embedded).unwrap_or(Content::Native),
+            None if ANONYMOUS.iter().any(|it| seen.path.starts_with(it)) => Content::Anonymous,
+            None => Content::Native,
+        }
+    }
+
+    pub fn content(&self, id: FileId) -> Content {
+        self.list[id.0].content
+    }
+
+    /// The name that simpleperf has for an address of a file.
+    pub fn name_at(&self, id: FileId, address: u64) -> Option<&[u8]> {
+        (self.embedded.get(&self.list[id.0].seen.path))?.name_at(address)
+    }
+
+    /// Opens every library of a process, whether or not a stack has passed through it.
+    pub fn libraries(&mut self, process: &Process, modules: &mut Modules) -> Vec<ModuleId> {
+        let is_library = |id: &FileId| base_name(&self.list[id.0].seen.path).contains(".so");
+        let mut libraries = Vec::from_iter(process.space.files().filter(is_library));
+        libraries.dedup();
+        (libraries.into_iter().map(|it| self.find(it, modules))).collect()
     }
 
     /// Whether it could be a program, rather than a library or data.
@@ -90,29 +158,14 @@ impl Files {
     /// `Err` if the mapping's file must be [found](Self::find) first.
     pub fn place(&self, mapping: &Mapping, running: u64) -> Result<Address, FileId> {
         let found = self.list[mapping.file.0].found.as_ref();
-        let (module, placing) = found.ok_or(mapping.file)?;
-        let in_mapping = running.wrapping_sub(mapping.origin);
-        let in_file = in_mapping.wrapping_add(mapping.file_offset);
-        let offset = match placing {
-            Placing::AsItIs => running,
-            Placing::BySegments(segments) => address_in(segments.iter().cloned(), in_file),
-            Placing::ByOffset(added) => in_file.wrapping_add(*added),
-            Placing::ByMapping(added) => in_mapping.wrapping_add(*added),
-        };
-        let module = *module;
+        let &(module, ref placing) = found.ok_or(mapping.file)?;
+        let offset = placing.offset(mapping, running);
         Ok(Address { module, offset })
     }
 
-    /// `None` if nothing is mapped there.
-    pub fn locate(
-        &mut self,
-        space: &Space,
-        running: u64,
-        modules: &mut Modules,
-    ) -> Option<Address> {
-        let mapping = space.at(running)?;
-        self.find(mapping.file, modules);
-        self.place(mapping, running).ok()
+    pub fn locate(&mut self, mapping: &Mapping, running: u64, modules: &mut Modules) -> Address {
+        let module = self.find(mapping.file, modules);
+        (self.place(mapping, running)).unwrap_or(Address { module, offset: 0 })
     }
 
     pub fn find(&mut self, id: FileId, modules: &mut Modules) -> ModuleId {
@@ -127,8 +180,9 @@ impl Files {
         }
         let module = modules.locate(&identity);
         let embedded = self.embedded.get(&file.seen.path);
-        if let Some(embedded) = embedded.filter(|_| modules[module].image.is_none()) {
-            modules[module].add_symbols(symbols(embedded, 0));
+        let lacks_names = modules[module].image.is_none() && !file.seen.is_jit;
+        if let Some(embedded) = embedded.filter(|_| lacks_names) {
+            modules[module].add_symbols(embedded.functions(0));
         }
         let placing = match (embedded, &modules[module].image) {
             _ if file.seen.is_jit => Placing::AsItIs,
@@ -159,23 +213,13 @@ impl Files {
 
     fn identity(&self, id: FileId) -> Identity {
         let file = &self.list[id.0].seen;
+        match self.content(id) {
+            _ if file.is_jit => return generated::identity(),
+            Content::Anonymous => return generated::unnamed(),
+            _ => {}
+        }
         let path = file.path.strip_suffix(" (deleted)").unwrap_or(&file.path);
-        let anonymous = [
-            "//anon",
-            "/anon_hugepage",
-            "/dev/zero",
-            "/memfd:",
-            "[anon",
-            "[heap",
-        ];
-        let (path, build_id) = match path {
-            _ if file.is_jit => ("[jit]", None),
-            _ if anonymous.iter().any(|it| path.starts_with(it)) => ("[anonymous]", None),
-            _ => (
-                path,
-                file.build_id.as_ref().or(self.build_ids.get(&file.path)),
-            ),
-        };
+        let build_id = file.build_id.as_ref().or(self.build_ids.get(&file.path));
         let embedded = self.embedded.get(&file.path);
         // A 64-bit process has its libraries above 4 GiB, but perhaps not its program.
         let is_64 = match file.address > u32::MAX.into() {
@@ -190,24 +234,23 @@ impl Files {
             mapped: file.inode.as_ref().map(|it| it.1.clone()),
             path: path.to_owned(),
             build_id: build_id.filter(|id| id.iter().any(|&it| it != 0)).cloned(),
-            has_names: embedded.is_some_and(|it| !it.symbol.is_empty()),
+            has_names: embedded.is_some_and(|it| !it.symbols.is_empty()),
             ..Identity::default()
         }
     }
 }
 
-/// With `base` taken from their addresses.
-pub(super) fn symbols(
-    file: &SimpleperfFileRecord,
-    base: u64,
-) -> impl Iterator<Item = (Range<u64>, Vec<u8>)> {
-    file.symbol.iter().map(move |symbol| {
-        let start = symbol.vaddr.wrapping_sub(base);
-        let end = start.saturating_add(symbol.len.max(1).into());
-        // Android's linker has this before each of its names, so that none of them demangles.
-        let name = symbol.name.strip_prefix("__dl_").unwrap_or(&symbol.name);
-        (start..end, name.into())
-    })
+impl Placing {
+    fn offset(&self, mapping: &Mapping, running: u64) -> u64 {
+        let in_mapping = running.wrapping_sub(mapping.origin);
+        let in_file = in_mapping.wrapping_add(mapping.file_offset);
+        match self {
+            Self::AsItIs => running,
+            Self::BySegments(segments) => address_in(segments.iter().cloned(), in_file),
+            Self::ByOffset(added) => in_file.wrapping_add(*added),
+            Self::ByMapping(added) => in_mapping.wrapping_add(*added),
+        }
+    }
 }
 
 /// A file of debug information alone has lost its offsets, but the mapping of the code starts at
@@ -227,12 +270,10 @@ fn placing_in(image: &Image) -> Placing {
 
 /// simpleperf keeps the address and the offset of an ELF file's first code, which also serve a
 /// library inside an APK. Its older versions kept only the address.
-fn placing_by(file: &SimpleperfFileRecord) -> Placing {
-    match &file.type_specific_msg {
-        Some(SimpleperfTypeSpecificInfo::ElfFile(elf)) => match elf.file_offset_of_min_vaddr {
-            u64::MAX => Placing::ByMapping(file.min_vaddr),
-            offset => Placing::ByOffset(file.min_vaddr.wrapping_sub(offset)),
-        },
-        _ => Placing::ByOffset(0),
+fn placing_by(file: &EmbeddedFile) -> Placing {
+    match file.elf.as_ref().map(|it| it.code_offset) {
+        Some(u64::MAX) => Placing::ByMapping(file.code_address),
+        Some(offset) => Placing::ByOffset(file.code_address.wrapping_sub(offset)),
+        None => Placing::ByOffset(0),
     }
 }

@@ -1,21 +1,25 @@
 //! A file's events: which of them a record belongs to, and how many samples each has.
 
-use linux_perf_data::linux_perf_event_reader::{AttrFlags, RawData, RawEventRecord, RecordType};
+pub(super) mod choice;
+mod counters;
+mod event;
+mod names;
+
 use rustc_hash::FxHashMap;
 
-use super::counters::{Counters, Readings};
-use super::cursor::Cursor;
-use super::event::{Event, EventKind};
-use super::records::{self, Record};
+use super::format::attribute::flag;
+use super::format::cursor::Cursor;
+use super::format::records::Record;
+use super::format::sample::SampleRecord;
 use crate::import::fault::Fault;
 use crate::recording::EventSummary;
+use counters::Counters;
+pub(super) use event::{Event, EventKind};
 
-pub(super) const MOST_IDS: usize = 1 << 22;
-/// simpleperf's record of the ids that it got late, as when a processor woke up.
-pub(super) const LATE_IDS: u32 = 32774;
+pub(crate) const MOST_IDS: usize = 1 << 22;
 
 #[derive(Clone)]
-pub(super) struct Events {
+pub(crate) struct Events {
     /// Never empty.
     pub list: Vec<Event>,
     by_id: FxHashMap<u64, usize>,
@@ -26,7 +30,7 @@ pub(super) struct Events {
 
 /// What a sample record holds for the events that are shown.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Share {
+pub(crate) struct Share {
     /// How many of them it is a sample of.
     pub count: u32,
     /// What their counters gained, if the record has those. Otherwise its period counts.
@@ -53,7 +57,7 @@ impl Events {
         }
     }
 
-    /// For a record of [`LATE_IDS`].
+    /// For simpleperf's record of the ids that it got late.
     pub fn add_ids(&mut self, mut record: Cursor<'_>) {
         let _count = record.u64();
         while let Some((index, id)) = record.u64().zip(record.u64()) {
@@ -81,40 +85,46 @@ impl Events {
         &self.list[self.shown]
     }
 
-    /// The index of a record's event, and the record ready for parsing.
-    pub fn open<'r>(&self, record: &'r Record) -> (usize, RawEventRecord<'r>) {
-        let (kind, body) = (RecordType(record.kind), RawData::Single(&record.body));
-        let of =
-            |index: usize| RawEventRecord::new(kind, record.misc, body, self.list[index].layout);
-        // perf keeps the id in one place for all events.
-        let id = (self.list.len() > 1).then(|| of(0).id()).flatten();
-        let index = id.and_then(|id| self.by_id.get(&id)).map_or(0, |&it| it);
-        (index, of(index))
+    /// The index of a record's event.
+    pub fn index_of(&self, record: &Record) -> usize {
+        let id = match &self.list[..] {
+            [first, _, ..] => record.event_id(&first.attribute),
+            _ => None,
+        };
+        id.and_then(|id| self.by_id.get(&id)).map_or(0, |&it| it)
+    }
+
+    pub fn of(&self, record: &Record) -> &Event {
+        &self.list[self.index_of(record)]
+    }
+
+    /// Reads the record of a sample, and gives the index of its event too.
+    pub fn read<'r>(&self, record: &'r Record) -> Result<(usize, SampleRecord<'r>), Fault> {
+        let index = self.index_of(record);
+        let sample = SampleRecord::read(record, &self.list[index].attribute);
+        Ok((index, sample.ok_or_else(|| record.overrun())?))
     }
 
     /// Counts a sample record of the event at `index`. One that has counters is a sample of each
     /// event whose counter has moved.
-    pub fn count(&mut self, record: &Record, index: usize) -> Result<Share, Fault> {
+    pub fn count(&mut self, sample: &SampleRecord<'_>, index: usize) -> Result<Share, Fault> {
         let event = &mut self.list[index];
-        if !Readings::are_in(event) {
+        let Some(readings) = sample.counters else {
             event.samples += 1;
             let count = event.is_shown.into();
             return Ok(Share {
                 count,
                 weight: None,
             });
-        }
-        let readings =
-            Readings::of(record, event).ok_or_else(|| records::overrun(record.offset))?;
+        };
         // Each thread that inherits a counter counts from zero, under the same id.
-        let is_inherited = event.has(AttrFlags::INHERIT);
-        let thread = is_inherited.then(|| self.open(record).1.common_data().ok()?.tid);
+        let thread = (event.attribute.has(flag::INHERIT)).then_some(sample.stamp.tid);
         let mut share = Share::default();
         for (id, value) in readings.values() {
             let Some(&member) = self.by_id.get(&id) else {
                 continue;
             };
-            let gain = self.counters.advance(id, thread.flatten(), value)?;
+            let gain = self.counters.advance(id, thread, value)?;
             let member = &mut self.list[member];
             member.samples += u64::from(gain > 0);
             if gain > 0 && member.is_shown {

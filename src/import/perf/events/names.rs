@@ -1,7 +1,6 @@
 //! The names of events, and their parts.
 
-/// An attribute's type and config, by which the kernel knows an event.
-pub(super) type Code = (u32, u64);
+use crate::import::perf::format::attribute::Code;
 
 const HARDWARE: u32 = 0;
 const SOFTWARE: u32 = 1;
@@ -37,7 +36,7 @@ const SOFTWARE_NAMES: [&[&str]; 12] = [
 
 /// A name such as `cpu_atom/cycles/u`, `faults/period=1/` or `sched:sched_switch:k`, taken apart.
 #[derive(Clone, Default)]
-pub(super) struct NameParts {
+pub(crate) struct NameParts {
     /// The kind of core, if the name has one.
     pub core: String,
     /// The name without its core, terms and modifiers.
@@ -84,9 +83,14 @@ impl NameParts {
 }
 
 /// For an event that its file does not name.
-pub(super) fn default_name(code: Code) -> &'static str {
+pub(crate) fn default_name(code: Code) -> &'static str {
     let usual = aliases(code).and_then(|it| it.first().copied());
     usual.unwrap_or("events")
+}
+
+/// Whether the kernel counts the event, and no processor.
+pub(crate) fn is_kernels((kind, _): Code) -> bool {
+    matches!(kind, SOFTWARE | TRACEPOINT)
 }
 
 fn aliases((kind, config): Code) -> Option<&'static [&'static str]> {

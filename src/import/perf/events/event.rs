@@ -1,39 +1,29 @@
 //! One event of a file: what it counts, and what its samples weigh.
 
-use linux_perf_data::Endianness;
-use linux_perf_data::linux_perf_event_reader::{
-    AttrFlags, PerfEventAttr, RecordParseInfo, SampleFormat, SamplingPolicy,
-};
-
-use super::names::{self, Code, NameParts};
+use super::names::{self, NameParts};
 use crate::base::unit::Unit;
+use crate::import::perf::format::attribute::{Attribute, field, flag};
 
 /// `kernel.perf_event_max_stack`, unless the event says otherwise.
 const USUAL_DEPTH_LIMIT: usize = 127;
 /// The room that `perf record --off-cpu` has for a stack.
 const OFF_CPU_DEPTH_LIMIT: usize = 32;
-const PRIVILEGES: AttrFlags = AttrFlags::EXCLUDE_USER
-    .union(AttrFlags::EXCLUDE_KERNEL)
-    .union(AttrFlags::EXCLUDE_HV);
+const PRIVILEGES: u64 = flag::EXCLUDE_USER | flag::EXCLUDE_KERNEL | flag::EXCLUDE_HV;
 
 #[derive(Clone)]
-pub(super) struct Event {
-    pub attribute: PerfEventAttr,
-    pub code: Code,
+pub(crate) struct Event {
+    pub attribute: Attribute,
     pub name: String,
     pub parts: NameParts,
     pub kind: EventKind,
     /// By which records name it.
     pub ids: Vec<u64>,
-    pub layout: RecordParseInfo,
-    /// With the bits that `attribute` has no names for.
-    pub read_format: u64,
     pub is_shown: bool,
     pub samples: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum EventKind {
+pub(crate) enum EventKind {
     /// It counts nanoseconds on a core.
     Clock,
     /// It counts nanoseconds of waiting.
@@ -47,31 +37,23 @@ pub(super) enum EventKind {
 
 impl Event {
     /// It has a name by its code until the file gives one.
-    pub fn new(
-        attribute: PerfEventAttr,
-        code: Code,
-        read_format: u64,
-        ids: Vec<u64>,
-        order: Endianness,
-    ) -> Self {
+    pub fn new(attribute: Attribute, ids: Vec<u64>) -> Self {
+        let name = names::default_name(attribute.code);
         let mut event = Self {
             attribute,
-            code,
             name: String::new(),
             parts: NameParts::default(),
             kind: EventKind::Other,
             ids,
-            layout: RecordParseInfo::new(&attribute, order),
-            read_format,
             is_shown: false,
             samples: 0,
         };
-        event.set_bare_name(names::default_name(code));
+        event.set_bare_name(name);
         event
     }
 
     pub fn set_name(&mut self, name: String) {
-        self.parts = NameParts::of(&name, self.code);
+        self.parts = NameParts::of(&name, self.attribute.code);
         self.name = name;
         self.kind = match self.parts.usual() {
             "cpu-clock" | "task-clock" => EventKind::Clock,
@@ -84,8 +66,8 @@ impl Event {
 
     /// Adds the modifier that tells the halves of a split event apart.
     pub fn set_bare_name(&mut self, name: &str) {
-        let excluded = [AttrFlags::EXCLUDE_USER, AttrFlags::EXCLUDE_KERNEL];
-        let modifier = match excluded.map(|it| self.has(it)) {
+        let excluded = [flag::EXCLUDE_USER, flag::EXCLUDE_KERNEL];
+        let modifier = match excluded.map(|it| self.attribute.has(it)) {
             [true, false] => ":k",
             [false, true] => ":u",
             _ => "",
@@ -93,26 +75,23 @@ impl Event {
         self.set_name([name, modifier].concat());
     }
 
-    pub fn has(&self, flag: AttrFlags) -> bool {
-        self.attribute.flags.contains(flag)
-    }
-
-    /// Whether its samples have any of these fields.
-    pub fn carries(&self, fields: SampleFormat) -> bool {
-        self.layout.sample_format.intersects(fields)
-    }
-
     pub fn is_time(&self) -> bool {
         matches!(self.kind, EventKind::Clock | EventKind::OffCpu)
+    }
+
+    /// Whether a clock or a processor counts it. The kernel's other events may add any amount at once.
+    pub fn has_speed_limit(&self) -> bool {
+        self.kind == EventKind::Clock || !names::is_kernels(self.attribute.code)
     }
 
     /// `period` is the sample's own, if it has one.
     pub fn weight(&self, period: Option<u64>) -> f64 {
         let is_time = self.is_time();
-        let count = match (period, self.attribute.sampling_policy) {
+        let has_rate = self.attribute.has(flag::FREQ);
+        let count = match (period, self.attribute.interval) {
             (Some(period), _) => period as f64,
-            (None, SamplingPolicy::Period(period)) => period.get() as f64,
-            (None, SamplingPolicy::Frequency(rate @ 1..)) if is_time => 1e9 / rate as f64,
+            (None, period @ 1..) if !has_rate => period as f64,
+            (None, rate @ 1..) if is_time => 1e9 / rate as f64,
             (None, _) => 1.0,
         };
         if is_time { count / 1e9 } else { count }
@@ -127,7 +106,7 @@ impl Event {
 
     /// The most frames that a chain of its samples can have.
     pub fn depth_limit(&self) -> usize {
-        match self.attribute.sample_max_stack {
+        match self.attribute.max_stack {
             _ if self.kind == EventKind::OffCpu => OFF_CPU_DEPTH_LIMIT,
             0 => USUAL_DEPTH_LIMIT,
             limit => limit.into(),
@@ -140,9 +119,9 @@ impl Event {
         let on_other_cores = cores[0] != cores[1] && cores.iter().all(|it| !it.is_empty());
         let excluded = self.attribute.flags | other.attribute.flags;
         // A clock is sampled only at its own privilege, but its counter runs on at any.
-        let reads_clock = |it: &Self| it.is_time() && it.carries(SampleFormat::READ);
-        let at_other_privileges = self.code == other.code
-            && excluded.contains(PRIVILEGES)
+        let reads_clock = |it: &Self| it.is_time() && it.attribute.carries(field::READ);
+        let at_other_privileges = self.attribute.code == other.attribute.code
+            && excluded & PRIVILEGES == PRIVILEGES
             && !(reads_clock(self) || reads_clock(other));
         self.parts.usual() == other.parts.usual() && (on_other_cores || at_other_privileges)
     }

@@ -1,32 +1,43 @@
 //! All that a perf.data says apart from its records.
-//!
-//! `linux-perf-data` has a reader for this, but that allocates whatever a damaged length asks for,
-//! and cannot open a file whose end is missing.
 
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
-use byteorder::{BigEndian, LittleEndian};
-use linux_perf_data::linux_perf_event_reader::PerfEventAttr;
-use linux_perf_data::prost::Message;
-use linux_perf_data::{Endianness, Feature, SimpleperfFileRecord};
+use prost::Message;
 use rustc_hash::FxHashMap;
 
+use super::attribute::Attribute;
 use super::cursor::Cursor;
-use super::event::Event;
-use super::events::MOST_IDS;
+use super::embedded::{EmbeddedFile, EmbeddedFiles};
+use super::records::kind;
+use crate::base::target::ByteOrder;
 use crate::image::arch::Family;
 use crate::import::fault::Fault;
+use crate::import::perf::events::{Event, MOST_IDS};
 use crate::modules::MachineHint;
 
+/// The numbers of the sections that follow the records.
+mod feature {
+    pub const BUILD_ID: u64 = 2;
+    pub const HOSTNAME: u64 = 3;
+    pub const ARCH: u64 = 6;
+    pub const NRCPUS: u64 = 7;
+    pub const EVENT_DESC: u64 = 12;
+    pub const DIR_FORMAT: u64 = 24;
+    pub const CPU_PMU_CAPS: u64 = 28;
+    pub const CLOCK_DATA: u64 = 29;
+    pub const PMU_CAPS: u64 = 31;
+    /// It is the first of simpleperf's own.
+    pub const SIMPLEPERF_FILE: u64 = 128;
+    pub const SIMPLEPERF_META_INFO: u64 = 129;
+    pub const SIMPLEPERF_FILE2: u64 = 132;
+}
+
 const PIPE_HEADER_SIZE: u64 = 16;
-/// The records with which a pipe's stream starts.
-const ATTRIBUTE_RECORD: u32 = 64;
-const FEATURE_RECORD: u32 = 80;
 const MOST_EVENTS: usize = 4096;
 
-pub(super) struct Header {
-    pub order: Endianness,
+pub(crate) struct Header {
+    pub order: ByteOrder,
     pub events: Vec<Event>,
     /// The bytes of the records, as far as the file has them.
     pub records: Range<u64>,
@@ -36,6 +47,8 @@ pub(super) struct Header {
     pub traces_off_cpu: bool,
     /// How many processors were online, or 0 if that is unknown.
     pub processors: u32,
+    /// How many branches the processor remembers, if the file says.
+    pub branch_limit: Option<usize>,
     /// As `uname -m` gives it.
     pub machine: Option<String>,
     /// The name of the host that recorded.
@@ -44,16 +57,15 @@ pub(super) struct Header {
     pub clock_start: Option<SystemTime>,
     /// By path.
     pub build_ids: FxHashMap<String, Vec<u8>>,
-    /// simpleperf's symbols, by path.
-    pub embedded: FxHashMap<String, SimpleperfFileRecord>,
+    pub embedded: EmbeddedFiles,
     /// What is wrong after the events, where `--salvage` can do without.
     pub flaw: Option<Fault>,
 }
 
-pub(super) fn order_of(start: &[u8]) -> Option<Endianness> {
+fn order_of(start: &[u8]) -> Option<ByteOrder> {
     match start.first_chunk()? {
-        b"PERFILE2" => Some(Endianness::LittleEndian),
-        b"2ELIFREP" => Some(Endianness::BigEndian),
+        b"PERFILE2" => Some(ByteOrder::Little),
+        b"2ELIFREP" => Some(ByteOrder::Big),
         _ => None,
     }
 }
@@ -71,6 +83,7 @@ impl Header {
             is_system_wide: None,
             traces_off_cpu: false,
             processors: 0,
+            branch_limit: None,
             machine: None,
             host: None,
             clock_start: None,
@@ -118,13 +131,13 @@ impl Header {
             self.add_event(attribute, ids.ok_or_else(cut)?, events_at)?;
         }
 
-        let has = |bit: &u32| features[*bit as usize / 64] >> (bit % 64) & 1 == 1;
-        let features: Vec<_> = (0..256).filter(has).map(Feature).collect();
-        if features.contains(&Feature::DIR_FORMAT) {
+        let has = |bit: &u64| features[*bit as usize / 64] >> (bit % 64) & 1 == 1;
+        let features: Vec<_> = (0..256).filter(has).collect();
+        if features.contains(&feature::DIR_FORMAT) {
             let cause = "is part of a folder that `perf record --threads` wrote";
             return Err(Fault::Unusable(cause.into(), "record without --threads"));
         }
-        self.is_simpleperf = features.iter().any(|it| it.0 >= Feature::SIMPLEPERF_FILE.0);
+        self.is_simpleperf = features.iter().any(|&it| it >= feature::SIMPLEPERF_FILE);
         let end = start.saturating_add(size);
         self.records = start.min(length)..end.min(length);
         if size == 0 && length > start && self.has_no_features(file, start, features.len()) {
@@ -160,16 +173,16 @@ impl Header {
         loop {
             let at = self.records.start;
             let mut record = file.after(at).ok_or_else(cut)?;
-            let Some(kind @ (ATTRIBUTE_RECORD | FEATURE_RECORD)) = record.u32() else {
+            let Some(kind @ (kind::ATTRIBUTE | kind::FEATURE)) = record.u32() else {
                 return Ok(());
             };
             let (_, size) = record.u16().zip(record.u16()).ok_or_else(cut)?;
             let damaged = || Fault::damaged(at, "a record has an impossible size");
             let body_size = size.checked_sub(8).ok_or_else(damaged)?;
             let mut body = record.take(body_size.into()).ok_or_else(cut)?;
-            if kind == FEATURE_RECORD {
+            if kind == kind::FEATURE {
                 let feature = body.u64().ok_or_else(damaged)?;
-                self.add_feature(Feature(feature as u32), body, at);
+                self.add_feature(feature, body, at);
             } else {
                 let size = body.after(4).and_then(|mut it| it.u32());
                 let attribute = size.and_then(|size| body.take(size.into()));
@@ -179,44 +192,62 @@ impl Header {
         }
     }
 
-    fn add_event(&mut self, bytes: Cursor<'_>, mut ids: Cursor<'_>, at: u64) -> Result<(), Fault> {
+    fn add_event(&mut self, bytes: Cursor<'_>, ids: Cursor<'_>, at: u64) -> Result<(), Fault> {
         let known_ids: usize = self.events.iter().map(|it| it.ids.len()).sum();
         if self.events.len() == MOST_EVENTS || known_ids + ids.rest.len() / 8 > MOST_IDS {
             return Err(Fault::damaged(at, "it has impossibly many events"));
         }
-        let parsed = match self.order {
-            Endianness::LittleEndian => PerfEventAttr::parse::<_, LittleEndian>(bytes.rest),
-            Endianness::BigEndian => PerfEventAttr::parse::<_, BigEndian>(bytes.rest),
-        };
-        let (attribute, _) = parsed.map_err(|_| Fault::damaged(at, "an event makes no sense"))?;
-        let ids = std::iter::from_fn(|| ids.u64()).collect();
-        let word = |at| bytes.after(at).and_then(|mut it| it.u64()).unwrap_or(0);
-        let (code, read_format) = (({ bytes }.u32().unwrap_or(0), word(8)), word(32));
-        let event = Event::new(attribute, code, read_format, ids, self.order);
-        self.events.push(event);
+        let attribute = Attribute::read(bytes);
+        let attribute = attribute.ok_or_else(|| Fault::damaged(at, "an event makes no sense"))?;
+        (self.events).push(Event::new(attribute, ids.words().collect()));
         Ok(())
     }
 
-    fn add_feature(&mut self, feature: Feature, mut contents: Cursor<'_>, at: u64) {
+    fn add_feature(&mut self, feature: u64, mut contents: Cursor<'_>, at: u64) {
         let read = match feature {
-            Feature::ARCH => contents.counted().map(|it| self.machine = Some(it.text())),
-            Feature::HOSTNAME => contents.counted().map(|it| self.host = Some(it.text())),
-            Feature::NRCPUS => self.count_processors(contents),
-            Feature::CLOCK_DATA => self.set_clock(contents),
-            Feature::BUILD_ID => self.add_build_ids(contents),
-            Feature::EVENT_DESC => self.name_events(contents),
-            Feature::SIMPLEPERF_META_INFO => self.add_simpleperf_facts(contents),
-            Feature::SIMPLEPERF_FILE | Feature::SIMPLEPERF_FILE2 => self.embed(feature, contents),
+            feature::ARCH => contents.counted().map(|it| self.machine = Some(it.text())),
+            feature::HOSTNAME => contents.counted().map(|it| self.host = Some(it.text())),
+            feature::NRCPUS => self.count_processors(contents),
+            feature::CPU_PMU_CAPS => self.add_capabilities(&mut contents),
+            feature::PMU_CAPS => self.add_each_units_capabilities(contents),
+            feature::CLOCK_DATA => self.set_clock(contents),
+            feature::BUILD_ID => self.add_build_ids(contents),
+            feature::EVENT_DESC => self.name_events(contents),
+            feature::SIMPLEPERF_META_INFO => self.add_simpleperf_facts(contents),
+            feature::SIMPLEPERF_FILE | feature::SIMPLEPERF_FILE2 => self.embed(feature, contents),
             _ => Some(()),
         };
         if read.is_none() {
-            self.flaw = Some(Fault::damaged(at, format!("in the section {feature:?}")));
+            self.flaw = Some(Fault::damaged(
+                at,
+                format!("in the section of feature {feature}"),
+            ));
         }
     }
 
     /// The number of those that are online follows the number of all.
     fn count_processors(&mut self, section: Cursor<'_>) -> Option<()> {
         self.processors = section.after(4)?.u32()?;
+        Some(())
+    }
+
+    /// Names and values take turns.
+    fn add_capabilities(&mut self, list: &mut Cursor<'_>) -> Option<()> {
+        for _ in 0..list.u32().unwrap_or(0) {
+            let (name, value) = (list.counted()?.text(), list.counted()?.text());
+            if name == "branches" {
+                self.branch_limit = self.branch_limit.max(value.parse().ok());
+            }
+        }
+        Some(())
+    }
+
+    /// A processor with two kinds of core has a list for each, which ends in that kind's name.
+    fn add_each_units_capabilities(&mut self, mut units: Cursor<'_>) -> Option<()> {
+        for _ in 0..units.u32().unwrap_or(0) {
+            self.add_capabilities(&mut units)?;
+            units.counted()?;
+        }
         Some(())
     }
 
@@ -287,21 +318,23 @@ impl Header {
         Some(())
     }
 
-    fn embed(&mut self, form: Feature, mut files: Cursor<'_>) -> Option<()> {
+    fn embed(&mut self, form: u64, mut files: Cursor<'_>) -> Option<()> {
         while !files.rest.is_empty() {
-            let bytes = files.counted()?.rest;
-            let file = match form {
-                Feature::SIMPLEPERF_FILE2 => SimpleperfFileRecord::decode(bytes).ok()?,
-                _ => SimpleperfFileRecord::decode_v1::<LittleEndian>(bytes).ok()?,
+            let bytes = files.counted()?;
+            let mut file = match form {
+                feature::SIMPLEPERF_FILE2 => EmbeddedFile::decode(bytes.rest).ok()?,
+                _ => EmbeddedFile::read_older(bytes)?,
             };
-            self.embedded.insert(file.path.clone(), file);
+            file.symbols.sort_by_key(|it| it.address);
+            let path = String::from_utf8_lossy(&file.path).into_owned();
+            self.embedded.insert(path, file);
         }
         Some(())
     }
 }
 
 /// The path and the id in a record of a build id.
-pub(super) fn build_id(misc: u16, body: Cursor<'_>) -> Option<(String, Vec<u8>)> {
+pub(crate) fn build_id(misc: u16, body: Cursor<'_>) -> Option<(String, Vec<u8>)> {
     const HAS_LENGTH: u16 = 1 << 15;
     let mut body = body.after(4)?;
     let (id, length) = body.take(24)?.rest.split_at(20);

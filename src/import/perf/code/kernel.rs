@@ -1,6 +1,6 @@
 //! The kernel's code: named where its symbols are at hand, and otherwise one row.
 
-use super::files::{self, Files};
+use super::files::Files;
 use super::kallsyms::Kallsyms;
 use crate::base::input::Input;
 use crate::modules::{Address, Identity, Modules};
@@ -54,7 +54,7 @@ impl Kernel {
             let symbol = image.symbols().find(|it| it.name() == reference);
             Some(symbol.map_or(running, |it| it.address))
         } else if let Some(embedded) = files.embedded.get(PERFS_NAME) {
-            modules[module].add_symbols(files::symbols(embedded, running));
+            modules[module].add_symbols(embedded.functions(running));
             Some(0)
         } else {
             self.kallsyms = kept_symbols(&wanted, reference).filter(|_| running != 0);

@@ -1,20 +1,15 @@
 //! Chooses the event to show: the first that has samples, among those that `--event` names.
 
-use std::io::Read;
-
-use linux_perf_data::linux_perf_event_reader::RecordType;
-
-use super::cursor::Cursor;
-use super::events::{Events, LATE_IDS};
-use super::records::{Record, Records};
+use super::Events;
 use crate::import::ImportOptions;
 use crate::import::fault::Fault;
+use crate::import::perf::format::records::{Records, kind};
 
 /// `records` is called only if there is a choice to make.
-pub(super) fn choose<R: Read>(
+pub(crate) fn choose<'s>(
     events: &mut Events,
     options: ImportOptions<'_>,
-    records: impl FnOnce() -> Records<R>,
+    records: impl FnOnce() -> Records<'s>,
 ) -> Result<(), Fault> {
     let candidates = candidates(events, options.event);
     let mut first = candidates.first().copied();
@@ -49,14 +44,16 @@ fn candidates(events: &Events, wanted: Option<&str>) -> Vec<usize> {
 fn count_until(
     favourite: Option<usize>,
     events: &mut Events,
-    mut records: Records<impl Read>,
+    mut records: Records<'_>,
 ) -> Result<(), Fault> {
-    let mut record = Record::default();
-    while favourite.is_none_or(|it| events.list[it].samples == 0) && records.next(&mut record)? {
-        if record.kind == LATE_IDS {
-            events.add_ids(Cursor::new(&record.body, records.order));
-        } else if RecordType(record.kind) == RecordType::SAMPLE {
-            events.count(&record, events.open(&record).0)?;
+    while favourite.is_none_or(|it| events.list[it].samples == 0)
+        && let Some(record) = records.next()?
+    {
+        if record.kind == kind::LATE_IDS {
+            events.add_ids(record.body());
+        } else if record.kind == kind::SAMPLE {
+            let (index, sample) = events.read(&record)?;
+            events.count(&sample, index)?;
         }
     }
     Ok(())

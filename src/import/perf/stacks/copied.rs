@@ -1,8 +1,8 @@
 //! The registers and the top of the stack that `--call-graph dwarf` copies with each sample.
 
-use linux_perf_data::linux_perf_event_reader::{RawData, Regs, SampleRecord};
 use object::Architecture;
 
+use crate::import::perf::format::sample::{Registers, SampleRecord};
 use crate::unwind::Stopped;
 
 /// How a kernel numbers registers, in `asm/perf_regs.h`.
@@ -19,7 +19,7 @@ impl Numbering {
     pub fn of(machine: Option<&str>, registers: u64) -> Option<Self> {
         match (machine, registers & 0x1_ffff_ffff) {
             (Some("x86_64" | "x86" | "i386" | "i686"), _) | (None, 0xff_0fff) => Some(Self::X86),
-            (Some("aarch64" | "arm64" | "armv8l"), _) | (None, 0x1_ffff_ffff) => {
+            (Some("aarch64" | "arm64" | "armv8l"), _) | (None, 0x1_ffff_ffff | 0x4000_0000) => {
                 Some(Self::Aarch64)
             }
             (Some("riscv64" | "riscv32"), _) | (None, 0xffff_ffff) => Some(Self::Riscv),
@@ -30,7 +30,7 @@ impl Numbering {
     }
 
     /// The program counter and the stack pointer.
-    fn pc_and_sp(self) -> (u64, u64) {
+    fn pc_and_sp(self) -> (u8, u8) {
         match self {
             Self::X86 => (8, 7),
             Self::Aarch64 => (32, 31),
@@ -39,12 +39,17 @@ impl Numbering {
         }
     }
 
-    fn of_dwarf(self, number: u16) -> Option<u64> {
+    /// The link register, on the machine for which perf records it beside a chain.
+    pub fn link(self) -> Option<u8> {
+        matches!(self, Self::Aarch64).then_some(30)
+    }
+
+    fn of_dwarf(self, number: u16) -> Option<u8> {
         const X86_64: [u8; 17] = [0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8];
         match (self, number) {
-            (Self::X86, _) => X86_64.get(usize::from(number)).map(|&it| it.into()),
+            (Self::X86, _) => X86_64.get(usize::from(number)).copied(),
             (Self::Aarch64, ..=32) | (Self::Arm, ..=15) | (Self::Riscv, 1..=31) => {
-                Some(number.into())
+                number.try_into().ok()
             }
             _ => None,
         }
@@ -63,26 +68,23 @@ impl Numbering {
 
 pub(super) struct Copied<'a> {
     pub pc: u64,
-    numbering: Numbering,
-    registers: &'a Regs<'a>,
+    pub numbering: Numbering,
+    registers: Registers<'a>,
     stack_pointer: u64,
     stack: &'a [u8],
 }
 
 impl<'a> Copied<'a> {
     /// `None` for a thread of the kernel's own.
-    pub fn of(sample: &'a SampleRecord<'a>, numbering: Numbering) -> Option<Self> {
-        let registers = sample.user_regs.as_ref()?;
-        let (RawData::Single(stack), filled) = sample.user_stack? else {
-            return None;
-        };
+    pub fn of(sample: &SampleRecord<'a>, numbering: Numbering) -> Option<Self> {
+        let (registers, stack) = sample.registers.zip(sample.stack)?;
         let (pc, sp) = numbering.pc_and_sp();
         Some(Self {
             pc: registers.get(pc)?,
             numbering,
             registers,
             stack_pointer: registers.get(sp)?,
-            stack: stack.get(..usize::try_from(filled).ok()?)?,
+            stack,
         })
     }
 }

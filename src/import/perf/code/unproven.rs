@@ -17,7 +17,7 @@ const FEWEST_MISFITS: usize = 3;
 
 /// A library that is shown to be another build loses its names. Gives `image-mismatch` if the
 /// program is, or if a file may be. `end` is the time of the last sample.
-pub(super) fn check(
+pub(crate) fn check(
     files: &Files,
     recording: &Recording,
     modules: &mut Modules,

@@ -4,11 +4,9 @@ use std::fs::{self, Metadata};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use linux_perf_data::linux_perf_event_reader::Mmap2InodeAndVersion as Inode;
+use super::mappings::Inode;
+use crate::import::perf::format::header::Header;
 
-use super::header::Header;
-
-#[derive(Default)]
 pub(super) struct ThisMachine {
     /// The recording was made here.
     pub is_this_one: bool,
@@ -91,12 +89,11 @@ mod linux {
                         .windows(4)
                         .any(|it| it == (word as u32).to_ne_bytes())
                 };
-                has(then.inode) && !has(then.inode_generation)
+                has(then.number) && !has(then.generation)
             };
             file.dev() == makedev(then.major, then.minor)
-                && (file.ino() != then.inode
-                    || then.inode_generation != 0
-                        && self.handle(path).is_some_and(lacks_generation))
+                && (file.ino() != then.number
+                    || then.generation != 0 && self.handle(path).is_some_and(lacks_generation))
         }
 
         /// A file's handle holds its inode's number and generation. `/proc` shows that of a watched

@@ -1,0 +1,241 @@
+//! Splits a perf.data into its records. It is read in pieces, which the records share.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::compressed::Unpacker;
+use super::cursor::Cursor;
+use crate::base::target::ByteOrder;
+use crate::import::fault::Fault;
+
+pub(crate) mod kind {
+    pub const MMAP: u32 = 1;
+    pub const LOST: u32 = 2;
+    pub const COMM: u32 = 3;
+    pub const EXIT: u32 = 4;
+    pub const THROTTLE: u32 = 5;
+    pub const UNTHROTTLE: u32 = 6;
+    pub const FORK: u32 = 7;
+    pub const SAMPLE: u32 = 9;
+    pub const MMAP2: u32 = 10;
+    pub const LOST_SAMPLES: u32 = 13;
+    pub const SWITCH: u32 = 14;
+    pub const SWITCH_CPU_WIDE: u32 = 15;
+    pub const CALLCHAIN_DEFERRED: u32 = 22;
+    /// The kinds before it are the kernel's.
+    pub const FIRST_OF_THE_TOOLS: u32 = 64;
+    pub const ATTRIBUTE: u32 = 64;
+    pub const TRACING_DATA: u32 = 66;
+    pub const BUILD_ID: u32 = 67;
+    pub const END_OF_ROUND: u32 = 68;
+    pub const AUXTRACE_INFO: u32 = 70;
+    pub const AUXTRACE: u32 = 71;
+    /// The threads that perf was told to sample.
+    pub const THREAD_MAP: u32 = 73;
+    pub const FEATURE: u32 = 80;
+    pub const COMPRESSED: u32 = 81;
+    pub const COMPRESSED_WITH_LENGTH: u32 = 83;
+    /// The ids that simpleperf got late, as when a processor woke up.
+    pub const LATE_IDS: u32 = 32774;
+}
+
+pub(super) const HEADER_SIZE: usize = 8;
+/// Neither the kernel's nor perf's kinds come near this, so other bytes are soon noticed.
+const LAST_PLAUSIBLE_KIND: u32 = 255;
+/// simpleperf's own records, whose `misc` is the upper half of their size.
+const SIMPLEPERF_KINDS: Range<u32> = 32768..33024;
+/// Four times the largest record, and small enough to stay in the processor's cache.
+const PIECE_SIZE: usize = 256 << 10;
+
+pub(crate) struct Record {
+    pub kind: u32,
+    pub misc: u16,
+    /// In the file: its own place, or that of the compressed record that it ends in.
+    pub offset: u64,
+    order: ByteOrder,
+    piece: Arc<Vec<u8>>,
+    body: Range<u32>,
+}
+
+/// Whose code a record is about.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Mode {
+    Kernel,
+    User,
+    /// A hypervisor's or a guest's.
+    #[default]
+    Other,
+}
+
+/// The eight bytes with which a record starts.
+pub(super) struct RecordHeader {
+    kind: u32,
+    misc: u16,
+    pub body_size: usize,
+    offset: u64,
+    order: ByteOrder,
+}
+
+pub(crate) struct Records<'s> {
+    stream: Box<dyn Read + Send + 's>,
+    order: ByteOrder,
+    /// The bytes of the file that are still to be split. The first are `unread`, in `piece`.
+    left: Range<u64>,
+    piece: Arc<Vec<u8>>,
+    unread: Range<usize>,
+    /// Each is filled again once its records are gone, which saves the system's clearing of memory.
+    earlier_pieces: Vec<Arc<Vec<u8>>>,
+    unpacker: Unpacker,
+}
+
+impl Record {
+    pub fn body(&self) -> Cursor<'_> {
+        let body = self.body.start as usize..self.body.end as usize;
+        Cursor::new(&self.piece[body], self.order)
+    }
+
+    /// The memory that it takes.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + self.body.len()
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self.misc & 7 {
+            1 => Mode::Kernel,
+            2 => Mode::User,
+            _ => Mode::Other,
+        }
+    }
+
+    /// The fault of a record that could not be read.
+    pub fn overrun(&self) -> Fault {
+        Fault::damaged(self.offset, "a record's parts do not fit in it")
+    }
+}
+
+impl RecordHeader {
+    /// `offset` is where the record is in the file.
+    pub fn read(mut bytes: Cursor<'_>, offset: u64) -> Result<Self, Fault> {
+        let (kind, misc) = bytes.u32().zip(bytes.u16()).unwrap_or_default();
+        if !(1..=LAST_PLAUSIBLE_KIND).contains(&kind) && !SIMPLEPERF_KINDS.contains(&kind) {
+            return Err(Fault::damaged(offset, "no record starts there"));
+        }
+        let body_size = (bytes.u16()).and_then(|it| usize::from(it).checked_sub(HEADER_SIZE));
+        Ok(Self {
+            kind,
+            misc,
+            body_size: body_size.ok_or_else(|| misfit(offset))?,
+            offset,
+            order: bytes.order,
+        })
+    }
+
+    /// `piece` holds the whole body, from `start` on.
+    pub fn with_body(self, piece: Arc<Vec<u8>>, start: usize) -> Record {
+        Record {
+            kind: self.kind,
+            misc: self.misc,
+            offset: self.offset,
+            order: self.order,
+            piece,
+            body: start as u32..(start + self.body_size) as u32,
+        }
+    }
+}
+
+impl<'s> Records<'s> {
+    /// `stream` stands at the start of `bytes`.
+    pub fn new(stream: impl Read + Send + 's, bytes: Range<u64>, order: ByteOrder) -> Self {
+        Self {
+            stream: Box::new(stream),
+            order,
+            left: bytes,
+            piece: Arc::default(),
+            unread: 0..0,
+            earlier_pieces: Vec::new(),
+            unpacker: Unpacker::default(),
+        }
+    }
+
+    /// `None` at the end. A compressed record gives way to those that it holds.
+    pub fn next(&mut self) -> Result<Option<Record>, Fault> {
+        loop {
+            if let Some(record) = self.unpacker.next(self.order)? {
+                return Ok(Some(record));
+            } else if self.left.is_empty() {
+                return self.unpacker.finish().map(|()| None);
+            }
+            let record = self.read()?;
+            let mut body = record.body();
+            let packed = match record.kind {
+                kind::COMPRESSED => Some(body),
+                kind::COMPRESSED_WITH_LENGTH => body.u64().and_then(|length| body.take(length)),
+                _ => return Ok(Some(record)),
+            };
+            let packed = packed.ok_or_else(|| misfit(record.offset))?;
+            self.unpacker.feed(packed.rest, record.offset);
+        }
+    }
+
+    fn read(&mut self) -> Result<Record, Fault> {
+        let offset = self.left.start;
+        let start = self.take(HEADER_SIZE)?;
+        let header = RecordHeader::read(Cursor::new(&self.piece[start..], self.order), offset)?;
+        let start = self.take(header.body_size)?;
+        let record = header.with_body(Arc::clone(&self.piece), start);
+        let mut body = record.body();
+        let beyond = match record.kind {
+            // perf puts the formats of tracepoints after this record, and an old simpleperf inside it.
+            kind::TRACING_DATA if body.rest.len() <= 8 => body.u32().map(u64::from),
+            kind::AUXTRACE => body.u64(),
+            kind if SIMPLEPERF_KINDS.contains(&kind) => Some(u64::from(record.misc) << 16),
+            _ => return Ok(record),
+        };
+        self.skip(beyond.ok_or_else(|| misfit(offset))?)?;
+        Ok(record)
+    }
+
+    /// Passes the next bytes, and says where in the piece they start.
+    fn take(&mut self, length: usize) -> Result<usize, Fault> {
+        if self.unread.len() < length {
+            self.read_piece(length)?;
+        }
+        self.left.start += length as u64;
+        self.unread.start += length;
+        Ok(self.unread.start - length)
+    }
+
+    fn skip(&mut self, mut length: u64) -> Result<(), Fault> {
+        while length > 0 {
+            let step = length.min(PIECE_SIZE as u64);
+            self.take(step as usize)?;
+            length -= step;
+        }
+        Ok(())
+    }
+
+    /// The new piece starts with what is unread of the last, and has at least `needed` bytes.
+    fn read_piece(&mut self, needed: usize) -> Result<(), Fault> {
+        let size = (self.left.end - self.left.start).min(PIECE_SIZE as u64) as usize;
+        if size < needed {
+            return Err(Fault::cut(self.left.end));
+        }
+        let mut earlier = self.earlier_pieces.iter();
+        let unused = earlier.position(|it| Arc::strong_count(it) == 1);
+        let mut piece = unused.map_or_else(Arc::default, |it| self.earlier_pieces.swap_remove(it));
+        let bytes = Arc::make_mut(&mut piece);
+        bytes.resize(size, 0);
+        let (kept, fresh) = bytes.split_at_mut(self.unread.len());
+        kept.copy_from_slice(&self.piece[self.unread.clone()]);
+        let fault = |error: io::Error| Fault::reading(self.left.start, &error);
+        self.stream.read_exact(fresh).map_err(fault)?;
+        (self.earlier_pieces).push(std::mem::replace(&mut self.piece, piece));
+        self.unread = 0..size;
+        Ok(())
+    }
+}
+
+fn misfit(offset: u64) -> Fault {
+    Fault::damaged(offset, "a record has an impossible size")
+}

@@ -1,0 +1,75 @@
+//! The functions in which a call can be running, through stubs and tail calls.
+
+use std::rc::Rc;
+
+use super::Libraries;
+use super::bodies::{Bodies, Body, Target};
+use crate::modules::{Address, ModuleId, Modules};
+
+/// A resolver has a few dozen choices, each with its own jumps.
+const MOST_TARGETS: usize = 256;
+
+pub(super) struct Landings {
+    pub bodies: Vec<Rc<Body>>,
+    /// There can be no other.
+    pub is_complete: bool,
+}
+
+/// Where an imported function is looked for.
+pub(super) struct Scope<'l> {
+    pub likeliest: ModuleId,
+    /// Only if that has none.
+    pub libraries: Option<Libraries<'l>>,
+}
+
+impl Landings {
+    pub fn hold(&self, at: Address) -> bool {
+        self.bodies.iter().any(|it| it.holds(at))
+    }
+}
+
+impl Bodies {
+    pub fn landings(
+        &mut self,
+        of: &Target,
+        mut scope: Scope<'_>,
+        modules: &mut Modules,
+    ) -> Landings {
+        let (mut bodies, mut is_complete) = (Vec::<Rc<Body>>::new(), true);
+        let (mut targets, mut done) = (vec![of.clone()], 0);
+        while let Some(target) = targets.get(done).cloned() {
+            done += 1;
+            let onward = match target {
+                _ if done > MOST_TARGETS => None,
+                Target::At(at) if bodies.iter().any(|it| it.holds(at)) => continue,
+                Target::At(at) => self.at(at, modules).map(|body| {
+                    bodies.push(Rc::clone(&body));
+                    self.tail_calls(&body, modules)
+                }),
+                Target::ChosenBy(at) => self.choices(at, modules).filter(|it| !it.is_empty()),
+                Target::Imported(name) => self.definitions(&name, &mut scope, modules),
+                Target::Unknown => None,
+            };
+            is_complete &= onward.is_some();
+            targets.extend(onward.into_iter().flatten());
+        }
+        Landings {
+            bodies,
+            is_complete,
+        }
+    }
+
+    fn definitions(
+        &mut self,
+        name: &[u8],
+        scope: &mut Scope<'_>,
+        modules: &mut Modules,
+    ) -> Option<Vec<Target>> {
+        self.exported(scope.likeliest, name, modules).or_else(|| {
+            let libraries = scope.libraries.as_mut()?(modules).into_iter();
+            // Which of several the loader took is not known, so all count.
+            let all = libraries.filter_map(|it| self.exported(it, name, modules));
+            Some(Vec::from_iter(all.flatten())).filter(|it| !it.is_empty())
+        })
+    }
+}
