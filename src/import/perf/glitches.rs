@@ -52,8 +52,8 @@ impl Glitches {
             recording.add(sample);
         }
         let message = format!(
-            "{} had a period that no counter can reach in the time, of up to {largest:.1e} {}; that \
-             is set aside, and each counts as one ordinary sample",
+            "{} claimed up to {largest:.1e} {}, which no counter reaches in the time that had \
+             passed; such a period is set aside, and its sample weighs as much as an average one",
             plural(glitches, "sample"),
             recording.unit,
         );

@@ -172,13 +172,13 @@ impl<'m> Replay<'m> {
             Unit::Seconds => Measure::CpuTime,
             event => Measure::Named(event.to_string()),
         };
-        self.samples.finish();
+        let rate_flag = if self.is_simpleperf { "-f" } else { "-F" };
+        self.samples.finish(rate_flag);
         let main = self.chooses_main.then(|| self.main_module()).flatten();
         let (origin, no_stacks) = (self.origin(), self.no_stacks());
         let Samples {
             mut recording,
             stacks,
-            throttles,
             last_moment,
             ..
         } = self.samples;
@@ -186,10 +186,8 @@ impl<'m> Replay<'m> {
             return Err(trace.refusal());
         }
         recording.origin = origin;
-        let rate_flag = if self.is_simpleperf { "-f" } else { "-F" };
         let findings = [
             self.losses.finding(rate_flag),
-            throttles.finding(&recording, rate_flag),
             self.trace.map(Trace::finding),
             stacks.finding(),
             no_stacks,

@@ -21,7 +21,7 @@ pub(super) struct Samples<'m> {
     pub clock: Clock,
     pub cores: Cores,
     pub waits: Waits,
-    pub throttles: Throttles,
+    throttles: Throttles,
     glitches: Glitches,
     /// The moment of the last sample on a core.
     pub last_moment: Option<u64>,
@@ -94,7 +94,7 @@ impl<'m> Samples<'m> {
 
     /// For the record of a counter that the kernel starts again.
     pub fn unthrottle(&mut self, counter: u64, moment: u64) {
-        let samples = &mut self.recording.samples;
+        let samples = &self.recording.samples;
         self.throttles.start(counter, moment, &self.clock, samples);
     }
 
@@ -172,11 +172,12 @@ impl<'m> Samples<'m> {
         (self.stacks).walk(sample, event, process, 0.0, &mut self.recording.stacks)
     }
 
-    /// Completes the recording's samples, threads, cores and times.
-    pub fn finish(&mut self) {
+    /// Completes the recording's samples, threads, cores and times. `rate_flag` is the recorder's.
+    pub fn finish(&mut self, rate_flag: &str) {
         let recording = &mut self.recording;
         let glitches = self.glitches.finish(recording);
-        recording.findings.extend(glitches);
+        let throttles = self.throttles.finish(recording, rate_flag);
+        (recording.findings).extend(glitches.into_iter().chain(throttles));
         recording.threads = self.tasks.threads();
         recording.paths = self.stacks.paths();
         self.cores.finish(recording);

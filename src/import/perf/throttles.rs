@@ -16,7 +16,9 @@ const TICKS: [u64; 4] = [1_000_000, 3_333_333, 4_000_000, 10_000_000];
 const JITTER: u64 = 100_000;
 /// Bounds the search for the samples before a pause.
 const MOST_SEARCHED: usize = 4096;
-const MATERIAL_SHARE: f64 = 0.05;
+/// Most recordings pause a few times at their start, while the kernel looks for a period.
+const WORTH_A_NOTE: f64 = 0.01;
+const WORTH_A_WARNING: f64 = 0.05;
 
 /// Whose samples a counter takes.
 #[derive(Clone, Copy)]
@@ -36,8 +38,9 @@ struct Counter {
 pub(super) struct Throttles {
     counters: FxHashMap<u64, Counter>,
     pauses: u64,
-    /// The weight that was added for pauses, and the most that the other pauses can have cost.
-    made_up: f64,
+    /// The weights that make up for pauses, as samples that count for none.
+    made_up: Recording,
+    /// The most weight that the other pauses can have cost.
     doubtful: f64,
 }
 
@@ -48,7 +51,7 @@ impl Throttles {
 
     /// A pause that ends one tick after the last did has lasted from tick to tick on a core, so the
     /// samples of that tick stand for all of it. In any other, the thread may not have run.
-    pub fn start(&mut self, counter: u64, moment: u64, clock: &Clock, samples: &mut [Sample]) {
+    pub fn start(&mut self, counter: u64, moment: u64, clock: &Clock, samples: &[Sample]) {
         let counter = self.counters.entry(counter).or_default();
         let last_start = counter.started.replace(moment);
         let Some((stopped, owner)) = counter.stopped.take() else {
@@ -63,44 +66,55 @@ impl Throttles {
         let is_proven = last_start == Some(started) && TICKS.into_iter().any(is_tick);
 
         let since = clock.time_of(started);
-        let latest = samples.iter_mut().rev().take(MOST_SEARCHED);
+        let latest = samples.iter().rev().take(MOST_SEARCHED);
         let in_time = (latest.filter(|it| !it.is_waiting)).take_while(|it| it.time >= since);
         for sample in in_time.filter(|it| owner.took(it)) {
             let weight = sample.weight * ratio;
-            if is_proven {
-                sample.weight += weight;
-                self.made_up += weight;
-            } else {
-                self.doubtful += weight;
+            match is_proven {
+                true => self.made_up.add(Sample {
+                    count: 0,
+                    weight,
+                    ..*sample
+                }),
+                false => self.doubtful += weight,
             }
         }
         self.pauses += 1;
     }
 
-    /// `lost-samples`. `flag` is the recorder's for the rate.
-    pub fn finding(&self, recording: &Recording, flag: &str) -> Option<Finding> {
-        if self.pauses == 0 {
-            return None;
+    /// Makes up for the pauses, and gives `lost-samples`. `flag` is the recorder's for the rate.
+    pub fn finish(&self, recording: &mut Recording, flag: &str) -> Option<Finding> {
+        let weight = |of: &Recording| of.on_core().map(|it| it.weight).sum::<f64>();
+        let made_up = weight(&self.made_up);
+        let all = (self.pauses > 0).then(|| weight(recording) + made_up)?;
+        let is_corrected = made_up > all * WORTH_A_NOTE;
+        if is_corrected {
+            (self.made_up.samples.iter()).for_each(|&it| recording.add(it));
         }
-        let all: f64 = recording.on_core().map(|it| it.weight).sum();
-        let (pauses, what) = (plural(self.pauses, "time"), recording.unit.quantity());
-        let start = format!("the kernel throttled sampling {pauses}, so");
-        let cure = format!("Record at a lower rate ({flag})");
-        if self.doubtful >= all * MATERIAL_SHARE / 10.0 && self.doubtful > self.made_up {
-            let share = percent(self.doubtful, all + self.doubtful);
-            let message = format!(
-                "{start} up to {share} of the {what} may be missing, all from busy moments. {cure}"
+        let what = recording.unit.quantity();
+        let message = |effect: String| {
+            let pauses = plural(self.pauses, "time");
+            format!(
+                "the kernel throttled sampling {pauses}, so {effect}. Record at a lower rate ({flag})"
+            )
+        };
+        let is_warning = self.doubtful > all * WORTH_A_WARNING;
+        if is_corrected && !is_warning {
+            let effect = format!(
+                "{} of the {what} had no samples; those just before each pause count for it here",
+                percent(made_up, all)
             );
-            let severity = Severity::warning_if(self.doubtful >= all * MATERIAL_SHARE);
-            return Some(severity.of(FindingCode::LostSamples, message));
+            return Some(Finding::correction(
+                FindingCode::LostSamples,
+                message(effect),
+            ));
         }
-        let share = percent(self.made_up, all);
-        let message = format!(
-            "{start} {share} of the {what} had no samples; those just before each pause count for \
-             it here. {cure}"
+        let effect = format!(
+            "up to {} of the {what} may be missing, all from busy moments",
+            percent(self.doubtful, all + self.doubtful)
         );
-        let is_material = self.made_up >= all * MATERIAL_SHARE / 10.0 && self.made_up > 0.0;
-        is_material.then(|| Finding::correction(FindingCode::LostSamples, message))
+        (self.doubtful > all * WORTH_A_NOTE)
+            .then(|| Severity::warning_if(is_warning).of(FindingCode::LostSamples, message(effect)))
     }
 }
 

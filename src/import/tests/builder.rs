@@ -14,6 +14,8 @@ pub(super) const TRACEPOINT: (u32, u64) = (2, 300);
 pub(super) const FORMAT: usize = 3;
 pub(super) const READ: u64 = 0x10;
 pub(super) const RAW: u64 = 0x400;
+pub(super) const BRANCHES: u64 = 0x800;
+pub(super) const USER_REGISTERS: u64 = 0x1000;
 const CPU: u64 = 0x80;
 pub(super) const READ_FORMAT: usize = 4;
 pub(super) const FLAGS: usize = 5;
@@ -22,6 +24,8 @@ pub(super) const ONLY_KERNEL: u64 = 0b101 << 4;
 pub(super) const ONLY_USER: u64 = 0b110 << 4;
 pub(super) const NO_USER_CHAINS: u64 = 1 << 22;
 pub(super) const SWITCH_RECORDS: u64 = 1 << 26;
+pub(super) const BRANCH_FORMAT: usize = 9;
+pub(super) const REGISTER_MASK: usize = 10;
 /// An event's id is its index. On a second processor it is this much more.
 pub(super) const SECOND_ID: u64 = 100;
 /// IP, TID, TIME, CALLCHAIN, PERIOD and IDENTIFIER.
@@ -30,7 +34,7 @@ const SAMPLE_ID_ALL: u64 = 1 << 18;
 
 #[derive(Clone, Default)]
 pub(super) struct Builder {
-    attributes: Vec<[u64; 8]>,
+    attributes: Vec<[u64; 12]>,
     pub records: Vec<u8>,
     pub features: std::collections::BTreeMap<u64, Vec<u8>>,
     /// Of the next record.
@@ -39,9 +43,10 @@ pub(super) struct Builder {
     /// Its thread, unless that is the first of its process.
     pub thread: Option<u32>,
     cpu: Option<u64>,
-    /// Of the next sample: its counters, and its raw data.
+    /// Of the next sample: its counters, its raw data, and the words that follow that.
     pub counters: Vec<u64>,
     pub raw: Vec<u64>,
+    pub last_words: Vec<u64>,
     /// Of the next mapping: its device, and its inode's number and generation.
     pub inode: [u64; 3],
 }
@@ -68,16 +73,16 @@ pub(super) fn record(kind: u32, misc: u16, body: &[u8]) -> Vec<u8> {
 impl Builder {
     pub fn new(events: &[(u32, u64)]) -> Self {
         let attribute = |&(kind, config)| {
-            [
-                pair(kind, 64),
+            let mut attribute = [0; 12];
+            attribute[..6].copy_from_slice(&[
+                pair(kind, 96),
                 config,
                 1,
                 SAMPLE_FORMAT,
                 0,
                 SAMPLE_ID_ALL,
-                0,
-                0,
-            ]
+            ]);
+            attribute
         };
         Self {
             attributes: events.iter().map(attribute).collect(),
@@ -149,6 +154,12 @@ impl Builder {
 
     pub fn switch_in(&mut self, pid: u32) -> &mut Self {
         self.other_of(self.task(pid), 14, 0, &[])
+    }
+
+    /// The kernel stops the counter of a thread, or starts it again.
+    pub fn throttle(&mut self, pid: u32, is_stopped: bool) -> &mut Self {
+        let body = words(&[self.time + 1, self.event, pid.into()]);
+        self.other_of(self.task(pid), if is_stopped { 5 } else { 6 }, 0, &[&body])
     }
 
     pub fn exit(&mut self, pid: u32) -> &mut Self {
@@ -238,6 +249,7 @@ impl Builder {
             let raw = words(&std::mem::take(&mut self.raw));
             body.extend([&(raw.len() as u32 + 4).to_le_bytes()[..], &raw, &[0; 4]].concat());
         }
+        body.extend(words(&std::mem::take(&mut self.last_words)));
         let misc = if context == KERNEL { 1 } else { 2 };
         self.records.extend(record(9, misc, &body));
         self
@@ -264,16 +276,16 @@ impl Builder {
 
     pub fn file(&self) -> Vec<u8> {
         let count = self.attributes.len() as u64;
-        let (ids_at, entries_at, records_at) = (104, 104 + 16 * count, 104 + 96 * count);
+        let (ids_at, entries_at, records_at) = (104, 104 + 16 * count, 104 + 128 * count);
         let size = self.records.len() as u64;
         let mut bits = [0; 4];
         (self.features.keys()).for_each(|bit| bits[*bit as usize / 64] |= 1 << (bit % 64));
         let mut file = b"PERFILE2".to_vec();
         file.extend(words(&[
             104,
-            80,
+            112,
             entries_at,
-            80 * count,
+            112 * count,
             records_at,
             size,
             0,

@@ -1,6 +1,8 @@
 mod builder;
+mod chains;
 mod cores;
 mod events;
+mod generated;
 mod lists;
 mod modules;
 mod perf;
@@ -8,7 +10,9 @@ mod pprof;
 #[cfg(target_os = "linux")]
 mod rebuilds;
 mod simpleperf;
+mod skipped;
 mod waiting;
+mod weights;
 
 use std::collections::BTreeMap;
 use std::io::Write;

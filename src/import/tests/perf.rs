@@ -3,7 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::builder::{Builder, CYCLES, FLAGS, KERNEL, NO_USER_CHAINS, USER, words};
+use super::builder::{Builder, CYCLES, FLAGS, KERNEL, NO_USER_CHAINS, USER, pair, record, words};
 use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
 use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
@@ -13,16 +13,16 @@ use crate::image::Image;
 use crate::import::ImportFormat;
 use crate::recording::Paths;
 
-const BASE: u64 = 0x5500_0000;
-const MIX: &str = "_ZN6squash3mixEjj";
-const PACK: &str = "_ZN6squash4packEj";
+pub(super) const BASE: u64 = 0x5500_0000;
+pub(super) const MIX: &str = "_ZN6squash3mixEjj";
+pub(super) const PACK: &str = "_ZN6squash4packEj";
 
 fn recorded(name: &str) -> Vec<u8> {
     fs::read(format!("testdata/perf/{name}.data")).unwrap()
 }
 
 /// In `mix`, called by `pack`, with the library at `base`.
-fn in_mix(base: u64) -> [u64; 3] {
+pub(super) fn in_mix(base: u64) -> [u64; 3] {
     [
         USER,
         base + address(SQUASH, MIX),
@@ -30,7 +30,7 @@ fn in_mix(base: u64) -> [u64; 3] {
     ]
 }
 
-fn one_process() -> Builder {
+pub(super) fn one_process() -> Builder {
     let mut builder = Builder::new(&[CYCLES]);
     builder.exec(1, "one").map(1, BASE, SQUASH);
     builder
@@ -236,14 +236,6 @@ fn chains_without_a_user_part_are_unfinished_unless_their_thread_is_the_kernels(
 }
 
 #[test]
-fn a_user_part_that_was_put_off_is_missing_and_makes_no_frame() {
-    let chain = [KERNEL, 0xffff_ffff_8100_0000, -640_i64 as u64, 77];
-    let found = read(&one_process().sample(1, 1, &chain).file(), modules("", &[]));
-    found.assert_stacks(&[("Unfinished;[kernel]", 1.0)]);
-    assert_eq!(found.recording.paths, Paths::KernelOnly);
-}
-
-#[test]
 fn stacks_are_measured_if_they_are_unwound_or_only_an_ending_thread_lacks_its_user_part() {
     let mut builder = one_process();
     builder
@@ -301,6 +293,72 @@ fn a_damaged_record_is_named_by_its_byte() {
     let mut bytes = builder.sample(1, 1, &in_mix(BASE)).file();
     bytes[at + 48..at + 56].fill(0xff);
     assert!(refusal(&bytes, modules("", &[])).contains(&format!("damaged at byte {at} ")));
+}
+
+#[test]
+fn the_formats_of_tracepoints_may_follow_their_record_or_lie_inside_it() {
+    let (size, formats) = (words(&[64]), [b'x'; 64]);
+    let perfs = [record(66, 0, &size), formats.to_vec()].concat();
+    let old_simpleperfs = record(66, 0, &[&size[..4], &formats].concat());
+    for bytes in [perfs, old_simpleperfs] {
+        let mut builder = one_process();
+        builder.records.extend(bytes);
+        let found = read(
+            &builder.sample(1, 1, &in_mix(BASE)).file(),
+            modules("", &[]),
+        );
+        found.assert_stacks(&[(&format!("{PACK};{MIX}"), 1.0)]);
+    }
+}
+
+#[test]
+fn records_that_cross_the_pieces_in_which_a_file_is_read_are_whole() {
+    let mut builder = one_process();
+    let trace = [record(71, 0, &words(&[600_000, 0])), vec![0; 600_000]].concat();
+    let chain = in_mix(BASE);
+    for round in 0..20_000 {
+        if round == 9_000 {
+            builder.records.extend(&trace);
+        }
+        builder.sample(1, 1, &chain);
+    }
+    let found = read(&builder.file(), modules("", &[]));
+    found.assert_stacks(&[(&format!("{PACK};{MIX}"), 20_000.0)]);
+}
+
+#[test]
+fn a_processors_trace_is_named_with_the_command_that_converts_it() {
+    let mut builder = one_process();
+    builder.records.extend(record(70, 0, &words(&[pair(3, 0)])));
+    let error = refusal(&builder.file(), modules("", &[]));
+    assert!(error.contains("an ETM trace") && error.contains("perf inject --itrace"));
+
+    let mut by_simpleperf = builder.clone();
+    by_simpleperf.features.insert(129, Vec::new());
+    assert!(refusal(&by_simpleperf.file(), modules("", &[])).contains("simpleperf inject"));
+
+    let found = read(
+        &builder.sample(1, 1, &in_mix(BASE)).file(),
+        modules("", &[]),
+    );
+    assert!(
+        found
+            .message(FindingCode::LostSamples)
+            .contains("also holds an ETM trace")
+    );
+}
+
+#[test]
+fn a_big_endian_file_has_its_flags_the_other_way_round() {
+    let words = |words: &[u64]| Vec::from_iter(words.iter().flat_map(|it| it.to_be_bytes()));
+    let (has_rate, clock) = (1 << (63 - 10), 1 << 32 | 64);
+    let file = [
+        &b"2ELIFREP"[..],
+        &words(&[104, 80, 104, 80, 184, 16, 0, 0, 0, 0, 0, 0]),
+        &words(&[clock, 0, 250, 1, 0, has_rate, 0, 0, 0, 0]),
+        &words(&[9 << 32 | 1 << 16 | 16, 0xffff_0000]),
+    ];
+    read(&file.concat(), modules("", &[])).assert_stacks(&[("[kernel]", 0.004)]);
 }
 
 #[test]

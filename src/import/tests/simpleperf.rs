@@ -5,11 +5,17 @@ use super::{SQUASH, address, modules, read};
 use crate::image::Image;
 
 const IN_APK: &str = "/data/app/demo/base.apk!/lib/x86_64/libsquash.so";
-const ELF: u32 = 2;
-const DEX: u32 = 3;
+pub(super) const ELF: u32 = 2;
+pub(super) const DEX: u32 = 3;
 
 /// Each symbol has 16 bytes. The code of an ELF file lies 0x400 further on than in the file.
-fn embed(builder: &mut Builder, is_new_form: bool, path: &str, kind: u32, symbol: (u64, &str)) {
+pub(super) fn embed(
+    builder: &mut Builder,
+    is_new_form: bool,
+    path: &str,
+    kind: u32,
+    symbol: (u64, &str),
+) {
     let (vaddr, name) = (symbol.0, symbol.1.to_owned());
     let bytes = if is_new_form {
         let mut file = Vec::new();

@@ -136,11 +136,11 @@ impl<'r> SampleRecord<'r> {
             let values = rest.take_words(present.count_ones().into())?;
             sample.registers = Some(Registers { present, values });
         }
-        if attribute.carries(field::STACK_USER)
-            && let room @ 1.. = rest.u64()?
-        {
+        if attribute.carries(field::STACK_USER) {
+            let room = rest.u64()?;
             let mut copy = rest.take(room)?;
-            sample.stack = copy.take(rest.u64()?).map(|it| it.rest);
+            let filled = if room == 0 { 0 } else { rest.u64()? };
+            sample.stack = copy.take(filled).map(|it| it.rest);
         }
         Some(sample)
     }
