@@ -37,7 +37,7 @@ impl Recording {
             (other.is_expected && !modules[id].has_names())
                 .then_some((&*other.path, &*other.evidence))
         };
-        let has_stale = || modules.iter().any(|(_, it)| it.passed_over.is_some());
+        let has_stale = || (self.modules_used()).any(|id| modules[id].passed_over.is_some());
         let (path, evidence) = (modules.evidence_against(main).map(|it| (main, it)))
             .or(modules
                 .has_unused_main()

@@ -25,6 +25,7 @@ use crate::base::ids::index;
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId, Modules};
+pub(crate) use append::RecordingSum;
 pub(crate) use events::{EventSummary, other_events};
 pub(crate) use file::is_recording;
 pub(crate) use measure::Measure;
@@ -34,10 +35,8 @@ pub(crate) use thread::{Thread, ThreadNumbers};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Recording {
-    /// Its file, or the server's address.
+    /// Its file or files, or the server's address.
     pub name: String,
-    /// It is of several files, whose names `name` lists.
-    pub is_joined: bool,
     /// Who made it and from which event, for `--check`: `perf, cpu-clock`.
     pub origin: String,
     /// The events that its file names, of which it holds one. Empty for a format without events.

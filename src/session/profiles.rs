@@ -15,7 +15,7 @@ use crate::input::ProfileFile;
 use crate::model::{Data, Observed};
 use crate::modules::Modules;
 use crate::precise::Attribution;
-use crate::recording::{Recording, other_events};
+use crate::recording::{Recording, RecordingSum, other_events};
 
 impl Loader<'_> {
     /// The sum of the profiles in `paths`, in memory that does not grow with their number.
@@ -87,7 +87,7 @@ impl Loader<'_> {
         modules: &mut Modules,
         mut take: impl FnMut(&Image, usize, Vec<Profile>) -> Result<(), Error>,
     ) -> Result<Option<Recording>, Error> {
-        let (mut recording, mut mender) = (None::<Recording>, Mender::default());
+        let (mut recording, mut mender) = (None::<RecordingSum>, Mender::default());
         for (file, path) in paths.iter().enumerate() {
             self.host.stage(&format_args!(
                 "reading profile {} of {}",
@@ -99,7 +99,7 @@ impl Loader<'_> {
             let name = &opened.name;
             match (imported, &mut recording, modules.main_image()) {
                 (Some(next), Some(first), _) => first.append(next)?,
-                (Some(first), None, _) if file == 0 => recording = Some(first),
+                (Some(first), None, _) if file == 0 => recording = Some(RecordingSum::new(first)),
                 (None, None, Some(image)) => {
                     let mut dumps = self.dumps(&opened, image)?;
                     mender.mend(self, image, path, &mut dumps);
@@ -125,7 +125,7 @@ impl Loader<'_> {
             opened.unchanged()?;
         }
         mender.finish(self);
-        Ok(recording)
+        Ok(recording.map(RecordingSum::finish))
     }
 
     /// Reads `file` if it is a recording, and names the events that are left out of it.

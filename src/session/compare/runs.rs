@@ -9,6 +9,7 @@ use crate::estimate::dumps::Collector;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Observed, Rate};
 use crate::modules::Modules;
+use crate::recording::RecordingSum;
 use crate::session::Loader;
 
 pub(super) struct Run {
@@ -43,9 +44,9 @@ pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result
     let data = match (collector, recordings.next()) {
         (Some(collector), None) => Data::Counted(collector.finish()),
         (None, first) => {
-            let mut sum = first.cloned().unwrap_or_default();
+            let mut sum = RecordingSum::new(first.cloned().unwrap_or_default());
             recordings.try_for_each(|next| sum.append(next.clone()))?;
-            Data::Measured(sum)
+            Data::Measured(sum.finish())
         }
         (Some(_), Some(recording)) => {
             let cause = "is a recording, and other runs are gmon.out profiles";
