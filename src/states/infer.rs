@@ -65,10 +65,11 @@ pub(crate) fn find_sleep(recording: &mut Recording, modules: &Modules) {
 /// For a whole system that perf or simpleperf recorded. A recording of some programs has only the
 /// interrupts that happened to fall on those, and leaves them with their threads as both tools do.
 pub(crate) fn find_kernel_interrupts(recording: &mut Recording, modules: &Modules) {
-    let kernel = modules
-        .iter()
-        .find(|(_, it)| it.is_kernel() && it.has_names());
-    let Some((kernel, _)) = kernel.filter(|_| recording.cores > 0) else {
+    if recording.cores == 0 {
+        return;
+    }
+    let mut all = modules.iter();
+    let Some((kernel, _)) = all.find(|(_, it)| it.is_kernel() && it.has_names()) else {
         return;
     };
     let mut classifier = Classifier::new(modules);
