@@ -1,26 +1,44 @@
 //! Folded stacks, as flame graph tools read them: `main;parse;next_token 42`.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::frames::{FrameKind, frames};
+use rustc_hash::FxHashMap;
+
+use super::frames::{FlameFrame, FrameKind, all_frames, frames};
 use super::rounding::Rounding;
 use super::text::sanitize;
 use crate::model::Samples;
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
+    match model.is_measured() {
+        true => write_lines(all_frames(model), out),
+        false => write_lines(frames(model), out),
+    }
+}
+
+fn write_lines<'m>(
+    frames: impl Iterator<Item = FlameFrame<'m>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut rounding = Rounding::default();
-    let mut path = Vec::new();
-    for frame in frames(model, model.is_measured()) {
-        path.truncate(frame.depth);
-        let mark = if frame.kind == FrameKind::Inlined {
-            "_[i]"
-        } else {
-            ""
-        };
-        path.push(spelling(&frame.name) + mark);
+    // The latest path, and where each of its frames ends.
+    let (mut path, mut ends) = (String::new(), Vec::new());
+    let mut spellings = FxHashMap::<Cow<'m, str>, String>::default();
+    for frame in frames {
+        ends.truncate(frame.depth);
+        path.truncate(ends.last().copied().unwrap_or(0));
+        if !ends.is_empty() {
+            path.push(';');
+        }
+        path += (spellings.entry(frame.name)).or_insert_with_key(|name| spelling(name));
+        if frame.kind == FrameKind::Inlined {
+            path += "_[i]";
+        }
+        ends.push(path.len());
         match rounding.next(frame.self_samples) {
             0 => {}
-            samples => writeln!(out, "{} {samples}", path.join(";"))?,
+            samples => writeln!(out, "{path} {samples}")?,
         }
     }
     Ok(())

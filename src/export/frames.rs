@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::tree::{Label, Limits, Start, Tree};
+use crate::model::tree::{Label, Limits, PathNode, Start, Tree, every_path};
 use crate::model::{Samples, Vertex};
 
 const DEFAULT_MIN_PERCENT: f64 = 0.01;
@@ -34,6 +34,22 @@ pub(super) enum FrameKind {
     Aggregate,
 }
 
+impl<'m> FlameFrame<'m> {
+    fn of(node: &PathNode, model: &'m Samples<'_>) -> Self {
+        Self {
+            name: node.label.name(model),
+            kind: FrameKind::of(node.label, model),
+            depth: node.depth,
+            samples: node.samples,
+            self_samples: node.self_samples,
+        }
+    }
+
+    fn exceeds_rounding(&self, model: &Samples<'_>) -> bool {
+        self.samples > model.total_samples * 1e-12
+    }
+}
+
 impl FrameKind {
     fn of(label: Label, model: &Samples<'_>) -> Self {
         match label {
@@ -45,42 +61,40 @@ impl FrameKind {
     }
 }
 
-/// Each frame is followed by those below it. Self samples add up to the whole. With `is_complete`,
-/// only `--min-percent` folds any.
-pub(super) fn frames<'m>(model: &'m Samples<'_>, is_complete: bool) -> Vec<FlameFrame<'m>> {
-    let (min_percent, most_nodes, most_levels) = match (is_complete, model.is_measured()) {
-        (true, _) => (0.0, usize::MAX, usize::MAX),
-        (false, true) => (DEFAULT_MIN_PERCENT, MOST_NODES, MOST_MEASURED_LEVELS),
-        (false, false) => (DEFAULT_MIN_PERCENT, MOST_NODES, MOST_ESTIMATED_LEVELS),
-    };
+/// Each frame is followed by those below it. Self samples add up to the whole.
+pub(super) fn frames<'m>(model: &'m Samples<'_>) -> impl Iterator<Item = FlameFrame<'m>> {
     let limits = Limits {
-        min_samples: model.min_samples(min_percent).max(f64::MIN_POSITIVE),
-        most_nodes,
+        min_samples: min_samples(model, DEFAULT_MIN_PERCENT),
+        most_nodes: MOST_NODES,
         ..Limits::default()
     };
-    let tree = Tree::new(model, Start::Roots, limits);
-    let mut frames = Vec::new();
-    for node in tree.nodes.iter().filter(|node| node.depth < most_levels) {
-        let (depth, samples, self_samples) = (node.depth, node.samples, node.self_samples);
-        frames.push(FlameFrame {
-            name: node.label.name(model),
-            kind: FrameKind::of(node.label, model),
-            depth,
+    let most_levels = match model.is_measured() {
+        true => MOST_MEASURED_LEVELS,
+        false => MOST_ESTIMATED_LEVELS,
+    };
+    let nodes = Tree::new(model, Start::Roots, limits).nodes.into_iter();
+    let shown = nodes.filter(move |node| node.depth < most_levels);
+    let frames = shown.flat_map(move |node| {
+        let samples = node.samples - node.self_samples;
+        let deeper = (node.depth + 1 == most_levels).then(|| FlameFrame {
+            name: TOO_DEEP.into(),
+            kind: FrameKind::Aggregate,
+            depth: most_levels,
             samples,
-            self_samples,
+            self_samples: samples,
         });
-        if depth + 1 == most_levels {
-            let samples = samples - self_samples;
-            frames.push(FlameFrame {
-                name: TOO_DEEP.into(),
-                kind: FrameKind::Aggregate,
-                depth: depth + 1,
-                samples,
-                self_samples: samples,
-            });
-        }
-    }
-    // What is left is no more than rounding.
-    frames.retain(|frame| frame.samples > model.total_samples * 1e-12);
-    frames
+        [FlameFrame::of(&node, model)].into_iter().chain(deeper)
+    });
+    frames.filter(|frame| frame.exceeds_rounding(model))
+}
+
+/// The same as [`frames`], but only `--min-percent` folds any. Each is made when it is asked for.
+pub(super) fn all_frames<'m>(model: &'m Samples<'_>) -> impl Iterator<Item = FlameFrame<'m>> {
+    let nodes = every_path(model, min_samples(model, 0.0));
+    let frames = nodes.map(|node| FlameFrame::of(&node, model));
+    frames.filter(|frame| frame.exceeds_rounding(model))
+}
+
+fn min_samples(model: &Samples<'_>, default_percent: f64) -> f64 {
+    model.min_samples(default_percent).max(f64::MIN_POSITIVE)
 }

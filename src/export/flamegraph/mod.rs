@@ -22,7 +22,7 @@ const NARROWEST_LABEL_PERCENT: f64 = 2.0;
 const LONGEST_NAME: usize = 300;
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let frames = frames(model, false);
+    let frames: Vec<_> = frames(model).collect();
     let rows = frames.iter().map(|frame| frame.depth + 2).max();
     let height = HEADER_HEIGHT + (rows.unwrap_or(1) + 1) * ROW_HEIGHT;
     let basis = text::basis_word(model);

@@ -1,6 +1,6 @@
 //! One step of unfolding: the branches below or above a path, each for one function or cycle.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{CallingLine, Label, Limits, PathNode, Start};
 use crate::base::numbers::{ROUNDING, ratio, tidy};
@@ -25,9 +25,9 @@ pub(super) struct TreeBranch {
     parts: Vec<Contribution>,
     /// The branches that could be added below it, lightest first, and those that were.
     pub waiting: Vec<TreeBranch>,
-    pub children: Vec<usize>,
+    pub children: VecDeque<usize>,
     /// The number and samples of the branches that are too light to wait.
-    pub too_light: (usize, f64),
+    too_light: (usize, f64),
 }
 
 pub(super) struct Unfolding<'s, 'a> {
@@ -42,9 +42,20 @@ impl TreeBranch {
             node,
             parts,
             waiting: Vec::new(),
-            children: Vec::new(),
+            children: VecDeque::new(),
             too_light: (0, 0.0),
         }
+    }
+
+    /// The leaf that stands for the branches which were not added below it, if there are any.
+    pub fn pruned(&self) -> Option<PathNode> {
+        let count = self.too_light.0 + self.waiting.len();
+        let waiting = self.waiting.iter();
+        let samples = waiting.fold(self.too_light.1, |sum, it| sum + it.node.samples);
+        (count > 0).then(|| PathNode {
+            self_samples: samples,
+            ..PathNode::new(Label::Pruned(count), samples)
+        })
     }
 }
 
@@ -252,6 +263,10 @@ impl Unfolding<'_, '_> {
     }
 
     fn count_calls(&self, node: &mut PathNode, parent: Option<Vertex>) {
+        // Measured stacks have no counts of calls.
+        if self.samples.is_measured() {
+            return;
+        }
         let (caller, callee) = if self.goes_up {
             (node.vertex(), parent)
         } else {

@@ -6,6 +6,7 @@ mod branches;
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::iter;
 
 use rustc_hash::FxHashSet;
 
@@ -118,46 +119,72 @@ impl Tree {
                 _ => unfolding.unfold(&mut branch),
             }
             let child = grown.len();
-            grown[parent].children.push(child);
+            grown[parent].children.push_back(child);
             grown.push(branch);
             bids.extend([parent, child].into_iter().filter_map(|at| bid(&grown, at)));
         }
+        let mut grown: Vec<_> = grown.into_iter().map(Some).collect();
+        let top = grown[0].take();
+        let nodes = top.map(|top| depth_first(top, |it| grown[it.children.pop_front()?].take()));
         Self {
-            nodes: in_order(&grown),
+            nodes: nodes.into_iter().flatten().collect(),
         }
     }
 }
 
-fn in_order(grown: &[TreeBranch]) -> Vec<PathNode> {
-    let mut nodes = Vec::with_capacity(grown.len());
-    // Each entry: a branch, its place in `nodes`, and how many of its children are listed.
-    let mut path = vec![(&grown[0], None, 0)];
-    while let Some((branch, parent, listed)) = path.pop() {
-        let depth = path.len();
-        if let Some(&child) = branch.children.get(listed) {
-            path.extend([
-                (branch, parent, listed + 1),
-                (&grown[child], Some(nodes.len()), 0),
-            ]);
-            nodes.push(PathNode {
-                parent,
-                depth,
-                ..grown[child].node.clone()
-            });
-        } else if let count @ 1.. = branch.too_light.0 + branch.waiting.len() {
-            let samples = branch
-                .waiting
-                .iter()
-                .fold(branch.too_light.1, |sum, it| sum + it.node.samples);
-            nodes.push(PathNode {
-                parent,
-                depth,
-                self_samples: samples,
-                ..PathNode::new(Label::Pruned(count), samples)
-            });
+/// The nodes of the tree from the roots that has no limit but `min_samples`, in the order of
+/// [`Tree::nodes`]. Only the path to the latest is held in memory.
+pub(crate) fn every_path(
+    samples: &Samples<'_>,
+    min_samples: f64,
+) -> impl Iterator<Item = PathNode> {
+    let limits = Limits {
+        min_samples,
+        ..Limits::default()
+    };
+    let unfolding = Unfolding {
+        samples,
+        goes_up: false,
+        limits,
+    };
+    let top = unfolding.start(Start::Roots);
+    depth_first(top, move |parent| {
+        let mut branch = parent.waiting.pop()?;
+        unfolding.unfold(&mut branch);
+        Some(branch)
+    })
+}
+
+/// The nodes below `top`. `next_child` takes a branch's children in turn, and what that leaves of
+/// the branch is pruned.
+fn depth_first(
+    top: TreeBranch,
+    mut next_child: impl FnMut(&mut TreeBranch) -> Option<TreeBranch>,
+) -> impl Iterator<Item = PathNode> {
+    // Each branch has its position among the nodes.
+    let (mut path, mut positions) = (vec![(top, None)], 0..);
+    iter::from_fn(move || {
+        loop {
+            let depth = path.len().checked_sub(1)?;
+            let (branch, parent) = path.last_mut()?;
+            let parent = *parent;
+            let node = match next_child(branch) {
+                Some(child) => {
+                    let node = child.node.clone();
+                    path.push((child, positions.next()));
+                    Some(node)
+                }
+                None => path.pop()?.0.pruned().inspect(|_| positions.start += 1),
+            };
+            if let Some(node) = node {
+                return Some(PathNode {
+                    parent,
+                    depth,
+                    ..node
+                });
+            }
         }
-    }
-    nodes
+    })
 }
 
 impl Label {
