@@ -1,5 +1,7 @@
 //! What each function and path cost in each run, matched by name across builds.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::Basis;
@@ -48,8 +50,8 @@ pub(super) struct Accounts {
 pub(super) struct Account {
     pub name: String,
     pub full_name: String,
-    /// For each run, up to the last that has it.
-    costs: Vec<Option<RunCost>>,
+    /// Of the runs that have it, in their order.
+    costs: Vec<(usize, RunCost)>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -199,21 +201,24 @@ impl Account {
         }
     }
 
+    /// Runs must come in their order.
     pub fn add(&mut self, run: usize, cost: RunCost) {
-        self.costs.resize(self.costs.len().max(run + 1), None);
-        let sum = self.costs[run].get_or_insert_default();
+        let Some((_, sum)) = self.costs.last_mut().filter(|it| it.0 == run) else {
+            return self.costs.push((run, cost));
+        };
         sum.samples += cost.samples;
         sum.calls = sum_of_calls(sum.calls, cost.calls);
         sum.slack = [0, 1].map(|end| sum.slack[end] + cost.slack[end]);
     }
 
-    /// `None` if it has neither samples nor calls in that run.
-    pub fn cost(&self, run: usize) -> Option<RunCost> {
-        self.costs.get(run).copied().flatten()
+    /// Those of `runs` in which it has samples or calls, each with its cost.
+    pub fn costs_in(&self, runs: &Range<usize>) -> &[(usize, RunCost)] {
+        let position = |run| self.costs.partition_point(|it| it.0 < run);
+        &self.costs[position(runs.start)..position(runs.end)]
     }
 
     /// Of all runs together.
     pub fn samples(&self) -> f64 {
-        self.costs.iter().flatten().map(|cost| cost.samples).sum()
+        self.costs.iter().map(|(_, cost)| cost.samples).sum()
     }
 }

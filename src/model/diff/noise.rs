@@ -21,6 +21,35 @@ pub(super) fn sigmas_for(comparisons: usize) -> f64 {
     candidates.find(is_enough).unwrap_or(FEWEST_SIGMAS)
 }
 
+/// What one figure comes to over the runs of one side.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Moments {
+    runs: usize,
+    /// Exact where all agree.
+    pub mean: f64,
+    /// The sum of the squared distances from the mean.
+    squares: f64,
+}
+
+impl Moments {
+    /// The figure is 0 in those of the `runs` that `values` lack.
+    pub fn of(values: impl ExactSizeIterator<Item = f64> + Clone, runs: usize) -> Self {
+        let zeros = (runs - values.len()) as f64;
+        let first = values
+            .clone()
+            .next()
+            .filter(|_| zeros == 0.0)
+            .unwrap_or(0.0);
+        let mean = first + values.clone().map(|it| it - first).sum::<f64>() / runs.max(1) as f64;
+        let squares = values.map(|it| (it - mean).powi(2)).sum::<f64>() + zeros * mean.powi(2);
+        Self {
+            runs,
+            mean,
+            squares,
+        }
+    }
+}
+
 /// The error of a difference of two means, as the spread of their runs shows it.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Spread {
@@ -32,8 +61,8 @@ pub(super) struct Spread {
 
 impl Spread {
     /// None at all, if each side has one run or all its runs agree.
-    pub fn between(base: &[f64], new: &[f64]) -> Self {
-        let sides = [base, new].map(|runs| (runs.len() as f64, squares(runs)));
+    pub fn between(sides: [Moments; 2]) -> Self {
+        let sides = sides.map(|it| (it.runs as f64, it.squares));
         let [(m, base_squares), (n, new_squares)] = sides;
         if base_squares + new_squares == 0.0 {
             return Self::default();
@@ -72,15 +101,4 @@ impl Spread {
             error => -error * StudentsT::ppf(probability.max(1e-12), self.freedom.max(1.0)),
         }
     }
-}
-
-/// Exact where all agree.
-pub(super) fn mean(runs: &[f64]) -> f64 {
-    let first = runs.first().copied().unwrap_or(0.0);
-    first + runs.iter().map(|run| run - first).sum::<f64>() / runs.len().max(1) as f64
-}
-
-fn squares(runs: &[f64]) -> f64 {
-    let mean = mean(runs);
-    runs.iter().map(|run| (run - mean).powi(2)).sum()
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::ledger::{Account, Ledger};
-use super::noise::{FEWEST_TELLING, Spread, mean, sigmas_for};
+use super::ledger::{Account, Ledger, RunCost};
+use super::noise::{FEWEST_TELLING, Moments, Spread, sigmas_for};
 use super::{Change, Side};
 use crate::base::numbers::ratio;
 
@@ -20,6 +20,10 @@ const FOR_CALLS: f64 = 1e-4;
 
 pub(super) struct Scales<'l> {
     ledger: &'l Ledger,
+    /// Of each side: the sum of its runs' rates.
+    rates: [f64; 2],
+    /// Of each side: the mean of its runs' coarseness.
+    coarseness: [f64; 2],
     pub sigmas: f64,
     pub whole: Change,
     /// The whole's degrees of freedom, which say how alike the two sides' hosts are. A function's
@@ -33,11 +37,15 @@ impl<'l> Scales<'l> {
         let could_stand_out = accounts.filter(|it| it.samples() > FEWEST_TELLING);
         let mut scales = Self {
             ledger,
+            rates: sides(ledger).map(|runs| ledger.rates[runs].iter().sum()),
+            coarseness: sides(ledger).map(|runs| {
+                Moments::of(ledger.coarseness[runs.clone()].iter().copied(), runs.len()).mean
+            }),
             sigmas: sigmas_for(could_stand_out.count() + 1),
             whole: Change::default(),
             freedom: 0.0,
         };
-        scales.freedom = scales.spread(&scales.times(&ledger.whole)).freedom;
+        scales.freedom = Spread::between(scales.times(&ledger.whole)).freedom;
         scales.whole = scales.weigh_with(&ledger.whole, |_| (FOR_THE_WHOLE, FOR_CALLS));
         scales
     }
@@ -65,24 +73,18 @@ impl<'l> Scales<'l> {
 
     /// `risks` gives the chances of a false alarm, for time and for calls.
     fn weigh_with(&self, account: &Account, risks: impl Fn(&Change) -> (f64, f64)) -> Change {
-        let rates = &self.ledger.rates;
         let times = self.times(account);
-        let counted = |run| account.cost(run).and_then(|cost| cost.calls);
-        let calls = (0..rates.len()).map(|run| counted(run).unwrap_or(0) as f64);
-        let calls: Vec<_> = calls.collect();
-        let [base, new] = self.sides().map(|runs| Side {
-            time: mean(&times[runs.clone()]),
-            calls: (runs.clone().find_map(counted))
-                .map(|_| mean(&calls[runs.clone()]).round() as u64),
-            is_present: runs.clone().any(|run| account.cost(run).is_some()),
-            slack: [0, 1].map(|end| {
-                let slack = |run| {
-                    account
-                        .cost(run)
-                        .map_or(0.0, |cost| cost.slack[end] / rates[run])
-                };
-                mean(&Vec::from_iter(runs.clone().map(slack)))
-            }),
+        let calls = self.moments(account, |cost, _| cost.calls.unwrap_or(0) as f64);
+        let slack = [0, 1].map(|end| self.moments(account, |cost, rate| cost.slack[end] / rate));
+        let [base, new] = [0, 1].map(|side| {
+            let costs = account.costs_in(&sides(self.ledger)[side]);
+            let is_counted = costs.iter().any(|(_, cost)| cost.calls.is_some());
+            Side {
+                time: times[side].mean,
+                calls: is_counted.then(|| calls[side].mean.round() as u64),
+                is_present: !costs.is_empty(),
+                slack: slack.map(|end| end[side].mean),
+            }
         });
         let change = Change {
             name: account.name.clone(),
@@ -92,37 +94,38 @@ impl<'l> Scales<'l> {
         };
         // Samples are counts of rare events, so their variance is their mean. If nothing changed,
         // both sides estimate the same time, and each sample stands for one period of its own.
-        let [base_rate, new_rate] = self.sides().map(|runs| rates[runs].iter().sum::<f64>());
+        let [base_rate, new_rate] = self.rates;
         let variance = account.samples() * (1.0 + self.ledger.extra_variance);
         let sampling = match self.ledger.counts_samples {
             true => self.sigmas * (variance / (base_rate * new_rate)).sqrt(),
             false => 0.0,
         };
-        let [base_step, new_step] = self.sides().map(|runs| mean(&self.ledger.coarseness[runs]));
+        let [base_step, new_step] = self.coarseness;
         let of_counter = base.time * base_step + new.time * new_step;
         let (for_time, for_calls) = risks(&change);
-        let spread = self.spread(&times).with_freedom_of_at_least(self.freedom);
+        let spread = Spread::between(times).with_freedom_of_at_least(self.freedom);
         Change {
             noise: sampling.max(spread.bound(for_time)) + of_counter,
-            calls_noise: self.spread(&calls).bound(for_calls),
+            calls_noise: Spread::between(calls).bound(for_calls),
             ..change
         }
     }
 
-    fn sides(&self) -> [Range<usize>; 2] {
-        let Ledger {
-            base_runs, rates, ..
-        } = self.ledger;
-        [0..*base_runs, *base_runs..rates.len()]
+    fn times(&self, account: &Account) -> [Moments; 2] {
+        self.moments(account, |cost, rate| cost.samples / rate)
     }
 
-    fn times(&self, account: &Account) -> Vec<f64> {
-        let time = |(run, rate)| account.cost(run).map_or(0.0, |cost| cost.samples / rate);
-        self.ledger.rates.iter().enumerate().map(time).collect()
+    /// Of each side. `figure` is given a run's cost and its rate.
+    fn moments(&self, account: &Account, figure: impl Fn(&RunCost, f64) -> f64) -> [Moments; 2] {
+        sides(self.ledger).map(|runs| {
+            let costs = account.costs_in(&runs).iter();
+            let figures = costs.map(|(run, cost)| figure(cost, self.ledger.rates[*run]));
+            Moments::of(figures, runs.len())
+        })
     }
+}
 
-    fn spread(&self, runs: &[f64]) -> Spread {
-        let (base, new) = runs.split_at(self.ledger.base_runs);
-        Spread::between(base, new)
-    }
+/// The runs of the base, and the newer ones.
+fn sides(ledger: &Ledger) -> [Range<usize>; 2] {
+    [0..ledger.base_runs, ledger.base_runs..ledger.rates.len()]
 }

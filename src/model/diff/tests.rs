@@ -4,7 +4,7 @@ use distrs::Normal;
 use fastrand::Rng;
 
 use super::ledger::{Account, RunCost};
-use super::noise::Spread;
+use super::noise::{Moments, Spread};
 use super::{Basis, Diff, Ledger};
 
 const TRIALS: usize = 1000;
@@ -153,9 +153,21 @@ fn few_or_uneven_runs_and_unsteady_calls_raise_no_more_false_alarms() {
 /// The expected values are SciPy's, from `ttest_ind(equal_var=False)` and `t.isf`.
 #[test]
 fn the_bound_is_that_of_welchs_test() {
-    let spread = Spread::between(&[10.0, 11.0, 9.5, 10.2], &[14.0, 17.0, 12.5, 15.5]);
+    let sides = [[10.0, 11.0, 9.5, 10.2], [14.0, 17.0, 12.5, 15.5]];
+    let spread = Spread::between(sides.map(|it| Moments::of(it.into_iter(), it.len())));
     assert!((spread.freedom - 3.6160).abs() < 1e-3);
     for (probability, bound) in [(0.007, 4.5372), (1e-5, 29.7000)] {
         assert!((spread.bound(probability) / bound - 1.0).abs() < 0.005);
     }
+}
+
+#[test]
+fn a_run_that_lacks_a_function_counts_as_zero() {
+    let base = Moments::of([5.0, 6.0].into_iter(), 2);
+    let [lacking, zeros] = [&[3.0, 9.0][..], &[0.0, 3.0, 0.0, 9.0]].map(|values| {
+        let new = Moments::of(values.iter().copied(), 4);
+        (new.mean, Spread::between([base, new]).bound(0.01))
+    });
+    assert_eq!(lacking, zeros);
+    assert_eq!(lacking.0, 3.0);
 }
