@@ -1,6 +1,9 @@
 //! What was observed, at its places in the program, with the filters that apply to it.
 
+use std::cell::OnceCell;
+
 use super::measured::{self, Measured};
+use super::tracks::Track;
 use super::{Data, Observed};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::state::State;
@@ -15,6 +18,7 @@ use crate::stacks::options::ViewOptions;
 pub(super) struct Located<'a> {
     pub filter: Filter,
     pub source: StackSource<'a>,
+    pub tracks: OnceCell<Vec<Track>>,
 }
 
 pub(super) enum StackSource<'a> {
@@ -33,13 +37,13 @@ impl<'a> Located<'a> {
             style: options.style,
             shows_inlined: !options.no_inlines,
         };
-        Ok(match &observed.data {
+        let (filter, source) = match &observed.data {
             Data::Measured(recording) => {
                 let (steps, places) = measured::resolve(program, recording, reading);
                 let filter = Filter::new(places, options, program.modules)?;
                 let source =
                     StackSource::Measured(Measured::new(recording, steps, &filter, options));
-                Self { filter, source }
+                (filter, source)
             }
             Data::Counted(dumps) => {
                 let no_image = || {
@@ -56,8 +60,13 @@ impl<'a> Located<'a> {
                 let filter = Filter::new(places, options, program.modules)?;
                 refuse_what_needs_stacks(options, &filter)?;
                 let source = StackSource::Counted(counts);
-                Self { filter, source }
+                (filter, source)
             }
+        };
+        Ok(Self {
+            filter,
+            source,
+            tracks: OnceCell::new(),
         })
     }
 }

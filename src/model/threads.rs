@@ -38,7 +38,10 @@ pub(super) fn numbered(name: &str, number: u64) -> String {
 
 /// For each thread, whether one of `patterns` means it. Without any, all are meant.
 pub(super) fn chosen(threads: &[Thread], patterns: &[Pattern]) -> Vec<bool> {
-    let mut is_chosen = vec![patterns.is_empty(); threads.len()];
+    if patterns.is_empty() {
+        return vec![true; threads.len()];
+    }
+    let mut is_chosen = vec![false; threads.len()];
     let labels = labels(threads);
     for pattern in patterns {
         for at in meant_by(pattern, threads, &labels) {

@@ -41,7 +41,11 @@ pub(crate) struct Occurrence {
 }
 
 impl Samples<'_> {
-    pub fn tracks(&self) -> Vec<Track> {
+    pub fn tracks(&self) -> &[Track] {
+        self.located.tracks.get_or_init(|| self.list_tracks())
+    }
+
+    fn list_tracks(&self) -> Vec<Track> {
         match &self.located.source {
             StackSource::Counted(counts) => {
                 let track = |(number, label): (usize, &str)| Track {
@@ -82,8 +86,8 @@ impl Samples<'_> {
     }
 
     /// Those that have samples, with these, heaviest first.
-    pub fn sampled_tracks(&self) -> Vec<(Track, ByState)> {
-        let tracks = self.tracks().into_iter();
+    pub fn sampled_tracks(&self) -> Vec<(&Track, ByState)> {
+        let tracks = self.tracks().iter();
         let mut tracks: Vec<_> = tracks.map(|track| (track, ByState::default())).collect();
         self.for_each_occurrence(|it| tracks[it.track].1.add(it.state, it.samples));
         tracks.retain(|(_, samples)| samples.total() > 0.0);

@@ -53,7 +53,7 @@ impl TaskReport {
         // The tasks were read along with the first core.
         let window = model.load()?.cores.first()?.of_all(&State::ON_CORE);
         let mut writer = Writer {
-            names: model.tracks().into_iter().map(|it| it.label).collect(),
+            names: model.tracks().iter().map(|it| it.label.clone()).collect(),
             window,
             least: window * model.options.min_percent.unwrap_or(LEAST_PERCENT) / 100.0,
             rows: Vec::new(),

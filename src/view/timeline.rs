@@ -113,8 +113,8 @@ impl Axis {
         }
         let labels: Vec<_> = model
             .tracks()
-            .into_iter()
-            .map(|track| track.label)
+            .iter()
+            .map(|track| track.label.clone())
             .collect();
         let is_process = |label: &String| {
             let (stem, pid) = label.rsplit_once('.').unwrap_or_default();

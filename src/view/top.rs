@@ -186,7 +186,7 @@ fn threads<'m>(model: &Samples<'_>) -> Vec<TopEntry<'m>> {
         .sampled_tracks()
         .into_iter()
         .map(|(track, states)| TopEntry {
-            name: track.label,
+            name: track.label.clone(),
             samples: states.total(),
             id: track.id,
             states,

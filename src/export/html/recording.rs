@@ -46,8 +46,8 @@ impl HtmlRecording {
     /// `embedded` are the places at which the page's code calls. `None` for an estimate.
     pub fn new(model: &Samples<'_>, embedded: &FxHashSet<u32>) -> Option<Self> {
         let recording = model.observed.recording()?;
-        let threads = model.tracks().into_iter().map(|track| HtmlThread {
-            name: track.label,
+        let threads = model.tracks().iter().map(|track| HtmlThread {
+            name: track.label.clone(),
             state: track.state.into(),
             is_thread: track.is_thread,
         });

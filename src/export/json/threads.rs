@@ -13,9 +13,9 @@ use crate::model::tasks::TaskTimes;
 use crate::recording::Wait;
 
 #[derive(Serialize)]
-struct ThreadRecord {
-    name: String,
-    process: Option<String>,
+struct ThreadRecord<'m> {
+    name: &'m str,
+    process: Option<&'m str>,
     samples: JsonNumber,
     id: Option<u64>,
     states: StatesRecord,
@@ -81,7 +81,7 @@ pub(super) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 }
 
 /// Those with samples, and then the tasks of which only the stack is known.
-fn threads(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord> {
+fn threads<'m>(model: &'m Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord<'m>> {
     if !model.is_measured() {
         return Vec::new();
     }
@@ -92,18 +92,17 @@ fn threads(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<ThreadRecord> {
         .filter_map(|it| Some((it.track?, it)))
         .collect();
     let main_stack = stacks.iter().find(|it| it.track.is_none());
-    let mut others = model.tracks();
     let is_of_board = model.observed.has_cores();
-    others.retain(|it| {
+    let others = model.tracks().iter().filter(|it| {
         is_of_board && own_stacks.contains_key(&it.number) && !with_samples.contains(&it.number)
     });
-    let others = others.into_iter().map(|it| (it, ByState::default()));
+    let others = others.map(|it| (it, ByState::default()));
     let records = sampled.into_iter().chain(others).map(|(track, samples)| {
         let shared = main_stack.filter(|_| !track.has_own_stack);
         let used = (own_stacks.get(&track.number).copied().or(shared)).map(|it| it.used);
         ThreadRecord {
-            name: track.label,
-            process: track.process,
+            name: &track.label,
+            process: track.process.as_deref(),
             samples: JsonNumber(samples.total()),
             id: track.id,
             states: StatesRecord(samples),
