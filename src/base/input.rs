@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 use memmap2::Mmap;
@@ -26,15 +26,48 @@ pub(crate) struct Input(Storage);
 
 #[derive(Debug)]
 enum Storage {
-    Mapped { map: Mmap, file: File, stamp: Stamp },
+    /// The file is closed, since a process may have only so many open.
+    Mapped {
+        map: Mmap,
+        path: PathBuf,
+        stamp: Stamp,
+    },
     Read(Vec<u8>),
 }
 
-/// What changes when a file is written to, but not when another is renamed over it.
-type Stamp = (u64, Option<SystemTime>);
+/// A file as it was when it was mapped.
+#[derive(Debug)]
+struct Stamp {
+    /// Its device and inode, which differ for another file that is renamed over it.
+    file: Option<(u64, u64)>,
+    /// What changes when it is written to.
+    contents: (u64, Option<SystemTime>),
+}
 
-fn stamp(metadata: &Metadata) -> Stamp {
-    (metadata.len(), metadata.modified().ok())
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            file: inode(metadata),
+            contents: (metadata.len(), metadata.modified().ok()),
+        }
+    }
+
+    fn is_overwritten(&self, path: &Path) -> bool {
+        let now = path.metadata().map(|it| Self::of(&it));
+        now.is_ok_and(|now| now.file == self.file && now.contents != self.contents)
+    }
+}
+
+#[cfg(unix)]
+fn inode(metadata: &Metadata) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+/// Here a file that was replaced counts as overwritten.
+#[cfg(not(unix))]
+fn inode(_: &Metadata) -> Option<(u64, u64)> {
+    None
 }
 
 impl Input {
@@ -47,8 +80,8 @@ impl Input {
             // run ends with a message, from `unchanged` or `end_run_if_a_map_shrinks`.
             #[allow(unsafe_code)]
             if let Ok(map) = unsafe { Mmap::map(&file) } {
-                let stamp = stamp(&metadata);
-                return Ok(Self(Storage::Mapped { map, file, stamp }));
+                let (path, stamp) = (path::absolute(path)?, Stamp::of(&metadata));
+                return Ok(Self(Storage::Mapped { map, path, stamp }));
             }
         }
         // Room for all of a small file saves a dozen reads.
@@ -67,8 +100,10 @@ impl Input {
     pub(crate) fn unchanged(&self, path: &Path) -> Result<(), Error> {
         match &self.0 {
             Storage::Mapped {
-                file, stamp: then, ..
-            } if file.metadata().is_ok_and(|now| stamp(&now) != *then) => Err(Error::new(
+                path: mapped,
+                stamp,
+                ..
+            } if stamp.is_overwritten(mapped) => Err(Error::new(
                 ErrorKind::Unreadable,
                 path.display(),
                 "was overwritten while it was being read, so no result from it holds",
@@ -89,6 +124,12 @@ impl Input {
 impl From<Vec<u8>> for Input {
     fn from(bytes: Vec<u8>) -> Self {
         Self(Storage::Read(bytes))
+    }
+}
+
+impl AsRef<[u8]> for Input {
+    fn as_ref(&self) -> &[u8] {
+        self
     }
 }
 
