@@ -6,7 +6,6 @@ use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
 use crate::image::Image;
 use crate::image::dwarf::DebugInfo;
-use crate::modules::Modules;
 use crate::precise::profiler::is_profiler;
 
 const CODE: FindingCode = FindingCode::NoLines;
@@ -57,7 +56,7 @@ pub(crate) fn missing_at(
 }
 
 /// A note, for the exports: standard error hears of a damaged section in any case.
-pub(crate) fn damaged(modules: &Modules) -> Option<Finding> {
-    let lost = modules.images().find_map(Image::lost_lines)?;
+pub(crate) fn damaged<'i>(images: impl IntoIterator<Item = &'i Image>) -> Option<Finding> {
+    let lost = images.into_iter().find_map(Image::lost_lines)?;
     Some(Severity::Note.of(CODE, lost.to_string()))
 }

@@ -1,6 +1,7 @@
 //! Gathers the findings that go with views and exports.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::findings::{self, Asked, Case, Subject};
@@ -27,7 +28,11 @@ pub(super) fn of(model: &Samples<'_>, asked: Asked) -> Vec<Finding> {
     };
     let doubtful = || asked.paths.then(|| findings::paths::doubtful(model))?;
     found.extend(findings::paths::whole_cycle(model).or_else(doubtful));
-    found.extend(findings::lines::damaged(model.program.modules));
+    // One run of many may have met few of the modules.
+    let routines = model.places().routines.iter();
+    let met = BTreeSet::from_iter(routines.filter_map(|it| it.module));
+    let images = (met.into_iter()).filter_map(|id| model.program.modules[id].image.as_ref());
+    found.extend(findings::lines::damaged(images));
     found.sort_by_key(|finding| Reverse(finding.severity));
     found
 }
