@@ -65,24 +65,23 @@ fn add_found_inputs(guard: &mut Guard, contents: &ExportData<'_, '_>) {
     let (model, modules) = (contents.model, contents.model.program.modules);
     let images = modules.images().flat_map(|image| image.files());
     let images = images
-        .map(|it| it.path())
+        .map(|it| it.stored_path())
         .chain(modules.arguments().iter().map(|it| &**it));
     (guard.inputs).extend(images.map(|path| ("an image of this run", path.to_owned())));
 
     let places = model.places();
     let frames = (0..places.len()).flat_map(|place| model.frames(PlaceId::at(place)));
-    let lines = (frames.filter_map(|it| it.line.as_ref()))
-        .chain(model.rows.iter().filter_map(|it| it.start()));
-    let paths: FxHashSet<&[u8]> = lines.map(|line| &*line.path).collect();
+    let lines = frames.map(|it| (places.routines[it.routine].module, it.line.as_ref()));
+    let lines = lines.chain(model.rows.iter().map(|it| (it.routine.module, it.start())));
+    let paths: FxHashSet<_> = lines
+        .filter_map(|(module, line)| Some((module?, &*line?.path)))
+        .collect();
     let search = contents.sources.cloned().unwrap_or_default();
-    for image in modules.images() {
-        let sources = paths
-            .iter()
-            .filter_map(|it| search.find_moved(it, image.path()));
-        guard
-            .inputs
-            .extend(sources.map(|path| ("a source of the program", path)));
-    }
+    let sources = paths.into_iter().filter_map(|(module, path)| {
+        let image = modules[module].image.as_ref().or(modules.main_image())?;
+        search.find_moved(path, image.path())
+    });
+    (guard.inputs).extend(sources.map(|path| ("a source of the program", path)));
 }
 
 #[cfg(unix)]

@@ -27,10 +27,15 @@ impl Image {
     ///
     /// If the file is of another build, or has neither symbols nor lines.
     pub fn use_debug_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let image = self.path.display();
-        let cure = format!("name the file that {image} was stripped from");
-        let file = Self::open_linked(path, &cure)?;
+        self.join(Self::open_linked(
+            path.as_ref(),
+            &self.cure_for_debug_file(),
+        )?)
+    }
+
+    /// As [`Self::use_debug_file`], for a file that is open.
+    pub(crate) fn join(&mut self, file: Self) -> Result<(), Error> {
+        let (image, path, cure) = (self.path.display(), &file.path, self.cure_for_debug_file());
         if let Likeness::OtherBuild(evidence) = self.likeness(&file) {
             let cause = format!("not the same build as {image}: {evidence}");
             return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
@@ -48,6 +53,13 @@ impl Image {
         }
         self.debug_file = Some(Box::new(file));
         Ok(())
+    }
+
+    fn cure_for_debug_file(&self) -> String {
+        format!(
+            "name the file that {} was stripped from",
+            self.path.display()
+        )
     }
 
     /// Falls back on the symbols that the image exports. Says whether any of them is a function.

@@ -1,6 +1,7 @@
 //! The program that ran: its sections, symbols, source lines and code. Knows nothing of profiles.
 
 pub(crate) mod arch;
+pub(crate) mod archive;
 pub(crate) mod code;
 mod debug_file;
 pub(crate) mod decode;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use object::{Object, ObjectKind, ObjectSegment};
 
 use super::arch::Arch;
+use super::archive::{self, Archive};
 use super::refusal::refusal;
 use super::symbol_tables::SymbolSource;
 use super::{Image, dwarf, pe, relocate, sections};
@@ -35,7 +36,10 @@ impl Image {
     /// Opens a file of `--module`, and gives the bias that its addresses had when it ran.
     /// `address` is that of its first loaded byte, or of an object file's code.
     pub(crate) fn open_at(path: &Path, address: Option<u64>) -> Result<(Self, u64), Error> {
-        let image = Self::open_any(path, "give --module an ELF file, or a folder of them")?;
+        let image = Self::open_any(
+            path,
+            "give --module an ELF file, an APK, or a folder of them",
+        )?;
         if image.is_relocatable && address.is_none() {
             let cause = "is an object file, whose code has no addresses yet";
             let cure = format!("say where its code was loaded: {}@ADDRESS", path.display());
@@ -64,8 +68,16 @@ impl Image {
     }
 
     fn open_any(path: &Path, if_missing: &str) -> Result<Self, Error> {
+        if let Some((archive, name)) = archive::split_on_disk(path) {
+            return Archive::open(archive)?.image(name);
+        }
         let bytes = Input::open(path).map_err(|e| Error::unreadable(path, &e, if_missing))?;
         Self::parse(path, bytes)
+    }
+
+    /// The file on the disk that holds it: its own, or an archive.
+    pub(crate) fn stored_path(&self) -> &Path {
+        archive::split_on_disk(&self.path).map_or(&self.path, |it| it.0)
     }
 
     /// `path` is what messages call the image.

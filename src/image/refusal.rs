@@ -26,7 +26,7 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
         ),
         _ if signature == Some(Signature::Zip) => (
             "this is a zip archive, such as an APK, not an image".to_owned(),
-            "name the unstripped .so from the build folder",
+            "name the unstripped .so from the build folder, or one inside: 'APK!/lib/ABI/NAME.so'",
         ),
         _ if signature == Some(Signature::MachO) => {
             ("Mach-O images are not supported".to_owned(), name_the_image)

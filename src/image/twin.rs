@@ -49,7 +49,7 @@ impl Image {
             tried: self.path.canonicalize().into_iter().collect(),
             ..TwinSearch::new(self.build_id())
         };
-        let (twin, source) = match search.run(&self.path, reach).or(search.without_lines) {
+        let (twin, source) = match search.run(self, reach).or(search.without_lines) {
             Some(twin) => (Some(twin), SymbolSource::DebugFile),
             None if needs_symbols => (self.embedded_symbols(), SymbolSource::Embedded),
             None => return Err(search.miss),
@@ -133,7 +133,8 @@ impl<'a> TwinSearch<'a> {
         }
     }
 
-    fn run(&mut self, path: &Path, reach: Reach) -> Option<Image> {
+    fn run(&mut self, image: &Image, reach: Reach) -> Option<Image> {
+        let path = image.stored_path();
         let real_path = path.canonicalize().ok()?;
         let real_folder = real_path.parent()?;
         // The image may be a link, with its twin beside either end.
@@ -149,7 +150,7 @@ impl<'a> TwinSearch<'a> {
         if linked.is_some() || reach == Reach::Gnu {
             return linked;
         }
-        self.by_name(&folders, &[path.file_name()?, real_path.file_name()?])
+        self.by_name(&folders, &[image.path.file_name()?, real_path.file_name()?])
     }
 
     fn by_name(&mut self, folders: &[PathBuf], names: &[&OsStr]) -> Option<Image> {

@@ -1,33 +1,49 @@
-//! Finds the files that a recording names.
+//! Gives each file that a recording names its module: one that is known, or a new one.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::catalog::{Catalog, Key};
 use super::identity::{Identity, MachineHint, Verdict};
+use super::shelf::Shelf;
 use super::{Module, ModuleId, Modules, OtherBuild};
+use crate::base::error::Error;
 use crate::image::Image;
-use crate::image::twin::{self, Reach};
 
 /// A whole system has a few thousand. Any more modules keep their names, and are not looked for.
 const MOST_SOUGHT: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Search {
-    /// Images of `--module` that wait for a recording to name them, as there is no main one yet.
-    pub waiting: Vec<Module>,
-    /// The images in the folders of `--module`, with their build ids.
-    pub shelved: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// The images that the user named.
+    given: Vec<Given>,
+    /// Positions in `given`.
+    given_catalog: Catalog<usize>,
+    /// Whether the user named the main image as such.
+    is_main_given: bool,
+    pub shelf: Shelf,
+    /// By its path: the libraries of each archive that a recording names.
+    pub recorded_archives: FxHashMap<PathBuf, Shelf>,
     answers: FxHashMap<Identity, ModuleId>,
-    /// The modules that the user did not name.
-    found: FxHashSet<ModuleId>,
-    /// The given images that bear the name of a file that ran, but are another build.
-    refused: Vec<OtherBuild>,
-    /// The files and folders of `--module`.
+    /// The modules that are among those answers.
+    used: FxHashSet<ModuleId>,
+    /// By their paths: why given images that bear the name of a file that ran are another build.
+    refused: FxHashMap<String, String>,
+    /// The files, folders and archives of `--module`.
     pub arguments: Vec<PathBuf>,
+    /// What is wrong with an archive among the `arguments`, if a library's unpacking showed it.
+    pub damage_in_named_archive: Option<Error>,
+    /// What is wrong with other archives.
+    pub passed_over_archives: Vec<Error>,
     /// `--force`: the main image stands for its namesake, whatever build that is.
     trusts_main: bool,
+}
+
+enum Given {
+    Listed(ModuleId),
+    /// It waits for a recording to name it, as there was no main image yet.
+    Waiting(Box<Module>),
 }
 
 impl Modules {
@@ -39,6 +55,7 @@ impl Modules {
         }
         let id = self.find(&self.with_machine(identity));
         self.search.answers.insert(identity.clone(), id);
+        self.search.used.insert(id);
         id
     }
 
@@ -57,67 +74,64 @@ impl Modules {
     }
 
     fn find(&mut self, identity: &Identity) -> ModuleId {
-        let is_sought = self.list.len() < MOST_SOUGHT;
-        let refused_before = self.search.refused.len();
-        let known = is_sought.then(|| self.among_known(identity)).flatten();
-        known.unwrap_or_else(|| {
-            let mut module = Module {
-                path: identity.path.clone(),
-                build_id: identity.build_id.clone(),
-                ..Module::default()
-            };
-            if is_sought {
-                self.search.on_disk(identity, &mut module);
+        let mut module = Module {
+            path: identity.path.clone(),
+            build_id: identity.build_id.clone(),
+            ..Module::default()
+        };
+        if self.list.len() < MOST_SOUGHT {
+            let mut refused = None;
+            let known = self.with_build_id(identity);
+            if let Some(id) = known.or_else(|| self.among_given(identity, &mut refused)) {
+                return id;
             }
-            if let (None, Some(named)) = (&module.image, self.search.refused.get(refused_before)) {
-                module.passed_over = Some(named.clone());
+            self.search.on_disk(identity, &mut module);
+            if module.image.is_none() {
+                module.passed_over = refused.or(module.passed_over);
             }
-            module
-                .image
-                .as_ref()
-                .and_then(|it| self.with_image(it))
-                .unwrap_or_else(|| {
-                    let id = self.add(module);
-                    self.search.found.insert(id);
-                    id
-                })
-        })
+        }
+        let known = module.image.as_ref().and_then(|it| self.with_image(it));
+        known.unwrap_or_else(|| self.push(module))
+    }
+
+    /// Adds a module that the user named, or that is known without a search.
+    pub fn add(&mut self, module: Module) -> ModuleId {
+        self.search.is_main_given |= self.list.is_empty();
+        let (keys, id) = (keys_of_given(&module), self.push(module));
+        self.search.add_given(Given::Listed(id), keys);
+        id
     }
 
     pub fn trust_main(&mut self) {
         self.search.trusts_main = true;
     }
 
-    /// Whether the user named this module's file.
-    pub fn was_given(&self, id: ModuleId) -> bool {
-        !self.search.found.contains(&id)
+    /// Whether any recording has named a file. A `gmon.out` or a list of addresses names none.
+    pub fn were_files_named(&self) -> bool {
+        !self.search.answers.is_empty()
     }
 
     /// Whether an image that the user named could stand for `identity`, or be mistaken for it.
     pub fn has_given_like(&self, identity: &Identity) -> bool {
-        let given = self.iter().filter(|&(id, _)| self.was_given(id));
-        let all = given.map(|it| it.1).chain(&self.search.waiting);
-        all.filter_map(|it| it.image.as_ref())
-            .any(|image| identity.has_id(image.build_id()) || identity.is_named_like(image))
+        (self.search.given_like(identity)).any(|at| self.given(at).image.is_some())
     }
 
     /// Why the given image at `path` is another build than the one that ran, if it is. An image that
     /// some recording did use passes.
     pub fn evidence_against(&self, path: &str) -> Option<&str> {
-        let refused = self.search.refused.iter().find(|it| it.path == path)?;
+        let evidence = self.search.refused.get(path)?;
         let is_trusted = self.search.trusts_main && self.main().is_some_and(|it| it.path == path);
-        (is_trusted || !self.is_used(path)).then_some(&refused.evidence)
+        (is_trusted || !self.is_used(path)).then_some(evidence)
     }
 
     /// Whether the user named a main image, and no recording has a file like it.
     pub fn has_unused_main(&self) -> bool {
-        (self.main())
-            .is_some_and(|main| self.was_given(ModuleId::MAIN) && !self.is_used(&main.path))
+        self.search.is_main_given && self.main().is_some_and(|main| !self.is_used(&main.path))
     }
 
     fn is_used(&self, path: &str) -> bool {
-        let mut used = self.search.answers.values().map(|&id| &self[id]);
-        used.any(|module| module.path == path && module.image.is_some())
+        let mut at_path = self.catalog.get(Key::Path(path.into()));
+        at_path.any(|id| self.search.used.contains(&id) && self[id].image.is_some())
     }
 
     /// Puts `id` first, and the first in its place.
@@ -125,60 +139,103 @@ impl Modules {
         self.list.swap(0, id.index());
         let swapped = |it: ModuleId| it.with_main(id);
         let search = &mut self.search;
-        search.found = search.found.drain().map(swapped).collect();
+        search.used = search.used.drain().map(swapped).collect();
         (search.answers.values_mut()).for_each(|it| *it = swapped(*it));
+        self.catalog.items_mut().for_each(|it| *it = swapped(*it));
+        for given in &mut search.given {
+            if let Given::Listed(it) = given {
+                *it = swapped(*it);
+            }
+        }
+    }
+
+    fn with_build_id(&self, identity: &Identity) -> Option<ModuleId> {
+        let alike = self
+            .catalog
+            .get(Key::build_id(identity.build_id.as_deref()));
+        alike.filter(|&id| self[id].build_id.is_some()).min()
     }
 
     /// One recording may have a build id for a file, and the next none.
     fn with_image(&self, image: &Image) -> Option<ModuleId> {
-        let id = image.build_id();
-        let is_same = |it: &Image| it.path() == image.path() || id.is_some() && it.build_id() == id;
-        let mut all = self.iter();
-        Some(
-            all.find(|(_, it)| it.image.as_ref().is_some_and(is_same))?
-                .0,
-        )
+        let at_path = self.catalog.get(Key::Path(image.path().to_owned()));
+        let alike = at_path.chain(self.catalog.get(Key::build_id(image.build_id())));
+        alike.filter(|&id| self[id].image.is_some()).min()
     }
 
-    fn among_known(&mut self, identity: &Identity) -> Option<ModuleId> {
-        let has_id = |module: &Module| identity.has_id(module.build_id.as_deref());
-        if let Some((id, _)) = self.iter().find(|(_, module)| has_id(module)) {
-            return Some(id);
-        }
+    /// The given image that stands for `identity`. `refused` gets the first that was meant to, but
+    /// is another build.
+    fn among_given(
+        &mut self,
+        identity: &Identity,
+        refused: &mut Option<OtherBuild>,
+    ) -> Option<ModuleId> {
         let main_is_free = self.search.trusts_main && self.has_unused_main();
-        let Search {
-            waiting,
-            found,
-            refused,
-            arguments,
-            ..
-        } = &mut self.search;
-        let mut stands_for = |module: &Module, is_main: bool| {
-            let Some(image) = &module.image else {
-                return false;
+        let name = Key::Name(identity.name().into());
+        let namesakes: FxHashSet<_> = self.search.given_catalog.get(name).collect();
+        for at in self.candidates(identity) {
+            let Some(image) = &self.given(at).image else {
+                continue;
             };
-            let is_meant = is_main && identity.is_main || identity.is_named_like(image);
-            match identity.judge(image) {
+            let is_main = matches!(self.search.given[at], Given::Listed(ModuleId::MAIN));
+            let is_meant = is_main && identity.is_main || namesakes.contains(&at);
+            let stands_for_it = match identity.judge(image) {
                 Verdict::Same => true,
-                Verdict::Unknown => is_meant,
-                Verdict::Other(evidence) => {
-                    refused.extend(is_meant.then(|| OtherBuild {
-                        path: module.path.clone(),
+                Verdict::Other(evidence) if is_meant => {
+                    let other = OtherBuild {
+                        path: self.given(at).path.clone(),
                         evidence,
-                        is_expected: *arguments == [image.path()],
-                    }));
-                    is_meant && is_main && main_is_free
+                        is_expected: self.search.arguments == [image.path()],
+                    };
+                    let known = self.search.refused.entry(other.path.clone());
+                    known.or_insert_with(|| other.evidence.clone());
+                    refused.get_or_insert(other);
+                    is_main && main_is_free
                 }
+                Verdict::Other(_) => false,
+                Verdict::Unknown => is_meant,
+            };
+            if stands_for_it {
+                return Some(self.enlist(at));
+            }
+        }
+        None
+    }
+
+    /// The positions of the given images that could stand for `identity`, with those that wait last.
+    fn candidates(&self, identity: &Identity) -> Vec<usize> {
+        let given = &self.search.given;
+        let is_main = |&at: &usize| matches!(given[at], Given::Listed(ModuleId::MAIN));
+        let mut positions: Vec<_> = self.search.given_like(identity).collect();
+        if identity.checksum.is_some() {
+            // A checksum proves a file of any name.
+            positions.extend(0..given.len());
+        } else if identity.is_main {
+            positions.extend((0..given.len()).find(is_main));
+        }
+        positions.sort_by_key(|&at| (matches!(given[at], Given::Waiting(_)), !is_main(&at), at));
+        positions.dedup();
+        positions
+    }
+
+    fn given(&self, position: usize) -> &Module {
+        match &self.search.given[position] {
+            Given::Listed(id) => &self[*id],
+            Given::Waiting(module) => module,
+        }
+    }
+
+    /// Ends the wait of a given image.
+    fn enlist(&mut self, position: usize) -> ModuleId {
+        let id = match &mut self.search.given[position] {
+            Given::Listed(id) => *id,
+            Given::Waiting(module) => {
+                let module = std::mem::take(&mut **module);
+                self.push(module)
             }
         };
-        let listed = (0..).map(ModuleId).zip(&self.list);
-        let mut given = listed.filter(|(id, _)| !found.contains(id));
-        if let Some((id, _)) = given.find(|&(id, it)| stands_for(it, id == ModuleId::MAIN)) {
-            return Some(id);
-        }
-        let place = waiting.iter().position(|it| stands_for(it, false))?;
-        let module = waiting.remove(place);
-        Some(self.add(module))
+        self.search.given[position] = Given::Listed(id);
+        id
     }
 }
 
@@ -194,65 +251,31 @@ impl ModuleId {
 }
 
 impl Search {
-    fn on_disk(&self, identity: &Identity, module: &mut Module) {
-        let mut passed_over = None;
-        let mut fits = |image: &Image| match identity.judge(image) {
-            Verdict::Same => true,
-            Verdict::Unknown => !identity.has_names,
-            Verdict::Other(evidence) => {
-                passed_over.get_or_insert(OtherBuild {
-                    path: image.path().display().to_string(),
-                    evidence,
-                    is_expected: identity.is_local_program && identity.is_at_its_path(image),
-                });
-                false
-            }
-        };
-        let files = self.places(identity).filter_map(|path| Image::found(&path));
-        // Only files that are proven to be one build may make up for each other.
-        let is_provable = identity.build_id.is_some() || identity.checksum.is_some();
-        let most = if is_provable { usize::MAX } else { 1 };
-        let mut files: Vec<_> = files.filter(|image| fits(image)).take(most).collect();
-        if let (true, Some(id)) = (files.is_empty(), &identity.build_id) {
-            files.extend(twin::by_build_id(identity.name().as_ref(), id));
-        }
-        let image = best_of(files).filter(|image| !(identity.has_names && image.is_stripped()));
-        module.passed_over = passed_over.filter(|_| image.is_none());
-        module.image = image;
-        module.use_exports();
+    pub fn add_waiting(&mut self, module: Module) {
+        let keys = keys_of_given(&module);
+        self.add_given(Given::Waiting(module.into()), keys);
     }
 
-    /// The user's folders, then where the file was, then the copy that `perf record` keeps.
-    fn places<'a>(&'a self, identity: &'a Identity) -> impl Iterator<Item = PathBuf> + 'a {
-        let shelved = self.shelved.iter().filter(|(path, id)| {
-            let has_name = path.file_name().is_some_and(|name| name == identity.name());
-            has_name || identity.has_id(id.as_deref())
-        });
-        // A copy of a system's folders may have several files of one name.
-        let mut shelved: Vec<_> = shelved.map(|it| it.0.clone()).collect();
-        shelved.sort_by_key(|path| {
-            let pairs = path.iter().rev().zip(identity.path.rsplit('/'));
-            Reverse(pairs.take_while(|(ours, theirs)| ours == theirs).count())
-        });
-        let kept = identity.kept_by_perf().into_iter();
-        let kept = kept.flat_map(|at| [at.join("elf"), at.join("vdso")]);
-        let own = PathBuf::from(&identity.path);
-        shelved.into_iter().chain([own]).chain(kept)
+    fn add_given(&mut self, given: Given, keys: [Option<Key>; 3]) {
+        self.given_catalog.add(self.given.len(), keys);
+        self.given.push(given);
+    }
+
+    /// The positions of the given images that have its build id or its name.
+    fn given_like(&self, identity: &Identity) -> impl Iterator<Item = usize> {
+        let with_id = self
+            .given_catalog
+            .get(Key::build_id(identity.build_id.as_deref()));
+        with_id.chain(self.given_catalog.get(Key::Name(identity.name().into())))
     }
 }
 
-/// Joins files of one build: one may have the code, and another the symbols and lines.
-fn best_of(mut files: Vec<Image>) -> Option<Image> {
-    let with_lines = files.iter().find(|file| file.has_lines());
-    let with_lines = with_lines.map(|file| file.path().to_owned());
-    files.sort_by_cached_key(|file| {
-        let has_code = !file.bytes_at(file.text()).is_empty();
-        (!has_code, !file.has_lines(), file.is_stripped())
-    });
-    let mut image = files.into_iter().next()?;
-    if image.has_lines() || with_lines.is_none_or(|it| image.use_debug_file(it).is_err()) {
-        // Most of a system's libraries have no twin.
-        let _ = image.use_twin(Reach::Everywhere);
-    }
-    Some(image)
+/// It is also known by the name that a link leads to, as `libz.so` does to `libz.so.1.3`.
+fn keys_of_given(module: &Module) -> [Option<Key>; 3] {
+    let path = module.image.as_ref().map(Image::path);
+    [
+        Key::build_id(module.build_id.as_deref()),
+        path.and_then(Key::name_of),
+        path.and_then(|it| Key::name_of(&it.canonicalize().ok()?)),
+    ]
 }

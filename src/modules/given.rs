@@ -3,18 +3,14 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::{Module, Modules};
 use crate::base::error::{Error, ErrorKind};
 use crate::image::Image;
+use crate::image::archive::Archive;
 use crate::image::twin::Reach;
 
-/// The entries that are read of one folder and all below it.
-const MOST_ENTRIES: usize = 200_000;
-
 impl Modules {
-    /// Adds an image, or a folder to search by build id. Call it after adding the main image, if
+    /// Adds an image, or a folder or an archive to search. Call it after adding the main image, if
     /// there is one, and before reading profiles.
     pub fn add_given(&mut self, argument: &OsStr) -> Result<(), Error> {
         let (path, address) = split(argument)?;
@@ -25,7 +21,11 @@ impl Modules {
                 let cure = "leave out the address, or name a file inside it";
                 return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
             }
-            return self.shelve(path);
+            let unreadable = self.search.shelf.add_folder(path)?;
+            self.search.passed_over_archives.extend(unreadable);
+            return Ok(());
+        } else if Archive::is_at(path) {
+            return self.add_archive(path, address);
         }
         let module = open(path, address)?;
         let machine = |module: &Module| Some(module.image.as_ref()?.machine());
@@ -37,32 +37,39 @@ impl Modules {
             return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
         }
         match self.list.is_empty() {
-            true => self.search.waiting.push(module),
-            false => self.list.push(module),
+            true => self.search.add_waiting(module),
+            false => _ = self.add(module),
         }
         Ok(())
     }
 
-    /// The files and folders of `--module`.
+    /// The files, folders and archives of `--module`.
     pub fn arguments(&self) -> &[PathBuf] {
         &self.search.arguments
     }
 
-    /// Links to folders are not followed.
-    fn shelve(&mut self, top: &Path) -> Result<(), Error> {
-        let entries = WalkDir::new(top).min_depth(1).into_iter().flatten();
-        let mut paths = Vec::from_iter(entries.take(MOST_ENTRIES + 1).map(|it| it.into_path()));
-        if paths.len() > MOST_ENTRIES {
-            let cause = format!("holds more than {MOST_ENTRIES} files");
-            let cure = "name the folder inside it that has the libraries";
-            return Err(Error::new(ErrorKind::Usage, top.display(), cause, cure));
+    /// Why archives that the user did not name, or their libraries, could not be read. Fails if that
+    /// happened to one that was named.
+    pub fn unreadable_archives(&self) -> Result<&[Error], Error> {
+        let failure = self.search.damage_in_named_archive.clone();
+        failure.map_or(Ok(&self.search.passed_over_archives), Err)
+    }
+
+    fn add_archive(&mut self, path: &Path, address: Option<u64>) -> Result<(), Error> {
+        let name = path.display();
+        if let Some(address) = address {
+            let cause = "is an archive, which has no address";
+            let cure = format!(
+                "leave out the address, or name a library in it: '{name}!/lib/ABI/NAME.so@{address:#x}'"
+            );
+            return Err(Error::new(ErrorKind::Usage, name, cause, cure));
         }
-        paths.sort();
-        let images = paths.into_iter().filter_map(|path| {
-            let id = Image::found(&path)?.build_id().map(Vec::from);
-            Some((path, id))
-        });
-        self.search.shelved.extend(images);
+        if self.search.shelf.add_archive(path)? == 0 {
+            let cause = "has no native libraries";
+            let cure = "if the app is split, name the part that has them, such as \
+                        split_config.arm64_v8a.apk, or the folder of all its parts";
+            return Err(Error::new(ErrorKind::Image, name, cause, cure));
+        }
         Ok(())
     }
 }

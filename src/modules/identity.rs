@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::base::names::base_name;
+use super::file_name;
 use crate::base::target::WordSize;
 use crate::image::Image;
 use crate::image::arch::Family;
@@ -75,7 +75,7 @@ impl Identity {
     }
 
     pub fn name(&self) -> &str {
-        base_name(&self.path)
+        file_name(&self.path)
     }
 
     /// The folder in which `perf record` keeps a copy of each file that had samples.
@@ -90,7 +90,7 @@ impl Identity {
         Some(std::env::home_dir().filter(|_| !cfg!(test))?.join(name))
     }
 
-    pub(super) fn has_id(&self, id: Option<&[u8]>) -> bool {
+    fn has_id(&self, id: Option<&[u8]>) -> bool {
         let both = self.build_id.as_deref().zip(id);
         both.is_some_and(|(ours, theirs)| significant(ours) == significant(theirs))
     }
@@ -133,13 +133,6 @@ impl Identity {
     pub(super) fn is_at_its_path(&self, image: &Image) -> bool {
         same_file::is_same_file(&self.path, image.path()).unwrap_or(false)
     }
-
-    /// Also through a link, as `libz.so` leads to `libz.so.1.3`.
-    pub(super) fn is_named_like(&self, image: &Image) -> bool {
-        let real_path = image.path().canonicalize().unwrap_or_default();
-        let mut paths = [image.path(), &real_path].into_iter();
-        paths.any(|path| path.file_name().is_some_and(|name| name == self.name()))
-    }
 }
 
 /// Whether a loader could have mapped these bytes of `image` as code. It maps a segment in whole
@@ -164,7 +157,7 @@ pub(crate) fn code_checksum(image: &Image) -> u32 {
     sum.finalize()
 }
 
-fn significant(id: &[u8]) -> &[u8] {
+pub(super) fn significant(id: &[u8]) -> &[u8] {
     let id = id.get(..STORED_ID_LENGTH).unwrap_or(id);
     let last = id.iter().rposition(|&byte| byte != 0);
     &id[..last.map_or(0, |last| last + 1)]

@@ -1,8 +1,12 @@
 //! The files whose code ran, and addresses within them.
 
+mod catalog;
 mod find;
 mod given;
 mod identity;
+mod on_disk;
+mod shelf;
+mod unused;
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut, Range};
@@ -10,7 +14,8 @@ use std::ops::{Index, IndexMut, Range};
 use crate::base::error::Error;
 use crate::base::ids::index;
 use crate::base::names::base_name;
-use crate::image::Image;
+use crate::image::{Image, archive};
+use catalog::{Catalog, Key};
 pub(crate) use identity::{Identity, MachineHint, code_checksum};
 
 index! {
@@ -67,6 +72,8 @@ pub(crate) struct StatedFrame {
 #[derive(Default)]
 pub(crate) struct Modules {
     list: Vec<Module>,
+    /// By their names, their build ids and the paths of their images.
+    catalog: Catalog<ModuleId>,
     search: find::Search,
 }
 
@@ -94,7 +101,7 @@ impl Module {
 
     /// The last part of its path.
     pub fn name(&self) -> &str {
-        base_name(&self.path)
+        file_name(&self.path)
     }
 
     /// Whether it is Linux's kernel.
@@ -145,9 +152,21 @@ impl Modules {
             .map(|(id, _)| id)
     }
 
-    pub fn add(&mut self, module: Module) -> ModuleId {
+    /// Those with this very [`Module::name`].
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Module> {
+        self.catalog.get(Key::Name(name.into())).map(|id| &self[id])
+    }
+
+    fn push(&mut self, module: Module) -> ModuleId {
+        let (id, image) = (ModuleId::at(self.list.len()), module.image.as_ref());
+        let keys = [
+            Some(Key::Name(module.name().into())),
+            Key::build_id(module.build_id.as_deref().or_else(|| image?.build_id())),
+            image.map(|it| Key::Path(it.path().to_owned())),
+        ];
+        self.catalog.add(id, keys);
         self.list.push(module);
-        ModuleId::at(self.list.len() - 1)
+        id
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ModuleId, &Module)> {
@@ -224,6 +243,11 @@ impl IndexMut<ModuleId> for Modules {
     fn index_mut(&mut self, id: ModuleId) -> &mut Module {
         &mut self.list[id]
     }
+}
+
+/// The last part of a path, which may lead into an archive.
+fn file_name(path: &str) -> &str {
+    base_name(archive::split(path).map_or(path, |(_, entry)| entry))
 }
 
 /// `segments` are ranges of the file, each with the address of its first byte.

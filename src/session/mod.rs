@@ -187,7 +187,7 @@ impl Session {
         }
         let mut usages = vec![Usage::new(&modules).by(&observed)];
         usages.extend(sides.iter().map(|it| it.usage(&modules)));
-        unused_modules::tell(&usages, host);
+        unused_modules::tell(&usages, host)?;
         Ok(Self {
             modules,
             observed,

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Host;
+use crate::base::error::Error;
+use crate::base::sanitize::sanitize;
 use crate::gmon::Profile;
 use crate::model::{Data, Observed};
 use crate::modules::{ModuleId, Modules};
@@ -53,29 +55,30 @@ impl<'m> Usage<'m> {
     }
 }
 
-/// `usages` are those of both sides of a comparison, or the one of any other run.
-pub(super) fn tell(usages: &[Usage<'_>], host: &dyn Host) {
+/// `usages` are those of both sides of a comparison, or the one of any other run. Fails if a
+/// library of an archive that the user named has turned out to be damaged.
+pub(super) fn tell(usages: &[Usage<'_>], host: &dyn Host) -> Result<(), Error> {
     let Some(modules) = usages.first().map(|it| it.modules) else {
-        return;
+        return Ok(());
     };
+    for usage in usages {
+        usage.modules.unreadable_archives()?;
+    }
+    (modules.unreadable_archives()?.iter()).for_each(|error| host.warn(error));
     let images = (usages.iter()).flat_map(|it| {
         it.used
             .iter()
             .filter_map(|&id| it.modules[id].image.as_ref())
     });
-    let files: Vec<_> = images.flat_map(|image| image.files()).collect();
+    let files = images.flat_map(|image| image.files());
+    let paths = files.flat_map(|file| file.stored_path().ancestors().chain([file.path()]));
+    let used: FxHashSet<_> = paths.collect();
     for argument in modules.arguments() {
-        if files.iter().any(|file| file.path().starts_with(argument)) {
-            continue;
+        if !used.contains(argument.as_path()) {
+            let (name, cause) = (argument.display(), modules.why_unused(argument));
+            let cause = sanitize(&cause);
+            host.note(&format_args!("--module {name} adds nothing: {cause}"));
         }
-        let name = argument.display().to_string();
-        let cause = match modules.evidence_against(&name) {
-            Some(evidence) => format!("it is not the build that ran ({evidence})"),
-            None if argument.is_dir() => {
-                "no file in it is a build that ran, on that machine".to_owned()
-            }
-            None => "no sample is in its code; check the file, and its @ADDRESS".to_owned(),
-        };
-        host.note(&format_args!("--module {name} adds nothing: {cause}"));
     }
+    Ok(())
 }

@@ -101,7 +101,7 @@ pub(super) struct Input {
     /// Leave out the profiler's own functions, in any report
     #[arg(long)]
     pub hide_profiler: bool,
-    /// One more image: a ROM, a library or a loadable module, or a folder to search by build id
+    /// One more image: a ROM, a library or a loadable module, or a folder or an APK to search by build id
     #[arg(long, value_name = "FILE[@ADDRESS]")]
     pub module: Vec<OsString>,
     /// Subtract this hexadecimal number from the profile's addresses; inferred where one clearly fits

@@ -1,5 +1,7 @@
 //! Sees that the runs of a comparison can be compared, and gathers the warnings about them.
 
+use rustc_hash::FxHashMap;
+
 use super::{CompareOptions, windows};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, FindingCode, Severity, refuse_unless};
@@ -200,15 +202,15 @@ fn warnings<'r>(run: &'r Overview<'_>) -> impl Iterator<Item = &'r Finding> {
 fn lacks_names(model: &Samples<'_>) -> bool {
     let modules = model.program.modules;
     let is_replaced = |module: &Module| {
-        let is_namesake = |other: &Module| other.has_names() && other.name() == module.name();
         !module.has_names()
-            && (module.passed_over.is_some() || modules.iter().any(|(_, it)| is_namesake(it)))
+            && (module.passed_over.is_some() || modules.named(module.name()).any(Module::has_names))
     };
+    let mut known = FxHashMap::default();
     let nameless = (model.rows.iter())
         .filter(|row| {
             row.routine
                 .module
-                .is_some_and(|id| is_replaced(&modules[id]))
+                .is_some_and(|id| *known.entry(id).or_insert_with(|| is_replaced(&modules[id])))
         })
         .map(|row| row.self_samples);
     model.percent(nameless.sum()) >= MATERIAL_PERCENT

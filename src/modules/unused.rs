@@ -1,0 +1,68 @@
+//! Why a `--module` gave no module its image.
+
+use std::path::Path;
+
+use super::shelf::Place;
+use super::{Module, Modules};
+use crate::image::archive::Archive;
+
+impl Modules {
+    /// `argument` is one of [`Self::arguments`], in whose code no sample fell.
+    pub fn why_unused(&self, argument: &Path) -> String {
+        if let Some(evidence) = self.evidence_against(&argument.display().to_string()) {
+            return format!("it is not the build that ran ({evidence})");
+        }
+        let is_archive = Archive::is_at(argument);
+        if !is_archive && !argument.is_dir() {
+            return "no sample is in its code; check the file, and its @ADDRESS".to_owned();
+        }
+        if !self.were_files_named() {
+            let inside = if is_archive { "!/lib/ABI" } else { "" };
+            return format!(
+                "this profile names no files; name the library that ran, with its address: \
+                 '{}{inside}/NAME.so@ADDRESS'",
+                argument.display()
+            );
+        }
+        let mut all = self.list.iter();
+        let reason = all.find_map(|module| self.why_not_for(module, argument));
+        let mut all = self.list.iter();
+        let unopened = all.find(|it| is_archive && it.path.ends_with(".apk"));
+        reason.unwrap_or_else(|| match unopened {
+            Some(apk) if argument.file_name() != Some(apk.name().as_ref()) => format!(
+                "the recording names {}, and no library in it; if this is that file, give it that name",
+                apk.name()
+            ),
+            _ => "no file in it is a build that ran, on that machine".to_owned(),
+        })
+    }
+
+    /// Why the file in `argument` that is like `module` was not taken, if there is one.
+    fn why_not_for(&self, module: &Module, argument: &Path) -> Option<String> {
+        let (shelf, name) = (&self.search.shelf, module.name());
+        let is_inside = |place: &Place| match place {
+            Place::File(path) => path.starts_with(argument),
+            Place::InArchive(entry) => entry.archive_path().starts_with(argument),
+        };
+        let is_same = shelf.with_id(module.build_id.as_deref()).any(is_inside);
+        if !is_same && !shelf.named(name).any(is_inside) {
+            return None;
+        }
+        Some(match (&module.image, &module.passed_over) {
+            (Some(image), _) => format!("{name} is taken from {}", image.path().display()),
+            (None, _) if is_same && module.has_names() => {
+                format!("its {name} is stripped, so the recording's own names are used")
+            }
+            (None, Some(other)) => {
+                format!(
+                    "{} is not the build that ran ({})",
+                    other.path, other.evidence
+                )
+            }
+            (None, None) if module.has_names() => format!(
+                "no build id shows that its {name} ran, so the recording's own names are used"
+            ),
+            (None, None) => format!("its {name} cannot be read"),
+        })
+    }
+}
