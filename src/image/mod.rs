@@ -2,6 +2,7 @@
 
 pub(crate) mod arch;
 pub(crate) mod archive;
+pub(crate) mod build_folders;
 pub(crate) mod code;
 mod debug_file;
 pub(crate) mod decode;

@@ -1,23 +1,18 @@
 //! Looks for the unstripped twin of an image where build tools leave it.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::build_folders::BuildFolders;
 use super::debug_file::{Likeness, SYSTEM_DEBUG_FOLDER, build_id_path};
 use super::{Image, SymbolSource};
 use crate::base::error::Error;
 
 /// Gradle's stripped copy lies nine folders below its project.
 const MOST_LEVELS_UP: usize = 12;
-const MOST_LEVELS_DOWN: usize = 8;
-/// The folder entries that one search reads, in all.
-const MOST_ENTRIES: usize = 50_000;
 const MOST_OTHER_BUILDS_NAMED: usize = 3;
 
 const SUFFIXES: [&str; 4] = [".debug", ".dbg", ".sym", ".unstripped"];
-/// Walked before the rest of `build/intermediates`, which holds thousands of resources.
-const GRADLE_NATIVE_FOLDERS: [&str; 4] = ["cxx", "ndkBuild", "cmake", "merged_native_libs"];
 
 /// Where to look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +34,15 @@ impl Image {
     /// lines alone. Returns the file's path, relative to the working folder if it lies below that,
     /// or `None` if the image lacks nothing.
     pub(crate) fn use_twin(&mut self, reach: Reach) -> Result<Option<&Path>, Miss> {
+        self.use_twin_among(reach, &mut BuildFolders::default())
+    }
+
+    /// As [`Self::use_twin`], for one of many images.
+    pub(crate) fn use_twin_among(
+        &mut self,
+        reach: Reach,
+        builds: &mut BuildFolders,
+    ) -> Result<Option<&Path>, Miss> {
         let needs_symbols = self.is_stripped();
         if !needs_symbols && self.has_lines() {
             return Ok(None);
@@ -47,7 +51,7 @@ impl Image {
             image: Some(self),
             needs_symbols,
             tried: self.path.canonicalize().into_iter().collect(),
-            ..TwinSearch::new(self.build_id())
+            ..TwinSearch::new(self.build_id(), builds)
         };
         let (twin, source) = match search.run(self, reach).or(search.without_lines) {
             Some(twin) => (Some(twin), SymbolSource::DebugFile),
@@ -82,9 +86,9 @@ impl Image {
 
 /// An image with symbols, of which only the file's name and the build id are known. Recorders
 /// pad the id with zeros.
-pub(crate) fn by_build_id(name: &OsStr, id: &[u8]) -> Option<Image> {
-    let mut search = TwinSearch::new(Some(without_padding(id)));
-    let folders = [search.working_folder.clone()];
+pub(crate) fn by_build_id(name: &OsStr, id: &[u8], builds: &mut BuildFolders) -> Option<Image> {
+    let mut search = TwinSearch::new(Some(without_padding(id)), builds);
+    let folders = [search.builds.working_folder.clone()];
     let linked = search.by_build_id(&folders[0]);
     let found = linked.or_else(|| search.by_name(&folders, &[name]));
     found.or(search.without_lines)
@@ -110,9 +114,8 @@ struct TwinSearch<'a> {
     image: Option<&'a Image>,
     build_id: Option<&'a [u8]>,
     needs_symbols: bool,
-    working_folder: PathBuf,
-    entries_left: usize,
-    /// Real paths of the files and folders that were looked at.
+    builds: &'a mut BuildFolders,
+    /// Real paths of the files that were looked at.
     tried: rustc_hash::FxHashSet<PathBuf>,
     /// The first twin with symbols alone, which serves if no better one turns up.
     without_lines: Option<Image>,
@@ -120,13 +123,13 @@ struct TwinSearch<'a> {
 }
 
 impl<'a> TwinSearch<'a> {
-    fn new(build_id: Option<&'a [u8]>) -> Self {
+    fn new(build_id: Option<&'a [u8]>, builds: &'a mut BuildFolders) -> Self {
+        builds.start_search();
         Self {
             image: None,
             build_id,
             needs_symbols: true,
-            working_folder: Path::new(".").canonicalize().unwrap_or_default(),
-            entries_left: MOST_ENTRIES,
+            builds,
             tried: rustc_hash::FxHashSet::default(),
             without_lines: None,
             miss: Miss::default(),
@@ -137,13 +140,10 @@ impl<'a> TwinSearch<'a> {
         let path = image.stored_path();
         let real_path = path.canonicalize().ok()?;
         let real_folder = real_path.parent()?;
+        let working_folder = self.builds.working_folder.clone();
         // The image may be a link, with its twin beside either end.
-        let folder = self
-            .working_folder
-            .join(path.parent()?)
-            .canonicalize()
-            .ok()?;
-        let folders = [folder, real_folder.into(), self.working_folder.clone()];
+        let folder = working_folder.join(path.parent()?).canonicalize().ok()?;
+        let folders = [folder, real_folder.into(), working_folder];
 
         let linked = self.by_build_id(&folders[2]);
         let linked = linked.or_else(|| self.by_debug_link(&folders[0], real_folder, reach));
@@ -196,60 +196,22 @@ impl<'a> TwinSearch<'a> {
         })
     }
 
-    /// `root` may be an ndk-build project, a Gradle module, or a Gradle project of modules.
     fn in_project(&mut self, root: &Path, names: &[&OsStr]) -> Option<Image> {
-        if !self.tried.insert(root.to_owned()) {
-            return None;
-        }
-        let mut modules = vec![root.to_owned()];
-        let settings = ["settings.gradle", "settings.gradle.kts"];
-        if root == self.working_folder || settings.iter().any(|name| root.join(name).exists()) {
-            modules.extend(self.subfolders(root));
-        }
-        modules.iter().find_map(|module| {
-            let gradle = module.join("build/intermediates");
-            let mut trees = [module.join("obj/local")]
-                .into_iter()
-                .chain(GRADLE_NATIVE_FOLDERS.map(|name| gradle.join(name)))
-                .chain([module.join("src/main/obj/local"), gradle.clone()]);
-            trees.find_map(|tree| self.walk(tree, names))
+        self.builds.of_project(root).iter().find_map(|folder| {
+            let files = self.builds.files_named(folder, names);
+            files.iter().find_map(|path| self.try_file(path))
         })
-    }
-
-    /// Level by level, so that the shallow places are all seen before the budget runs out.
-    fn walk(&mut self, top: PathBuf, names: &[&OsStr]) -> Option<Image> {
-        let mut level = vec![top];
-        for _ in 0..MOST_LEVELS_DOWN {
-            level.retain(|folder| folder.is_dir());
-            let mut files = (level.iter()).flat_map(|at| names.iter().map(|name| at.join(name)));
-            if let Some(twin) = files.find_map(|path| self.try_file(&path)) {
-                return Some(twin);
-            }
-            level = level.iter().flat_map(|at| self.subfolders(at)).collect();
-        }
-        None
-    }
-
-    /// In order of name. Links are not followed.
-    fn subfolders(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut folders: Vec<_> = (entries.take(self.entries_left))
-            .inspect(|_| self.entries_left -= 1)
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            .map(|entry| entry.path())
-            .collect();
-        folders.sort();
-        folders
     }
 
     /// The file at `path`, if it is of the same build and has all that is needed.
     fn try_file(&mut self, path: &Path) -> Option<Image> {
-        if !self.tried.insert(path.canonicalize().ok()?) {
+        // Most paths lead nowhere, which one question shows sooner than following all their links.
+        if !path.is_file() || !self.tried.insert(path.canonicalize().ok()?) {
             return None;
         }
         let mut file = Image::found(path)?;
         file.path = path
-            .strip_prefix(&self.working_folder)
+            .strip_prefix(&self.builds.working_folder)
             .unwrap_or(path)
             .into();
         let is_useful = match self.needs_symbols {

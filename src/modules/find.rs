@@ -10,6 +10,7 @@ use super::shelf::Shelf;
 use super::{Module, ModuleId, Modules, OtherBuild};
 use crate::base::error::Error;
 use crate::image::Image;
+use crate::image::build_folders::BuildFolders;
 
 /// A whole system has a few thousand. Any more modules keep their names, and are not looked for.
 const MOST_SOUGHT: usize = 10_000;
@@ -25,6 +26,7 @@ pub(super) struct Search {
     pub shelf: Shelf,
     /// By its path: the libraries of each archive that a recording names.
     pub recorded_archives: FxHashMap<PathBuf, Shelf>,
+    pub builds: BuildFolders,
     answers: FxHashMap<Identity, ModuleId>,
     /// The modules that are among those answers.
     used: FxHashSet<ModuleId>,

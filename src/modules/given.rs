@@ -7,6 +7,7 @@ use super::{Module, Modules};
 use crate::base::error::{Error, ErrorKind};
 use crate::image::Image;
 use crate::image::archive::Archive;
+use crate::image::build_folders::BuildFolders;
 use crate::image::twin::Reach;
 
 impl Modules {
@@ -27,7 +28,7 @@ impl Modules {
         } else if Archive::is_at(path) {
             return self.add_archive(path, address);
         }
-        let module = open(path, address)?;
+        let module = open(path, address, &mut self.search.builds)?;
         let machine = |module: &Module| Some(module.image.as_ref()?.machine());
         if let Some(main) = self.list.first()
             && machine(main).is_some_and(|it| Some(it) != machine(&module))
@@ -94,10 +95,10 @@ fn split(argument: &OsStr) -> Result<(&Path, Option<u64>), Error> {
     }
 }
 
-fn open(path: &Path, address: Option<u64>) -> Result<Module, Error> {
+fn open(path: &Path, address: Option<u64>, builds: &mut BuildFolders) -> Result<Module, Error> {
     let (mut image, bias) = Image::open_at(path, address)?;
     // If no twin is found, the functions that the image exports must serve.
-    let _ = image.use_twin(Reach::Everywhere);
+    let _ = image.use_twin_among(Reach::Everywhere, builds);
     let mut module = Module {
         bias,
         ..Module::of(image)

@@ -8,6 +8,7 @@ use super::shelf::{Place, Shelf};
 use super::{Module, Modules, OtherBuild};
 use crate::image::Image;
 use crate::image::archive::{self, Archive};
+use crate::image::build_folders::BuildFolders;
 use crate::image::twin::{self, Reach};
 
 impl Modules {
@@ -49,9 +50,14 @@ impl Search {
         let most = if is_provable { usize::MAX } else { 1 };
         let mut files: Vec<_> = files.filter(|image| fits(image)).take(most).collect();
         if let (true, Some(id)) = (files.is_empty(), &identity.build_id) {
-            files.extend(twin::by_build_id(identity.name().as_ref(), id));
+            files.extend(twin::by_build_id(
+                identity.name().as_ref(),
+                id,
+                &mut self.builds,
+            ));
         }
-        let image = best_of(files).filter(|image| !(identity.has_names && image.is_stripped()));
+        let image = best_of(files, &mut self.builds)
+            .filter(|image| !(identity.has_names && image.is_stripped()));
         module.passed_over = passed_over.filter(|_| image.is_none());
         module.image = image;
         module.use_exports();
@@ -101,7 +107,7 @@ impl Search {
 }
 
 /// Joins files of one build: one may have the code, and another the symbols and lines.
-fn best_of(mut files: Vec<Image>) -> Option<Image> {
+fn best_of(mut files: Vec<Image>, builds: &mut BuildFolders) -> Option<Image> {
     let lacks = |file: &Image| (!file.has_lines(), file.is_stripped());
     files.sort_by_cached_key(|file| (file.bytes_at(file.text()).is_empty(), lacks(file)));
     let mut files = files.into_iter();
@@ -115,7 +121,7 @@ fn best_of(mut files: Vec<Image>) -> Option<Image> {
     }
     if !image.files().iter().any(|file| file.has_lines()) {
         // Most of a system's libraries have no twin.
-        let _ = image.use_twin(Reach::Everywhere);
+        let _ = image.use_twin_among(Reach::Everywhere, builds);
     }
     Some(image)
 }
