@@ -61,8 +61,9 @@ impl Sides {
         let modules = base_modules.as_mut().unwrap_or(modules);
         let mut bases = runs::read(&plan.bases, loader, modules)?;
         // If `--run-time` were the length of every run, no run could be longer than another.
+        let given_rate = sum.given_hertz().map(Rate::Hertz);
         for run in bases.iter_mut().chain(&mut newer) {
-            run.observed.given_rate = sum.given_hertz().map(Rate::Hertz);
+            run.observed.given_rate = given_rate;
         }
         let sides = Self {
             plan: plan.clone(),
