@@ -125,3 +125,47 @@ fn best_of(mut files: Vec<Image>, builds: &mut BuildFolders) -> Option<Image> {
     }
     Some(image)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn an_offset_in_an_apk_is_in_the_library_that_is_stored_there() {
+        let library = std::fs::read("testdata/perf/libsquash.so").unwrap();
+        let mut zip = rawzip::ZipArchiveWriter::new(Vec::new());
+        for (name, bytes) in [
+            ("resources.arsc", &[7; 99][..]),
+            ("lib/x86_64/a.so", &library),
+        ] {
+            let (mut entry, config) = zip.new_file(name).start().unwrap();
+            let mut writer = config.wrap(&mut entry);
+            writer.write_all(bytes).unwrap();
+            let (_, descriptor) = writer.finish().unwrap();
+            entry.finish(descriptor).unwrap();
+        }
+        let (apk, folder) = (zip.finish().unwrap(), tempfile::tempdir().unwrap());
+        let start = memchr::memmem::find(&apk, &library).unwrap() as u64;
+        let end = start + library.len() as u64;
+        let here = folder.path().join("base.apk");
+        std::fs::write(&here, apk).unwrap();
+
+        let (mut given, on_device) = (Modules::default(), "/data/app/demo/base.apk");
+        assert_eq!(given.library_in_archive(on_device, start), None);
+        given.add_given(here.as_ref()).unwrap();
+        assert_eq!(given.library_in_archive("/data/app/other.apk", start), None);
+        for (modules, path) in [
+            (given, on_device),
+            (Modules::default(), here.to_str().unwrap()),
+        ] {
+            let found = Some((format!("{path}!/lib/x86_64/a.so"), start));
+            let offsets = [60, start - 1, start, end - 1, end];
+            assert_eq!(
+                offsets.map(|it| modules.library_in_archive(path, it)),
+                [None, None, found.clone(), found, None]
+            );
+        }
+    }
+}

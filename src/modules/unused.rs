@@ -25,32 +25,35 @@ impl Modules {
             );
         }
         let mut all = self.list.iter();
-        let reason = all.find_map(|module| self.why_not_for(module, argument));
-        let mut all = self.list.iter();
-        let unopened = all.find(|it| is_archive && it.path.ends_with(".apk"));
-        reason.unwrap_or_else(|| match unopened {
-            Some(apk) if argument.file_name() != Some(apk.name().as_ref()) => format!(
-                "the recording names {}, and no library in it; if this is that file, give it that name",
-                apk.name()
+        if let Some(reason) = all.find_map(|module| self.why_not_for(module, argument)) {
+            return reason;
+        }
+        // Linux's perf names only the APK, so nothing but that name can lead to it.
+        let mut nameless = self.list.iter().filter(|it| !it.has_names());
+        match nameless
+            .find(|it| it.path.ends_with(".apk"))
+            .map(Module::name)
+        {
+            Some(apk) if is_archive && !argument.ends_with(apk) => format!(
+                "the recording names {apk}, and no library in it; if this is that file, give it that name"
             ),
             _ => "no file in it is a build that ran, on that machine".to_owned(),
-        })
+        }
     }
 
     /// Why the file in `argument` that is like `module` was not taken, if there is one.
     fn why_not_for(&self, module: &Module, argument: &Path) -> Option<String> {
-        let (shelf, name) = (&self.search.shelf, module.name());
-        let is_inside = |place: &Place| match place {
+        let shelf = &self.search.shelf;
+        let is_inside = |place: &&Place| match place {
             Place::File(path) => path.starts_with(argument),
             Place::InArchive(entry) => entry.archive_path().starts_with(argument),
         };
-        let is_same = shelf.with_id(module.build_id.as_deref()).any(is_inside);
-        if !is_same && !shelf.named(name).any(is_inside) {
-            return None;
-        }
+        let same = shelf.with_id(module.build_id.as_deref()).find(is_inside);
+        let path = (same.or_else(|| shelf.named(module.name()).find(is_inside)))?.path();
+        let name = path.file_name()?.display();
         Some(match (&module.image, &module.passed_over) {
             (Some(image), _) => format!("{name} is taken from {}", image.path().display()),
-            (None, _) if is_same && module.has_names() => {
+            (None, _) if same.is_some() && module.has_names() => {
                 format!("its {name} is stripped, so the recording's own names are used")
             }
             (None, Some(other)) => {
