@@ -134,7 +134,7 @@ impl<W: Write> PprofExport<'_, '_, W> {
             }
             let amount = amount.next(samples * amount_per_sample);
             let values = self.types.values(0, count.next(samples), amount);
-            let labels = owners[parcel.leaf].map(|owner| self.labels(owner, &tracks));
+            let labels = owners[parcel.leaf].map(|owner| self.labels(owner, tracks));
             self.write_sample(stack, values, labels.unwrap_or_default())?;
         }
         Ok(())
