@@ -101,7 +101,7 @@ impl Image {
         files.find_map(|file| {
             let cause = format!(
                 "{} is damaged or too highly compressed, so source lines are missing",
-                file.dwarf.get()?.unreadable?
+                file.dwarf.get()?.unreadable(file)?
             );
             let cure = "build or copy it again, or run `objcopy --decompress-debug-sections` on it";
             Some(Error::new(

@@ -15,7 +15,6 @@ impl Modules {
     /// For a mapping of the archive at the recorded `path`: the library that holds `file_offset`, as
     /// `PATH!/lib/ABI/NAME.so`, and where in the archive it starts. An archive of that name among
     /// those of `--module` comes before the one at `path`.
-    #[allow(dead_code)]
     pub fn library_in_archive(&self, path: &str, file_offset: u64) -> Option<(String, u64)> {
         let given = self.search.shelf.archives_like(path).into_iter();
         let at_path =

@@ -10,6 +10,8 @@ pub(crate) mod table;
 
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
 use crate::base::error::Error;
 use crate::demangle::Style;
 use crate::image::dwarf::{DebugInfo, Frames, Line};
@@ -24,7 +26,9 @@ pub(crate) struct Program<'a> {
     pub modules: &'a Modules,
     /// Static functions count for their sections (`-a`).
     pub lacks_statics: bool,
-    parts: Vec<ModuleKind<'a>>,
+    /// The modules whose debug information was left unread, since no row of theirs is shown.
+    pub unread: Vec<ModuleId>,
+    parts: Vec<Arc<ModuleKind<'a>>>,
 }
 
 /// What is known of one module.
@@ -48,9 +52,9 @@ pub(crate) struct FunctionRef {
 }
 
 impl<'a> ModuleCode<'a> {
-    fn new(table: Arc<FunctionTable<'a>>) -> Box<Self> {
+    fn new(table: Arc<FunctionTable<'a>>, debug: DebugInfo<'a>) -> Box<Self> {
         Box::new(Self {
-            debug: DebugInfo::new(table.image),
+            debug,
             table,
             sites: OnceLock::new(),
         })
@@ -63,36 +67,71 @@ impl<'a> ModuleCode<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(modules: &'a Modules, no_static: bool) -> Result<Self, Error> {
-        let parts = modules.iter().map(|(id, module)| {
-            let Some(image) = &module.image else {
-                return Ok(ModuleKind::Stated(Stated::new(module)));
-            };
-            let mut functions = symbols::functions(image);
-            functions.retain(|function| !(no_static && function.is_static));
-            if functions.is_empty() && !(id == ModuleId::MAIN && no_static) {
-                return Ok(ModuleKind::Stated(Stated::new(module)));
-            }
-            let table = rows::table(image, functions)?;
-            Ok(ModuleKind::Image(ModuleCode::new(table.into())))
-        });
-        let parts = parts.collect::<Result<_, Error>>()?;
-        Ok(Self {
+    pub fn new(
+        modules: &'a Modules,
+        no_static: bool,
+        unread: Vec<ModuleId>,
+    ) -> Result<Self, Error> {
+        let mut program = Self {
             modules,
             lacks_statics: no_static,
-            parts,
-        })
+            unread,
+            parts: Vec::new(),
+        };
+        let ids = Vec::from_iter(modules.iter().map(|it| it.0));
+        let parts = ids.par_iter().with_max_len(1).map(|&id| program.read(id));
+        // In the order of the modules, so that of several errors it is always the first.
+        program.parts = Vec::from_par_iter(parts)
+            .into_iter()
+            .collect::<Result<_, _>>()?;
+        Ok(program)
+    }
+
+    /// The same, with the debug information of some of the modules that were left unread.
+    pub fn with_lines_of(&self, wanted: &[ModuleId]) -> Result<Self, Error> {
+        let unread = self.unread.iter().filter(|it| !wanted.contains(it));
+        let mut program = Self {
+            unread: unread.copied().collect(),
+            parts: self.parts.clone(),
+            ..*self
+        };
+        for &id in wanted {
+            program.parts[id] = program.read(id)?;
+        }
+        Ok(program)
+    }
+
+    fn read(&self, id: ModuleId) -> Result<Arc<ModuleKind<'a>>, Error> {
+        let (module, no_static) = (&self.modules[id], self.lacks_statics);
+        let stated = || Ok(ModuleKind::Stated(Stated::new(module)).into());
+        let Some(image) = &module.image else {
+            return stated();
+        };
+        let debug = match self.unread.contains(&id) {
+            true => DebugInfo::unread(image),
+            false => DebugInfo::new(image),
+        };
+        let mut functions = symbols::functions_by(image, &debug);
+        functions.retain(|function| !(no_static && function.is_static));
+        if functions.is_empty() && !(id == ModuleId::MAIN && no_static) {
+            return stated();
+        }
+        let table = rows::table(image, functions)?;
+        Ok(ModuleKind::Image(ModuleCode::new(table.into(), debug)).into())
     }
 
     /// The same tables of functions, with debug information that is read afresh. Two threads that
     /// fill one cache in parallel could wait for each other.
     pub fn for_another_thread(&self) -> Self {
-        let parts = self.parts.iter().zip(self.modules.iter());
-        let parts = parts.map(|(part, (_, module))| match part {
-            ModuleKind::Image(code) => ModuleKind::Image(ModuleCode::new(code.table.clone())),
-            ModuleKind::Stated(_) => ModuleKind::Stated(Stated::new(module)),
+        let parts = self.parts.iter().map(|part| match &**part {
+            ModuleKind::Image(code) => {
+                let debug = DebugInfo::new(code.table.image);
+                ModuleKind::Image(ModuleCode::new(code.table.clone(), debug)).into()
+            }
+            ModuleKind::Stated(_) => Arc::clone(part),
         });
         Self {
+            unread: Vec::new(),
             parts: parts.collect(),
             ..*self
         }
@@ -100,7 +139,7 @@ impl<'a> Program<'a> {
 
     /// `None` if the module's image is missing, or has no symbols.
     pub fn code(&self, module: ModuleId) -> Option<&ModuleCode<'a>> {
-        match self.parts.get(module.index())? {
+        match &**self.parts.get(module.index())? {
             ModuleKind::Image(code) => Some(code),
             ModuleKind::Stated(_) => None,
         }

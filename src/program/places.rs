@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -113,15 +114,12 @@ impl Places {
         // Until inlined functions are told apart, their frames hold the number of a copy.
         let (mut copies, mut known) = (Vec::new(), FxHashMap::default());
         let (mut starts, mut frames) = (vec![0], Vec::new());
-        let found = addresses
-            .chunk_by(|a, b| a.module == b.module)
-            .flat_map(|module| {
-                program.frames(
-                    module[0].module,
-                    &Vec::from_iter(module.iter().map(|at| at.offset)),
-                )
-            });
-        for (mut found, holder) in found.zip(holders) {
+        let by_module = addresses.par_chunk_by(|a, b| a.module == b.module);
+        let found = Vec::from_par_iter(by_module.flat_map_iter(|module| {
+            let offsets = Vec::from_iter(module.iter().map(|at| at.offset));
+            program.frames(module[0].module, &offsets)
+        }));
+        for (mut found, holder) in found.into_iter().zip(holders) {
             if !reading.shows_inlined {
                 found.line = found.innermost_line().cloned();
                 found.inlined.clear();

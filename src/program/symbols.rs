@@ -7,6 +7,7 @@ mod unlisted;
 
 use rustc_hash::FxHashMap;
 
+use crate::image::dwarf::DebugInfo;
 use crate::image::plt::{Import, Plt};
 use crate::image::{Binding, Image, Symbol, SymbolKind, SymbolSection};
 use crate::program::table::{Function, Kind, merge_aliases_by};
@@ -16,6 +17,13 @@ pub(crate) use unlisted::Gaps;
 pub(crate) fn functions(image: &Image) -> Vec<Function<'_>> {
     gather(image, |listed| {
         Gaps::between(image, listed).functions(image, listed)
+    })
+}
+
+/// [`functions`], where the debug information is open already.
+pub(super) fn functions_by<'a>(image: &'a Image, debug: &DebugInfo<'a>) -> Vec<Function<'a>> {
+    gather(image, |listed| {
+        Gaps::between(image, listed).functions_by(image, debug, listed)
     })
 }
 

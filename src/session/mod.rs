@@ -19,6 +19,7 @@ mod report;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod unused_modules;
 
 use std::path::Path;

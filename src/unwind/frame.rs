@@ -40,6 +40,8 @@ pub(super) struct Activation<'a> {
     /// The stack memory of the frame that was left last, as far as that is known.
     pub left: Option<Range<u64>>,
     slots: [Slot; MOST_REGISTERS],
+    /// The slots that differ in the next frame.
+    changes: Vec<(u16, Slot)>,
     reader: MemoryReader<'a>,
     descents: u32,
     /// The registers of a trap describe only the latest one.
@@ -86,6 +88,7 @@ impl<'a> Activation<'a> {
             entered: Entered::Interrupted,
             left: None,
             slots: std::array::from_fn(|number| slot(number as u16)),
+            changes: Vec::with_capacity(machine.registers.into()),
             reader,
             descents: 0,
             has_left_trap: false,
@@ -106,15 +109,16 @@ impl<'a> Activation<'a> {
         let before = (self.pc, self.register(machine.sp)?);
         let base = self.value(&rule.base, 0)?;
         self.left = Some(before.1..base);
-        let mut slots = self.slots;
-        slots[usize::from(machine.sp)] = Slot::Is(base);
+        // Every rule is about this frame's registers, so none changes until all are found.
+        self.changes.clear();
+        self.changes.push((machine.sp, Slot::Is(base)));
         for (number, source) in &rule.saved {
             let found = self.find(source, base).unwrap_or(Slot::Lost);
             // In an x86's epilogue, the rules go on naming the places of what has been popped.
             let is_popped = machine.link.is_none()
                 && matches!((source, found), (Origin::Saved(_), Slot::At(at)) if at < before.1);
-            if let Some(slot) = slots.get_mut(usize::from(*number)).filter(|_| !is_popped) {
-                *slot = found;
+            if !is_popped {
+                self.changes.push((*number, found));
             }
         }
         match &rule.exit {
@@ -123,12 +127,12 @@ impl<'a> Activation<'a> {
                     return Err(End::NoReturn);
                 };
                 (self.pc, self.entered) = (self.reader.value(slot)?, *entered);
-                self.slots = slots;
+                self.apply_changes();
             }
             Exit::ExceptionLink if self.has_left_trap => return Err(End::NoRules),
             Exit::ExceptionLink => {
-                (self.slots, self.entered, self.has_left_trap) =
-                    (slots, Entered::Interrupted, true);
+                (self.entered, self.has_left_trap) = (Entered::Interrupted, true);
+                self.apply_changes();
                 aarch64::leave_exception(self)?;
             }
         }
@@ -140,6 +144,14 @@ impl<'a> Activation<'a> {
         match after == before || self.descents > MOST_DESCENTS {
             true => Err(End::Astray),
             false => Ok(()),
+        }
+    }
+
+    fn apply_changes(&mut self) {
+        for &(number, found) in &self.changes {
+            if let Some(slot) = self.slots.get_mut(usize::from(number)) {
+                *slot = found;
+            }
         }
     }
 

@@ -66,7 +66,15 @@ pub(super) struct Targets {
 
 impl Functions {
     pub fn new(image: &Image) -> Self {
-        let found = symbols::functions(image);
+        Self::among(image, symbols::functions(image))
+    }
+
+    /// Without those that only the debug information names, which takes long to read.
+    pub(super) fn listed(image: &Image) -> Self {
+        Self::among(image, symbols::listed_functions(image).0)
+    }
+
+    fn among(image: &Image, found: Vec<Function<'_>>) -> Self {
         let claims =
             (found.iter().enumerate()).map(|(index, it)| (it.address..it.end, Reverse(index)));
         let extents = ranges::flatten(claims.collect()).into_iter();

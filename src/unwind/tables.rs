@@ -96,7 +96,10 @@ impl UnwindTables {
     }
 
     pub fn functions(&self, image: &Image) -> &Functions {
-        self.functions.get_or_init(|| Functions::new(image))
+        self.functions.get_or_init(|| match self.machine.is_read() {
+            true => Functions::new(image),
+            false => Functions::listed(image),
+        })
     }
 
     /// Does now what would otherwise lengthen the first halts.

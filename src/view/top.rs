@@ -45,6 +45,8 @@ pub(crate) struct Top<'m> {
     pub entries: Vec<TopEntry<'m>>,
     /// How many more there are, and their self samples.
     pub rest: (usize, f64),
+    /// The rest may also have inlined functions, of libraries whose debug information was not read.
+    pub has_uncounted: bool,
 }
 
 /// The row of the addresses that lie outside every section.
@@ -95,7 +97,9 @@ impl<'m> Top<'m> {
                 rest = (rest.0 + 1, rest.1 + entry.samples);
             }
         }
+        let mut modules = model.rows.iter().filter_map(|it| it.routine.module);
         Ok(Self {
+            has_uncounted: modules.any(|it| model.program.unread.contains(&it)),
             ranking,
             entries,
             rest,

@@ -63,7 +63,12 @@ impl Explore {
         };
         let is_by_default = !names_a_view(args);
         let has_tree = flags.call_paths.is_some() || flags.callers.is_some();
-        let options = view_options(args, &reports, style);
+        let is_short_table =
+            ranking(flags) == Ranking::SelfTime && !shows_more_than_a_ranking(args);
+        let options = ViewOptions {
+            shown_rows: (is_short_table && !args.input.check).then_some(most),
+            ..view_options(args, &reports, style)
+        };
         let shows_waiting = options.states.contains(&State::Waiting) && export.is_none();
         let fills_standard_output = export.as_ref().is_some_and(|it| it.file.is_none());
         Self {
@@ -105,9 +110,12 @@ impl Explore {
 }
 
 pub(super) fn names_a_view(args: &Args) -> bool {
+    ranks(args) || shows_more_than_a_ranking(args)
+}
+
+fn shows_more_than_a_ranking(args: &Args) -> bool {
     let views = &args.views;
-    ranks(args)
-        || views.call_paths.is_some()
+    views.call_paths.is_some()
         || views.callers.is_some()
         || views.code.is_some()
         || views.timeline
@@ -191,6 +199,7 @@ fn view_options(args: &Args, reports: &ReportPlan, style: Style) -> ViewOptions 
         full_names: flags.full_names,
         style,
         budget: args.exports.budget,
+        shown_rows: None,
     }
 }
 

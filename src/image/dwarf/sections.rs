@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
-use std::ops::Range;
+use std::sync::OnceLock;
 
 use gimli::{DwarfPackage, SectionId};
-use object::{CompressedData, Object, ObjectSection};
+use object::{CompressedData, CompressedFileRange, CompressionFormat, Object, ObjectSection};
+use rayon::prelude::*;
 
 use super::{Dwarf, Slice};
 use crate::image::Image;
@@ -14,11 +15,13 @@ use crate::image::Image;
 const LARGEST_RATIO: u64 = 100;
 const ANY_RATIO_UP_TO: u64 = 64 << 20;
 
-const NEEDED: [SectionId; 10] = [
+/// The largest comes first, so that the others are inflated meanwhile.
+const NEEDED: [SectionId; 11] = [
+    SectionId::DebugInfo,
     SectionId::DebugAbbrev,
     SectionId::DebugAddr,
+    SectionId::DebugAranges,
     SectionId::DebugCuIndex,
-    SectionId::DebugInfo,
     SectionId::DebugLine,
     SectionId::DebugLineStr,
     SectionId::DebugRanges,
@@ -36,21 +39,30 @@ const PACKAGED: [SectionId; 4] = [
 ];
 
 #[derive(Default)]
-pub(crate) struct Sections {
-    stored: Vec<(SectionId, Stored)>,
-    /// The name of one that is there, but could not be read.
-    pub unreadable: Option<&'static str>,
-}
+pub(crate) struct Sections(Vec<DebugSection>);
 
-enum Stored {
-    InFile(Range<usize>),
-    Inflated(Vec<u8>),
+struct DebugSection {
+    id: SectionId,
+    name: &'static str,
+    /// `None` if its header is damaged.
+    place: Option<CompressedFileRange>,
+    /// `None` if it could not be read.
+    inflated: OnceLock<Option<Vec<u8>>>,
 }
 
 impl Image {
     pub(super) fn own_dwarf(&self) -> Dwarf<'_> {
-        let find = || Sections::find(self.bytes(), &NEEDED, |id| Some(id.name()));
-        self.dwarf.get_or_init(find).borrow(self)
+        self.own_sections().borrow(self)
+    }
+
+    /// Does on several threads what [`Self::own_dwarf`] would do on one.
+    pub(super) fn inflate_dwarf(&self) {
+        let packed = Vec::from_iter(self.own_sections().0.iter().filter(|it| it.is_packed()));
+        (packed.par_iter().with_max_len(1)).for_each(|it| _ = it.bytes(self));
+    }
+
+    fn own_sections(&self) -> &Sections {
+        (self.dwarf).get_or_init(|| Sections::find(self.bytes(), &NEEDED, |id| Some(id.name())))
     }
 
     /// Those of a `.dwo` or a `.dwp`.
@@ -66,19 +78,25 @@ impl Sections {
         ids: impl IntoIterator<Item = &'static SectionId>,
         name_of: fn(SectionId) -> Option<&'static str>,
     ) -> Self {
-        let mut found = Self::default();
         let Ok(file) = object::File::parse(image) else {
-            return found;
+            return Self::default();
         };
-        for &id in ids {
-            let section = name_of(id).and_then(|name| file.section_by_name(name));
-            match section.as_ref().map(load) {
-                Some(Some(stored)) => found.stored.push((id, stored)),
-                Some(None) => found.unreadable = name_of(id),
-                None => {}
-            }
-        }
-        found
+        let found = ids.into_iter().filter_map(|&id| {
+            let name = name_of(id)?;
+            Some(DebugSection {
+                id,
+                name,
+                place: file.section_by_name(name)?.compressed_file_range().ok(),
+                inflated: OnceLock::new(),
+            })
+        });
+        Self(found.collect())
+    }
+
+    /// The name of one that is there, but could not be read.
+    pub fn unreadable(&self, file: &Image) -> Option<&'static str> {
+        let mut latest_first = self.0.iter().rev();
+        Some(latest_first.find(|it| it.bytes(file).is_none())?.name)
     }
 
     pub(super) fn borrow<'a>(&'a self, file: &'a Image) -> Dwarf<'a> {
@@ -93,32 +111,37 @@ impl Sections {
     }
 
     fn slice<'a>(&'a self, file: &'a Image, id: SectionId) -> Slice<'a> {
-        let bytes = match self.stored.iter().find(|(stored, _)| *stored == id) {
-            Some((_, Stored::InFile(range))) => file.bytes().get(range.clone()).unwrap_or_default(),
-            Some((_, Stored::Inflated(bytes))) => bytes,
-            None => &[],
-        };
+        let section = self.0.iter().find(|it| it.id == id);
+        let bytes = section.and_then(|it| it.bytes(file)).unwrap_or_default();
         Slice::new(bytes, file.target.order.for_gimli())
     }
 }
 
-/// The size that a section claims is allocated before a byte of it is inflated.
-fn is_plausible(section: &CompressedData<'_>) -> bool {
-    let in_proportion = (section.data.len() as u64).saturating_mul(LARGEST_RATIO);
-    section.uncompressed_size <= in_proportion.max(ANY_RATIO_UP_TO)
+impl DebugSection {
+    fn is_packed(&self) -> bool {
+        self.place
+            .is_some_and(|it| it.format != CompressionFormat::None)
+    }
+
+    fn bytes<'a>(&'a self, file: &'a Image) -> Option<&'a [u8]> {
+        let stored = self.place?.data(file.bytes()).ok()?;
+        match self.is_packed() {
+            true => (self
+                .inflated
+                .get_or_init(|| inflate(stored).map(Cow::into_owned)))
+            .as_deref(),
+            false => Some(stored.data),
+        }
+    }
 }
 
 pub(crate) fn inflated<'a>(section: &object::Section<'a, '_>) -> Option<Cow<'a, [u8]>> {
-    let packed = section.compressed_data().ok().filter(is_plausible)?;
-    packed.decompress().ok()
+    inflate(section.compressed_data().ok()?)
 }
 
-fn load(section: &object::Section<'_, '_>) -> Option<Stored> {
-    Some(match inflated(section)? {
-        Cow::Owned(bytes) => Stored::Inflated(bytes),
-        Cow::Borrowed(bytes) => {
-            let start = usize::try_from(section.file_range()?.0).ok()?;
-            Stored::InFile(start..start.checked_add(bytes.len())?)
-        }
-    })
+/// The size that a section claims is allocated before a byte of it is inflated.
+fn inflate(section: CompressedData<'_>) -> Option<Cow<'_, [u8]>> {
+    let in_proportion = (section.data.len() as u64).saturating_mul(LARGEST_RATIO);
+    let is_plausible = section.uncompressed_size <= in_proportion.max(ANY_RATIO_UP_TO);
+    is_plausible.then(|| section.decompress().ok())?
 }

@@ -1,5 +1,6 @@
 //! The compilation units of an image, and the references that lead from one to another.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -73,6 +74,34 @@ impl<'a> CompilationUnits<'a> {
             shared_file,
             shared: OnceLock::new(),
         }
+    }
+
+    /// As if the image had no debug information.
+    pub(super) fn none(file: &'a Image) -> Self {
+        Self {
+            file,
+            own: UnitList::new(Dwarf::default()),
+            shared_file: None,
+            shared: OnceLock::new(),
+        }
+    }
+
+    /// For each unit, the addresses that `.debug_aranges` lists for it, which is quicker to read than
+    /// the unit. `None` for one that it lacks.
+    pub(super) fn listed_addresses(&self) -> Vec<Option<Vec<Range<u64>>>> {
+        let mut listed = vec![None; self.len()];
+        let mut lists = self.own.dwarf.debug_aranges.headers();
+        while let Ok(Some(list)) = lists.next() {
+            let start = list.debug_info_offset().0;
+            let number = (self.own.headers).binary_search_by_key(&start, |it| it.offset().0);
+            let mut entries = list.entries();
+            let ranges = std::iter::from_fn(|| entries.next().ok()?).map(|it| it.range());
+            if let Ok(number) = number {
+                let known: &mut Vec<_> = listed[number].get_or_insert_default();
+                known.extend(ranges.map(|it| it.begin..it.end));
+            }
+        }
+        listed
     }
 
     pub fn len(&self) -> usize {

@@ -34,15 +34,24 @@ impl Gaps {
     /// The functions that the debug information has in these gaps, and that the ascending `known`
     /// rows lack.
     pub fn functions<'a>(&self, image: &'a Image, known: &[Function<'a>]) -> Vec<Function<'a>> {
-        if self.ranges.is_empty() {
-            return Vec::new();
+        match self.ranges.is_empty() {
+            true => Vec::new(),
+            false => self.functions_by(image, &DebugInfo::new(image), known),
         }
+    }
+
+    pub(super) fn functions_by<'a>(
+        &self,
+        image: &'a Image,
+        debug: &DebugInfo<'a>,
+        known: &[Function<'a>],
+    ) -> Vec<Function<'a>> {
         let is_known = |address| {
             let found = known.binary_search_by_key(&address, |row| row.address);
             found.is_ok_and(|index| known[index].kind != Kind::Section)
                 && self.labels.binary_search(&address).is_err()
         };
-        let found = DebugInfo::new(image).functions(&self.ranges);
+        let found = debug.functions(&self.ranges);
         let rows = found.into_iter().map(|(range, name)| {
             let addresses = image.arch().code_address(range.start)..range.end;
             Function {

@@ -78,7 +78,7 @@ impl Sides {
 
     /// The program of `--diff-image`, if that was given.
     pub fn base_program(&self, options: &OpenOptions) -> Option<Result<Program<'_>, Error>> {
-        (self.base_modules.as_ref()).map(|it| Program::new(it, options.no_static))
+        (self.base_modules.as_ref()).map(|it| Program::new(it, options.no_static, Vec::new()))
     }
 
     /// Analyzes the bases. That needs nothing of the newer runs, so it can go on while their sum is

@@ -1,10 +1,11 @@
 //! Where each function has a frame, what it calls, and where it jumps.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::ranges;
 use crate::image::arch::Flow;
@@ -46,7 +47,8 @@ struct ModuleBodies {
     /// For code that the tables lack.
     functions: OnceCell<Functions>,
     imports: OnceCell<Imports>,
-    exports: OnceCell<FxHashMap<Box<[u8]>, Vec<Target>>>,
+    /// Ascending by the hash of the name, which saves copying thousands of names.
+    exports: OnceCell<Vec<(u64, Target)>>,
     /// By their starts.
     known: FxHashMap<u64, Rc<Body>>,
 }
@@ -94,7 +96,9 @@ impl Bodies {
         let described = module.cfi.as_ref().and_then(|it| it.function(at.offset));
         let extent = match described {
             Some((extent, _)) => extent.clone(),
-            None => (module.functions.get_or_init(|| Functions::new(image))).extent(at.offset)?,
+            None => {
+                (module.functions.get_or_init(|| Functions::listed(image))).extent(at.offset)?
+            }
         };
         let body = module.known.entry(extent.start).or_insert_with(|| {
             let tables = module.cfi.as_ref().zip(described);
@@ -163,24 +167,10 @@ impl Bodies {
         modules: &Modules,
     ) -> Option<Vec<Target>> {
         let (module, image) = self.module(id, modules)?;
-        let exports = module.exports.get_or_init(|| {
-            let mut exports = FxHashMap::<_, Vec<_>>::default();
-            for symbol in image.exports() {
-                let at = Address {
-                    module: id,
-                    offset: symbol.address,
-                };
-                exports
-                    .entry(symbol.name().into())
-                    .or_default()
-                    .push(match symbol.kind {
-                        SymbolKind::Resolver => Target::ChosenBy(at),
-                        _ => Target::At(at),
-                    });
-            }
-            exports
-        });
-        exports.get(name).cloned()
+        let (exports, hash) = (module.exports(id, image), FxBuildHasher.hash_one(name));
+        let from = exports[exports.partition_point(|it| it.0 < hash)..].iter();
+        let versions = Vec::from_iter(from.take_while(|it| it.0 == hash).map(|it| it.1.clone()));
+        (!versions.is_empty()).then_some(versions)
     }
 
     /// In order of address.
@@ -241,6 +231,21 @@ impl ModuleBodies {
             end,
             framed: Some(Vec::new()),
             branches: vec![(jump, target.clone())].into(),
+        })
+    }
+
+    fn exports(&self, module: ModuleId, image: &Image) -> &[(u64, Target)] {
+        self.exports.get_or_init(|| {
+            let mut exports = Vec::from_iter(image.exports().map(|symbol| {
+                let offset = symbol.address;
+                let target = match symbol.kind {
+                    SymbolKind::Resolver => Target::ChosenBy(Address { module, offset }),
+                    _ => Target::At(Address { module, offset }),
+                };
+                (FxBuildHasher.hash_one(symbol.name()), target)
+            }));
+            exports.sort_unstable_by_key(|it| it.0);
+            exports
         })
     }
 

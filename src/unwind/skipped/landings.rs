@@ -66,10 +66,14 @@ impl Bodies {
         modules: &mut Modules,
     ) -> Option<Vec<Target>> {
         self.exported(scope.likeliest, name, modules).or_else(|| {
-            let libraries = scope.libraries.as_mut()?(modules).into_iter();
-            // Which of several the loader took is not known, so all count.
-            let all = libraries.filter_map(|it| self.exported(it, name, modules));
-            Some(Vec::from_iter(all.flatten())).filter(|it| !it.is_empty())
+            let libraries = scope.libraries.as_mut()?;
+            (0..)
+                .map_while(|number| {
+                    let library = libraries(number, modules)?;
+                    Some(self.exported(library, name, modules))
+                })
+                .flatten()
+                .next()
         })
     }
 }

@@ -15,8 +15,8 @@ use crate::modules::{Address, ModuleId, Modules};
 use bodies::{Bodies, Target};
 use landings::Scope;
 
-/// Opens the libraries of the process, for a function that is imported from one of them.
-pub(crate) type Libraries<'l> = &'l mut dyn FnMut(&mut Modules) -> Vec<ModuleId>;
+/// Opens the process's library of this number, in the search for a function that is imported.
+pub(crate) type Libraries<'l> = &'l mut dyn FnMut(usize, &mut Modules) -> Option<ModuleId>;
 
 /// What lies between two neighbours in a chain.
 #[derive(Clone, Copy, Default)]

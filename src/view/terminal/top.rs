@@ -41,7 +41,8 @@ impl Page<'_, '_> {
         if let (more @ 1.., samples) = top.rest {
             let mut row: [Cell; 10] = Default::default();
             row[0] = Tone::Faint.of(self.share(samples));
-            row[8] = Tone::Faint.of(format!("({} more)", count(more as u64)));
+            let or_more = if top.has_uncounted { "+" } else { "" };
+            row[8] = Tone::Faint.of(format!("({}{or_more} more)", count(more as u64)));
             rows.push(row);
         }
 

@@ -71,7 +71,19 @@ pub(crate) struct DebugInfo<'a> {
 
 impl<'a> DebugInfo<'a> {
     pub fn new(image: &'a Image) -> Self {
-        let units = CompilationUnits::new(image, SharedFileSearch::AlsoNearby);
+        image.file_with_lines().inflate_dwarf();
+        Self::of(
+            image,
+            CompilationUnits::new(image, SharedFileSearch::AlsoNearby),
+        )
+    }
+
+    /// It knows of no address, and costs nothing.
+    pub fn unread(image: &'a Image) -> Self {
+        Self::of(image, CompilationUnits::none(image))
+    }
+
+    fn of(image: &'a Image, units: CompilationUnits<'a>) -> Self {
         let mut info = Self {
             tables: (0..units.len()).map(|_| OnceLock::new()).collect(),
             units,
@@ -150,15 +162,18 @@ impl<'a> DebugInfo<'a> {
 
     /// Where units overlap, as they do for C++'s inline functions, the linker kept the first.
     fn find_owners(&self) -> Vec<(Range<u64>, usize)> {
-        let claims = (0..self.units.len())
-            .into_par_iter()
-            .flat_map_iter(|number| {
-                let claimed = self.claimed_by(number).unwrap_or_default();
-                claimed.into_iter().map(move |range| (range, number))
-            });
+        let listed = self.units.listed_addresses().into_par_iter().enumerate();
+        let claims = listed.flat_map_iter(|(number, listed)| {
+            let claimed = match listed.filter(|_| !self.at_zero.has_function()) {
+                Some(listed) => listed.into_iter().filter(|it| it.start != 0).collect(),
+                None => self.claimed_by(number).unwrap_or_default(),
+            };
+            claimed.into_iter().map(move |range| (range, number))
+        });
         ranges::flatten(claims.collect())
     }
 
+    /// By the unit itself, whose lines tell the code at zero from what the linker discarded.
     fn claimed_by(&self, number: usize) -> Option<Vec<Range<u64>>> {
         let addresses = self.units.with_unit(number, |unit| unit.addresses())?;
         let mut stated = addresses.may_have_code.then_some(addresses.ranges)?;

@@ -140,12 +140,13 @@ impl Files {
         (self.embedded.get(&self.list[id.0].seen.path))?.name_at(address)
     }
 
-    /// Opens every library of a process, whether or not a stack has passed through it.
-    pub fn libraries(&mut self, process: &Process, modules: &mut Modules) -> Vec<ModuleId> {
+    /// The libraries of a process. Those that no stack has passed through yet come last.
+    pub fn libraries(&self, process: &Process) -> Vec<FileId> {
         let is_library = |id: &FileId| base_name(&self.list[id.0].seen.path).contains(".so");
         let mut libraries = Vec::from_iter(process.space.files().filter(is_library));
+        libraries.sort_by_key(|it| (self.list[it.0].found.is_none(), it.0));
         libraries.dedup();
-        (libraries.into_iter().map(|it| self.find(it, modules))).collect()
+        libraries
     }
 
     /// Whether it could be a program, rather than a library or data.

@@ -27,7 +27,7 @@ impl Code<'_> {
     pub fn map(&mut self, record: &Record, tasks: &mut Processes) -> Option<()> {
         let mut body = record.body();
         let (pid, _tid) = (body.i32()?, body.i32()?);
-        let (start, length, file_offset) = (body.u64()?, body.u64()?, body.u64()?);
+        let (start, length, mut file_offset) = (body.u64()?, body.u64()?, body.u64()?);
         let (mut build_id, mut inode) = (None, None);
         let protection = if record.kind == kind::MMAP2 {
             let mut id = body.take(24)?;
@@ -48,12 +48,19 @@ impl Code<'_> {
         } else {
             0
         };
-        let path = body.text();
+        let mut path = body.text();
         if record.mode() == Mode::Kernel {
             self.kernel.map(&path, start, file_offset, build_id);
             return Some(());
         }
         let is_executable = protection & EXECUTABLE != 0;
+        if is_executable
+            && path.ends_with(".apk")
+            && let Some((library, start)) = self.modules.library_in_archive(&path, file_offset)
+        {
+            // The inode is the archive's, and says nothing of the library.
+            (path, file_offset, inode) = (library, file_offset.saturating_sub(start), None);
+        }
         // The frames of interpreted Java point into its dex files, which are data.
         let file = (is_executable || self.is_simpleperf).then(|| {
             let mapped = file_offset..file_offset.saturating_add(length);

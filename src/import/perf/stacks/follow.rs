@@ -116,8 +116,13 @@ impl StackReader<'_> {
         let Some(inner) = inner.filter(|_| self.chain.has_frame_pointers) else {
             return true;
         };
-        let files = &mut self.code.files;
-        let mut libraries = |modules: &mut _| files.libraries(process, modules);
+        let (files, mut listed) = (&mut self.code.files, None);
+        let mut libraries = |number: usize, modules: &mut _| {
+            let library = *listed
+                .get_or_insert_with(|| files.libraries(process))
+                .get(number)?;
+            Some(files.find(library, modules))
+        };
         let skipped = (self.skipped).between(inner, outer, self.code.modules, &mut libraries);
         self.steps
             .extend(skipped.has_gap.then_some(StackEntry::Gap));
