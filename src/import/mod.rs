@@ -1,5 +1,6 @@
 //! Recordings and other tools' files, read as recordings. `docs/imports.md` describes them.
 
+mod budget;
 mod fault;
 mod list;
 mod perf;
@@ -31,7 +32,7 @@ impl ImportFormat {
         match Signature::of(&start) {
             Some(Signature::Perf) => Some(Self::Perf),
             Some(Signature::Elf) => None,
-            _ if pprof::starts(&start) => Some(Self::Pprof),
+            _ if pprof::starts(&contents.stored) => Some(Self::Pprof),
             _ => {
                 let survey = list::may_start(&start).then(|| list::survey(contents))??;
                 Some(Self::List(survey.into()))
@@ -115,7 +116,7 @@ fn with_states(
 
 /// Whether `--export pprof` wrote these bytes.
 pub(crate) fn is_pprof_export(stored: &[u8]) -> bool {
-    pprof::starts(&contents::start(stored)) && pprof::is_export(stored)
+    pprof::starts(stored) && pprof::is_export(stored)
 }
 
 /// Stacks share their outer frames, and this many that differ take about a gigabyte.

@@ -62,7 +62,11 @@ impl<'m, 'a> LocationIds<'m, 'a> {
                 Some((Vertex::Function(row), frame.line.as_ref()))
             });
             let address = model.places().address(place);
-            let id = self.add(Some(address.module), address.offset, frames);
+            // The row of the folded functions is in no module, and must stay one row when it is read.
+            let holder = table.row_of(model.places().holder(place));
+            let is_folded = holder.is_some_and(|row| table.rows[row].id.is_none());
+            let module = Some(address.module).filter(|_| !is_folded);
+            let id = self.add(module, address.offset, frames);
             *self.of_places[place].insert(id)
         })
     }
@@ -104,7 +108,7 @@ impl<'m, 'a> LocationIds<'m, 'a> {
             let start = start.filter(|start| path == Some(&*start.path));
             PprofFunction {
                 name: sanitize(&Label::Vertex(vertex).name(self.table)).into_owned(),
-                symbol: sanitize(row.map_or("", |row| &row.names().symbol)).into_owned(),
+                symbol: row.map_or_else(String::new, |row| portable_symbol(self.model, row)),
                 path: sanitize(&line.map(Line::path_text).unwrap_or_default()).into_owned(),
                 start_line: start.map_or(0, |start| start.number),
             }
@@ -117,4 +121,13 @@ impl<'m, 'a> LocationIds<'m, 'a> {
             Vertex::Cycle(_) => None,
         }
     }
+}
+
+/// The symbol without the underscore that some targets put before each, which only the image tells.
+fn portable_symbol(model: &Samples<'_>, row: &Row) -> String {
+    let symbol = row.names().symbol.as_bytes();
+    let module = row.routine.module.filter(|_| !row.routine.is_inlined());
+    let image = module.and_then(|id| model.program.modules[id].image.as_ref());
+    let symbol = image.map_or(symbol, |it| it.without_prefix(symbol));
+    sanitize(&String::from_utf8_lossy(symbol)).into_owned()
 }

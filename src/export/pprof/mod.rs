@@ -18,7 +18,8 @@ use crate::recording::{Measure, file, proto};
 use crate::stacks::Hit;
 use locations::{ExportTables, LocationIds};
 
-/// An export can hold millions of frames, so it is packed at the fastest level.
+/// An export can hold millions of frames, so it is packed at the fastest level. That never packs
+/// 256 bytes into one, on which the reader's limits rely.
 const GZIP_LEVEL: u32 = 1;
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -27,15 +28,18 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let types = SampleTypes::add(model, &mut tables);
     add_comments(model, &mut tables);
     tables.set_duration(model.window().map_or(0.0, |it| it / model.rate()));
+    let mut writer = PprofWriter::new(out, GZIP_LEVEL);
+    // These come first, so that a reader knows the file for ours from its start.
+    writer.write_tables(&mut tables)?;
     let mut export = PprofExport {
         model,
         types,
         locations: LocationIds::new(model, &table, tables),
-        writer: PprofWriter::new(out, GZIP_LEVEL),
+        writer,
     };
     export.write_stacks()?;
     export.write_calls(&table)?;
-    // The tables come last, since the samples decide which locations are in them.
+    // The other tables come last, since the samples decide which locations are in them.
     export.writer.write_tables(&mut export.locations.tables)?;
     export.writer.finish()
 }
@@ -50,15 +54,18 @@ struct SampleTypes {
 
 impl SampleTypes {
     fn add(model: &Samples<'_>, tables: &mut ExportTables<'_>) -> Self {
-        let (has_calls, has_samples) = (!model.is_measured(), model.counts_samples());
+        let amount = model.known_rate().zip(amount_kind(model));
+        // A profile must have some type, even if it is empty.
+        let has_samples = model.counts_samples() || amount.is_none();
+        let has_calls = !model.is_measured();
         if has_calls {
             tables.add_count_type("calls");
         }
         if has_samples {
             tables.add_count_type("samples");
         }
-        let amount_per_sample = (model.known_rate().zip(amount_kind(model)))
-            .map(|(rate, kind)| tables.add_amount_type(&sanitize(kind), model.unit()) / rate);
+        let amount_per_sample =
+            amount.map(|(rate, kind)| tables.add_amount_type(&sanitize(kind), model.unit()) / rate);
         if has_samples {
             tables.set_period(amount_per_sample.map_or(1, |it| it.round() as i64));
         }

@@ -2,15 +2,22 @@
 
 use std::io::{self, BufRead, Read};
 
+use crate::base::contents;
+use crate::import::budget::Budget;
 use crate::import::fault::Fault;
 
 const VARINT: u64 = 0;
 const DELIMITED: u64 = 2;
-const LONGEST_FIELD: u64 = 64 << 20;
+/// A file may unpack to this, or to [`MOST_PACKED`] times its size if that is more.
 const LONGEST_STREAM: u64 = 2 << 30;
+const MOST_PACKED: u64 = 256;
+/// What a byte of a field may come to while that is decoded.
+const DECODED_BYTE: u64 = 32;
+const PIECE: u64 = 1 << 20;
 
-pub(super) struct Fields<R> {
-    stream: R,
+pub(super) struct Fields<'a> {
+    stream: Box<dyn BufRead + 'a>,
+    longest_stream: u64,
     /// Of the latest field, in the unpacked bytes.
     pub offset: u64,
     /// The latest field with its key: by itself a message of the same type.
@@ -19,10 +26,11 @@ pub(super) struct Fields<R> {
     contents: usize,
 }
 
-impl<R: BufRead> Fields<R> {
-    pub fn new(stream: R) -> Self {
+impl<'a> Fields<'a> {
+    pub fn new(stored: &'a [u8]) -> Self {
         Self {
-            stream,
+            stream: contents::stream(stored),
+            longest_stream: LONGEST_STREAM.max(MOST_PACKED * stored.len() as u64),
             offset: 0,
             bytes: Vec::new(),
             contents: 0,
@@ -30,16 +38,25 @@ impl<R: BufRead> Fields<R> {
     }
 
     /// The next field's number.
-    pub fn next(&mut self) -> Result<Option<u64>, Fault> {
+    pub fn next(&mut self, budget: &Budget) -> Result<Option<u64>, Fault> {
         self.offset += self.bytes.len() as u64;
         self.bytes.clear();
-        if self.offset > LONGEST_STREAM {
-            return Err(Fault::too_large(format!("{} GiB", LONGEST_STREAM >> 30)));
+        if self.offset > self.longest_stream {
+            return Err(Fault::too_large(format!(
+                "{} GiB",
+                self.longest_stream >> 30
+            )));
         }
-        self.read().map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => Fault::cut(self.offset + self.bytes.len() as u64),
-            _ => Fault::reading(self.offset, &error),
-        })
+        let Some((number, length)) = self.read_key().map_err(|it| self.fault(&it))? else {
+            return Ok(None);
+        };
+        // A length that the file does not bear out is damage, so the limit is met while reading.
+        let end = length.saturating_add(self.contents as u64);
+        while let left @ 1.. = end - self.bytes.len() as u64 {
+            budget.admit(self.bytes.len() as u64 * DECODED_BYTE)?;
+            (self.read_piece(left.min(PIECE))).map_err(|it| self.fault(&it))?;
+        }
+        Ok(Some(number))
     }
 
     /// `None` if the latest field is a number.
@@ -48,22 +65,32 @@ impl<R: BufRead> Fields<R> {
         self.bytes.get(self.contents..).filter(|_| is_delimited)
     }
 
-    fn read(&mut self) -> io::Result<Option<u64>> {
+    fn fault(&self, error: &io::Error) -> Fault {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Fault::cut(self.offset + self.bytes.len() as u64),
+            _ => Fault::reading(self.offset, error),
+        }
+    }
+
+    /// The next field's number, and how many of its bytes are still to come.
+    fn read_key(&mut self) -> io::Result<Option<(u64, u64)>> {
         if self.stream.fill_buf()?.is_empty() {
             return Ok(None);
         }
         let key = self.varint()?;
         let length = match (key & 7, self.varint()?) {
             (VARINT, _) => 0,
-            (DELIMITED, length @ ..=LONGEST_FIELD) => length,
+            (DELIMITED, length) => length,
             _ => return Err(io::Error::other("no field of a profile starts so")),
         };
         self.contents = self.bytes.len();
-        let read = (&mut self.stream)
-            .take(length)
-            .read_to_end(&mut self.bytes)?;
-        match read as u64 == length {
-            true => Ok(Some(key >> 3)),
+        Ok(Some((key >> 3, length)))
+    }
+
+    fn read_piece(&mut self, length: u64) -> io::Result<()> {
+        let mut piece = (&mut self.stream).take(length);
+        match piece.read_to_end(&mut self.bytes)? as u64 == length {
+            true => Ok(()),
             false => Err(io::ErrorKind::UnexpectedEof.into()),
         }
     }

@@ -8,8 +8,8 @@ mod values;
 use prost::Message;
 
 use super::ImportOptions;
+use super::budget::{Budget, ENTRY};
 use super::fault::Fault;
-use crate::base::contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::unit::Unit;
 use crate::modules::Modules;
@@ -21,27 +21,48 @@ use samples::SampleReader;
 use values::Columns;
 
 const SAMPLE: u64 = 2;
+const STRING: u64 = 6;
 const HEADER: u64 = 1001;
-/// Of all that is no sample. Decoding can take thirty times as much memory.
-const LARGEST_TABLES: usize = 48 << 20;
+/// What a byte of text costs, with its copies.
+const TEXT_BYTE: u64 = 4;
+/// What a byte of any other table costs, since two bytes make an entry.
+const TABLE_BYTE: u64 = ENTRY / 2;
+/// So many fields decide whether a file is a profile.
+const FIRST_FIELDS: usize = 64;
 
 /// The format has no magic number, so its first fields must each look like one of a profile.
-pub(super) fn starts(start: &[u8]) -> bool {
-    if start.starts_with(file::MAGIC) {
-        return true;
-    }
-    let mut fields = Fields::new(start);
+pub(super) fn starts(stored: &[u8]) -> bool {
+    let (mut fields, budget) = (Fields::new(stored), Budget::of(stored));
     let (mut count, mut has_evidence) = (0, false);
-    while let Ok(Some(number)) = fields.next() {
+    while count < FIRST_FIELDS {
+        let number = match fields.next(&budget) {
+            Ok(Some(number)) => number,
+            // The reader names the limit that this field has passed.
+            Err(Fault::Unusable(..)) => {
+                return has_evidence || fields.contents().is_some_and(starts_message);
+            }
+            _ => break,
+        };
         match (number, fields.contents()) {
-            (1 | 3..=5 | 11, Some([0x08, ..])) | (6, Some([])) => has_evidence = true,
-            (1..=5 | 11, Some([] | [0x08 | 0x0a | 0x10 | 0x12, ..])) => {}
-            (6 | 13, Some(_)) | (7..=10 | 12..=15, None) => {}
+            _ if fields.bytes == file::MAGIC => return true,
+            (1 | 3..=5 | 11, Some([0x08, ..])) | (STRING, Some([])) => has_evidence = true,
+            (SAMPLE, Some(sample)) if !has_evidence && has_values(sample) => has_evidence = true,
+            (1..=5 | 11, Some(message)) if starts_message(message) => {}
+            (STRING | 13, Some(_)) | (7..=10 | 12..=15, None) => {}
             _ => return false,
         }
         count += 1;
     }
     has_evidence && count >= 3
+}
+
+/// Whether the bytes start with one of the first fields of a message of the format.
+fn starts_message(bytes: &[u8]) -> bool {
+    matches!(bytes, [] | [0x08 | 0x0a | 0x10 | 0x12 | 0x1a, ..])
+}
+
+fn has_values(sample: &[u8]) -> bool {
+    proto::Sample::decode(sample).is_ok_and(|it| !it.value.is_empty())
 }
 
 /// All of a profile but its samples.
@@ -50,6 +71,8 @@ struct Tables {
     profile: proto::Profile,
     /// Only our own recordings have one.
     header: Option<Header>,
+    /// Whether it is our recording or our export. Another tool's labels and names may mean anything.
+    is_ours: bool,
 }
 
 /// Samples may come before the tables that they refer to, so the file is read twice.
@@ -58,11 +81,11 @@ pub(super) fn read(
     modules: &mut Modules,
     options: ImportOptions<'_>,
 ) -> Result<Recording, Fault> {
-    let mut tables = Tables::default();
+    let (mut tables, mut budget) = (Tables::default(), Budget::of(stored));
     let mut has_samples = false;
-    let outcome = tables.read(stored, &mut has_samples);
+    let outcome = tables.read(stored, &mut budget, &mut has_samples);
     // Only our own order of fields leaves the names whole when the end is lost.
-    if !(has_samples && tables.header.is_some()) {
+    if !(has_samples && tables.header.is_some() && matches!(outcome, Err(Fault::Broken(_)))) {
         outcome.map_err(Fault::beyond_salvage)?;
     }
     if let Some(header) = tables
@@ -73,10 +96,9 @@ pub(super) fn read(
         let cause = format!("is a recording of version {}", header.version);
         return Err(Fault::Unusable(cause, "read it with a newer rgprof"));
     }
-    let columns = Columns::choose(&tables, options.event)?;
-    let steps = places::steps(&tables, modules);
+    let columns = Columns::choose(&tables, options.event, &mut budget)?;
+    let steps = places::steps(&tables, modules, &mut budget)?;
     let version = tables.header.as_ref().map(|it| it.version);
-    let is_ours = version.is_some() || tables.is_export();
     let mut recording = Recording {
         origin: format!("pprof, {}", columns.name),
         unit: columns.unit.clone(),
@@ -111,8 +133,9 @@ pub(super) fn read(
         columns,
         steps,
         promised,
-        is_ours,
+        budget,
         threads: ThreadNumbers::default(),
+        labelled_threads: Default::default(),
         first_stacks: Default::default(),
         recording,
     };
@@ -125,9 +148,7 @@ pub(super) fn read(
         Ok(()) => None,
         Err(fault) => Some(fault.salvaged(options.salvage)?),
     };
-    stack_use
-        .into_iter()
-        .for_each(|it| reader.add_stack_use(it));
+    (stack_use.into_iter()).try_for_each(|it| reader.add_stack_use(it))?;
     let mut recording = reader.recording;
     recording.findings.extend(finding);
     recording.events = reader.columns.events();
@@ -151,14 +172,27 @@ fn end_of_samples(recording: &Recording) -> f64 {
 /// Whether `--export pprof` wrote the file.
 pub(super) fn is_export(stored: &[u8]) -> bool {
     let mut tables = Tables::default();
-    tables.read(stored, &mut false).is_ok() && tables.is_export()
+    let outcome = tables.read(stored, &mut Budget::of(stored), &mut false);
+    outcome.is_ok() && tables.is_ours && tables.header.is_none()
+}
+
+/// Every export has one of these comments, and no other tool writes them.
+fn is_comment_of_export(text: &[u8]) -> bool {
+    matches!(
+        str::from_utf8(text),
+        Ok(file::ESTIMATED | file::MEASURED | file::KERNEL_ONLY | file::NO_STACKS)
+    )
 }
 
 impl Tables {
-    fn read(&mut self, stored: &[u8], has_samples: &mut bool) -> Result<(), Fault> {
-        let mut fields = Fields::new(contents::stream(stored));
-        let mut size = 0;
-        while let Some(number) = fields.next()? {
+    fn read(
+        &mut self,
+        stored: &[u8],
+        budget: &mut Budget,
+        has_samples: &mut bool,
+    ) -> Result<(), Fault> {
+        let mut fields = Fields::new(stored);
+        while let Some(number) = fields.next(budget)? {
             if number == SAMPLE {
                 *has_samples = true;
                 match &self.header {
@@ -166,17 +200,28 @@ impl Tables {
                     _ => continue,
                 }
             }
-            size += fields.bytes.len();
-            if size > LARGEST_TABLES {
-                let limit = format!("{} MiB of names and addresses", LARGEST_TABLES >> 20);
-                return Err(Fault::too_large(limit));
-            }
-            let decoded = match number {
-                HEADER => (self.header.get_or_insert_default())
-                    .merge(fields.contents().unwrap_or_default()),
-                _ => self.profile.merge(&*fields.bytes),
+            let byte = if number == STRING {
+                TEXT_BYTE
+            } else {
+                TABLE_BYTE
             };
-            decoded.map_err(|error| Fault::damaged(fields.offset, error))?;
+            budget.spend(1, ENTRY + byte * fields.bytes.len() as u64)?;
+            match (number, fields.contents()) {
+                // Paths and symbols are in whatever encoding their system has.
+                (STRING, Some(text)) => {
+                    let text = String::from_utf8_lossy(text).into_owned();
+                    self.profile.string_table.push(text);
+                    Ok(())
+                }
+                (HEADER, Some(header)) => self.header.get_or_insert_default().merge(header),
+                _ => self.profile.merge(&*fields.bytes),
+            }
+            .map_err(|error| Fault::damaged(fields.offset, error))?;
+            self.is_ours |= fields.bytes == file::MAGIC
+                || number == STRING && fields.contents().is_some_and(is_comment_of_export);
+            if self.is_ours {
+                budget.raise_for_our_own();
+            }
         }
         Ok(())
     }
@@ -215,17 +260,6 @@ impl Tables {
         } else {
             Paths::Measured
         }
-    }
-
-    /// Whether `--export pprof` wrote the file.
-    fn is_export(&self) -> bool {
-        let comments = [
-            file::ESTIMATED,
-            file::MEASURED,
-            file::KERNEL_ONLY,
-            file::NO_STACKS,
-        ];
-        comments.iter().any(|it| self.has_comment(it))
     }
 
     /// Our export of a `gmon.out` says in a comment that its stacks were never seen.

@@ -4,29 +4,40 @@ use std::collections::btree_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::Tables;
+use super::{TEXT_BYTE, Tables};
+use crate::import::budget::{Budget, ENTRY};
+use crate::import::fault::Fault;
 use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, StatedFrame};
 use crate::recording::proto::{Function, Location, Mapping};
 use crate::recording::{StackEntry, file};
 
-/// Inlining goes nowhere near so deep, and each frame costs a copy of its names.
-const MOST_INLINED: usize = 128;
-const LONGEST_NAME: usize = 16 << 10;
-/// Of the names and paths that locations repeat.
-const MOST_BYTES_OF_NAMES: usize = 512 << 20;
+/// What a location is in a stack.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub entry: StackEntry,
+    /// How many frames it makes, with those of inlined functions.
+    pub frames: usize,
+}
 
 /// By the id of the location.
-pub(super) fn steps(tables: &Tables, modules: &mut Modules) -> FxHashMap<u64, StackEntry> {
+pub(super) fn steps(
+    tables: &Tables,
+    modules: &mut Modules,
+    budget: &mut Budget,
+) -> Result<FxHashMap<u64, Step>, Fault> {
     let profile = &tables.profile;
     let mut places = LocationReader {
         tables,
         functions: profile.function.iter().map(|it| (it.id, it)).collect(),
         mappings: FxHashMap::default(),
-        bytes_left: MOST_BYTES_OF_NAMES,
+        budget,
         modules,
     };
-    places.add_mappings();
-    let steps = profile.location.iter().map(|it| (it.id, places.step(it)));
+    places.add_mappings()?;
+    let steps = profile.location.iter().map(|it| {
+        let (entry, frames) = (places.entry(it)?, it.line.len().max(1));
+        Ok((it.id, Step { entry, frames }))
+    });
     steps.collect()
 }
 
@@ -34,14 +45,16 @@ struct LocationReader<'a> {
     tables: &'a Tables,
     functions: FxHashMap<u64, &'a Function>,
     mappings: FxHashMap<u64, (&'a Mapping, ModuleId)>,
-    bytes_left: usize,
+    budget: &'a mut Budget,
     modules: &'a mut Modules,
 }
 
 impl LocationReader<'_> {
     /// The first, which is the program, and each that a location is in.
-    fn add_mappings(&mut self) {
-        let Tables { profile, header } = self.tables;
+    fn add_mappings(&mut self) -> Result<(), Fault> {
+        let Tables {
+            profile, header, ..
+        } = self.tables;
         let mut has_names = FxHashMap::<u64, bool>::default();
         for location in &profile.location {
             *has_names.entry(location.mapping_id).or_default() |= !location.line.is_empty();
@@ -51,9 +64,11 @@ impl LocationReader<'_> {
                 continue;
             }
             let stored = header.as_ref().and_then(|it| it.modules.get(index));
-            let path = self.tables.text(mapping.filename);
+            let [path, build_id] =
+                [mapping.filename, mapping.build_id].map(|it| self.tables.text(it));
+            self.budget.spend(path.len() + build_id.len(), TEXT_BYTE)?;
             // Go has ids of another kind.
-            let build_id = hex::decode(self.tables.text(mapping.build_id)).ok();
+            let build_id = hex::decode(build_id).ok();
             // Each part of a journal has mappings of its own.
             let is_first = profile
                 .mapping
@@ -79,25 +94,28 @@ impl LocationReader<'_> {
                 module.add_symbols(symbols.map(|it| (it.start..it.end, it.name.clone())));
             }
         }
+        Ok(())
     }
 
-    fn step(&mut self, location: &Location) -> StackEntry {
+    fn entry(&mut self, location: &Location) -> Result<StackEntry, Fault> {
         let mapped = self.mappings.get(&location.mapping_id).copied();
-        let is_ours = self.tables.header.is_some();
-        // Other tools put 0 for a frame that is only a name.
-        let has_address = is_ours || location.address != 0;
+        let is_ours = self.tables.is_ours;
+        // Outside a recording, 0 may stand for a frame that is only a name, which no image must replace.
+        let lacks_image = mapped.is_some_and(|(_, id)| self.modules[id].image.is_none());
+        let has_address =
+            location.address != 0 || self.tables.header.is_some() || is_ours && lacks_image;
         let address = mapped.filter(|_| has_address);
         let address = address.map(|(mapping, id)| self.address(location.address, mapping, id));
         if let Some(at) = address.filter(|at| self.modules[at.module].image.is_some()) {
             // A target's address that lay in no image was kept as the main one's.
-            let is_stray = is_ours && at.module == ModuleId::MAIN;
+            let is_stray = self.tables.header.is_some() && at.module == ModuleId::MAIN;
             let elsewhere = is_stray
                 .then(|| self.modules.beside_main(at.offset))
                 .flatten();
-            return StackEntry::Code(elsewhere.unwrap_or(at));
+            return Ok(StackEntry::Code(elsewhere.unwrap_or(at)));
         }
-        let frames = self.frames(location);
-        match (address, &frames[..]) {
+        let frames = self.frames(location)?;
+        Ok(match (address, &frames[..]) {
             (Some(at), []) => StackEntry::Code(at),
             (Some(at), _) if self.state(at, &frames) => StackEntry::Code(at),
             (None, [only]) if is_ours && only.function == file::EXCEPTION => {
@@ -106,7 +124,13 @@ impl LocationReader<'_> {
                     _ => StackEntry::Exception,
                 }
             }
-            (None, [only]) if is_ours && only.function == file::UNFINISHED => {
+            (None, [only])
+                if is_ours
+                    && matches!(
+                        &*only.function,
+                        file::UNFINISHED | file::UNFINISHED_IN_EXPORT
+                    ) =>
+            {
                 StackEntry::Unfinished
             }
             (None, []) if self.modules.main_image().is_some() => {
@@ -118,7 +142,7 @@ impl LocationReader<'_> {
                 StackEntry::Code(self.modules.address_of(location.address))
             }
             _ => StackEntry::Code(self.without_address(frames)),
-        }
+        })
     }
 
     fn address(&self, running: u64, mapping: &Mapping, module: ModuleId) -> Address {
@@ -160,22 +184,26 @@ impl LocationReader<'_> {
     }
 
     /// Outermost first.
-    fn frames(&mut self, location: &Location) -> Vec<StatedFrame> {
-        let mut text = |index| {
-            let text = self.tables.text(index);
-            let text = &text[..text.floor_char_boundary(LONGEST_NAME.min(self.bytes_left))];
-            self.bytes_left -= text.len();
-            Some(text.to_owned()).filter(|text| !text.is_empty())
-        };
-        let lines = location.line.iter().rev().take(MOST_INLINED);
-        let frames = lines.filter_map(|line| {
-            let function = self.functions.get(&line.function_id)?;
+    fn frames(&mut self, location: &Location) -> Result<Vec<StatedFrame>, Fault> {
+        let text = |index| Some(self.tables.text(index)).filter(|text| !text.is_empty());
+        let mut frames = Vec::new();
+        for line in location.line.iter().rev() {
+            let Some(function) = self.functions.get(&line.function_id) else {
+                continue;
+            };
+            let Some(name) = text(function.system_name).or(text(function.name)) else {
+                continue;
+            };
             let number = u32::try_from(line.line).ok().filter(|&number| number != 0);
-            Some(StatedFrame {
-                function: text(function.system_name).or_else(|| text(function.name))?,
-                line: number.and_then(|number| Some((text(function.filename)?, number))),
-            })
-        });
-        frames.collect()
+            let source = text(function.filename).zip(number);
+            // Each frame has a copy of its names.
+            let length = name.len() + source.map_or(0, |it| it.0.len());
+            self.budget.spend(1, ENTRY + TEXT_BYTE * length as u64)?;
+            frames.push(StatedFrame {
+                function: name.to_owned(),
+                line: source.map(|(path, number)| (path.to_owned(), number)),
+            });
+        }
+        Ok(frames)
     }
 }

@@ -1,8 +1,9 @@
 //! Which of a sample's values are its count and its weight.
 
-use super::Tables;
+use super::{TEXT_BYTE, Tables};
 use crate::base::sanitize::sanitize;
 use crate::base::unit::Unit;
+use crate::import::budget::Budget;
 use crate::import::fault::Fault;
 use crate::recording::EventSummary;
 use crate::recording::proto::ValueType;
@@ -28,11 +29,19 @@ enum Count {
 }
 
 impl Columns {
-    /// The type called `event`. Without that, time if there is any, else samples, else what pprof
-    /// would show.
-    pub fn choose(tables: &Tables, event: Option<&str>) -> Result<Self, Fault> {
+    /// The type called `event`. Without that, time if there is any, else another tool's samples,
+    /// else what pprof would show.
+    pub fn choose(
+        tables: &Tables,
+        event: Option<&str>,
+        budget: &mut Budget,
+    ) -> Result<Self, Fault> {
         let profile = &tables.profile;
         let types = &profile.sample_type;
+        (types.iter()).try_for_each(|it| budget.spend(tables.text(it.kind).len(), TEXT_BYTE))?;
+        // A type's name becomes a unit, which stands in every view and in many messages.
+        let name_of = |it: &ValueType| sanitize(tables.text(it.kind));
+        let event = event.map(sanitize);
         let per_second = |it: &ValueType| match tables.text(it.unit) {
             "nanoseconds" | "nanosecond" | "ns" => Some(1e9),
             "microseconds" | "microsecond" | "us" => Some(1e6),
@@ -42,13 +51,12 @@ impl Columns {
         };
         let is_default = |it: &ValueType| it.kind == profile.default_sample_type;
         let counts = |it: &ValueType| matches!(tables.text(it.kind), "samples" | "sample");
-        let is_ours = tables.header.is_some();
         // Of equals, this takes the last.
         let best = (types.iter().enumerate()).max_by_key(|(_, it)| {
             (
-                event == Some(tables.text(it.kind)),
+                event == Some(name_of(it)),
                 per_second(it).is_some(),
-                counts(it) && !is_ours,
+                counts(it) && !tables.is_ours,
                 is_default(it),
             )
         });
@@ -57,23 +65,19 @@ impl Columns {
             return Err(Fault::Unusable(cause.into(), "record it again"));
         };
         let has_period = (profile.period_type).is_some_and(|it| it.unit == chosen.unit);
-        let name = tables.text(chosen.kind);
-        let names = types.iter().map(|it| tables.text(it.kind));
-        if let Some(event) = event.filter(|&it| it != name) {
+        let (name, names) = (name_of(chosen), types.iter().map(name_of));
+        if let Some(event) = event.filter(|it| *it != name) {
             let cause = format!(
                 "has no event {event}, but {}",
                 Vec::from_iter(names).join(", ")
             );
-            return Err(Fault::Unusable(
-                sanitize(&cause).into(),
-                "give --event one of those",
-            ));
+            return Err(Fault::Unusable(cause, "give --event one of those"));
         }
         // Counts of samples and of calls go with the weight, and are no events of their own.
         let events = (names.enumerate())
-            .filter(|&(at, it)| at == weight || !["samples", "sample", "calls"].contains(&it));
+            .filter(|(at, it)| *at == weight || !["samples", "sample", "calls"].contains(&&**it));
         let events = events.map(|(at, name)| {
-            let (name, is_shown) = (name.to_owned(), at == weight);
+            let (name, is_shown) = (name.into_owned(), at == weight);
             (
                 at,
                 EventSummary {
@@ -87,10 +91,10 @@ impl Columns {
             _ if per_second(chosen).is_some() => Unit::Seconds,
             unit @ ("samples" | "bytes") => Unit::named(unit),
             _ if counts(chosen) => Unit::Samples,
-            _ => Unit::named(name),
+            _ => Unit::named(&name),
         };
         Ok(Self {
-            name: name.to_owned(),
+            name: name.into_owned(),
             unit,
             weight,
             divisor: per_second(chosen).unwrap_or(1.0),
@@ -112,8 +116,8 @@ impl Columns {
     pub fn read(&mut self, values: &[i64]) -> Option<(u32, f64)> {
         let shown = self.count_and_weight(values);
         let count = shown.map_or(1, |(count, _)| count.max(1));
-        for (at, event) in &mut self.events {
-            if values.get(*at).is_some_and(|&value| value != 0) {
+        for (at, event) in (self.events.iter_mut()).take_while(|it| it.0 < values.len()) {
+            if values.get(*at) != Some(&0) {
                 event.samples += u64::from(count);
             }
         }
