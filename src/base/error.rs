@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use super::sanitize::sanitize;
+
 /// What an [`Error`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,10 +48,12 @@ impl Error {
         cause: impl Display,
         cure: impl Display,
     ) -> Self {
+        // Each part may hold names from a file, and must stay on its line.
+        let text = |part: &dyn Display| sanitize(&part.to_string()).into_owned();
         Self {
-            subject: subject.to_string(),
-            cause: cause.to_string(),
-            cure: cure.to_string(),
+            subject: text(&subject),
+            cause: text(&cause),
+            cure: text(&cure),
             kind,
         }
     }

@@ -1,6 +1,7 @@
 //! One reason to doubt a profile's numbers, and what rgprof does about it.
 
 use super::error::{Error, ErrorKind};
+use super::sanitize::sanitize;
 
 /// How much a [`Finding`] matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,7 +122,8 @@ impl Severity {
         Finding {
             code,
             severity: self,
-            message: message.into(),
+            // It may hold names from a file, and must stay one line.
+            message: sanitize(&message.into()).into_owned(),
             response: Response::Report,
         }
     }
