@@ -9,7 +9,7 @@ pub(crate) mod profiles;
 mod row;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 
 use std::mem;
 

@@ -5,18 +5,18 @@ const BELL: u8 = 0x07;
 
 /// A line that is not blank, without space at its end.
 #[derive(Clone, Copy)]
-pub(super) struct LogLine<'a> {
+pub(crate) struct LogLine<'a> {
     /// From 1, as an editor counts.
-    pub(super) number: usize,
+    pub(crate) number: usize,
     /// Where it starts in the log.
     pub(super) place: usize,
-    pub(super) text: &'a [u8],
+    pub(crate) text: &'a [u8],
     /// The whole log was put in capitals, its text columns too.
     pub(super) is_shouted: bool,
 }
 
 /// The lines of text that has been through [`clean`].
-pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = LogLine<'_>> + Clone {
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = LogLine<'_>> + Clone {
     let numbered = text.split(|&byte| byte == b'\n' || byte == b'\r');
     let is_shouted = !text.iter().any(|byte| matches!(byte, b'a'..=b'f'));
     let mut start = 0;
@@ -37,7 +37,7 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = LogLine<'_>> + Clone {
 /// The log without escape sequences, control characters and line noise.
 ///
 /// A dump is ASCII, which UTF-16 spells alike but for its NULs, so those go with the controls.
-pub(super) fn clean(log: &[u8]) -> Vec<u8> {
+pub(crate) fn clean(log: &[u8]) -> Vec<u8> {
     let log = String::from_utf8_lossy(log).replace(['\0', '\u{fffd}', '\u{feff}'], "");
     // A no-break space comes of pasting a log through a web page.
     let log = log.replace(['\t', '\u{a0}'], " ");
@@ -72,18 +72,18 @@ fn after_escape(rest: &[u8]) -> &[u8] {
 }
 
 /// The words of a line.
-pub(super) fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(crate) fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|&byte| byte == b' ')
         .filter(|word| !word.is_empty())
 }
 
 /// Splits off the longest end of `text` whose bytes all pass `test`.
-pub(super) fn split_end(text: &[u8], test: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {
+pub(crate) fn split_end(text: &[u8], test: impl Fn(&u8) -> bool) -> (&[u8], &[u8]) {
     text.split_at(text.len() - text.iter().rev().take_while(|byte| test(byte)).count())
 }
 
 /// The value of 1 to 16 hex digits.
-pub(super) fn hex_number(digits: &[u8]) -> Option<u64> {
+pub(crate) fn hex_number(digits: &[u8]) -> Option<u64> {
     let append = |value: u64, &digit| Some(value << 4 | u64::from(char::from(digit).to_digit(16)?));
     let fits = (1..=16).contains(&digits.len());
     fits.then(|| digits.iter().try_fold(0, append))?

@@ -23,7 +23,7 @@ impl Image {
     }
 
     /// Its address and its entries. It begins a section, or has a symbol that says what it is.
-    fn vector_table(&self) -> Option<(u64, Vec<Option<u64>>)> {
+    pub(crate) fn vector_table(&self) -> Option<(u64, Vec<Option<u64>>)> {
         (self.arch().family() == Family::Arm).then_some(())?;
         let sections = self.sections().iter().filter(|it| it.is_loaded);
         let is_named =
