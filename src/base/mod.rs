@@ -9,6 +9,7 @@ pub(crate) mod input;
 pub(crate) mod lookup;
 pub(crate) mod names;
 pub(crate) mod numbers;
+pub(crate) mod other_tools;
 pub(crate) mod output;
 pub(crate) mod ranges;
 pub(crate) mod sanitize;

@@ -4,10 +4,14 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::other_tools;
 use crate::base::signature::Signature;
 use crate::gmon;
 
 pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error {
+    if let Some(error) = other_tools::refusal(path.display(), bytes) {
+        return error;
+    }
     let name_the_image = "name the linked ELF or PE file that wrote the profile";
     let other_format = |format| {
         let cure = "link the program as ELF, or convert it with its toolchain's `objcopy -O elf32-MACHINE`";

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{ProfileFile, foreign, open};
 use crate::base::contents::Contents;
 use crate::base::error::Error;
+use crate::base::other_tools;
 use crate::base::target::Target;
 use crate::console;
 use crate::gmon::decode::{decode, has_header};
@@ -50,7 +51,8 @@ fn dumps(
         let sources = vec![Source { name, ..source }];
         Profile { sources, ..profile }
     };
-    let decoded = unpacked(name, contents, options.salvage, decode)?;
+    let decoded = unpacked(name, contents, options.salvage, decode)
+        .map_err(|error| other_tools::refusal(name, &contents.stored).unwrap_or(error))?;
     Ok(decoded.into_iter().map(with_source).collect())
 }
 
