@@ -7,6 +7,7 @@ mod hostile;
 mod json;
 mod link_order;
 mod read;
+mod round_trip;
 #[path = "../support/mod.rs"]
 mod support;
 mod totals;

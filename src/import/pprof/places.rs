@@ -11,6 +11,9 @@ use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, StatedFr
 use crate::recording::proto::{Function, Location, Mapping};
 use crate::recording::{StackEntry, file};
 
+/// Another tool's names are cut to this many bytes, since some views repeat them for each frame.
+const LONGEST_NAME: usize = 16 << 10;
+
 /// What a location is in a stack.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
@@ -185,7 +188,15 @@ impl LocationReader<'_> {
 
     /// Outermost first.
     fn frames(&mut self, location: &Location) -> Result<Vec<StatedFrame>, Fault> {
-        let text = |index| Some(self.tables.text(index)).filter(|text| !text.is_empty());
+        let longest = if self.tables.is_ours {
+            usize::MAX
+        } else {
+            LONGEST_NAME
+        };
+        let text = |index| {
+            let text = self.tables.text(index);
+            Some(&text[..text.floor_char_boundary(longest)]).filter(|text| !text.is_empty())
+        };
         let mut frames = Vec::new();
         for line in location.line.iter().rev() {
             let Some(function) = self.functions.get(&line.function_id) else {

@@ -15,6 +15,8 @@ use crate::recording::{
     ThreadNumbers, WaitId, file, proto,
 };
 
+/// Of one stack in another tool's file, with inlined frames. Some views spell a whole stack out.
+const DEEPEST: usize = 250_000;
 const MOST_REMEMBERED: usize = 4096;
 const DEEPEST_REMEMBERED: usize = 1024;
 /// The digits of the largest 64-bit number.
@@ -139,6 +141,13 @@ impl SampleReader {
         else {
             return Ok(None);
         };
+        if frames > DEEPEST && !self.tables.is_ours {
+            let cause = format!("has a stack of {frames} frames, more than the limit of {DEEPEST}");
+            return Err(Fault::Unusable(
+                cause,
+                "record it again with a limit on the depth",
+            ));
+        }
         self.budget.admit(ENTRY.saturating_mul(frames as u64))?;
         let (stacks, steps) = (&mut self.recording.stacks, steps.flatten());
         let before = stacks.nodes().len();

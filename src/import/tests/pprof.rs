@@ -252,3 +252,86 @@ fn a_difference_and_a_profile_of_another_program_are_refused() {
     let found = refusal(&foreign(&samples, &[3]), modules(MILL, &[]));
     assert!(found.contains("its build id or its name"), "{found}");
 }
+
+/// [`foreign`] with a change, gzipped.
+fn changed(change: impl FnOnce(&mut proto::Profile)) -> Vec<u8> {
+    let mut profile = proto::Profile::decode(&*foreign(&[("samples", "count")], &[1])).unwrap();
+    change(&mut profile);
+    gzip(&profile.encode_to_vec())
+}
+
+#[test]
+fn a_string_need_not_be_utf8() {
+    let mut bytes = foreign(&[("samples", "count")], &[3]);
+    let name = memchr::memmem::find(&bytes, b"script").unwrap();
+    bytes[name + 3] = 0xef;
+    read(&bytes, modules("", &[])).assert_stacks(&[("scr\u{fffd}pt.run;_ZN6squash3mixEjj", 3.0)]);
+}
+
+#[test]
+fn a_unit_and_a_path_stay_on_their_line() {
+    let found = read(&foreign(&[("a\nb", "count")], &[3]), modules("", &[]));
+    assert_eq!(found.recording.unit.name(), "a\u{fffd}b");
+    let found = read(
+        &changed(|it| it.string_table[1] = "c\nd".into()),
+        modules("", &[]),
+    );
+    assert!(
+        found
+            .message(FindingCode::TimeElsewhere)
+            .contains("c\u{fffd}d was not found")
+    );
+}
+
+#[test]
+fn a_profile_may_start_with_its_samples_however_long_they_are() {
+    for (depth, count) in [(1, 2000), (5000, 1)] {
+        let sample = || proto::Sample {
+            location_id: vec![2; depth],
+            value: vec![1],
+            label: Vec::new(),
+        };
+        let samples = proto::Profile {
+            sample: Vec::from_iter(std::iter::repeat_with(sample).take(count)),
+            ..Default::default()
+        };
+        let bytes = [
+            gzip(&samples.encode_to_vec()),
+            changed(|it| it.sample.clear()),
+        ]
+        .concat();
+        assert_eq!(
+            read(&bytes, modules("", &[])).recording.count(),
+            count as u64
+        );
+    }
+}
+
+#[test]
+fn a_small_file_that_asks_for_much_memory_is_refused() {
+    let lines = |count| {
+        (0..count)
+            .map(|_| proto::Line {
+                function_id: 9,
+                line: 0,
+            })
+            .collect()
+    };
+    let deep = changed(|it| it.sample[0].location_id = vec![2; 300_000]);
+    let inlined = changed(|it| {
+        it.location[1].line = lines(1000);
+        it.sample[0].location_id = vec![2; 1000];
+    });
+    for bytes in [deep, inlined] {
+        assert!(refusal(&bytes, modules("", &[])).contains("more than the limit of 250000"));
+    }
+    let long_names = changed(|it| {
+        it.string_table[2] = "x".repeat(16_000);
+        it.location[1].line = lines(10_000);
+    });
+    let strings = changed(|it| it.string_table.resize(2 << 20, String::new()));
+    let one_field = changed(|it| it.string_table[2] = "x".repeat(16 << 20));
+    for bytes in [long_names, strings, one_field] {
+        assert!(refusal(&bytes, modules("", &[])).contains("MiB of memory for a file of its size"));
+    }
+}
