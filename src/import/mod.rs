@@ -1,16 +1,21 @@
 //! Recordings and other tools' files, read as recordings. `docs/imports.md` describes them.
 
+mod addresses;
 mod budget;
+mod builds;
 mod fault;
+mod gperftools;
 mod list;
 mod perf;
 mod pprof;
 #[cfg(test)]
 mod tests;
+mod zephyr;
 
 use crate::base::contents::{self, Contents};
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, Severity};
+use crate::base::other_tools;
 use crate::base::signature::Signature;
 use crate::modules::{Identity, Modules};
 use crate::recording::Recording;
@@ -21,6 +26,8 @@ use fault::Fault;
 pub(crate) enum ImportFormat {
     Perf,
     Pprof,
+    Gperftools,
+    Zephyr,
     /// A list has no signature, so knowing one takes the first half of reading it.
     List(Box<list::Survey>),
 }
@@ -33,16 +40,19 @@ impl ImportFormat {
             Some(Signature::Perf) => Some(Self::Perf),
             Some(Signature::Elf) => None,
             _ if pprof::starts(&contents.stored) => Some(Self::Pprof),
-            _ => {
-                let survey = list::may_start(&start).then(|| list::survey(contents))??;
-                Some(Self::List(survey.into()))
-            }
+            _ if gperftools::starts(&start) => Some(Self::Gperftools),
+            _ if !list::may_start(&start) => None,
+            _ if zephyr::is_in(contents) => Some(Self::Zephyr),
+            // Another tool's text may be full of addresses too.
+            _ => list::survey(contents)
+                .filter(|_| !other_tools::wrote(&start))
+                .map(|it| Self::List(it.into())),
         }
     }
 
     /// Whether such a file names its own images, and so needs none before it.
-    pub fn names_images(&self) -> bool {
-        matches!(self, Self::Perf | Self::Pprof)
+    fn names_images(&self) -> bool {
+        matches!(self, Self::Perf | Self::Pprof | Self::Gperftools)
     }
 }
 
@@ -55,19 +65,17 @@ pub(crate) struct ImportOptions<'o> {
     pub event: Option<&'o str>,
 }
 
-/// The recording in `contents`, whose files join `modules`. `None` for a list without an image.
+/// The recording in `contents`, whose files join `modules`.
 pub(crate) fn read(
     name: &str,
     format: ImportFormat,
     contents: &Contents,
     modules: &mut Modules,
     options: ImportOptions<'_>,
-) -> Result<Option<Recording>, Error> {
+) -> Result<Recording, Error> {
     let names_images = format.names_images();
     let found = with_states(format, contents, modules, options);
-    let Some(mut recording) = found.map_err(|fault| fault.error(name))? else {
-        return Ok(None);
-    };
+    let mut recording = found.map_err(|fault| fault.error(name))?;
     if names_images {
         recording
             .findings
@@ -89,7 +97,7 @@ pub(crate) fn read(
             .push(Severity::Warning.of(FindingCode::NoSamples, message));
     }
     recording.name = name.to_owned();
-    Ok(Some(recording))
+    Ok(recording)
 }
 
 /// Reads a file, and finds the states that its format leaves unsaid.
@@ -98,19 +106,17 @@ fn with_states(
     contents: &Contents,
     modules: &mut Modules,
     options: ImportOptions<'_>,
-) -> Result<Option<Recording>, Fault> {
+) -> Result<Recording, Fault> {
     match format {
         ImportFormat::Perf => {
             let mut recording = perf::read(contents, modules, options)?;
             states::find_kernel_interrupts(&mut recording, modules);
-            Ok(Some(recording))
-        }
-        ImportFormat::Pprof => pprof::read(&contents.stored, modules, options).map(Some),
-        ImportFormat::List(survey) => {
-            let mut recording = list::read(*survey, modules, options.salvage)?;
-            (recording.iter_mut()).for_each(|it| states::find_sleep(it, modules));
             Ok(recording)
         }
+        ImportFormat::Pprof => pprof::read(&contents.stored, modules, options),
+        ImportFormat::Gperftools => gperftools::read(contents, modules, options.salvage),
+        ImportFormat::Zephyr => zephyr::read(contents, modules, options.salvage),
+        ImportFormat::List(survey) => list::read(*survey, modules, options.salvage),
     }
 }
 

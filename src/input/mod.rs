@@ -44,11 +44,6 @@ impl ProfileFile {
         self.format.is_some()
     }
 
-    /// Whether it names its own images, and so needs none before it.
-    pub fn names_images(&self) -> bool {
-        self.format.as_ref().is_some_and(ImportFormat::names_images)
-    }
-
     /// Reads it as a recording, whose files join `modules`. `None` if it is no recording.
     pub fn take_recording(
         &mut self,
@@ -56,7 +51,7 @@ impl ProfileFile {
         options: ImportOptions<'_>,
     ) -> Result<Option<Recording>, Error> {
         self.format.take().map_or(Ok(None), |format| {
-            import::read(&self.name, format, &self.contents, modules, options)
+            import::read(&self.name, format, &self.contents, modules, options).map(Some)
         })
     }
 

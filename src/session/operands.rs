@@ -9,7 +9,7 @@ use crate::input::ProfileFile;
 
 /// The files of a command line, by what they turn out to be.
 pub(crate) struct Operands {
-    /// `None` if the first is a recording that names its own images.
+    /// `None` if the first is a recording, which names its own images or else is refused.
     pub image: Option<PathBuf>,
     pub profiles: Vec<PathBuf>,
     /// The first profile, if it was opened early to learn its kind.
@@ -20,7 +20,7 @@ impl Operands {
     pub fn new(first: &Path, others: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let mut profiles = Vec::from_iter(others.into_iter().map(|it| it.as_ref().to_owned()));
         let opened = (first != "-" && first.is_file()).then(|| ProfileFile::open(first));
-        let opened = opened.filter(|it| it.as_ref().is_ok_and(ProfileFile::names_images));
+        let opened = opened.filter(|it| it.as_ref().is_ok_and(ProfileFile::is_recording));
         let image = (first != "-" && opened.is_none()).then(|| first.to_owned());
         match image {
             None => profiles.insert(0, first.to_owned()),

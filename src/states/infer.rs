@@ -53,13 +53,27 @@ fn has_short_stacks(recording: &Recording) -> bool {
     short >= WORTH_A_NOTE * weights.map(|it| it.1).sum::<f64>()
 }
 
-/// For a list of addresses, whose stacks are too short to show interrupts.
+/// For bare addresses, whose stacks do not show interrupts or tasks.
 pub(crate) fn find_sleep(recording: &mut Recording, modules: &Modules) {
     let mut classifier = Classifier::new(modules);
-    let is_asleep = |pc| classifier.sleeps_at(pc, modules);
-    reassign(recording, is_asleep, |_, _, core| {
-        Some(Thread::of_idle_core(core))
-    });
+    reassign(
+        recording,
+        |_| true,
+        |steps, _, core| {
+            let frames = Vec::from_iter(steps.iter().filter_map(|it| it.address()));
+            let is_idle = classifier.sleeps_at(*frames.first()?, modules)
+                || is_in_zephyrs_idle(&frames, &mut classifier, modules);
+            is_idle.then(|| Thread::of_idle_core(core))
+        },
+    );
+}
+
+/// Zephyr sleeps with interrupts masked, so the one that samples it falls some way past the `wfi`.
+fn is_in_zephyrs_idle(frames: &[Address], classifier: &mut Classifier, modules: &Modules) -> bool {
+    let mut is_named = |at, test: fn(&[u8]) -> bool| classifier.is_named(at, test, modules);
+    matches!(*frames, [pc, ..] if is_named(pc, |it| it == b"arch_cpu_idle"))
+        || matches!(*frames, [.., task, root]
+            if is_named(task, |it| it == b"idle") && is_named(root, |it| it == b"z_thread_entry"))
 }
 
 /// For a whole system that perf or simpleperf recorded. A recording of some programs has only the

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::state::State;
 use crate::image::code::Before;
-use crate::modules::{Address, ModuleId, Modules};
+use crate::modules::{Address, Identity, ModuleId, Modules};
 use crate::program::names::spelled;
 use crate::recording::save::names::ModuleSymbols;
 use crate::recording::{StackEntry, Thread};
@@ -246,6 +246,16 @@ impl Classifier {
         let symbols = symbols.or_insert_with(|| ModuleSymbols::of(&modules[at.module]));
         symbols.function_at(at.offset)
     }
+}
+
+/// The frame and the thread of a core that gave no program counter, as it was asleep or halted.
+pub(crate) fn without_address(core: u16, modules: &mut Modules) -> (StackEntry, Thread) {
+    let module = modules.locate(&Identity {
+        path: "[asleep or halted]".to_owned(),
+        ..Identity::default()
+    });
+    let entry = StackEntry::Code(Address { module, offset: 0 });
+    (entry, Thread::of_idle_core(core))
 }
 
 /// Whether code that was left at `entry` has just made a system call, or is making one.

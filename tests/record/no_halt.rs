@@ -130,6 +130,12 @@ fn no_address_is_sleep_only_if_the_core_says_so() {
     server.target.status = 1 << 18;
     let asleep = record(server, FLAGS);
     assert_eq!(asleep.threads(), ["core 0 (idle)", "radio"]);
+    assert!(
+        asleep
+            .stacks("")
+            .iter()
+            .any(|it| it == "[asleep or halted]")
+    );
     assert!(!asleep.run.err.contains("warning"), "{}", asleep.run.err);
 }
 

@@ -30,10 +30,12 @@ impl Clock {
         };
         self.start.get_or_insert((line, column));
         self.rows += 1;
-        self.rises += u64::from(row.count > self.latest);
-        self.has_fallen = row.count < std::mem::replace(&mut self.latest, row.count);
-        self.has_repeats =
-            self.has_repeats || !self.seen.insert((row.address, row.callers.clone()));
+        self.rises += u64::from(row.stack.count > self.latest);
+        self.has_fallen = row.stack.count < std::mem::replace(&mut self.latest, row.stack.count);
+        self.has_repeats = self.has_repeats
+            || !self
+                .seen
+                .insert((row.stack.address, row.stack.callers.clone()));
     }
 
     pub fn check(&self) -> Result<(), Flaw> {

@@ -131,11 +131,11 @@ impl Heading {
         for (at, role) in self.roles.iter().enumerate() {
             match role {
                 Role::Caller | Role::LinkRegister if cell(at).is_empty() => {}
-                Role::Caller => row.callers.push(address(at)?),
-                Role::LinkRegister => row.link_register = Some(address(at)?),
+                Role::Caller => row.stack.callers.push(address(at)?),
+                Role::LinkRegister => row.stack.link_register = Some(address(at)?),
                 Role::Count => {
                     let cause = || format!("`{}` is not clearly a whole count", cell(at));
-                    row.count = (number::count(cell(at), self.delimiter))
+                    row.stack.count = (number::count(cell(at), self.delimiter))
                         .ok_or_else(|| flaw(at, cause(), super::MEND_THE_LINE))?;
                 }
                 Role::Unknown

@@ -6,9 +6,9 @@ mod clock;
 mod headed;
 mod number;
 mod plain;
-mod samples;
+mod skipped;
 
-use super::check_size;
+use super::addresses::{self, BareStack, RecordingBuilder};
 use super::fault::{self, Fault};
 use crate::base::contents::{Contents, is_gzip};
 use crate::base::input;
@@ -21,23 +21,16 @@ use cells::{Cells, Flaw, ListLine};
 use clock::Clock;
 use headed::Heading;
 use plain::Plain;
-use samples::RecordingBuilder;
+use skipped::Skipped;
 
-/// With fewer of its rows in code than this, a text is not taken for a list of this program.
-const LEAST_SHARE_IN_CODE: f64 = 0.2;
 /// A list of this many rows may have any amount of other text around it.
 const MANY_ROWS: u64 = 100;
 /// `gmon` and the start of its version, as dumps of bytes, of halves and of words spell it.
 const MAGIC_IN_HEXADECIMAL: [&str; 3] = ["676d6f6e0", "6d676e6f0", "6e6f6d670"];
 const MEND_THE_LINE: &str = "mend that line, or pass --salvage to leave it out";
 
-/// Some samples of one stack.
 struct ListRow {
-    address: u64,
-    /// Return addresses, innermost first.
-    callers: Vec<u64>,
-    link_register: Option<u64>,
-    count: u64,
+    stack: BareStack,
     /// Where the count stood, if no heading says that it is one.
     count_column: Option<usize>,
 }
@@ -85,59 +78,60 @@ pub(super) fn survey(contents: &Contents) -> Option<Survey> {
     (!holds_profile).then_some(Survey { list, cut })
 }
 
-/// `None` without a main image.
 pub(super) fn read(
     survey: Survey,
-    modules: &Modules,
+    modules: &mut Modules,
     salvage: bool,
-) -> Result<Option<Recording>, Fault> {
-    let Some(image) = modules.main_image() else {
-        return Ok(None);
-    };
-    let List { grammar, cells } = survey.list?;
-    let is_code = |address| modules.has_code_at(image.arch().code_address(address));
-    let (mut samples, mut clock) = (RecordingBuilder::new(modules, image), Clock::default());
+) -> Result<Recording, Fault> {
+    addresses::record("a list of addresses", modules, |builder| {
+        add_rows(survey.list?, builder, salvage)?;
+        let cut = survey.cut.map(|it| it.salvaged(salvage)).transpose()?;
+        builder.recording.findings.extend(cut);
+        Ok(())
+    })
+}
+
+fn add_rows(list: List, builder: &mut RecordingBuilder<'_>, salvage: bool) -> Result<(), Fault> {
+    let List { grammar, cells } = list;
+    let (mut skipped, mut clock) = (Skipped::default(), Clock::default());
     cells.for_each(|line, cells| {
         let reading = match &grammar {
             Grammar::Headed(heading) => heading.read(line, cells),
-            Grammar::Plain(plain) => plain.read(line, cells, is_code),
+            Grammar::Plain(plain) => plain.read(line, cells, |it| builder.is_code(it)),
         };
         match reading {
             Ok(LineKind::Row(row)) => {
                 clock.look_at(line, &row);
-                samples.add(&row);
+                skipped.pass_row(row.stack.count);
+                builder.add(&row.stack)?;
             }
             Ok(LineKind::Heading) => {}
-            Ok(LineKind::Text) => samples.skip_text(line),
-            Err(_) if salvage => samples.skip_row(line),
+            Ok(LineKind::Text) => skipped.add_text(line),
+            Err(_) if salvage => skipped.add_row(line),
             Err(flaw) => return Err(flaw.into()),
         }
-        check_size(&samples.recording)
+        Ok::<_, Fault>(())
     })?;
     clock.check()?;
-    if (samples.rows_in_code as f64) < samples.rows.max(1) as f64 * LEAST_SHARE_IN_CODE {
+    if skipped.rows == 0 || builder.is_mostly_elsewhere() {
         let cause = format!(
             "reads as a list of addresses, but only {} of its {} are in the code of {}",
-            samples.rows_in_code,
-            plural(samples.rows, "line"),
-            image.path().display()
+            builder.in_code,
+            plural(builder.with_address, "line"),
+            builder.image.path().display()
         );
         let cure = "name the image that ran, with --load-bias or --module if code lay elsewhere; \
                     if this is a hex dump, print the whole gmon.out again";
         return Err(Fault::Unusable(cause, cure));
     }
-    let mut recording = samples.finish();
-    (recording.findings).extend(survey.cut.map(|it| it.salvaged(salvage)).transpose()?);
-    Ok(Some(recording))
+    builder.recording.findings.extend(skipped.finding());
+    Ok(())
 }
 
 impl ListRow {
     fn at(address: u64) -> Self {
         Self {
-            address,
-            callers: Vec::new(),
-            link_register: None,
-            count: 1,
+            stack: BareStack::at(address),
             count_column: None,
         }
     }

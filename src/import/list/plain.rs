@@ -260,7 +260,7 @@ impl Plain {
         let has_count_last = self.has_count_last || self.last.holds_counts();
         match counted {
             Some(at) => {
-                row.count = number::count(numbers[at], self.delimiter)
+                row.stack.count = number::count(numbers[at], self.delimiter)
                     .ok_or_else(|| flaw(at, "is not clearly a whole count", MEND_THE_LINE))?;
                 row.count_column = Some(at + 1);
             }
@@ -277,16 +277,17 @@ impl Plain {
             let address = number::address(numbers[at]);
             let is_clear = |&it: &u64| self.is_address(&words, numbers[at], is_code(it));
             let unclear = || flaw(at, "is not clearly an address", SAY_WHICH);
-            row.callers
+            row.stack
+                .callers
                 .push(address.filter(is_clear).ok_or_else(unclear)?);
         }
         if words.is_outermost_first {
-            row.callers.reverse();
+            row.stack.callers.reverse();
         }
-        if row.callers.is_empty() {
+        if row.stack.callers.is_empty() {
             return Err(flaw(0, "is not clearly an address", SAY_WHICH));
         }
-        row.address = row.callers.remove(0);
+        row.stack.address = row.stack.callers.remove(0);
         Ok(LineKind::Row(row))
     }
 
@@ -299,6 +300,7 @@ impl Plain {
             [&self.only, &self.first, &self.last]
                 .iter()
                 .any(|it| it.holds_addresses())
+                || word == "0"
         } else if has_letter(word) {
             // In a stack, a short word such as `adc1` may be a name.
             is_in_code || is_long(word)
@@ -312,6 +314,10 @@ impl Plain {
 
 impl Column {
     fn add(&mut self, word: &str) {
+        // C prints the address 0 like this even with `%#x`, so it tells nothing of its column.
+        if word == "0" {
+            return;
+        }
         self.numbers += 1;
         self.has_letter |= has_letter(word);
         self.has_short |= !is_long(word) || number::address(word).is_none();

@@ -1,6 +1,7 @@
 mod builder;
 mod cores;
 mod events;
+mod gperftools;
 mod lists;
 mod modules;
 mod perf;
@@ -8,7 +9,9 @@ mod pprof;
 #[cfg(target_os = "linux")]
 mod rebuilds;
 mod simpleperf;
+mod sleep;
 mod waiting;
+mod zephyr;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -18,9 +21,11 @@ use crate::base::contents::Contents;
 use crate::base::error::Error;
 use crate::base::finding::{FindingCode, refuse_unless};
 use crate::image::Image;
+use crate::image::code::{Before, Code};
 use crate::modules::{Address, Module, Modules};
 use crate::recording::save::names;
 use crate::recording::{Recording, StackEntry};
+use crate::unwind::Functions;
 
 const MILL: &str = "testdata/perf/mill";
 const SQUASH: &str = "testdata/perf/libsquash.so";
@@ -42,6 +47,18 @@ fn address(image: &str, function: &str) -> u64 {
     let mut symbols = image.symbols();
     let symbol = symbols.find(|it| it.name() == function.as_bytes());
     symbol.unwrap().address
+}
+
+/// The addresses to which the direct calls of a function return.
+fn returns_in(image: &str, function: &str) -> Vec<u64> {
+    let (start, image) = (address(image, function), Image::open(image).unwrap());
+    let extent = Functions::new(&image).extent(start).unwrap();
+    let starts = Code::new(&image)
+        .unwrap()
+        .starts(extent)
+        .into_iter()
+        .skip(1);
+    (starts.filter(|&it| matches!(image.call_before(it), Before::Call(_)))).collect()
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -76,7 +93,7 @@ fn read_with(
         return Ok(None);
     };
     let recording = super::read("file", format, &contents, &mut modules, options)?;
-    Ok(recording.map(|recording| Read { recording, modules }))
+    Ok(Some(Read { recording, modules }))
 }
 
 fn read(bytes: &[u8], modules: Modules) -> Read {

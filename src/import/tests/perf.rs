@@ -186,7 +186,6 @@ fn a_file_without_a_build_id_that_is_newer_than_the_recording_is_doubted() {
         );
         found
             .unwrap()
-            .unwrap()
             .findings
             .iter()
             .any(|it| it.code == FindingCode::ImageMismatch)

@@ -12,8 +12,7 @@ use super::remote::Description;
 use super::remote::debug_registers::{CoreStatus, NO_ADDRESS};
 use super::run::Run;
 use crate::base::finding::{FindingCode, Severity};
-use crate::recording::Thread;
-use crate::states::{Classifier, Moment};
+use crate::states::{self, Classifier, Moment};
 use batch::Batch;
 use contexts::Contexts;
 
@@ -140,9 +139,11 @@ impl Watching {
                 .collector
                 .advance(seconds / batch.addresses.len() as f64);
             let pc = run.collector.map.entry_at(address.into(), run.modules);
+            let asleep = (address == NO_ADDRESS && no_address_is_sleep)
+                .then(|| states::without_address(self.core, run.modules));
             let mut classify = |moment: &Moment| {
-                if address == NO_ADDRESS && no_address_is_sleep {
-                    return (vec![pc], Thread::of_idle_core(self.core));
+                if let Some((entry, owner)) = &asleep {
+                    return (vec![*entry], owner.clone());
                 }
                 let mut steps = vec![pc];
                 let owner = self

@@ -1,0 +1,64 @@
+//! Tells an image of another build by the stacks' return addresses, for files without build ids.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::finding::{Finding, FindingCode};
+use crate::image::code::Before;
+use crate::modules::{Address, ModuleId, Modules, OtherBuild};
+use crate::recording::Recording;
+
+/// A signal or a switch of stacks leaves an address that follows no call, so it takes this many.
+const FEWEST_MISFITS: usize = 3;
+
+/// What ends at `at`.
+pub(super) fn before(at: Address, modules: &Modules) -> Before {
+    (modules[at.module].image.as_ref()).map_or(Before::Unreadable, |image| {
+        match image.is_code_at(at.offset.wrapping_sub(1)) {
+            true => image.call_before(image.arch().code_address(at.offset)),
+            false => Before::NoCall,
+        }
+    })
+}
+
+/// A library that is shown to be another build loses its names. Gives `image-mismatch` if the
+/// program is.
+pub(super) fn check(recording: &Recording, modules: &mut Modules) -> Option<Finding> {
+    let nodes = recording.stacks.nodes();
+    let calls = nodes
+        .iter()
+        .filter_map(|&(caller, _)| nodes[caller?.index()].1.address());
+    let mut counts = BTreeMap::<ModuleId, (usize, usize)>::new();
+    for call in BTreeSet::from_iter(calls) {
+        let offset = call.offset.wrapping_add(1);
+        let (misfits, all) = counts.entry(call.module).or_default();
+        *misfits += usize::from(before(Address { offset, ..call }, modules) == Before::NoCall);
+        *all += 1;
+    }
+    counts.retain(|_, (misfits, all)| *misfits >= FEWEST_MISFITS && 2 * *misfits >= *all);
+    let mut finding = None;
+    for (id, (misfits, all)) in counts {
+        let path = modules[id].path.clone();
+        let evidence = format!("{misfits} of {all} return addresses follow none of its calls");
+        if id == ModuleId::MAIN {
+            let message = format!(
+                "{path} is not the build that ran: {evidence}; name that build, or record again"
+            );
+            finding = Some(Finding::refusal_if(
+                true,
+                FindingCode::ImageMismatch,
+                message,
+            ));
+        } else {
+            let is_expected = modules.was_given(id);
+            modules.disown(
+                id,
+                OtherBuild {
+                    path,
+                    evidence,
+                    is_expected,
+                },
+            );
+        }
+    }
+    finding
+}
