@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
+use flate2::read::GzDecoder;
 use serde_json::Value;
 
 use super::support::{fixture, rgprof, stdout, synthetic};
-use super::{busy, folder_with, list, number};
+use super::{Case, busy, folder_with, list, number};
 
 /// Each function's own samples, by its full name.
 fn own_samples(json: &Value) -> BTreeMap<&str, f64> {
@@ -57,7 +59,7 @@ fn every_fixture_comes_back() {
     let folders = fs::read_dir(fixture(""))
         .unwrap()
         .map(|it| it.unwrap().path());
-    let has_profile = |it: &std::path::PathBuf| {
+    let has_profile = |it: &PathBuf| {
         ["image", "gmon.out"]
             .iter()
             .all(|file| it.join(file).exists())
@@ -95,11 +97,12 @@ fn an_export_with_many_samples_or_deep_stacks_comes_back() {
 
 #[test]
 fn an_event_that_is_not_time_comes_back_as_itself() {
+    let (export, mut profile) = (Case::new(fixture("cycles"), "").bytes("pprof"), Vec::new());
+    GzDecoder::new(&*export).read_to_end(&mut profile).unwrap();
+    let unit = memchr::memmem::find(&profile, b"nanoseconds").unwrap();
+    profile[unit..][..11].copy_from_slice(b"occurrences");
     let folder = tempfile::tempdir().unwrap();
-    let mut profile = fs::read(fixture("cycles/gmon.out")).unwrap();
-    let unit = memchr::memmem::find(&profile, b"seconds").unwrap();
-    profile[unit..][..7].copy_from_slice(b"misses\0");
-    fs::write(folder.path().join("gmon.out"), profile).unwrap();
-    fs::copy(fixture("cycles/image"), folder.path().join("image")).unwrap();
-    assert_same(folder.path(), "image gmon.out");
+    fs::write(folder.path().join("events"), profile).unwrap();
+    assert_eq!(before_and_after(folder.path(), "events")[1]["unit"], "cpu");
+    assert_same(folder.path(), "events");
 }

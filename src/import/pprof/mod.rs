@@ -25,8 +25,8 @@ const STRING: u64 = 6;
 const HEADER: u64 = 1001;
 /// What a byte of text costs, with its copies.
 const TEXT_BYTE: u64 = 4;
-/// What a byte of any other table costs, since two bytes make an entry.
-const TABLE_BYTE: u64 = ENTRY / 2;
+/// What a byte costs of a list within an entry, such as a location's lines.
+const LIST_BYTE: u64 = 16;
 /// So many fields decide whether a file is a profile.
 const FIRST_FIELDS: usize = 64;
 
@@ -200,10 +200,11 @@ impl Tables {
                     _ => continue,
                 }
             }
-            let byte = if number == STRING {
-                TEXT_BYTE
-            } else {
-                TABLE_BYTE
+            let byte = match number {
+                STRING => TEXT_BYTE,
+                // The header is one field, in which two bytes make an entry.
+                HEADER => ENTRY / 2,
+                _ => LIST_BYTE,
             };
             budget.spend(1, ENTRY + byte * fields.bytes.len() as u64)?;
             match (number, fields.contents()) {
