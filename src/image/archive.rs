@@ -45,6 +45,13 @@ pub(crate) struct Entry {
     header_offset: u64,
 }
 
+/// An entry that is an ELF file.
+pub(crate) struct Library {
+    pub entry: Entry,
+    /// `None` also if that is not in its first bytes.
+    pub build_id: Option<Vec<u8>>,
+}
+
 /// The archive and the entry that `path` names, if it is spelled as an entry. Perfetto leaves out
 /// the entry's folders, as in `base.apk!libfoo.so`.
 pub(crate) fn split(path: &str) -> Option<(&str, &str)> {
@@ -74,15 +81,14 @@ impl Archive {
         Ok(Arc::new(Self { path, zip }))
     }
 
-    /// Its ELF files, each with its build id if that is in its first bytes.
-    pub fn libraries(self: &Arc<Self>) -> Result<Vec<(Entry, Option<Vec<u8>>)>, Error> {
+    pub fn libraries(self: &Arc<Self>) -> Result<Vec<Library>, Error> {
         let mut libraries = Vec::new();
         for entry in self.entries()? {
             match entry.head() {
                 Ok(head) if Signature::of(&head) == Some(Signature::Elf) => {
-                    let id = build_id::<elf::FileHeader64<Endianness>>(&head)
+                    let build_id = build_id::<elf::FileHeader64<Endianness>>(&head)
                         .or_else(|| build_id::<elf::FileHeader32<Endianness>>(&head));
-                    libraries.push((entry, id));
+                    libraries.push(Library { entry, build_id });
                 }
                 Err(error) if entry.name.ends_with(".so") => return Err(error),
                 _ => {}
@@ -111,9 +117,9 @@ impl Archive {
         }
         let libraries = self.libraries()?;
         let file_name = Path::new(name).file_name();
-        let mut entries = libraries.iter().map(|it| &it.0);
+        let mut entries = libraries.iter().map(|it| &it.entry);
         let namesake = entries.find(|it| it.path().file_name() == file_name);
-        let cure = match namesake.or(libraries.first().map(|it| &it.0)) {
+        let cure = match namesake.or(libraries.first().map(|it| &it.entry)) {
             Some(entry) => format!(
                 "name one of its libraries, as in '{}'",
                 entry.path().display()

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Key};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::names::base_name;
 use crate::image::Image;
-use crate::image::archive::{Archive, Entry};
+use crate::image::archive::{Archive, Entry, Library};
 
 /// The entries that are read of one folder and all below it.
 const MOST_ENTRIES: usize = 200_000;
@@ -75,7 +75,7 @@ impl Shelf {
         if !libraries.is_empty() {
             self.archives.add(first, [Key::name_of(path)]);
         }
-        for (entry, build_id) in libraries {
+        for Library { entry, build_id } in libraries {
             self.add(Place::InArchive(entry), build_id.as_deref());
         }
         Ok(self.images.len() - first)
