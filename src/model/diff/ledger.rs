@@ -204,6 +204,10 @@ impl Account {
     /// Runs must come in their order.
     pub fn add(&mut self, run: usize, cost: RunCost) {
         let Some((_, sum)) = self.costs.last_mut().filter(|it| it.0 == run) else {
+            // There may be millions of paths, and most comparisons have only two runs.
+            if self.costs.is_empty() {
+                self.costs.reserve_exact(2);
+            }
             return self.costs.push((run, cost));
         };
         sum.samples += cost.samples;
