@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -16,6 +16,8 @@ pub(crate) const STREAM_LIMIT: u64 = 256 << 20;
 
 /// A smaller file is read whole, which costs little and makes it safe from being overwritten.
 const SMALLEST_MAPPED: u64 = 1 << 20;
+/// Of a file that nobody named, such as a system's library, little is read.
+const SMALLEST_MAPPED_UNNAMED: u64 = 64 << 10;
 
 /// The cure for a file that changed under its map.
 const WAIT_FOR_WRITER: &str = "run again once the build or copy that writes it has finished";
@@ -73,9 +75,13 @@ fn inode(_: &Metadata) -> Option<(u64, u64)> {
 impl Input {
     /// Fails as [`read_bounded`] does when the file is a pipe or device without an end.
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        Self::mapped_from(SMALLEST_MAPPED, path)
+    }
+
+    fn mapped_from(size: u64, path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
+        if metadata.is_file() && metadata.len() >= size {
             // SAFETY: the map is only read. Should the file be rewritten in place meanwhile, the
             // run ends with a message, from `unchanged` or `end_run_if_a_map_shrinks`.
             #[allow(unsafe_code)]
@@ -85,7 +91,7 @@ impl Input {
             }
         }
         // Room for all of a small file saves a dozen reads.
-        let mut bytes = Vec::with_capacity(metadata.len().min(SMALLEST_MAPPED) as usize + 32);
+        let mut bytes = Vec::with_capacity(metadata.len().min(size) as usize + 32);
         read_bounded(file, &mut bytes)?;
         Ok(Self(Storage::Read(bytes)))
     }
@@ -93,7 +99,9 @@ impl Input {
     /// Opens a file that nobody named. Such a path may lead anywhere: to a pipe, which would block,
     /// to a device, or to a file of `/proc` that has no size and no end. Those give `None`.
     pub(crate) fn found(path: &Path) -> Option<Self> {
-        is_stored(path).then(|| Self::open(path))?.ok()
+        is_stored(path)
+            .then(|| Self::mapped_from(SMALLEST_MAPPED_UNNAMED, path))?
+            .ok()
     }
 
     /// Fails if the bytes may have changed since they were opened. Ask after their last use.
@@ -111,6 +119,19 @@ impl Input {
             )),
             _ => Ok(()),
         }
+    }
+
+    /// Gives back the memory of these bytes, if they are mapped. They can still be read.
+    pub(crate) fn release(&self, bytes: Range<usize>) {
+        #[cfg(unix)]
+        if let Storage::Mapped { map, .. } = &self.0 {
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the map is shared and only read, so its pages come back from the file as they were.
+            #[allow(unsafe_code)]
+            let _ = unsafe { map.unchecked_advise_range(advice, bytes.start, bytes.len()) };
+        }
+        #[cfg(not(unix))]
+        let _ = bytes;
     }
 
     /// Reads a stream to its end, as [`read_bounded`] does.

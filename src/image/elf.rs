@@ -68,6 +68,33 @@ pub(super) fn symbols<'a, Elf: FileHeader>(
     })
 }
 
+impl Image {
+    /// The address of what it exports under `name`, and whether that is a resolver. Of several
+    /// versions it is the one that programs are linked with today.
+    pub(crate) fn export(&self, name: &[u8]) -> Option<(u64, bool)> {
+        match self.file()? {
+            object::File::Elf32(file) => export_of(&file, name),
+            object::File::Elf64(file) => export_of(&file, name),
+            _ => None,
+        }
+    }
+}
+
+fn export_of<Elf: FileHeader>(file: &ElfFile<'_, Elf>, name: &[u8]) -> Option<(u64, bool)> {
+    let (endian, data, sections) = (file.endian(), file.data(), file.elf_section_table());
+    let symbols = file.elf_dynamic_symbol_table();
+    let versions = sections.versions(endian, data).ok()?.unwrap_or_default();
+    let (_, symbol) = match sections.gnu_hash(endian, data).ok()? {
+        Some((table, _)) => table.find(endian, name, elf::gnu_hash(name), None, symbols, &versions),
+        None => {
+            let (table, _) = sections.hash(endian, data).ok()??;
+            table.find(endian, name, elf::hash(name), None, symbols, &versions)
+        }
+    }?;
+    let is_resolver = symbol.st_type() == elf::STT_GNU_IFUNC;
+    (!symbol.is_undefined(endian)).then_some((symbol.st_value(endian).into(), is_resolver))
+}
+
 pub(super) fn needed_libraries<'a, Elf: FileHeader>(
     file: &ElfFile<'a, Elf>,
 ) -> Option<Vec<&'a [u8]>> {

@@ -30,7 +30,7 @@ pub(crate) mod vectors;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use object::Architecture;
 
@@ -50,7 +50,7 @@ use symbol_tables::{SymbolSource, Symbols};
 /// An ELF, PE or DJGPP executable or shared library.
 pub struct Image {
     path: PathBuf,
-    input: Input,
+    input: Arc<Input>,
     /// Where in the file the image starts, after any stub for DOS.
     start: usize,
     is_coff: bool,
@@ -66,7 +66,7 @@ pub struct Image {
     /// Replaces the symbol table (`-S`).
     listing: Option<Listing>,
     objdump: Option<objdump::Objdump>,
-    dwarf: OnceLock<dwarf::Sections>,
+    dwarf: OnceLock<Arc<dwarf::Sections>>,
     supplement: OnceLock<Option<Box<Image>>>,
     companions: dwarf::Companions,
     /// Ascending.

@@ -122,7 +122,7 @@ impl Image {
             regions: OnceLock::new(),
             dotted_names: OnceLock::new(),
             known_symbols: OnceLock::new(),
-            input: bytes,
+            input: bytes.into(),
             start,
         })
     }

@@ -37,14 +37,6 @@ impl Image {
         }
     }
 
-    /// The functions that it defines for other images.
-    pub(crate) fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.own_symbols(true).filter(|it| {
-            matches!(it.kind, SymbolKind::Function | SymbolKind::Resolver)
-                && it.place != SymbolSection::Undefined
-        })
-    }
-
     /// Linkers move discarded code to address zero, so debug information for it is suspect.
     pub(crate) fn has_function_at_zero(&self) -> bool {
         let is_there = |symbol: Symbol<'_>| {

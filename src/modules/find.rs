@@ -108,6 +108,11 @@ impl Modules {
         self.search.trusts_main = true;
     }
 
+    /// Whether the user named this module's file.
+    pub fn was_given(&self, id: ModuleId) -> bool {
+        (self.search.given.iter()).any(|it| matches!(it, Given::Listed(given) if *given == id))
+    }
+
     /// Whether any recording has named a file. A `gmon.out` or a list of addresses names none.
     pub fn were_files_named(&self) -> bool {
         !self.search.answers.is_empty()

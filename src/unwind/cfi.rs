@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, RegisterRule, RunTimeEndian,
-    UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow, Vendor,
+    BaseAddresses, CfaRule, CieOrFde, CommonInformationEntry, DebugFrame, EhFrame, RegisterRule,
+    RunTimeEndian, UnwindContext, UnwindExpression, UnwindOffset, UnwindSection, UnwindTableRow,
+    Vendor,
 };
 
 use super::machine::Machine;
@@ -110,11 +111,19 @@ impl Cfi {
     /// Damage costs only the entries from there on.
     fn list<'a, S: UnwindSection<Slice<'a>>>(&self, section: &S) -> Vec<(Range<u64>, usize)> {
         let mut entries = section.entries(&self.bases);
+        let mut common = None::<CommonInformationEntry<_>>;
         let functions = std::iter::from_fn(|| entries.next().ok()?).filter_map(|entry| {
             let CieOrFde::Fde(partial) = entry else {
                 return None;
             };
-            let entry = partial.parse(S::cie_from_offset).ok()?;
+            // Neighbours nearly always share their common part.
+            let entry = partial.parse(|section, bases, offset| match &common {
+                Some(known) if known.offset() == UnwindOffset::into(offset) => Ok(known.clone()),
+                _ => Ok(common
+                    .insert(section.cie_from_offset(bases, offset)?)
+                    .clone()),
+            });
+            let entry = entry.ok()?;
             Some((entry.initial_address()..entry.end_address(), entry.offset()))
         });
         functions.collect()

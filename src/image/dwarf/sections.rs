@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use gimli::{DwarfPackage, SectionId};
 use object::{CompressedData, CompressedFileRange, CompressionFormat, Object, ObjectSection};
@@ -15,7 +15,7 @@ use crate::image::Image;
 const LARGEST_RATIO: u64 = 100;
 const ANY_RATIO_UP_TO: u64 = 64 << 20;
 
-/// The largest comes first, so that the others are inflated meanwhile.
+/// The largest comes first.
 const NEEDED: [SectionId; 11] = [
     SectionId::DebugInfo,
     SectionId::DebugAbbrev,
@@ -57,18 +57,34 @@ impl Image {
 
     /// Does on several threads what [`Self::own_dwarf`] would do on one.
     pub(super) fn inflate_dwarf(&self) {
-        let packed = Vec::from_iter(self.own_sections().0.iter().filter(|it| it.is_packed()));
-        (packed.par_iter().with_max_len(1)).for_each(|it| _ = it.bytes(self));
+        // Another thread may be at the largest already, so the others come first.
+        let packed = Vec::from_iter(self.own_sections().packed().rev());
+        (packed.par_iter().with_max_len(1)).for_each(|it| _ = it.bytes(self.bytes()));
     }
 
-    fn own_sections(&self) -> &Sections {
-        (self.dwarf).get_or_init(|| Sections::find(self.bytes(), &NEEDED, |id| Some(id.name())))
+    /// Lets a spare thread begin on the debug information, which will probably be needed.
+    pub(crate) fn start_inflating_dwarf(&self) {
+        let file = self.file_with_lines();
+        let (sections, input) = (Arc::clone(file.own_sections()), Arc::clone(&file.input));
+        let start = file.start;
+        if sections.packed().next().is_some() {
+            rayon::spawn(move || {
+                sections
+                    .packed()
+                    .for_each(|it| _ = it.bytes(&input[start..]))
+            });
+        }
+    }
+
+    fn own_sections(&self) -> &Arc<Sections> {
+        let find = || Sections::find(self.bytes(), &NEEDED, |id| Some(id.name()));
+        self.dwarf.get_or_init(|| find().into())
     }
 
     /// Those of a `.dwo` or a `.dwp`.
     pub(super) fn split_sections(&self) -> &Sections {
         let ids = NEEDED.iter().chain(&PACKAGED);
-        (self.dwarf).get_or_init(|| Sections::find(self.bytes(), ids, SectionId::dwo_name))
+        (self.dwarf).get_or_init(|| Sections::find(self.bytes(), ids, SectionId::dwo_name).into())
     }
 }
 
@@ -93,10 +109,18 @@ impl Sections {
         Self(found.collect())
     }
 
+    fn packed(&self) -> impl DoubleEndedIterator<Item = &DebugSection> {
+        self.0.iter().filter(|it| it.is_packed())
+    }
+
     /// The name of one that is there, but could not be read.
     pub fn unreadable(&self, file: &Image) -> Option<&'static str> {
         let mut latest_first = self.0.iter().rev();
-        Some(latest_first.find(|it| it.bytes(file).is_none())?.name)
+        Some(
+            latest_first
+                .find(|it| it.bytes(file.bytes()).is_none())?
+                .name,
+        )
     }
 
     pub(super) fn borrow<'a>(&'a self, file: &'a Image) -> Dwarf<'a> {
@@ -112,7 +136,9 @@ impl Sections {
 
     fn slice<'a>(&'a self, file: &'a Image, id: SectionId) -> Slice<'a> {
         let section = self.0.iter().find(|it| it.id == id);
-        let bytes = section.and_then(|it| it.bytes(file)).unwrap_or_default();
+        let bytes = section
+            .and_then(|it| it.bytes(file.bytes()))
+            .unwrap_or_default();
         Slice::new(bytes, file.target.order.for_gimli())
     }
 }
@@ -123,8 +149,8 @@ impl DebugSection {
             .is_some_and(|it| it.format != CompressionFormat::None)
     }
 
-    fn bytes<'a>(&'a self, file: &'a Image) -> Option<&'a [u8]> {
-        let stored = self.place?.data(file.bytes()).ok()?;
+    fn bytes<'a>(&'a self, file: &'a [u8]) -> Option<&'a [u8]> {
+        let stored = self.place?.data(file).ok()?;
         match self.is_packed() {
             true => (self
                 .inflated

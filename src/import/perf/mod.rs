@@ -16,9 +16,6 @@ mod throttles;
 mod trace;
 mod waits;
 
-use std::fs::File;
-use std::io::{Seek, SeekFrom};
-
 use super::fault::Fault;
 use super::{ImportOptions, fault};
 use crate::base::contents::Contents;
@@ -26,6 +23,7 @@ use crate::modules::Modules;
 use crate::recording::Recording;
 use code::Code;
 use events::{Events, choice};
+use format::cursor::Cursor;
 use format::feed;
 use format::header::Header;
 use format::records::{Record, Records};
@@ -44,15 +42,13 @@ pub(super) fn read(
         Some(flaw) => Some(flaw.salvaged(salvage)?),
         None => None,
     };
-    let (place, order) = (header.records.clone(), header.order);
-    let records = || match reopened(contents, place.start) {
-        Some(file) => Records::new(file, place.clone(), order),
-        None => Records::new(&bytes[place.start as usize..], place.clone(), order),
-    };
+    let (file, place) = (Cursor::new(bytes, header.order), header.records.clone());
+    let stored = (!contents.is_packed()).then_some(&contents.stored);
+    let records = || Records::new(file, place.clone(), stored);
     let mut events = Events::new(std::mem::take(&mut header.events));
     choice::choose(&mut events, options, records)?;
     let known = events.clone();
-    let timer = |record: &Record| record.moment(&known.of(record).attribute);
+    let timer = |record: &Record<'_>| record.moment(&known.of(record).attribute);
     // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
     let timer = (!header.is_simpleperf).then_some(&timer as feed::Timer<'_>);
     let code = Code::new(&mut header, contents.path(), modules);
@@ -64,13 +60,4 @@ pub(super) fn read(
     let mut recording = replay.finish()?;
     recording.findings.extend(warning);
     Ok(recording)
-}
-
-/// Pages of a map count as memory once they are touched, and those of `read` do not.
-fn reopened(contents: &Contents, start: u64) -> Option<File> {
-    let path = contents
-        .path()
-        .filter(|it| !contents.is_packed() && it.is_file())?;
-    let mut file = File::open(path).ok()?;
-    file.seek(SeekFrom::Start(start)).ok().and(Some(file))
 }

@@ -1,17 +1,16 @@
 //! Where each function has a frame, what it calls, and where it jumps.
 
 use std::cell::OnceCell;
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::base::ranges;
+use crate::image::Image;
 use crate::image::arch::Flow;
 use crate::image::code::{Branch, Code};
 use crate::image::plt::{Import, Plt};
-use crate::image::{Image, SymbolKind};
 use crate::modules::{Address, ModuleId, Modules};
 use crate::unwind::Functions;
 use crate::unwind::cfi::{Cfi, FrameSection};
@@ -47,8 +46,6 @@ struct ModuleBodies {
     /// For code that the tables lack.
     functions: OnceCell<Functions>,
     imports: OnceCell<Imports>,
-    /// Ascending by the hash of the name, which saves copying thousands of names.
-    exports: OnceCell<Vec<(u64, Target)>>,
     /// By their starts.
     known: FxHashMap<u64, Rc<Body>>,
 }
@@ -159,20 +156,6 @@ impl Bodies {
         Some(functions.map(|it| Target::At(body.at(it))).collect())
     }
 
-    /// Each version of a function that a module exports.
-    pub fn exported(
-        &mut self,
-        id: ModuleId,
-        name: &[u8],
-        modules: &Modules,
-    ) -> Option<Vec<Target>> {
-        let (module, image) = self.module(id, modules)?;
-        let (exports, hash) = (module.exports(id, image), FxBuildHasher.hash_one(name));
-        let from = exports[exports.partition_point(|it| it.0 < hash)..].iter();
-        let versions = Vec::from_iter(from.take_while(|it| it.0 == hash).map(|it| it.1.clone()));
-        (!versions.is_empty()).then_some(versions)
-    }
-
     /// In order of address.
     fn branches<'b>(&mut self, body: &'b Body, modules: &Modules) -> &'b [(Branch, Target)] {
         let id = body.start.module;
@@ -210,7 +193,6 @@ impl ModuleBodies {
             cfi: Cfi::new(FrameSection::Exceptions, image, machine, |it| it.start != 0),
             functions: OnceCell::new(),
             imports: OnceCell::new(),
-            exports: OnceCell::new(),
             known: FxHashMap::default(),
         })
     }
@@ -231,21 +213,6 @@ impl ModuleBodies {
             end,
             framed: Some(Vec::new()),
             branches: vec![(jump, target.clone())].into(),
-        })
-    }
-
-    fn exports(&self, module: ModuleId, image: &Image) -> &[(u64, Target)] {
-        self.exports.get_or_init(|| {
-            let mut exports = Vec::from_iter(image.exports().map(|symbol| {
-                let offset = symbol.address;
-                let target = match symbol.kind {
-                    SymbolKind::Resolver => Target::ChosenBy(Address { module, offset }),
-                    _ => Target::At(Address { module, offset }),
-                };
-                (FxBuildHasher.hash_one(symbol.name()), target)
-            }));
-            exports.sort_unstable_by_key(|it| it.0);
-            exports
         })
     }
 

@@ -47,7 +47,7 @@ impl Bodies {
                     self.tail_calls(&body, modules)
                 }),
                 Target::ChosenBy(at) => self.choices(at, modules).filter(|it| !it.is_empty()),
-                Target::Imported(name) => self.definitions(&name, &mut scope, modules),
+                Target::Imported(name) => scope.definition(&name, modules).map(|it| vec![it]),
                 Target::Unknown => None,
             };
             is_complete &= onward.is_some();
@@ -58,22 +58,21 @@ impl Bodies {
             is_complete,
         }
     }
+}
 
-    fn definitions(
-        &mut self,
-        name: &[u8],
-        scope: &mut Scope<'_>,
-        modules: &mut Modules,
-    ) -> Option<Vec<Target>> {
-        self.exported(scope.likeliest, name, modules).or_else(|| {
-            let libraries = scope.libraries.as_mut()?;
-            (0..)
-                .map_while(|number| {
-                    let library = libraries(number, modules)?;
-                    Some(self.exported(library, name, modules))
-                })
-                .flatten()
-                .next()
-        })
+impl Scope<'_> {
+    fn definition(&mut self, name: &[u8], modules: &mut Modules) -> Option<Target> {
+        let exported = |module: ModuleId, modules: &Modules| {
+            Some(match modules[module].image.as_ref()?.export(name)? {
+                (offset, true) => Target::ChosenBy(Address { module, offset }),
+                (offset, false) => Target::At(Address { module, offset }),
+            })
+        };
+        let (mut found, mut numbers) = (exported(self.likeliest, modules), 0..);
+        while found.is_none() {
+            let library = self.libraries.as_mut()?(numbers.next()?, modules)?;
+            found = exported(library, modules);
+        }
+        found
     }
 }

@@ -30,8 +30,10 @@ pub(crate) struct Skipped {
 #[derive(Default)]
 pub(crate) struct SkippedCallers {
     bodies: Bodies,
-    /// By the start of the inner function, and the outer address.
-    known: FxHashMap<(Address, Address, Option<bool>), Skipped>,
+    /// For each address: where its function starts, and whether that has a frame there.
+    frames: FxHashMap<Address, (Address, Option<bool>)>,
+    /// By those two of the inner address, and the outer address.
+    known: FxHashMap<(Address, Option<bool>, Address), Skipped>,
 }
 
 impl Skipped {
@@ -76,13 +78,18 @@ impl SkippedCallers {
         modules: &mut Modules,
         libraries: Libraries<'_>,
     ) -> Skipped {
-        let body = self.bodies.at(inner, modules);
-        let has_frame = body.as_ref().and_then(|it| it.has_frame_at(inner));
+        let (function, has_frame) =
+            *self
+                .frames
+                .entry(inner)
+                .or_insert_with(|| match self.bodies.at(inner, modules) {
+                    Some(body) => (body.start, body.has_frame_at(inner)),
+                    None => (Address { offset: 0, ..inner }, None),
+                });
         if has_frame == Some(true) {
             return Skipped::default();
         }
-        let unknown_part = Address { offset: 0, ..inner };
-        let key = (body.map_or(unknown_part, |it| it.start), outer, has_frame);
+        let key = (function, has_frame, outer);
         if let Some(&known) = self.known.get(&key) {
             return known;
         }

@@ -11,9 +11,11 @@ pub(super) mod unproven;
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use super::format::header::Header;
 use super::tasks::{Mapping, Process};
-use crate::modules::{Address, Identity, Modules};
+use crate::modules::{Address, Identity, ModuleId, Modules};
 use files::Files;
 pub(super) use files::{Content, FileId};
 use generated::Generated;
@@ -27,6 +29,8 @@ pub(super) struct Code<'m> {
     generated: Generated,
     java: JavaMethods,
     is_simpleperf: bool,
+    /// How many stacks have ended in each module.
+    stacks: FxHashMap<ModuleId, u32>,
 }
 
 /// An address of a program, and how its code ran.
@@ -45,6 +49,7 @@ impl<'m> Code<'m> {
             java: JavaMethods::new(&files.embedded),
             kernel: Kernel::default(),
             is_simpleperf: header.is_simpleperf,
+            stacks: FxHashMap::default(),
             modules,
             files,
         }
@@ -74,6 +79,20 @@ impl<'m> Code<'m> {
     pub fn nowhere(&mut self) -> Address {
         let module = self.modules.locate(&Identity::nowhere());
         Address { module, offset: 0 }
+    }
+
+    /// Takes note of a stack that ends in `module`. After a few, its lines will be wanted.
+    pub fn count_stack_in(&mut self, module: ModuleId) {
+        const A_FEW: u32 = 4;
+        let count = self.stacks.entry(module).or_default();
+        *count = count.saturating_add(1);
+        if let Some(image) = self.modules[module]
+            .image
+            .as_ref()
+            .filter(|_| *count == A_FEW)
+        {
+            image.start_inflating_dwarf();
+        }
     }
 
     /// Whether `at` is in Android's runtime.

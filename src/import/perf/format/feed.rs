@@ -12,14 +12,14 @@ const BYTES_IN_A_BATCH: usize = 256 << 10;
 const BATCHES_AHEAD: usize = 4;
 
 /// Finds a record's time.
-pub(crate) type Timer<'t> = &'t (dyn Fn(&Record) -> Option<u64> + Sync);
+pub(crate) type Timer<'t> = &'t (dyn Fn(&Record<'_>) -> Option<u64> + Sync);
 
 /// By their times, or without a timer in the file's order. The records that come before a fault are
 /// played too.
 pub(crate) fn in_order(
     records: Records<'_>,
     timer: Option<Timer<'_>>,
-    mut play: impl FnMut(&Record) -> Result<(), Fault>,
+    mut play: impl FnMut(&Record<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     thread::scope(|scope| {
         let (send, batches) = mpsc::sync_channel(BATCHES_AHEAD);
@@ -32,10 +32,10 @@ pub(crate) fn in_order(
 }
 
 /// Stops early if nobody takes its batches.
-fn read(
-    mut records: Records<'_>,
+fn read<'f>(
+    mut records: Records<'f>,
     timer: Option<Timer<'_>>,
-    batches: &SyncSender<Vec<Record>>,
+    batches: &SyncSender<Vec<Record<'f>>>,
 ) -> Result<(), Fault> {
     let (mut queue, mut batch, mut bytes) = (Queue::default(), Vec::new(), 0);
     loop {

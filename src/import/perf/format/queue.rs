@@ -8,8 +8,8 @@ use super::records::Record;
 const MOST_BYTES: usize = 48 << 20;
 
 #[derive(Default)]
-pub(super) struct Queue {
-    waiting: VecDeque<(u64, Record)>,
+pub(super) struct Queue<'f> {
+    waiting: VecDeque<(u64, Record<'f>)>,
     bytes: usize,
     /// How many at the front are in their final order.
     ready: usize,
@@ -18,9 +18,9 @@ pub(super) struct Queue {
     latest_of_last_round: u64,
 }
 
-impl Queue {
+impl<'f> Queue<'f> {
     /// A record without a time follows all that came before it.
-    pub fn push(&mut self, time: Option<u64>, record: Record) {
+    pub fn push(&mut self, time: Option<u64>, record: Record<'f>) {
         let time = time.filter(|&it| it != u64::MAX).unwrap_or(self.latest);
         self.latest = self.latest.max(time);
         self.bytes += record.size();
@@ -42,7 +42,7 @@ impl Queue {
         self.ready = waiting.partition_point(|it| it.0 <= until);
     }
 
-    pub fn pop(&mut self) -> Option<Record> {
+    pub fn pop(&mut self) -> Option<Record<'f>> {
         self.ready = self.ready.checked_sub(1)?;
         let (_, record) = self.waiting.pop_front()?;
         self.bytes -= record.size();

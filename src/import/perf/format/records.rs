@@ -1,11 +1,11 @@
-//! Splits a perf.data into its records. It is read in pieces, which the records share.
+//! Splits a perf.data into its records, which borrow its bytes.
 
-use std::io::{self, Read};
+use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::compressed::Unpacker;
 use super::cursor::Cursor;
+use crate::base::input::Input;
 use crate::base::target::ByteOrder;
 use crate::import::fault::Fault;
 
@@ -45,17 +45,18 @@ pub(super) const HEADER_SIZE: usize = 8;
 const LAST_PLAUSIBLE_KIND: u32 = 255;
 /// simpleperf's own records, whose `misc` is the upper half of their size.
 const SIMPLEPERF_KINDS: Range<u32> = 32768..33024;
-/// Four times the largest record, and small enough to stay in the processor's cache.
-const PIECE_SIZE: usize = 256 << 10;
+/// The pages of a mapped file are given back in steps of this size, once they are as far behind.
+const RELEASE_STEP: usize = 2 << 20;
+/// A record that is sorted late brings its page back, so each step releases this much again.
+const RELEASE_REACH: usize = 64 << 20;
 
-pub(crate) struct Record {
+pub(crate) struct Record<'f> {
     pub kind: u32,
     pub misc: u16,
     /// In the file: its own place, or that of the compressed record that it ends in.
     pub offset: u64,
     order: ByteOrder,
-    piece: Arc<Vec<u8>>,
-    body: Range<u32>,
+    body: Cow<'f, [u8]>,
 }
 
 /// Whose code a record is about.
@@ -77,22 +78,19 @@ pub(super) struct RecordHeader {
     order: ByteOrder,
 }
 
-pub(crate) struct Records<'s> {
-    stream: Box<dyn Read + Send + 's>,
-    order: ByteOrder,
-    /// The bytes of the file that are still to be split. The first are `unread`, in `piece`.
-    left: Range<u64>,
-    piece: Arc<Vec<u8>>,
-    unread: Range<usize>,
-    /// Each is filled again once its records are gone, which saves the system's clearing of memory.
-    earlier_pieces: Vec<Arc<Vec<u8>>>,
+pub(crate) struct Records<'f> {
+    /// The bytes that are still to be split, and where in the file they start.
+    left: Cursor<'f>,
+    offset: usize,
+    /// The file, unless it had to be unpacked, and how far its pages were given back.
+    stored: Option<&'f Input>,
+    released: usize,
     unpacker: Unpacker,
 }
 
-impl Record {
+impl Record<'_> {
     pub fn body(&self) -> Cursor<'_> {
-        let body = self.body.start as usize..self.body.end as usize;
-        Cursor::new(&self.piece[body], self.order)
+        Cursor::new(&self.body, self.order)
     }
 
     /// The memory that it takes.
@@ -131,39 +129,40 @@ impl RecordHeader {
         })
     }
 
-    /// `piece` holds the whole body, from `start` on.
-    pub fn with_body(self, piece: Arc<Vec<u8>>, start: usize) -> Record {
+    pub fn with_body(self, body: Cow<'_, [u8]>) -> Record<'_> {
         Record {
             kind: self.kind,
             misc: self.misc,
             offset: self.offset,
             order: self.order,
-            piece,
-            body: start as u32..(start + self.body_size) as u32,
+            body,
         }
     }
 }
 
-impl<'s> Records<'s> {
-    /// `stream` stands at the start of `bytes`.
-    pub fn new(stream: impl Read + Send + 's, bytes: Range<u64>, order: ByteOrder) -> Self {
+impl<'f> Records<'f> {
+    /// Those at `place` in `file`. `stored` has the same bytes.
+    pub fn new(file: Cursor<'f>, place: Range<u64>, stored: Option<&'f Input>) -> Self {
+        let offset = place.start as usize;
+        let rest = file
+            .rest
+            .get(offset..place.end as usize)
+            .unwrap_or_default();
         Self {
-            stream: Box::new(stream),
-            order,
-            left: bytes,
-            piece: Arc::default(),
-            unread: 0..0,
-            earlier_pieces: Vec::new(),
+            left: Cursor { rest, ..file },
+            offset,
+            stored,
+            released: 0,
             unpacker: Unpacker::default(),
         }
     }
 
     /// `None` at the end. A compressed record gives way to those that it holds.
-    pub fn next(&mut self) -> Result<Option<Record>, Fault> {
+    pub fn next(&mut self) -> Result<Option<Record<'f>>, Fault> {
         loop {
-            if let Some(record) = self.unpacker.next(self.order)? {
+            if let Some(record) = self.unpacker.next(self.left.order)? {
                 return Ok(Some(record));
-            } else if self.left.is_empty() {
+            } else if self.left.rest.is_empty() {
                 return self.unpacker.finish().map(|()| None);
             }
             let record = self.read()?;
@@ -178,12 +177,12 @@ impl<'s> Records<'s> {
         }
     }
 
-    fn read(&mut self) -> Result<Record, Fault> {
-        let offset = self.left.start;
-        let start = self.take(HEADER_SIZE)?;
-        let header = RecordHeader::read(Cursor::new(&self.piece[start..], self.order), offset)?;
-        let start = self.take(header.body_size)?;
-        let record = header.with_body(Arc::clone(&self.piece), start);
+    fn read(&mut self) -> Result<Record<'f>, Fault> {
+        self.release_pages();
+        let offset = self.offset as u64;
+        let header = RecordHeader::read(self.take(HEADER_SIZE as u64)?, offset)?;
+        let body = self.take(header.body_size as u64)?;
+        let record = header.with_body(body.rest.into());
         let mut body = record.body();
         let beyond = match record.kind {
             // perf puts the formats of tracepoints after this record, and an old simpleperf inside it.
@@ -192,47 +191,30 @@ impl<'s> Records<'s> {
             kind if SIMPLEPERF_KINDS.contains(&kind) => Some(u64::from(record.misc) << 16),
             _ => return Ok(record),
         };
-        self.skip(beyond.ok_or_else(|| misfit(offset))?)?;
+        self.take(beyond.ok_or_else(|| misfit(offset))?)?;
         Ok(record)
     }
 
-    /// Passes the next bytes, and says where in the piece they start.
-    fn take(&mut self, length: usize) -> Result<usize, Fault> {
-        if self.unread.len() < length {
-            self.read_piece(length)?;
-        }
-        self.left.start += length as u64;
-        self.unread.start += length;
-        Ok(self.unread.start - length)
+    fn take(&mut self, length: u64) -> Result<Cursor<'f>, Fault> {
+        let end = self.offset + self.left.rest.len();
+        let taken = self
+            .left
+            .take(length)
+            .ok_or_else(|| Fault::cut(end as u64))?;
+        self.offset += taken.rest.len();
+        Ok(taken)
     }
 
-    fn skip(&mut self, mut length: u64) -> Result<(), Fault> {
-        while length > 0 {
-            let step = length.min(PIECE_SIZE as u64);
-            self.take(step as usize)?;
-            length -= step;
+    /// Otherwise each page that was touched would count as memory until the end.
+    fn release_pages(&mut self) {
+        if let Some(stored) = self
+            .stored
+            .filter(|_| self.offset >= self.released + 2 * RELEASE_STEP)
+        {
+            let start = self.released.saturating_sub(RELEASE_REACH);
+            self.released = (self.offset / RELEASE_STEP - 1) * RELEASE_STEP;
+            stored.release(start..self.released);
         }
-        Ok(())
-    }
-
-    /// The new piece starts with what is unread of the last, and has at least `needed` bytes.
-    fn read_piece(&mut self, needed: usize) -> Result<(), Fault> {
-        let size = (self.left.end - self.left.start).min(PIECE_SIZE as u64) as usize;
-        if size < needed {
-            return Err(Fault::cut(self.left.end));
-        }
-        let mut earlier = self.earlier_pieces.iter();
-        let unused = earlier.position(|it| Arc::strong_count(it) == 1);
-        let mut piece = unused.map_or_else(Arc::default, |it| self.earlier_pieces.swap_remove(it));
-        let bytes = Arc::make_mut(&mut piece);
-        bytes.resize(size, 0);
-        let (kept, fresh) = bytes.split_at_mut(self.unread.len());
-        kept.copy_from_slice(&self.piece[self.unread.clone()]);
-        let fault = |error: io::Error| Fault::reading(self.left.start, &error);
-        self.stream.read_exact(fresh).map_err(fault)?;
-        (self.earlier_pieces).push(std::mem::replace(&mut self.piece, piece));
-        self.unread = 0..size;
-        Ok(())
     }
 }
 

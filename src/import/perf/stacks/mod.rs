@@ -182,7 +182,10 @@ impl<'m> StackReader<'m> {
     }
 
     /// The latest stack is never empty.
-    fn add_to(&self, tree: &mut StackTree) -> StackId {
+    fn add_to(&mut self, tree: &mut StackTree) -> StackId {
+        if let Some(StackEntry::Code(innermost)) = self.steps.first() {
+            self.code.count_stack_in(innermost.module);
+        }
         (tree.add(self.steps.iter().rev().copied())).unwrap_or_default()
     }
 
