@@ -121,17 +121,22 @@ impl Input {
         }
     }
 
-    /// Gives back the memory of these bytes, if they are mapped. They can still be read.
-    pub(crate) fn release(&self, bytes: Range<usize>) {
-        #[cfg(unix)]
+    /// For a reader that passes through a mapped file: gives back the memory of the bytes `behind`,
+    /// which can still be read, and maps those `ahead` in one step.
+    pub(crate) fn move_on(&self, behind: Range<usize>, ahead: Range<usize>) {
+        #[cfg(target_os = "linux")]
         if let Storage::Mapped { map, .. } = &self.0 {
-            let advice = memmap2::UncheckedAdvice::DontNeed;
+            use memmap2::{Advice, UncheckedAdvice};
             // SAFETY: the map is shared and only read, so its pages come back from the file as they were.
             #[allow(unsafe_code)]
-            let _ = unsafe { map.unchecked_advise_range(advice, bytes.start, bytes.len()) };
+            let _ = unsafe {
+                map.unchecked_advise_range(UncheckedAdvice::DontNeed, behind.start, behind.len())
+            };
+            let length = ahead.end.min(map.len()).saturating_sub(ahead.start);
+            let _ = map.advise_range(Advice::PopulateRead, ahead.start, length);
         }
-        #[cfg(not(unix))]
-        let _ = bytes;
+        #[cfg(not(target_os = "linux"))]
+        let _ = (behind, ahead);
     }
 
     /// Reads a stream to its end, as [`read_bounded`] does.

@@ -8,7 +8,7 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::finding::{Finding, FindingCode, Severity};
 
 #[derive(Debug)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     /// The file is whole only up to a place, so `--salvage` can use what comes before.
     Broken(String),
     /// A cause and a cure.

@@ -26,9 +26,9 @@ pub(crate) struct Program<'a> {
     pub modules: &'a Modules,
     /// Static functions count for their sections (`-a`).
     pub lacks_statics: bool,
-    /// The modules whose debug information was left unread, since no row of theirs is shown.
+    /// The modules whose debug information is left unread.
     pub unread: Vec<ModuleId>,
-    parts: Vec<Arc<ModuleKind<'a>>>,
+    parts: Vec<ModuleKind<'a>>,
 }
 
 /// What is known of one module.
@@ -87,23 +87,9 @@ impl<'a> Program<'a> {
         Ok(program)
     }
 
-    /// The same, with the debug information of some of the modules that were left unread.
-    pub fn with_lines_of(&self, wanted: &[ModuleId]) -> Result<Self, Error> {
-        let unread = self.unread.iter().filter(|it| !wanted.contains(it));
-        let mut program = Self {
-            unread: unread.copied().collect(),
-            parts: self.parts.clone(),
-            ..*self
-        };
-        for &id in wanted {
-            program.parts[id] = program.read(id)?;
-        }
-        Ok(program)
-    }
-
-    fn read(&self, id: ModuleId) -> Result<Arc<ModuleKind<'a>>, Error> {
+    fn read(&self, id: ModuleId) -> Result<ModuleKind<'a>, Error> {
         let (module, no_static) = (&self.modules[id], self.lacks_statics);
-        let stated = || Ok(ModuleKind::Stated(Stated::new(module)).into());
+        let stated = || Ok(ModuleKind::Stated(Stated::new(module)));
         let Some(image) = &module.image else {
             return stated();
         };
@@ -117,18 +103,19 @@ impl<'a> Program<'a> {
             return stated();
         }
         let table = rows::table(image, functions)?;
-        Ok(ModuleKind::Image(ModuleCode::new(table.into(), debug)).into())
+        Ok(ModuleKind::Image(ModuleCode::new(table.into(), debug)))
     }
 
     /// The same tables of functions, with debug information that is read afresh. Two threads that
     /// fill one cache in parallel could wait for each other.
     pub fn for_another_thread(&self) -> Self {
-        let parts = self.parts.iter().map(|part| match &**part {
+        let parts = self.parts.iter().zip(self.modules.iter());
+        let parts = parts.map(|(part, (_, module))| match part {
             ModuleKind::Image(code) => {
                 let debug = DebugInfo::new(code.table.image);
-                ModuleKind::Image(ModuleCode::new(code.table.clone(), debug)).into()
+                ModuleKind::Image(ModuleCode::new(code.table.clone(), debug))
             }
-            ModuleKind::Stated(_) => Arc::clone(part),
+            ModuleKind::Stated(_) => ModuleKind::Stated(Stated::new(module)),
         });
         Self {
             unread: Vec::new(),
@@ -139,7 +126,7 @@ impl<'a> Program<'a> {
 
     /// `None` if the module's image is missing, or has no symbols.
     pub fn code(&self, module: ModuleId) -> Option<&ModuleCode<'a>> {
-        match &**self.parts.get(module.index())? {
+        match self.parts.get(module.index())? {
             ModuleKind::Image(code) => Some(code),
             ModuleKind::Stated(_) => None,
         }

@@ -96,7 +96,7 @@ impl Session {
             .try_for_each(|&it| check_number("--min-percent", it, PERCENTS))?;
         host.stage(&"analyzing");
         let sides = self.sides.as_ref();
-        let unread = unread::likely(&self.observed, &self.modules, view);
+        let unread = unread::modules(&self.observed, &self.modules, view);
         let (program, of_bases) = rayon::join(
             || Program::new(&self.modules, self.options.no_static, unread),
             || sides.and_then(|it| it.base_program(&self.options)),
@@ -115,10 +115,6 @@ impl Session {
             });
             Overview::new(program.into(), &self.observed, &self.options, view, asked)
         })?;
-        while let wanted @ [_, ..] = &unread::wanted(&overview.model)[..] {
-            let program = overview.model.program.with_lines_of(wanted)?.into();
-            overview = Overview::new(program, &self.observed, &self.options, view, asked)?;
-        }
         // An empty state is an answer, and so is a profile in which all is hidden.
         let is_narrowed = view
             .filters()

@@ -43,8 +43,8 @@ pub struct ViewOptions {
     pub style: Style,
     /// The bytes of fast memory to choose functions for.
     pub budget: Option<u64>,
-    /// Nothing is shown but so many of the functions with the most self time.
-    pub(crate) shown_rows: Option<usize>,
+    /// Nothing is shown but a screenful of the functions with the most self time.
+    pub(crate) is_short_table: bool,
 }
 
 /// Chooses functions or threads by name.

@@ -63,10 +63,10 @@ impl Explore {
         };
         let is_by_default = !names_a_view(args);
         let has_tree = flags.call_paths.is_some() || flags.callers.is_some();
-        let is_short_table =
-            ranking(flags) == Ranking::SelfTime && !shows_more_than_a_ranking(args);
         let options = ViewOptions {
-            shown_rows: (is_short_table && !args.input.check).then_some(most),
+            is_short_table: ranking(flags) == Ranking::SelfTime
+                && most <= DEFAULT_TOP
+                && !(shows_more_than_a_ranking(args) || args.input.check),
             ..view_options(args, &reports, style)
         };
         let shows_waiting = options.states.contains(&State::Waiting) && export.is_none();
@@ -199,7 +199,7 @@ fn view_options(args: &Args, reports: &ReportPlan, style: Style) -> ViewOptions 
         full_names: flags.full_names,
         style,
         budget: args.exports.budget,
-        shown_rows: None,
+        is_short_table: false,
     }
 }
 

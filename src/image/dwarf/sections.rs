@@ -62,12 +62,18 @@ impl Image {
         (packed.par_iter().with_max_len(1)).for_each(|it| _ = it.bytes(self.bytes()));
     }
 
+    /// Whether its debug information must be inflated to be read.
+    pub(crate) fn has_packed_lines(&self) -> bool {
+        let mut sections = self.file_with_lines().own_sections().packed();
+        sections.next().is_some()
+    }
+
     /// Lets a spare thread begin on the debug information, which will probably be needed.
     pub(crate) fn start_inflating_dwarf(&self) {
         let file = self.file_with_lines();
         let (sections, input) = (Arc::clone(file.own_sections()), Arc::clone(&file.input));
         let start = file.start;
-        if sections.packed().next().is_some() {
+        if self.has_packed_lines() {
             rayon::spawn(move || {
                 sections
                     .packed()
@@ -113,7 +119,7 @@ impl Sections {
         self.0.iter().filter(|it| it.is_packed())
     }
 
-    /// The name of one that is there, but could not be read.
+    /// The name of one that was needed, but could not be read.
     pub fn unreadable(&self, file: &Image) -> Option<&'static str> {
         let mut latest_first = self.0.iter().rev();
         Some(

@@ -23,6 +23,7 @@ use crate::modules::Modules;
 use crate::recording::Recording;
 use code::Code;
 use events::{Events, choice};
+use format::attribute::field;
 use format::cursor::Cursor;
 use format::feed;
 use format::header::Header;
@@ -49,12 +50,20 @@ pub(super) fn read(
     choice::choose(&mut events, options, records)?;
     let known = events.clone();
     let timer = |record: &Record<'_>| record.moment(&known.of(record).attribute);
-    // simpleperf sorts as it records, and gives the mappings that it makes up no true time.
-    let timer = (!header.is_simpleperf).then_some(&timer as feed::Timer<'_>);
+    let mut in_order: Box<dyn Iterator<Item = _> + Send> = match header.is_simpleperf {
+        // It sorts as it records, and gives the mappings that it makes up no true time.
+        true => Box::new(records()),
+        false => Box::new(feed::by_time(records(), timer)),
+    };
     let code = Code::new(&mut header, contents.path(), modules);
     let stacks = StackReader::new(&header, &events, code, &records);
     let mut replay = Replay::new(&header, events, stacks);
-    if let Err(fault) = feed::in_order(records(), timer, |it| replay.play(it)) {
+    let play = |record: Result<_, _>| replay.play(&record?);
+    let played = match known.shown().attribute.carries(field::STACK_USER) {
+        true => feed::ahead(in_order, play),
+        false => in_order.try_for_each(play),
+    };
+    if let Err(fault) = played {
         warning = Some(fault.salvaged(salvage)?);
     }
     let mut recording = replay.finish()?;

@@ -54,7 +54,9 @@ impl<'m> Samples<'m> {
     pub fn on_core(&mut self, sample: &SampleRecord<'_>, event: &Event, share: Share) {
         let stamp = sample.stamp;
         // An older simpleperf has no records of switches, so only a sample shows that a wait is over.
-        self.end_wait(stamp);
+        if self.waits.source.is_some() {
+            self.end_wait(stamp);
+        }
         let weight = share.weight.unwrap_or_else(|| event.weight(sample.period));
         let (thread, process) = self.tasks.sampled(stamp.pid, stamp.tid);
         let is_suspect = self

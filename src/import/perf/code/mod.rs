@@ -15,12 +15,15 @@ use rustc_hash::FxHashMap;
 
 use super::format::header::Header;
 use super::tasks::{Mapping, Process};
+use crate::image::Image;
 use crate::modules::{Address, Identity, ModuleId, Modules};
 use files::Files;
 pub(super) use files::{Content, FileId};
 use generated::Generated;
 use java::JavaMethods;
 use kernel::Kernel;
+
+const SAMPLES_WORTH_LINES: u64 = 20;
 
 pub(super) struct Code<'m> {
     pub modules: &'m mut Modules,
@@ -29,8 +32,8 @@ pub(super) struct Code<'m> {
     generated: Generated,
     java: JavaMethods,
     is_simpleperf: bool,
-    /// How many stacks have ended in each module.
-    stacks: FxHashMap<ModuleId, u32>,
+    /// How many samples have fallen in each module.
+    samples: FxHashMap<ModuleId, u64>,
 }
 
 /// An address of a program, and how its code ran.
@@ -49,7 +52,7 @@ impl<'m> Code<'m> {
             java: JavaMethods::new(&files.embedded),
             kernel: Kernel::default(),
             is_simpleperf: header.is_simpleperf,
-            stacks: FxHashMap::default(),
+            samples: FxHashMap::default(),
             modules,
             files,
         }
@@ -81,17 +84,12 @@ impl<'m> Code<'m> {
         Address { module, offset: 0 }
     }
 
-    /// Takes note of a stack that ends in `module`. After a few, its lines will be wanted.
-    pub fn count_stack_in(&mut self, module: ModuleId) {
-        const A_FEW: u32 = 4;
-        let count = self.stacks.entry(module).or_default();
-        *count = count.saturating_add(1);
-        if let Some(image) = self.modules[module]
-            .image
-            .as_ref()
-            .filter(|_| *count == A_FEW)
-        {
-            image.start_inflating_dwarf();
+    /// Takes note of a sample in `module`. Once that has a few, its lines will be wanted.
+    pub fn count_sample(&mut self, module: ModuleId) {
+        let count = self.samples.entry(module).or_default();
+        *count += 1;
+        if *count == SAMPLES_WORTH_LINES {
+            (self.modules[module].image.iter()).for_each(Image::start_inflating_dwarf);
         }
     }
 

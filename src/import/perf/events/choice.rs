@@ -47,7 +47,7 @@ fn count_until(
     mut records: Records<'_>,
 ) -> Result<(), Fault> {
     while favourite.is_none_or(|it| events.list[it].samples == 0)
-        && let Some(record) = records.next()?
+        && let Some(record) = records.next().transpose()?
     {
         if record.kind == kind::LATE_IDS {
             events.add_ids(record.body());

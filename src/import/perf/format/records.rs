@@ -45,10 +45,10 @@ pub(super) const HEADER_SIZE: usize = 8;
 const LAST_PLAUSIBLE_KIND: u32 = 255;
 /// simpleperf's own records, whose `misc` is the upper half of their size.
 const SIMPLEPERF_KINDS: Range<u32> = 32768..33024;
-/// The pages of a mapped file are given back in steps of this size, once they are as far behind.
-const RELEASE_STEP: usize = 2 << 20;
-/// A record that is sorted late brings its page back, so each step releases this much again.
-const RELEASE_REACH: usize = 64 << 20;
+/// A mapped file is passed through in steps of this size.
+const STEP: usize = 2 << 20;
+/// A record that is sorted late brings its page back, so each step gives back this much again.
+const REACH: usize = 64 << 20;
 
 pub(crate) struct Record<'f> {
     pub kind: u32,
@@ -82,9 +82,9 @@ pub(crate) struct Records<'f> {
     /// The bytes that are still to be split, and where in the file they start.
     left: Cursor<'f>,
     offset: usize,
-    /// The file, unless it had to be unpacked, and how far its pages were given back.
+    /// The file, unless it had to be unpacked, and where the next step through it starts.
     stored: Option<&'f Input>,
-    released: usize,
+    next_step: usize,
     unpacker: Unpacker,
 }
 
@@ -152,13 +152,13 @@ impl<'f> Records<'f> {
             left: Cursor { rest, ..file },
             offset,
             stored,
-            released: 0,
+            next_step: 0,
             unpacker: Unpacker::default(),
         }
     }
 
     /// `None` at the end. A compressed record gives way to those that it holds.
-    pub fn next(&mut self) -> Result<Option<Record<'f>>, Fault> {
+    fn unpacked(&mut self) -> Result<Option<Record<'f>>, Fault> {
         loop {
             if let Some(record) = self.unpacker.next(self.left.order)? {
                 return Ok(Some(record));
@@ -178,7 +178,7 @@ impl<'f> Records<'f> {
     }
 
     fn read(&mut self) -> Result<Record<'f>, Fault> {
-        self.release_pages();
+        self.move_on();
         let offset = self.offset as u64;
         let header = RecordHeader::read(self.take(HEADER_SIZE as u64)?, offset)?;
         let body = self.take(header.body_size as u64)?;
@@ -206,15 +206,26 @@ impl<'f> Records<'f> {
     }
 
     /// Otherwise each page that was touched would count as memory until the end.
-    fn release_pages(&mut self) {
-        if let Some(stored) = self
-            .stored
-            .filter(|_| self.offset >= self.released + 2 * RELEASE_STEP)
-        {
-            let start = self.released.saturating_sub(RELEASE_REACH);
-            self.released = (self.offset / RELEASE_STEP - 1) * RELEASE_STEP;
-            stored.release(start..self.released);
+    fn move_on(&mut self) {
+        if let Some(stored) = self.stored.filter(|_| self.offset >= self.next_step) {
+            let start = self.offset / STEP * STEP;
+            let done = start.saturating_sub(STEP);
+            self.next_step = start + STEP;
+            stored.move_on(done.saturating_sub(REACH)..done, start..self.next_step);
         }
+    }
+}
+
+/// A fault is the last item.
+impl<'f> Iterator for Records<'f> {
+    type Item = Result<Record<'f>, Fault>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.unpacked().transpose();
+        if let Some(Err(_)) = next {
+            (self.left.rest, self.unpacker) = (&[], Unpacker::default());
+        }
+        next
     }
 }
 

@@ -18,7 +18,7 @@ const CONTEXT_USER_DEFERRED: u64 = -640_i64 as u64;
 /// How many calls Intel's processors have remembered since Skylake.
 const USUAL_BRANCH_LIMIT: usize = 32;
 
-/// All that decides a stack which is not unwound from a copy.
+/// All that decides a stack, but for the contents of a copy.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Chain {
     /// The [`Process::version`] in which its addresses hold.
@@ -29,6 +29,8 @@ pub(super) struct Chain {
     pub entries: Vec<u64>,
     /// The program's link register.
     pub link: Option<u64>,
+    /// The program counter and the stack pointer of a copy that stands for the user part.
+    pub copy: Option<(u64, u64)>,
     /// A chain was asked for.
     pub is_recorded: bool,
     /// The kernel found the user part by frame pointers.
@@ -80,6 +82,7 @@ impl StackReader<'_> {
             ip: sample.ip,
             entries,
             link: link.and_then(|number| sample.registers?.get(number)),
+            copy: None,
             is_recorded: sample.chain.is_some(),
             has_frame_pointers: !event.attribute.has(flag::EXCLUDE_CALLCHAIN_USER),
             omits_user: self.omits_user(event),
@@ -89,6 +92,8 @@ impl StackReader<'_> {
         if event.attribute.branches & branch::CALL_STACK != 0 {
             self.use_branches(sample);
         }
+        // `memcmp` takes very long over two empty lists, which point at no memory.
+        self.chain.entries.push(FIRST_CONTEXT);
     }
 
     fn add_deferred_part(&mut self) {
@@ -118,6 +123,6 @@ impl StackReader<'_> {
         (chain.entries).extend(calls.map(|it| it.wrapping_add(1)));
         let limit = self.branch_limit.unwrap_or(USUAL_BRANCH_LIMIT);
         chain.limit = (chain.entries.len() - before >= limit).then_some(Limit::Branches(limit));
-        (chain.link, chain.has_frame_pointers) = (None, false);
+        (chain.is_recorded, chain.has_frame_pointers) = (true, false);
     }
 }

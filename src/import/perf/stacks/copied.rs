@@ -70,8 +70,18 @@ pub(super) struct Copied<'a> {
     pub pc: u64,
     pub numbering: Numbering,
     registers: Registers<'a>,
-    stack_pointer: u64,
+    pub stack_pointer: u64,
     stack: &'a [u8],
+    /// All that unwinding has asked for.
+    pub readings: Vec<Reading>,
+}
+
+/// A value that a copy had.
+#[derive(Clone, Copy)]
+pub(super) enum Reading {
+    Register(u16, Option<u64>),
+    /// By the address and the length. No rule reads more than a word.
+    Memory(u64, u8, Option<[u8; 8]>),
 }
 
 impl<'a> Copied<'a> {
@@ -85,17 +95,42 @@ impl<'a> Copied<'a> {
             registers,
             stack_pointer: registers.get(sp)?,
             stack,
+            readings: Vec::new(),
         })
+    }
+
+    pub fn agrees_with(&self, readings: &[Reading]) -> bool {
+        readings.iter().all(|&reading| match reading {
+            Reading::Register(number, value) => self.value_of(number) == value,
+            Reading::Memory(address, length, word) => self.word_at(address, length) == word,
+        })
+    }
+
+    fn value_of(&self, number: u16) -> Option<u64> {
+        self.registers.get(self.numbering.of_dwarf(number)?)
+    }
+
+    fn bytes_from(&self, address: u64) -> Option<&'a [u8]> {
+        (self.stack).get(usize::try_from(address.checked_sub(self.stack_pointer)?).ok()?..)
+    }
+
+    fn word_at(&self, address: u64, length: u8) -> Option<[u8; 8]> {
+        let bytes = self.bytes_from(address)?.get(..length.into())?;
+        let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+        Some(bytes.try_into().unwrap_or_else(|_| padded()))
     }
 }
 
 impl Stopped for Copied<'_> {
     fn register(&mut self, number: u16) -> Option<u64> {
-        self.registers.get(self.numbering.of_dwarf(number)?)
+        let value = self.value_of(number);
+        self.readings.push(Reading::Register(number, value));
+        value
     }
 
     fn memory(&mut self, address: u64, length: usize) -> Option<&[u8]> {
-        let start = usize::try_from(address.checked_sub(self.stack_pointer)?).ok()?;
-        self.stack.get(start..)?.get(..length)
+        let size = u8::try_from(length).ok().filter(|&it| it <= 8)?;
+        (self.readings).push(Reading::Memory(address, size, self.word_at(address, size)));
+        self.bytes_from(address)?.get(..length)
     }
 }

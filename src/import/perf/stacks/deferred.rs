@@ -32,9 +32,9 @@ impl<'m> DeferredChains<'m> {
     }
 
     /// Stops at a fault, which the replay will meet too.
-    fn read(&mut self, mut records: Records<'_>) {
+    fn read(&mut self, records: Records<'_>) {
         let mut known = FxHashMap::<Vec<u8>, Range<usize>>::default();
-        while let Ok(Some(record)) = records.next() {
+        for record in records.flatten() {
             let mut body = record.body();
             if record.kind == kind::CALLCHAIN_DEFERRED
                 && let Some((cookie, length)) = body.u64().zip(body.u64())

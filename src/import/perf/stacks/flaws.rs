@@ -45,7 +45,7 @@ pub(super) struct Flaws {
 pub(super) fn judge(chain: &Chain, course: &Course, has_program: bool) -> (Option<Flaw>, bool) {
     let is_in_user = chain.mode == Mode::User;
     match (course.user_steps, chain.limit) {
-        _ if !chain.is_recorded && chain.entries.is_empty() => (None, false),
+        _ if !chain.is_recorded => (None, false),
         (1, _) => (Some(Flaw::Lone), true),
         // Otherwise it reached the limit only by running on where no code is.
         (_, Some(limit @ (Limit::Kernel(most) | Limit::Branches(most))))

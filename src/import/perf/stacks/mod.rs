@@ -5,6 +5,7 @@ mod copied;
 mod deferred;
 mod flaws;
 mod follow;
+mod known;
 
 use std::cell::Cell;
 
@@ -25,10 +26,8 @@ use crate::unwind::{End, ShortStacks, SkippedCallers, Unwinder};
 use chain::Chain;
 use copied::{Copied, Numbering};
 use deferred::DeferredChains;
-use flaws::{Flaw, Flaws};
-
-/// When this many chains are remembered, all are forgotten.
-const MOST_KNOWN_CHAINS: usize = 1 << 16;
+use flaws::Flaws;
+use known::{Ending, Known, KnownStacks};
 
 pub(super) struct StackReader<'m> {
     pub code: Code<'m>,
@@ -36,8 +35,7 @@ pub(super) struct StackReader<'m> {
     chain: Chain,
     /// The latest stack, innermost first.
     steps: Vec<StackEntry>,
-    /// Most samples have a chain that an earlier one had.
-    known_chains: FxHashMap<Chain, Followed>,
+    known: KnownStacks,
     deferred: DeferredChains<'m>,
     skipped: SkippedCallers,
     flaws: Flaws,
@@ -49,14 +47,6 @@ pub(super) struct StackReader<'m> {
     unwinders: FxHashMap<Architecture, Unwinder>,
     unwound: Vec<StackEntry>,
     short: ShortStacks,
-}
-
-/// What a chain comes to.
-#[derive(Clone, Copy)]
-struct Followed {
-    stack: StackId,
-    has_user_part: bool,
-    flaw: Option<Flaw>,
 }
 
 impl<'m> StackReader<'m> {
@@ -73,7 +63,7 @@ impl<'m> StackReader<'m> {
             code,
             chain: Chain::default(),
             steps: Vec::new(),
-            known_chains: FxHashMap::default(),
+            known: KnownStacks::default(),
             deferred: DeferredChains::new(records),
             skipped: SkippedCallers::default(),
             flaws: Flaws::new(header.is_simpleperf),
@@ -99,22 +89,28 @@ impl<'m> StackReader<'m> {
     ) -> StackId {
         self.gather(sample, event, process);
         let copied = self.numbering.and_then(|it| Copied::of(sample, it));
-        if let Some(copied) = copied.filter(|_| !self.chain.has_user_part()) {
-            self.follow(process);
-            if self.steps.is_empty() && sample.mode != Mode::User {
-                self.push_program_counter(process);
+        let copied = copied.filter(|_| !self.chain.has_user_part());
+        self.chain.copy = copied.as_ref().map(|it| (it.pc, it.stack_pointer));
+        let known = self.known.get(&self.chain, copied.as_ref());
+        let Known { stack, ending } = known.unwrap_or_else(|| self.learn(copied, process, tree));
+        if let Some(StackEntry::Code(innermost)) = tree.entries(stack).next() {
+            self.code.count_sample(innermost.module);
+        }
+        match ending {
+            Ending::Unwound(end, outermost) => {
+                self.flaws.has_user_parts |= weight > 0.0;
+                self.short.count(end, &[outermost], weight);
             }
-            self.flaws.has_user_parts |= weight > 0.0;
-            self.unwind(copied, process, weight);
-            return self.add_to(tree);
+            Ending::Followed {
+                has_user_part,
+                flaw,
+            } if self.chain.is_recorded => {
+                self.flaws.has_user_parts |= weight > 0.0 && has_user_part;
+                self.flaws.count(flaw, weight);
+            }
+            Ending::Followed { .. } => {}
         }
-        let known = self.known_chains.get(&self.chain).copied();
-        let followed = known.unwrap_or_else(|| self.learn(process, tree));
-        if sample.chain.is_some() {
-            self.flaws.has_user_parts |= weight > 0.0 && followed.has_user_part;
-            self.flaws.count(followed.flaw, weight);
-        }
-        followed.stack
+        stack
     }
 
     /// Whether the user part was left out of the event's chains, with no copy to unwind in its place.
@@ -123,28 +119,38 @@ impl<'m> StackReader<'m> {
         event.attribute.has(flag::EXCLUDE_CALLCHAIN_USER) && !is_unwound
     }
 
-    /// Follows a chain that is not known yet.
-    fn learn(&mut self, process: &Process, tree: &mut StackTree) -> Followed {
+    /// Works out a stack that no earlier sample is known to have had.
+    fn learn(
+        &mut self,
+        mut copied: Option<Copied<'_>>,
+        process: &Process,
+        tree: &mut StackTree,
+    ) -> Known {
         let course = self.follow(process);
-        if self.steps.is_empty() {
+        if self.steps.is_empty() && (copied.is_none() || self.chain.mode != Mode::User) {
             self.push_program_counter(process);
         }
-        let (flaw, is_unfinished) = flaws::judge(&self.chain, &course, !process.space.is_empty());
-        self.steps
-            .extend(is_unfinished.then_some(StackEntry::Unfinished));
-        let followed = Followed {
-            stack: self.add_to(tree),
-            has_user_part: course.user_steps > 0,
-            flaw,
+        let ending = match &mut copied {
+            Some(copied) => self.unwind(copied, process),
+            None => {
+                let (flaw, is_unfinished) =
+                    flaws::judge(&self.chain, &course, !process.space.is_empty());
+                (self.steps).extend(is_unfinished.then_some(StackEntry::Unfinished));
+                let has_user_part = course.user_steps > 0;
+                Ending::Followed {
+                    has_user_part,
+                    flaw,
+                }
+            }
         };
-        if self.known_chains.len() == MOST_KNOWN_CHAINS {
-            self.known_chains.clear();
-        }
-        self.known_chains.insert(self.chain.clone(), followed);
-        followed
+        let stack = (tree.add(self.steps.iter().rev().copied())).unwrap_or_default();
+        let (readings, known) = (copied.map(|it| it.readings), Known { stack, ending });
+        (self.known).add(&self.chain, readings.unwrap_or_default(), known);
+        known
     }
 
-    fn unwind(&mut self, mut copied: Copied<'_>, process: &Process, weight: f64) {
+    /// Adds the steps of a copy to those of the kernel.
+    fn unwind(&mut self, copied: &mut Copied<'_>, process: &Process) -> Ending {
         let first = self.code.in_process(process, copied.pc).map(|it| it.at);
         let image = first.and_then(|at| self.code.modules[at.module].image.as_ref());
         let machine = image.map_or(copied.numbering.machine(), |it| it.machine());
@@ -158,7 +164,7 @@ impl<'m> StackReader<'m> {
                 placed.map_err(|file| unopened.set(Some(file))).ok()
             };
             let (pc, modules) = (copied.pc, &*self.code.modules);
-            let end = unwinder.unwind(pc, &mut copied, modules, locate, &mut self.unwound);
+            let end = unwinder.unwind(pc, copied, modules, locate, &mut self.unwound);
             match unopened.take() {
                 Some(file) => self.code.files.find(file, self.code.modules),
                 None => break end,
@@ -177,16 +183,9 @@ impl<'m> StackReader<'m> {
                 self.unwound.insert(0, StackEntry::Code(at));
             }
         }
-        self.short.count(end, &self.unwound, weight);
         self.steps.extend(&self.unwound);
-    }
-
-    /// The latest stack is never empty.
-    fn add_to(&mut self, tree: &mut StackTree) -> StackId {
-        if let Some(StackEntry::Code(innermost)) = self.steps.first() {
-            self.code.count_stack_in(innermost.module);
-        }
-        (tree.add(self.steps.iter().rev().copied())).unwrap_or_default()
+        let outermost = self.unwound.iter().rfind(|it| it.address().is_some());
+        Ending::Unwound(end, outermost.copied().unwrap_or(StackEntry::Unfinished))
     }
 
     pub fn paths(&self) -> Paths {
