@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -119,24 +119,6 @@ impl Input {
             )),
             _ => Ok(()),
         }
-    }
-
-    /// For a reader that passes through a mapped file: gives back the memory of the bytes `behind`,
-    /// which can still be read, and maps those `ahead` in one step.
-    pub(crate) fn move_on(&self, behind: Range<usize>, ahead: Range<usize>) {
-        #[cfg(target_os = "linux")]
-        if let Storage::Mapped { map, .. } = &self.0 {
-            use memmap2::{Advice, UncheckedAdvice};
-            // SAFETY: the map is shared and only read, so its pages come back from the file as they were.
-            #[allow(unsafe_code)]
-            let _ = unsafe {
-                map.unchecked_advise_range(UncheckedAdvice::DontNeed, behind.start, behind.len())
-            };
-            let length = ahead.end.min(map.len()).saturating_sub(ahead.start);
-            let _ = map.advise_range(Advice::PopulateRead, ahead.start, length);
-        }
-        #[cfg(not(target_os = "linux"))]
-        let _ = (behind, ahead);
     }
 
     /// Reads a stream to its end, as [`read_bounded`] does.

@@ -121,12 +121,9 @@ impl Sections {
 
     /// The name of one that was needed, but could not be read.
     pub fn unreadable(&self, file: &Image) -> Option<&'static str> {
-        let mut latest_first = self.0.iter().rev();
-        Some(
-            latest_first
-                .find(|it| it.bytes(file.bytes()).is_none())?
-                .name,
-        )
+        let was_tried = |it: &&DebugSection| !it.is_packed() || it.inflated.get().is_some();
+        let mut tried = self.0.iter().filter(was_tried);
+        Some(tried.find(|it| it.bytes(file.bytes()).is_none())?.name)
     }
 
     pub(super) fn borrow<'a>(&'a self, file: &'a Image) -> Dwarf<'a> {

@@ -23,10 +23,9 @@ use crate::modules::Modules;
 use crate::recording::Recording;
 use code::Code;
 use events::{Events, choice};
-use format::attribute::field;
-use format::cursor::Cursor;
-use format::feed;
 use format::header::Header;
+use format::pieces::Pieces;
+use format::queue;
 use format::records::{Record, Records};
 use replay::Replay;
 use stacks::StackReader;
@@ -43,25 +42,27 @@ pub(super) fn read(
         Some(flaw) => Some(flaw.salvaged(salvage)?),
         None => None,
     };
-    let (file, place) = (Cursor::new(bytes, header.order), header.records.clone());
-    let stored = (!contents.is_packed()).then_some(&contents.stored);
-    let records = || Records::new(file, place.clone(), stored);
+    let (place, order) = (header.records.clone(), header.order);
+    let path = contents.path().filter(|_| !contents.is_packed());
+    let records = || {
+        Records::new(
+            Pieces::new(bytes, place.clone(), path),
+            place.clone(),
+            order,
+        )
+    };
     let mut events = Events::new(std::mem::take(&mut header.events));
     choice::choose(&mut events, options, records)?;
     let known = events.clone();
-    let timer = |record: &Record<'_>| record.moment(&known.of(record).attribute);
-    let mut in_order: Box<dyn Iterator<Item = _> + Send> = match header.is_simpleperf {
-        // It sorts as it records, and gives the mappings that it makes up no true time.
-        true => Box::new(records()),
-        false => Box::new(feed::by_time(records(), timer)),
-    };
+    let timer = |record: &Record| record.moment(&known.of(record).attribute);
     let code = Code::new(&mut header, contents.path(), modules);
     let stacks = StackReader::new(&header, &events, code, &records);
     let mut replay = Replay::new(&header, events, stacks);
     let play = |record: Result<_, _>| replay.play(&record?);
-    let played = match known.shown().attribute.carries(field::STACK_USER) {
-        true => feed::ahead(in_order, play),
-        false => in_order.try_for_each(play),
+    let played = match header.is_simpleperf {
+        // It sorts as it records, and gives the mappings that it makes up no true time.
+        true => records().try_for_each(play),
+        false => queue::by_time(records(), timer).try_for_each(play),
     };
     if let Err(fault) = played {
         warning = Some(fault.salvaged(salvage)?);

@@ -60,7 +60,7 @@ impl<'m> Replay<'m> {
         }
     }
 
-    pub fn play(&mut self, record: &Record<'_>) -> Result<(), Fault> {
+    pub fn play(&mut self, record: &Record) -> Result<(), Fault> {
         match record.kind {
             kind::SAMPLE => self.sample(record)?,
             _ => self.other(record).ok_or_else(|| record.overrun())?,
@@ -75,7 +75,7 @@ impl<'m> Replay<'m> {
         check_size(recording)
     }
 
-    fn sample(&mut self, record: &Record<'_>) -> Result<(), Fault> {
+    fn sample(&mut self, record: &Record) -> Result<(), Fault> {
         let (index, sample) = self.events.read(record)?;
         let share = self.events.count(&sample, index)?;
         let (event, samples) = (&self.events.list[index], &mut self.samples);
@@ -98,7 +98,7 @@ impl<'m> Replay<'m> {
     }
 
     /// For any record but a sample. `None` if it is damaged.
-    fn other(&mut self, record: &Record<'_>) -> Option<()> {
+    fn other(&mut self, record: &Record) -> Option<()> {
         let (event, samples) = (self.events.of(record), &mut self.samples);
         let (misc, mut body) = (record.misc, record.body());
         match record.kind {

@@ -24,7 +24,7 @@ pub(super) struct Inode {
 
 impl Code<'_> {
     /// Enters a mapping in its process, or in the kernel. `None` if the record is damaged.
-    pub fn map(&mut self, record: &Record<'_>, tasks: &mut Processes) -> Option<()> {
+    pub fn map(&mut self, record: &Record, tasks: &mut Processes) -> Option<()> {
         let mut body = record.body();
         let (pid, _tid) = (body.i32()?, body.i32()?);
         let (start, length, mut file_offset) = (body.u64()?, body.u64()?, body.u64()?);

@@ -86,7 +86,7 @@ impl Events {
     }
 
     /// The index of a record's event.
-    pub fn index_of(&self, record: &Record<'_>) -> usize {
+    pub fn index_of(&self, record: &Record) -> usize {
         let id = match &self.list[..] {
             [first, _, ..] => record.event_id(&first.attribute),
             _ => None,
@@ -94,12 +94,12 @@ impl Events {
         id.and_then(|id| self.by_id.get(&id)).map_or(0, |&it| it)
     }
 
-    pub fn of(&self, record: &Record<'_>) -> &Event {
+    pub fn of(&self, record: &Record) -> &Event {
         &self.list[self.index_of(record)]
     }
 
     /// Reads the record of a sample, and gives the index of its event too.
-    pub fn read<'r>(&self, record: &'r Record<'_>) -> Result<(usize, SampleRecord<'r>), Fault> {
+    pub fn read<'r>(&self, record: &'r Record) -> Result<(usize, SampleRecord<'r>), Fault> {
         let index = self.index_of(record);
         let sample = SampleRecord::read(record, &self.list[index].attribute);
         Ok((index, sample.ok_or_else(|| record.overrun())?))

@@ -32,14 +32,14 @@ impl Unpacker {
     }
 
     /// `None` if it needs the next piece.
-    pub fn next(&mut self, order: ByteOrder) -> Result<Option<Record<'static>>, Fault> {
+    pub fn next(&mut self, order: ByteOrder) -> Result<Option<Record>, Fault> {
         loop {
             let plain = &self.plain[self.plain_used..];
             if let Some((header, rest)) = plain.split_at_checked(HEADER_SIZE) {
                 let header = RecordHeader::read(Cursor::new(header, order), self.offset)?;
                 if let Some(body) = rest.get(..header.body_size) {
                     self.plain_used += HEADER_SIZE + body.len();
-                    return Ok(Some(header.with_body(body.to_vec().into())));
+                    return Ok(Some(header.with_body(body.to_vec().into(), 0)));
                 }
             }
             if !self.has_more {

@@ -1,11 +1,11 @@
-//! Splits a perf.data into its records, which borrow its bytes.
+//! Splits a perf.data into its records. They share the pieces in which it is read.
 
-use std::borrow::Cow;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::compressed::Unpacker;
 use super::cursor::Cursor;
-use crate::base::input::Input;
+use super::pieces::Pieces;
 use crate::base::target::ByteOrder;
 use crate::import::fault::Fault;
 
@@ -45,18 +45,15 @@ pub(super) const HEADER_SIZE: usize = 8;
 const LAST_PLAUSIBLE_KIND: u32 = 255;
 /// simpleperf's own records, whose `misc` is the upper half of their size.
 const SIMPLEPERF_KINDS: Range<u32> = 32768..33024;
-/// A mapped file is passed through in steps of this size.
-const STEP: usize = 2 << 20;
-/// A record that is sorted late brings its page back, so each step gives back this much again.
-const REACH: usize = 64 << 20;
 
-pub(crate) struct Record<'f> {
+pub(crate) struct Record {
     pub kind: u32,
     pub misc: u16,
     /// In the file: its own place, or that of the compressed record that it ends in.
     pub offset: u64,
     order: ByteOrder,
-    body: Cow<'f, [u8]>,
+    piece: Rc<Vec<u8>>,
+    body: Range<u32>,
 }
 
 /// Whose code a record is about.
@@ -78,19 +75,20 @@ pub(super) struct RecordHeader {
     order: ByteOrder,
 }
 
-pub(crate) struct Records<'f> {
-    /// The bytes that are still to be split, and where in the file they start.
-    left: Cursor<'f>,
-    offset: usize,
-    /// The file, unless it had to be unpacked, and where the next step through it starts.
-    stored: Option<&'f Input>,
-    next_step: usize,
+pub(crate) struct Records<'s> {
+    pieces: Pieces<'s>,
+    order: ByteOrder,
+    /// The bytes of the file that are still to be split. The first are `unread`, in `piece`.
+    left: Range<u64>,
+    piece: Rc<Vec<u8>>,
+    unread: Range<usize>,
     unpacker: Unpacker,
 }
 
-impl Record<'_> {
+impl Record {
     pub fn body(&self) -> Cursor<'_> {
-        Cursor::new(&self.body, self.order)
+        let body = self.body.start as usize..self.body.end as usize;
+        Cursor::new(&self.piece[body], self.order)
     }
 
     /// The memory that it takes.
@@ -129,40 +127,38 @@ impl RecordHeader {
         })
     }
 
-    pub fn with_body(self, body: Cow<'_, [u8]>) -> Record<'_> {
+    /// `piece` holds the whole body, from `start` on.
+    pub fn with_body(self, piece: Rc<Vec<u8>>, start: usize) -> Record {
         Record {
             kind: self.kind,
             misc: self.misc,
             offset: self.offset,
             order: self.order,
-            body,
+            piece,
+            body: start as u32..(start + self.body_size) as u32,
         }
     }
 }
 
-impl<'f> Records<'f> {
-    /// Those at `place` in `file`. `stored` has the same bytes.
-    pub fn new(file: Cursor<'f>, place: Range<u64>, stored: Option<&'f Input>) -> Self {
-        let offset = place.start as usize;
-        let rest = file
-            .rest
-            .get(offset..place.end as usize)
-            .unwrap_or_default();
+impl<'s> Records<'s> {
+    /// `pieces` are those of `bytes`.
+    pub fn new(pieces: Pieces<'s>, bytes: Range<u64>, order: ByteOrder) -> Self {
         Self {
-            left: Cursor { rest, ..file },
-            offset,
-            stored,
-            next_step: 0,
+            pieces,
+            order,
+            left: bytes,
+            piece: Rc::default(),
+            unread: 0..0,
             unpacker: Unpacker::default(),
         }
     }
 
     /// `None` at the end. A compressed record gives way to those that it holds.
-    fn unpacked(&mut self) -> Result<Option<Record<'f>>, Fault> {
+    fn unpacked(&mut self) -> Result<Option<Record>, Fault> {
         loop {
-            if let Some(record) = self.unpacker.next(self.left.order)? {
+            if let Some(record) = self.unpacker.next(self.order)? {
                 return Ok(Some(record));
-            } else if self.left.rest.is_empty() {
+            } else if self.left.is_empty() {
                 return self.unpacker.finish().map(|()| None);
             }
             let record = self.read()?;
@@ -177,12 +173,12 @@ impl<'f> Records<'f> {
         }
     }
 
-    fn read(&mut self) -> Result<Record<'f>, Fault> {
-        self.move_on();
-        let offset = self.offset as u64;
-        let header = RecordHeader::read(self.take(HEADER_SIZE as u64)?, offset)?;
-        let body = self.take(header.body_size as u64)?;
-        let record = header.with_body(body.rest.into());
+    fn read(&mut self) -> Result<Record, Fault> {
+        let offset = self.left.start;
+        let start = self.take(HEADER_SIZE)?;
+        let header = RecordHeader::read(Cursor::new(&self.piece[start..], self.order), offset)?;
+        let start = self.take(header.body_size)?;
+        let record = header.with_body(Rc::clone(&self.piece), start);
         let mut body = record.body();
         let beyond = match record.kind {
             // perf puts the formats of tracepoints after this record, and an old simpleperf inside it.
@@ -191,39 +187,49 @@ impl<'f> Records<'f> {
             kind if SIMPLEPERF_KINDS.contains(&kind) => Some(u64::from(record.misc) << 16),
             _ => return Ok(record),
         };
-        self.take(beyond.ok_or_else(|| misfit(offset))?)?;
+        self.skip(beyond.ok_or_else(|| misfit(offset))?)?;
         Ok(record)
     }
 
-    fn take(&mut self, length: u64) -> Result<Cursor<'f>, Fault> {
-        let end = self.offset + self.left.rest.len();
-        let taken = self
-            .left
-            .take(length)
-            .ok_or_else(|| Fault::cut(end as u64))?;
-        self.offset += taken.rest.len();
-        Ok(taken)
+    /// Passes the next bytes, and says where in the piece they start.
+    fn take(&mut self, length: usize) -> Result<usize, Fault> {
+        if self.unread.len() < length {
+            self.next_piece(length as u64)?;
+        }
+        self.left.start += length as u64;
+        self.unread.start += length;
+        Ok(self.unread.start - length)
     }
 
-    /// Otherwise each page that was touched would count as memory until the end.
-    fn move_on(&mut self) {
-        if let Some(stored) = self.stored.filter(|_| self.offset >= self.next_step) {
-            let start = self.offset / STEP * STEP;
-            let done = start.saturating_sub(STEP);
-            self.next_step = start + STEP;
-            stored.move_on(done.saturating_sub(REACH)..done, start..self.next_step);
+    fn skip(&mut self, mut length: u64) -> Result<(), Fault> {
+        while length > self.unread.len() as u64 {
+            length -= self.unread.len() as u64;
+            self.take(self.unread.len())?;
+            self.next_piece(length)?;
         }
+        self.take(length as usize).map(drop)
+    }
+
+    /// The new piece starts with what is unread of the last. The file must have `needed` more bytes.
+    fn next_piece(&mut self, needed: u64) -> Result<(), Fault> {
+        if self.left.end - self.left.start < needed {
+            return Err(Fault::cut(self.left.end));
+        }
+        let next = self.pieces.next(&self.piece[self.unread.clone()]);
+        let (piece, start) = next.map_err(|it| Fault::reading(self.left.start, &it))?;
+        (self.unread, self.piece) = (start..piece.len(), piece);
+        Ok(())
     }
 }
 
 /// A fault is the last item.
-impl<'f> Iterator for Records<'f> {
-    type Item = Result<Record<'f>, Fault>;
+impl Iterator for Records<'_> {
+    type Item = Result<Record, Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let next = self.unpacked().transpose();
         if let Some(Err(_)) = next {
-            (self.left.rest, self.unpacker) = (&[], Unpacker::default());
+            (self.left.start, self.unpacker) = (self.left.end, Unpacker::default());
         }
         next
     }

@@ -55,7 +55,7 @@ pub(crate) struct Registers<'r> {
     values: Cursor<'r>,
 }
 
-impl Record<'_> {
+impl Record {
     /// The id of its event, which perf keeps in one place for all events.
     pub fn event_id(&self, any: &Attribute) -> Option<u64> {
         self.word(any, |places| places.id)?.u64()
@@ -97,7 +97,7 @@ impl Record<'_> {
 
 impl<'r> SampleRecord<'r> {
     /// `None` if its parts do not fit in the record. Those after the copy of the stack are not needed.
-    pub fn read(record: &'r Record<'_>, attribute: &Attribute) -> Option<Self> {
+    pub fn read(record: &'r Record, attribute: &Attribute) -> Option<Self> {
         let word = |place: fn(&WordPlaces) -> _| record.word(attribute, place)?.u64();
         let mut rest = record.body();
         rest.take_words(attribute.in_sample.count.into())?;
