@@ -32,7 +32,12 @@ impl Glitches {
         }
         let since = (self.latest[thread].replace(now)).unwrap_or(*self.first.get_or_insert(now));
         let elapsed = now.saturating_sub(since).max(SHORTEST_NANOSECONDS);
-        event.has_speed_limit() && weight > event.weight(Some(elapsed)) * FASTEST_COUNT
+        let count = if event.is_time() {
+            weight * 1e9
+        } else {
+            weight
+        };
+        count > elapsed as f64 * FASTEST_COUNT && event.has_speed_limit()
     }
 
     /// Adds the suspects to the recording, each glitch with the weight of an ordinary sample.

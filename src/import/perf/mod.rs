@@ -23,6 +23,8 @@ use crate::modules::Modules;
 use crate::recording::Recording;
 use code::Code;
 use events::{Events, choice};
+use format::ahead;
+use format::attribute::field;
 use format::header::Header;
 use format::pieces::Pieces;
 use format::queue;
@@ -58,11 +60,16 @@ pub(super) fn read(
     let code = Code::new(&mut header, contents.path(), modules);
     let stacks = StackReader::new(&header, &events, code, &records);
     let mut replay = Replay::new(&header, events, stacks);
-    let play = |record: Result<_, _>| replay.play(&record?);
-    let played = match header.is_simpleperf {
+    let play = |record: Result<Record, _>| replay.play(&record?);
+    let mut in_order: Box<dyn Iterator<Item = _> + Send> = match header.is_simpleperf {
         // It sorts as it records, and gives the mappings that it makes up no true time.
-        true => records().try_for_each(play),
-        false => queue::by_time(records(), timer).try_for_each(play),
+        true => Box::new(records()),
+        false => Box::new(queue::by_time(records(), timer)),
+    };
+    let played = match known.shown().attribute.carries(field::STACK_USER) {
+        // Reading their copies keeps two threads busy already.
+        true => in_order.try_for_each(play),
+        false => ahead::play(in_order, play),
     };
     if let Err(fault) = played {
         warning = Some(fault.salvaged(salvage)?);

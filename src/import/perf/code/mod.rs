@@ -11,8 +11,6 @@ pub(super) mod unproven;
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
-
 use super::format::header::Header;
 use super::tasks::{Mapping, Process};
 use crate::image::Image;
@@ -33,7 +31,7 @@ pub(super) struct Code<'m> {
     java: JavaMethods,
     is_simpleperf: bool,
     /// How many samples have fallen in each module.
-    samples: FxHashMap<ModuleId, u64>,
+    samples: Vec<u64>,
 }
 
 /// An address of a program, and how its code ran.
@@ -52,7 +50,7 @@ impl<'m> Code<'m> {
             java: JavaMethods::new(&files.embedded),
             kernel: Kernel::default(),
             is_simpleperf: header.is_simpleperf,
-            samples: FxHashMap::default(),
+            samples: Vec::new(),
             modules,
             files,
         }
@@ -86,7 +84,10 @@ impl<'m> Code<'m> {
 
     /// Takes note of a sample in `module`. Once that has a few, its lines will be wanted.
     pub fn count_sample(&mut self, module: ModuleId) {
-        let count = self.samples.entry(module).or_default();
+        if self.samples.len() <= module.index() {
+            self.samples.resize(module.index() + 1, 0);
+        }
+        let count = &mut self.samples[module];
         *count += 1;
         if *count == SAMPLES_WORTH_LINES {
             (self.modules[module].image.iter()).for_each(Image::start_inflating_dwarf);

@@ -2,6 +2,7 @@
 //!
 //! `linux-perf-data` reads this format too. `docs/performance.md` says why it does not serve.
 
+pub(super) mod ahead;
 pub(super) mod attribute;
 mod compressed;
 pub(super) mod cursor;

@@ -1,7 +1,7 @@
 //! Splits a perf.data into its records. They share the pieces in which it is read.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::compressed::Unpacker;
 use super::cursor::Cursor;
@@ -52,12 +52,12 @@ pub(crate) struct Record {
     /// In the file: its own place, or that of the compressed record that it ends in.
     pub offset: u64,
     order: ByteOrder,
-    piece: Rc<Vec<u8>>,
+    piece: Arc<Vec<u8>>,
     body: Range<u32>,
 }
 
 /// Whose code a record is about.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Mode {
     Kernel,
     User,
@@ -80,7 +80,7 @@ pub(crate) struct Records<'s> {
     order: ByteOrder,
     /// The bytes of the file that are still to be split. The first are `unread`, in `piece`.
     left: Range<u64>,
-    piece: Rc<Vec<u8>>,
+    piece: Arc<Vec<u8>>,
     unread: Range<usize>,
     unpacker: Unpacker,
 }
@@ -128,7 +128,7 @@ impl RecordHeader {
     }
 
     /// `piece` holds the whole body, from `start` on.
-    pub fn with_body(self, piece: Rc<Vec<u8>>, start: usize) -> Record {
+    pub fn with_body(self, piece: Arc<Vec<u8>>, start: usize) -> Record {
         Record {
             kind: self.kind,
             misc: self.misc,
@@ -147,7 +147,7 @@ impl<'s> Records<'s> {
             pieces,
             order,
             left: bytes,
-            piece: Rc::default(),
+            piece: Arc::default(),
             unread: 0..0,
             unpacker: Unpacker::default(),
         }
@@ -178,7 +178,7 @@ impl<'s> Records<'s> {
         let start = self.take(HEADER_SIZE)?;
         let header = RecordHeader::read(Cursor::new(&self.piece[start..], self.order), offset)?;
         let start = self.take(header.body_size)?;
-        let record = header.with_body(Rc::clone(&self.piece), start);
+        let record = header.with_body(Arc::clone(&self.piece), start);
         let mut body = record.body();
         let beyond = match record.kind {
             // perf puts the formats of tracepoints after this record, and an old simpleperf inside it.

@@ -1,5 +1,7 @@
 //! A sample's chain of addresses, gathered from wherever the recording keeps its parts.
 
+use std::hash::{Hash, Hasher};
+
 use super::StackReader;
 use super::flaws::Limit;
 use crate::import::perf::events::Event;
@@ -19,7 +21,7 @@ const CONTEXT_USER_DEFERRED: u64 = -640_i64 as u64;
 const USUAL_BRANCH_LIMIT: usize = 32;
 
 /// All that decides a stack, but for the contents of a copy.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Chain {
     /// The [`Process::version`] in which its addresses hold.
     version: u64,
@@ -39,6 +41,13 @@ pub(super) struct Chain {
     pub omits_user: bool,
     /// The limit on its length, if it has reached that.
     pub limit: Option<Limit>,
+}
+
+/// The other fields seldom tell two chains apart.
+impl Hash for Chain {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.version, self.ip, self.copy, self.link, &self.entries).hash(state);
+    }
 }
 
 impl Chain {

@@ -24,7 +24,7 @@ pub(super) enum Flaw {
 }
 
 /// The most frames that a chain can have.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Limit {
     Kernel(usize),
     /// The processor remembers no more calls.
