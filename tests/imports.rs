@@ -146,3 +146,34 @@ fn a_finding_about_one_of_several_recordings_names_it() {
         "{err}"
     );
 }
+
+#[test]
+fn only_a_short_table_leaves_the_lines_of_a_cold_library_packed() {
+    let (image, folder) = (fixture("riscv64/image"), tempfile::tempdir().unwrap());
+    fs::copy(&image, folder.path().join("image")).unwrap();
+    fs::copy(&image, folder.path().join("library")).unwrap();
+    let report = json("riscv64", "image gmon.out");
+    let address = report["functions"][0]["address"].as_str().unwrap();
+    let address = u64::from_str_radix(&address[2..], 16).unwrap();
+    let lines = |in_library: u32, flags: &str| {
+        let list = format!(
+            "{address:#x} 5000\n{:#x} {in_library}\n",
+            address + (1 << 32)
+        );
+        fs::write(folder.path().join("list"), list).unwrap();
+        let top = stdout(
+            &folder,
+            &format!("image list --module library@0x100000000 {flags}"),
+        );
+        top.matches(".c:").count()
+    };
+    assert_eq!(lines(1, "--top"), 1);
+    for (in_library, flags) in [
+        (6, "--top"),
+        (1, "--top=0"),
+        (1, "--by line"),
+        (1, "--state all"),
+    ] {
+        assert_eq!(lines(in_library, flags), 2, "{flags}");
+    }
+}

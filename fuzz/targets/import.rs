@@ -1,4 +1,4 @@
-//! Any bytes as another tool's file or a recording, with and without an image, and as a module.
+//! Any bytes as another tool's file or a recording, with and without an image, and as a module or an APK.
 
 #![no_main]
 
@@ -6,10 +6,13 @@ use rgprof::cli::fuzzing::run;
 use rgprof_fuzz::{Scratch, testdata};
 
 /// `FILE` is the input, and a word with a slash is in `testdata/`.
-const ROLES: [&str; 3] = [
+const ROLES: [&str; 6] = [
     "perf/mill FILE --module perf/",
     "FILE",
     "firmware/image firmware/gmon.out --module FILE@0x60001000",
+    "perf/chains.data --module FILE",
+    "firmware/image FILE",
+    "riscv64/image FILE",
 ];
 
 const OUTPUTS: [&str; 6] = [

@@ -66,9 +66,6 @@ pub(super) enum Verdict {
 }
 
 impl Identity {
-    /// The path of generated code that has no names.
-    pub const ANONYMOUS: &str = "[anonymous]";
-
     /// Stands for addresses where nothing is known to be mapped.
     pub fn nowhere() -> Self {
         Self {

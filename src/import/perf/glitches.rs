@@ -13,6 +13,7 @@ const SHORTEST_NANOSECONDS: u64 = 1_000_000;
 const LEAST_EXCESS: f64 = 1000.0;
 /// Where more than one sample in this many seems impossible, the times are at fault.
 const RARITY: u64 = 20;
+const MOST_SUSPECTS: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Glitches {
@@ -37,7 +38,9 @@ impl Glitches {
         } else {
             weight
         };
-        count > elapsed as f64 * FASTEST_COUNT && event.has_speed_limit()
+        count > elapsed as f64 * FASTEST_COUNT
+            && event.has_speed_limit()
+            && self.suspects.len() < MOST_SUSPECTS
     }
 
     /// Adds the suspects to the recording, each glitch with the weight of an ordinary sample.

@@ -68,9 +68,11 @@ impl<'m> Replay<'m> {
         let Samples {
             tasks,
             waits,
+            stacks,
             recording,
             ..
         } = &self.samples;
+        stacks.check_size()?;
         tasks.check_size(waits.unended())?;
         check_size(recording)
     }
@@ -190,6 +192,7 @@ impl<'m> Replay<'m> {
             self.losses.finding(rate_flag),
             self.trace.map(Trace::finding),
             stacks.finding(),
+            stacks.code.finding(),
             no_stacks,
         ];
         recording.findings.extend(findings.into_iter().flatten());

@@ -16,6 +16,8 @@ const TICKS: [u64; 4] = [1_000_000, 3_333_333, 4_000_000, 10_000_000];
 const JITTER: u64 = 100_000;
 /// Bounds the search for the samples before a pause.
 const MOST_SEARCHED: usize = 4096;
+/// Each thread has its own on each core. Beyond this many, those so far are forgotten.
+const MOST_COUNTERS: usize = 1 << 20;
 /// Most recordings pause a few times at their start, while the kernel looks for a period.
 const WORTH_A_NOTE: f64 = 0.01;
 const WORTH_A_WARNING: f64 = 0.05;
@@ -46,13 +48,18 @@ pub(super) struct Throttles {
 
 impl Throttles {
     pub fn stop(&mut self, counter: u64, moment: u64, owner: Owner) {
+        if self.counters.len() == MOST_COUNTERS {
+            self.counters.clear();
+        }
         self.counters.entry(counter).or_default().stopped = Some((moment, owner));
     }
 
     /// A pause that ends one tick after the last did has lasted from tick to tick on a core, so the
     /// samples of that tick stand for all of it. In any other, the thread may not have run.
     pub fn start(&mut self, counter: u64, moment: u64, clock: &Clock, samples: &[Sample]) {
-        let counter = self.counters.entry(counter).or_default();
+        let Some(counter) = self.counters.get_mut(&counter) else {
+            return;
+        };
         let last_start = counter.started.replace(moment);
         let Some((stopped, owner)) = counter.stopped.take() else {
             return;

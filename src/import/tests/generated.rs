@@ -5,6 +5,7 @@ use std::fs;
 use super::builder::{Builder, CYCLES, USER};
 use super::simpleperf::{DEX, ELF, embed};
 use super::{Read, modules, read};
+use crate::base::finding::FindingCode;
 
 /// No process has this number, so no runtime has left a list for it.
 const PID: u32 = 5_000_001;
@@ -53,6 +54,11 @@ fn a_list_names_the_code_in_anonymous_memory() {
         ("[anonymous];[anonymous]", 8.0),
     ]);
     assert_eq!(innermost_places(&found), 3);
+    assert!(
+        found
+            .message(FindingCode::TimeElsewhere)
+            .starts_with("50% of the samples are in generated")
+    );
 }
 
 #[test]

@@ -1,10 +1,11 @@
 use std::fs;
+use std::io::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::builder::{Builder, CYCLES, FLAGS, KERNEL, NO_USER_CHAINS, USER, pair, record, words};
-use super::{MILL, SQUASH, address, gzip, modules, read, refusal, try_read};
+use super::{MILL, Read, SQUASH, address, gzip, modules, read, refusal, try_read};
 use crate::base::contents::Contents;
 use crate::base::finding::FindingCode;
 use crate::base::state::State;
@@ -321,8 +322,36 @@ fn records_that_cross_the_pieces_in_which_a_file_is_read_are_whole() {
         }
         builder.sample(1, 1, &chain);
     }
-    let found = read(&builder.file(), modules("", &[]));
-    found.assert_stacks(&[(&format!("{PACK};{MIX}"), 20_000.0)]);
+    let (bytes, file) = (builder.file(), tempfile::NamedTempFile::new().unwrap());
+    fs::write(&file, &bytes).unwrap();
+    for path in [None, Some(file.path().into())] {
+        let (contents, mut modules) = (Contents::new(bytes.clone().into(), path), modules("", &[]));
+        let (format, options) = (ImportFormat::Perf, Default::default());
+        let recording =
+            crate::import::read("file", format, &contents, &mut modules, options).unwrap();
+        Read { recording, modules }.assert_stacks(&[(&format!("{PACK};{MIX}"), 20_000.0)]);
+    }
+}
+
+#[test]
+fn a_mapping_of_an_apk_is_one_of_the_library_that_is_stored_there() {
+    let library = fs::read(SQUASH).unwrap();
+    let mut zip = rawzip::ZipArchiveWriter::new(Vec::new());
+    let (mut entry, config) = zip.new_file("lib/x86_64/libsquash.so").start().unwrap();
+    let mut writer = config.wrap(&mut entry);
+    writer.write_all(&library).unwrap();
+    let (_, descriptor) = writer.finish().unwrap();
+    entry.finish(descriptor).unwrap();
+    let (apk, folder) = (zip.finish().unwrap(), tempfile::tempdir().unwrap());
+    fs::write(folder.path().join("base.apk"), &apk).unwrap();
+
+    let start = memchr::memmem::find(&apk, &library).unwrap() as u64;
+    let mut builder = Builder::new(&[CYCLES]);
+    builder.map_as(1, [BASE, 0x2000, start], "/data/app/demo/base.apk", 5);
+    let bytes = builder.sample(1, 1, &in_mix(BASE)).file();
+    read(&bytes, modules("", &[])).assert_stacks(&[("base.apk;base.apk", 1.0)]);
+    read(&bytes, modules("", &[folder.path().to_str().unwrap()]))
+        .assert_stacks(&[(&format!("{PACK};{MIX}"), 1.0)]);
 }
 
 #[test]

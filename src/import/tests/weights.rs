@@ -54,6 +54,7 @@ fn a_large_period_stays_if_there_was_time_for_it_or_the_kernel_adds_any_amount()
 /// Both processes run for 400 ms. The first is sampled for one millisecond in each `cycle`.
 fn throttled(cycle: u64) -> Read {
     let mut builder = started(CLOCK);
+    builder.at(0).throttle(1, true);
     for moment in 0..400 {
         builder.at(moment).sample(2, 1_000_000, &in_mix(BASE));
         if moment % cycle == 0 {
@@ -74,7 +75,7 @@ fn the_samples_of_a_tick_stand_for_its_pause() {
     assert!(
         found
             .message(FindingCode::LostSamples)
-            .contains("100 times, so 38%")
+            .contains("101 times, so 38%")
     );
 }
 

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::machine::aarch64;
 use crate::image::code::Before;
 use crate::modules::{Address, ModuleId, Modules};
-use bodies::{Bodies, Target};
+use bodies::{Bodies, Body, Target};
 use landings::Scope;
 
 /// Opens the process's library of this number, in the search for a function that is imported.
@@ -34,6 +34,14 @@ pub(crate) struct SkippedCallers {
     frames: FxHashMap<Address, (Address, Option<bool>)>,
     /// By those two of the inner address, and the outer address.
     known: FxHashMap<(Address, Option<bool>, Address), Skipped>,
+}
+
+/// A function whose frame the chain may have skipped.
+struct Owner<'b> {
+    body: &'b Body,
+    /// Its calls that lead to the inner function.
+    sites: Vec<Address>,
+    calls_by_pointer: bool,
 }
 
 impl Skipped {
@@ -78,14 +86,11 @@ impl SkippedCallers {
         modules: &mut Modules,
         libraries: Libraries<'_>,
     ) -> Skipped {
-        let (function, has_frame) =
-            *self
-                .frames
-                .entry(inner)
-                .or_insert_with(|| match self.bodies.at(inner, modules) {
-                    Some(body) => (body.start, body.has_frame_at(inner)),
-                    None => (Address { offset: 0, ..inner }, None),
-                });
+        let look_up = || match self.bodies.at(inner, modules) {
+            Some(body) => (body.start, body.has_frame_at(inner)),
+            None => (Address { offset: 0, ..inner }, None),
+        };
+        let (function, has_frame) = *self.frames.entry(inner).or_insert_with(look_up);
         if has_frame == Some(true) {
             return Skipped::default();
         }
@@ -121,35 +126,49 @@ impl SkippedCallers {
             return Some(Skipped::UNKNOWN);
         }
 
-        // The frame is that of one of the landings, at one of its calls.
-        let (mut owners, mut suspects, mut sites) = (Vec::new(), Vec::new(), Vec::new());
-        for body in &landings.bodies {
-            let calls = self.bodies.calls_with_frame(body, modules);
-            let before = sites.len();
-            for (site, target) in &calls {
-                let scope = Scope {
-                    likeliest: inner.module,
-                    libraries: None,
-                };
-                let leads_there = self.bodies.landings(target, scope, modules).hold(inner);
-                sites.extend(leads_there.then_some(*site));
-            }
-            owners.extend((!calls.is_empty()).then_some(body));
-            let calls_blindly = calls.iter().any(|it| it.1 == Target::Unknown);
-            suspects.extend((sites.len() > before || calls_blindly).then_some(body));
-        }
-        match (&owners[..], &suspects[..], &sites[..]) {
-            ([], ..) if may_be_own => None,
-            ([owner], _, []) if owner.holds(inner) => None,
-            (_, [_], [site]) => Some(Skipped {
-                caller: Some(*site),
-                has_gap: false,
+        // The frame belongs to one of the landings, and that is in the middle of a call.
+        let owners = landings.bodies.iter();
+        let owners = Vec::from_iter(owners.filter_map(|it| self.as_owner(it, inner, modules)));
+        let likely = |it: &&Owner<'_>| !it.sites.is_empty() || it.calls_by_pointer;
+        let owner = match (
+            &owners[..],
+            &Vec::from_iter(owners.iter().filter(likely))[..],
+        ) {
+            ([], _) if may_be_own => return None,
+            ([only], _) if only.sites.is_empty() && only.body.holds(inner) => return None,
+            ([only], _) => only,
+            (_, [only]) if !only.sites.is_empty() => only,
+            _ => return is_frameless.then_some(Skipped::UNKNOWN),
+        };
+        Some(Skipped {
+            caller: Some(match owner.sites[..] {
+                [site] => site,
+                _ => owner.body.prologue(),
             }),
-            (_, [owner], [_, ..]) | ([owner], ..) => Some(Skipped {
-                caller: Some(owner.prologue()),
-                has_gap: sites.is_empty(),
-            }),
-            _ => is_frameless.then_some(Skipped::UNKNOWN),
-        }
+            has_gap: owner.sites.is_empty(),
+        })
+    }
+
+    /// `None` if it makes no call while it has a frame.
+    fn as_owner<'b>(
+        &mut self,
+        body: &'b Body,
+        inner: Address,
+        modules: &mut Modules,
+    ) -> Option<Owner<'b>> {
+        let calls = self.bodies.calls_with_frame(body, modules);
+        let leading = calls.iter().filter(|(_, target)| {
+            let scope = Scope {
+                likeliest: inner.module,
+                libraries: None,
+            };
+            self.bodies.landings(target, scope, modules).hold(inner)
+        });
+        let sites = leading.map(|it| it.0).collect();
+        (!calls.is_empty()).then(|| Owner {
+            body,
+            sites,
+            calls_by_pointer: calls.iter().any(|it| it.1 == Target::Unknown),
+        })
     }
 }

@@ -7,14 +7,18 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::input::{self, Input};
 use crate::base::ranges;
+use crate::base::wording::percent;
 use crate::import::perf::format::embedded::EmbeddedFiles;
 use crate::import::perf::tasks::Process;
 use crate::modules::{Address, Identity, Modules};
 
 /// Where runtimes write their lists.
 const USUAL_FOLDER: &str = "/tmp";
+const UNNAMED: &str = "[anonymous]";
+const MATERIAL_SHARE: f64 = 0.05;
 
 pub(super) struct Generated {
     /// Those in which a list is looked for, in order.
@@ -43,9 +47,26 @@ pub(super) fn identity() -> Identity {
 /// That of the rest.
 pub(super) fn unnamed() -> Identity {
     Identity {
-        path: Identity::ANONYMOUS.to_owned(),
+        path: UNNAMED.to_owned(),
         ..Identity::default()
     }
+}
+
+/// `time-elsewhere`. `samples` has the number of each module's own.
+pub(super) fn finding(samples: &[u64], modules: &Modules) -> Option<Finding> {
+    let (module, _) = modules.iter().find(|(_, it)| it.path == UNNAMED)?;
+    let (unnamed, all) = (
+        *samples.get(module.index())? as f64,
+        samples.iter().sum::<u64>() as f64,
+    );
+    let message = format!(
+        "{} of the samples are in generated code that no perf-PID.map names. Let the runtime write \
+         one, as with `node --perf-basic-prof` or `java -XX:+UnlockDiagnosticVMOptions \
+         -XX:+DumpPerfMapAtExit`, and keep it in /tmp or beside the recording",
+        percent(unnamed, all)
+    );
+    (unnamed >= all * MATERIAL_SHARE)
+        .then(|| Severity::Warning.of(FindingCode::TimeElsewhere, message))
 }
 
 impl Generated {

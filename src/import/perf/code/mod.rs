@@ -13,6 +13,7 @@ use std::path::Path;
 
 use super::format::header::Header;
 use super::tasks::{Mapping, Process};
+use crate::base::finding::Finding;
 use crate::image::Image;
 use crate::modules::{Address, Identity, ModuleId, Modules};
 use files::Files;
@@ -92,6 +93,11 @@ impl<'m> Code<'m> {
         if *count == SAMPLES_WORTH_LINES {
             (self.modules[module].image.iter()).for_each(Image::start_inflating_dwarf);
         }
+    }
+
+    /// For generated code without names. simpleperf finds those of Android's runtime by itself.
+    pub fn finding(&self) -> Option<Finding> {
+        generated::finding(&self.samples, self.modules).filter(|_| !self.is_simpleperf)
     }
 
     /// Whether `at` is in Android's runtime.

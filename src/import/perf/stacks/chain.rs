@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use super::StackReader;
 use super::flaws::Limit;
 use crate::import::perf::events::Event;
-use crate::import::perf::format::attribute::{branch, flag};
+use crate::import::perf::format::attribute::{branch, field, flag};
 use crate::import::perf::format::cursor::Cursor;
 use crate::import::perf::format::records::Mode;
 use crate::import::perf::format::sample::SampleRecord;
@@ -37,7 +37,7 @@ pub(super) struct Chain {
     pub is_recorded: bool,
     /// The kernel found the user part by frame pointers.
     pub has_frame_pointers: bool,
-    /// The user part was left out on purpose, or never came.
+    /// The user part never came, or was left out with no copy to unwind in its place.
     pub omits_user: bool,
     /// The limit on its length, if it has reached that.
     pub limit: Option<Limit>,
@@ -85,6 +85,8 @@ impl StackReader<'_> {
         let link = self.numbering.and_then(|it| it.link());
         // At the limit, a chain is longer still by its marks of context.
         let is_cut = !self.is_simpleperf && entries.len() > event.depth_limit();
+        let has_user_part = !event.attribute.has(flag::EXCLUDE_CALLCHAIN_USER);
+        let is_unwound = event.attribute.carries(field::STACK_USER) && self.numbering.is_some();
         self.chain = Chain {
             version: process.version,
             mode: sample.mode,
@@ -93,8 +95,8 @@ impl StackReader<'_> {
             link: link.and_then(|number| sample.registers?.get(number)),
             copy: None,
             is_recorded: sample.chain.is_some(),
-            has_frame_pointers: !event.attribute.has(flag::EXCLUDE_CALLCHAIN_USER),
-            omits_user: self.omits_user(event),
+            has_frame_pointers: has_user_part,
+            omits_user: !has_user_part && !is_unwound,
             limit: is_cut.then(|| Limit::Kernel(event.depth_limit())),
         };
         self.add_deferred_part();

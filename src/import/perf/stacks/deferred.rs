@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::import::fault::Fault;
 use crate::import::perf::format::records::{Records, kind};
+
+/// Of chains and distinct addresses together, which then take about a gigabyte.
+const MOST_KEPT: usize = 30_000_000;
 
 /// A wait needs its stack before that is written, so all are read ahead, when the first is needed.
 pub(super) struct DeferredChains<'m> {
@@ -31,6 +35,15 @@ impl<'m> DeferredChains<'m> {
         self.entries.get(self.by_cookie.get(&cookie)?.clone())
     }
 
+    pub fn check_size(&self) -> Result<(), Fault> {
+        match self.by_cookie.len() + self.entries.len() {
+            ..=MOST_KEPT => Ok(()),
+            _ => Err(Fault::too_large(format!(
+                "{MOST_KEPT} deferred chains and their frames"
+            ))),
+        }
+    }
+
     /// Stops at a fault, which the replay will meet too.
     fn read(&mut self, records: Records<'_>) {
         let mut known = FxHashMap::<Vec<u8>, Range<usize>>::default();
@@ -46,6 +59,9 @@ impl<'m> DeferredChains<'m> {
                     start..self.entries.len()
                 });
                 self.by_cookie.insert(cookie, place.clone());
+                if self.check_size().is_err() {
+                    return;
+                }
             }
         }
     }

@@ -6,28 +6,24 @@ mod deferred;
 mod flaws;
 mod follow;
 mod known;
-
-use std::cell::Cell;
-
-use object::Architecture;
-use rustc_hash::FxHashMap;
+mod unwinding;
 
 use super::code::Code;
 use super::events::{Event, Events};
-use super::format::attribute::{field, flag};
 use super::format::header::Header;
 use super::format::records::{Mode, Records};
 use super::format::sample::SampleRecord;
 use super::tasks::Process;
 use crate::base::finding::Finding;
-use crate::base::target::ByteOrder;
+use crate::import::fault::Fault;
 use crate::recording::{Paths, StackEntry, StackId, StackTree};
-use crate::unwind::{End, ShortStacks, SkippedCallers, Unwinder};
+use crate::unwind::{ShortStacks, SkippedCallers};
 use chain::Chain;
 use copied::{Copied, Numbering};
 use deferred::DeferredChains;
 use flaws::Flaws;
 use known::{Ending, Known, KnownStacks};
+use unwinding::Unwinders;
 
 pub(super) struct StackReader<'m> {
     pub code: Code<'m>,
@@ -42,10 +38,8 @@ pub(super) struct StackReader<'m> {
     /// simpleperf has moved return addresses into their calls, and unwinds on the device.
     is_simpleperf: bool,
     branch_limit: Option<usize>,
-    order: ByteOrder,
     numbering: Option<Numbering>,
-    unwinders: FxHashMap<Architecture, Unwinder>,
-    unwound: Vec<StackEntry>,
+    unwinders: Unwinders,
     short: ShortStacks,
 }
 
@@ -69,10 +63,8 @@ impl<'m> StackReader<'m> {
             flaws: Flaws::new(header.is_simpleperf),
             is_simpleperf: header.is_simpleperf,
             branch_limit: header.branch_limit,
-            order: header.order,
             numbering: Numbering::of(header.machine.as_deref(), registers),
-            unwinders: FxHashMap::default(),
-            unwound: Vec::new(),
+            unwinders: Unwinders::new(header.order),
             short: ShortStacks::of_copies(),
         }
     }
@@ -113,12 +105,6 @@ impl<'m> StackReader<'m> {
         stack
     }
 
-    /// Whether the user part was left out of the event's chains, with no copy to unwind in its place.
-    fn omits_user(&self, event: &Event) -> bool {
-        let is_unwound = event.attribute.carries(field::STACK_USER) && self.numbering.is_some();
-        event.attribute.has(flag::EXCLUDE_CALLCHAIN_USER) && !is_unwound
-    }
-
     /// Works out a stack that no earlier sample is known to have had.
     fn learn(
         &mut self,
@@ -131,7 +117,12 @@ impl<'m> StackReader<'m> {
             self.push_program_counter(process);
         }
         let ending = match &mut copied {
-            Some(copied) => self.unwind(copied, process),
+            Some(copied) => {
+                let (end, steps) = self.unwinders.unwind(copied, process, &mut self.code);
+                self.steps.extend(steps);
+                let outermost = steps.iter().rfind(|it| it.address().is_some());
+                Ending::Unwound(end, outermost.copied().unwrap_or(StackEntry::Unfinished))
+            }
             None => {
                 let (flaw, is_unfinished) =
                     flaws::judge(&self.chain, &course, !process.space.is_empty());
@@ -149,43 +140,8 @@ impl<'m> StackReader<'m> {
         known
     }
 
-    /// Adds the steps of a copy to those of the kernel.
-    fn unwind(&mut self, copied: &mut Copied<'_>, process: &Process) -> Ending {
-        let first = self.code.in_process(process, copied.pc).map(|it| it.at);
-        let image = first.and_then(|at| self.code.modules[at.module].image.as_ref());
-        let machine = image.map_or(copied.numbering.machine(), |it| it.machine());
-        let (unopened, outermost) = (Cell::new(None), Cell::new(copied.pc));
-        let end = loop {
-            let unwinder = self.unwinders.entry(machine);
-            let unwinder = unwinder.or_insert_with(|| Unwinder::new(machine, self.order));
-            let locate = |running| {
-                outermost.set(running);
-                let placed = self.code.files.place(process.space.at(running)?, running);
-                placed.map_err(|file| unopened.set(Some(file))).ok()
-            };
-            let (pc, modules) = (copied.pc, &*self.code.modules);
-            let end = unwinder.unwind(pc, copied, modules, locate, &mut self.unwound);
-            match unopened.take() {
-                Some(file) => self.code.files.find(file, self.code.modules),
-                None => break end,
-            };
-        };
-        match &mut self.unwound[..] {
-            [StackEntry::Code(_), .., StackEntry::Code(last), _] if end == End::NoImage => {
-                // The unwinder knows only files, and this may be generated code that has a name.
-                let call = outermost.get().wrapping_sub(1);
-                *last = (self.code.in_process(process, call)).map_or(*last, |it| it.at);
-            }
-            [StackEntry::Code(own), ..] if end == End::NoImage => *own = first.unwrap_or(*own),
-            [StackEntry::Code(_), ..] => {}
-            _ => {
-                let at = first.unwrap_or_else(|| self.code.nowhere());
-                self.unwound.insert(0, StackEntry::Code(at));
-            }
-        }
-        self.steps.extend(&self.unwound);
-        let outermost = self.unwound.iter().rfind(|it| it.address().is_some());
-        Ending::Unwound(end, outermost.copied().unwrap_or(StackEntry::Unfinished))
+    pub fn check_size(&self) -> Result<(), Fault> {
+        self.deferred.check_size()
     }
 
     pub fn paths(&self) -> Paths {

@@ -1,0 +1,71 @@
+//! Unwinds the copy of a stack, and opens each file that it passes through.
+
+use std::cell::Cell;
+
+use object::Architecture;
+use rustc_hash::FxHashMap;
+
+use super::copied::Copied;
+use crate::base::target::ByteOrder;
+use crate::import::perf::code::Code;
+use crate::import::perf::tasks::Process;
+use crate::recording::StackEntry;
+use crate::unwind::{End, Unwinder};
+
+pub(super) struct Unwinders {
+    order: ByteOrder,
+    by_machine: FxHashMap<Architecture, Unwinder>,
+    steps: Vec<StackEntry>,
+}
+
+impl Unwinders {
+    pub fn new(order: ByteOrder) -> Self {
+        Self {
+            order,
+            by_machine: FxHashMap::default(),
+            steps: Vec::new(),
+        }
+    }
+
+    /// The steps have the innermost first, which is always code.
+    pub fn unwind(
+        &mut self,
+        copied: &mut Copied<'_>,
+        process: &Process,
+        code: &mut Code<'_>,
+    ) -> (End, &[StackEntry]) {
+        let pc = copied.pc;
+        let first = code.in_process(process, pc).map(|it| it.at);
+        let image = first.and_then(|at| code.modules[at.module].image.as_ref());
+        let machine = image.map_or(copied.numbering.machine(), |it| it.machine());
+        let unwinder = self.by_machine.entry(machine);
+        let unwinder = unwinder.or_insert_with(|| Unwinder::new(machine, self.order));
+        let (unopened, outermost) = (Cell::new(None), Cell::new(pc));
+        let end = loop {
+            let locate = |running| {
+                outermost.set(running);
+                let placed = code.files.place(process.space.at(running)?, running);
+                placed.map_err(|file| unopened.set(Some(file))).ok()
+            };
+            let end = unwinder.unwind(pc, copied, code.modules, locate, &mut self.steps);
+            match unopened.take() {
+                Some(file) => code.files.find(file, code.modules),
+                None => break end,
+            };
+        };
+        // The unwinder knows only files, so where it stops may be generated code that has a name.
+        match &mut self.steps[..] {
+            [StackEntry::Code(_), .., StackEntry::Code(last), _] if end == End::NoImage => {
+                let call = outermost.get().wrapping_sub(1);
+                *last = code.in_process(process, call).map_or(*last, |it| it.at);
+            }
+            [StackEntry::Code(own), ..] if end == End::NoImage => *own = first.unwrap_or(*own),
+            [StackEntry::Code(_), ..] => {}
+            _ => {
+                let at = first.unwrap_or_else(|| code.nowhere());
+                self.steps.insert(0, StackEntry::Code(at));
+            }
+        }
+        (end, &self.steps)
+    }
+}
