@@ -66,6 +66,8 @@ pub(crate) enum End {
     UnknownMachine,
     /// The code belongs to a module whose file is missing.
     NoImage,
+    /// The code was generated as the program ran, and has no file.
+    Generated,
     /// The image does not say how to find this code's caller.
     NoRules,
     /// The next address is in no module's code.

@@ -69,6 +69,9 @@ impl ShortStacks {
                  function's own time is right"
             }
             End::NoImage => "whose file was not found; name it, or its folder, with --module",
+            End::Generated => {
+                "which is generated code without unwinding rules; record with frame pointers instead"
+            }
             End::NoRules => {
                 "which has no unwinding rules; build it with -g, and give assembly code .cfi \
                  directives"

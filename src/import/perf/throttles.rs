@@ -98,30 +98,30 @@ impl Throttles {
         if is_corrected {
             (self.made_up.samples.iter()).for_each(|&it| recording.add(it));
         }
-        let what = recording.unit.quantity();
-        let message = |effect: String| {
-            let pauses = plural(self.pauses, "time");
+        let (what, doubtful) = (recording.unit.quantity(), self.doubtful);
+        let corrected = is_corrected.then(|| {
+            let share = percent(made_up, all);
             format!(
-                "the kernel throttled sampling {pauses}, so {effect}. Record at a lower rate ({flag})"
+                "{share} of the {what} had no samples, and is made up from those before each pause"
             )
-        };
-        let is_warning = self.doubtful > all * WORTH_A_WARNING;
-        if is_corrected && !is_warning {
-            let effect = format!(
-                "{} of the {what} had no samples; those just before each pause count for it here",
-                percent(made_up, all)
-            );
-            return Some(Finding::correction(
-                FindingCode::LostSamples,
-                message(effect),
-            ));
-        }
-        let effect = format!(
-            "up to {} of the {what} may be missing, all from busy moments",
-            percent(self.doubtful, all + self.doubtful)
+        });
+        let missing = (doubtful > all * WORTH_A_NOTE).then(|| {
+            let share = percent(doubtful, all + doubtful);
+            format!("up to {share} of the {what} may be missing, which skews the shares")
+        });
+        let effects = corrected
+            .into_iter()
+            .chain(missing)
+            .reduce(|a, b| format!("{a}; {b}"))?;
+        let message = format!(
+            "the kernel throttled sampling {}: {effects}. Record at a lower rate ({flag})",
+            plural(self.pauses, "time")
         );
-        (self.doubtful > all * WORTH_A_NOTE)
-            .then(|| Severity::warning_if(is_warning).of(FindingCode::LostSamples, message(effect)))
+        let is_warning = doubtful > all * WORTH_A_WARNING;
+        Some(match is_corrected && !is_warning {
+            true => Finding::correction(FindingCode::LostSamples, message),
+            false => Severity::warning_if(is_warning).of(FindingCode::LostSamples, message),
+        })
     }
 }
 

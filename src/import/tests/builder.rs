@@ -16,6 +16,7 @@ pub(super) const READ: u64 = 0x10;
 pub(super) const RAW: u64 = 0x400;
 pub(super) const BRANCHES: u64 = 0x800;
 pub(super) const USER_REGISTERS: u64 = 0x1000;
+pub(super) const USER_STACK: u64 = 0x2000;
 const CPU: u64 = 0x80;
 pub(super) const READ_FORMAT: usize = 4;
 pub(super) const FLAGS: usize = 5;

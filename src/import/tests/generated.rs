@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::builder::{Builder, CYCLES, USER};
+use super::builder::{Builder, CYCLES, FORMAT, REGISTER_MASK, USER, USER_REGISTERS, USER_STACK};
 use super::simpleperf::{DEX, ELF, embed};
 use super::{Read, modules, read};
 use crate::base::finding::FindingCode;
@@ -58,6 +58,25 @@ fn a_list_names_the_code_in_anonymous_memory() {
         found
             .message(FindingCode::TimeElsewhere)
             .starts_with("50% of the samples are in generated")
+    );
+}
+
+#[test]
+fn unwinding_stops_in_generated_code_which_still_has_its_name() {
+    let mut builder = Builder::new(&[CYCLES]);
+    builder.state(6, "x86_64").map(PID, 0x1000, "//anon");
+    (builder.set(0, FORMAT, USER_REGISTERS | USER_STACK)).set(0, REGISTER_MASK, 0b11 << 7);
+    // The stack pointer and the program counter, then a copy of one word.
+    builder.last_words = vec![2, 0x7000, 0x1100, 8, 0, 8];
+    let found = with_list(
+        builder.sample_at(PID, 1, [USER, 0x1100], &[]),
+        "1100 8 hot\n",
+    );
+    found.assert_stacks(&[("Unfinished;hot", 1.0)]);
+    assert!(
+        found
+            .message(FindingCode::ShortStacks)
+            .contains("generated code")
     );
 }
 

@@ -75,7 +75,7 @@ fn the_samples_of_a_tick_stand_for_its_pause() {
     assert!(
         found
             .message(FindingCode::LostSamples)
-            .contains("101 times, so 38%")
+            .contains("101 times: 38%")
     );
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::copied::Copied;
 use crate::base::target::ByteOrder;
-use crate::import::perf::code::Code;
+use crate::import::perf::code::{Code, Content};
 use crate::import::perf::tasks::Process;
 use crate::recording::StackEntry;
 use crate::unwind::{End, Unwinder};
@@ -53,18 +53,19 @@ impl Unwinders {
                 None => break end,
             };
         };
+        if !matches!(self.steps.first(), Some(StackEntry::Code(_))) {
+            let at = first.unwrap_or_else(|| code.nowhere());
+            self.steps.insert(0, StackEntry::Code(at));
+        }
         // The unwinder knows only files, so where it stops may be generated code that has a name.
-        match &mut self.steps[..] {
-            [StackEntry::Code(_), .., StackEntry::Code(last), _] if end == End::NoImage => {
-                let call = outermost.get().wrapping_sub(1);
-                *last = code.in_process(process, call).map_or(*last, |it| it.at);
-            }
-            [StackEntry::Code(own), ..] if end == End::NoImage => *own = first.unwrap_or(*own),
-            [StackEntry::Code(_), ..] => {}
-            _ => {
-                let at = first.unwrap_or_else(|| code.nowhere());
-                self.steps.insert(0, StackEntry::Code(at));
-            }
+        let is_return = self.steps.len() > 2;
+        if let (End::NoImage, [.., StackEntry::Code(last), _]) = (end, &mut self.steps[..])
+            && let Some(found) =
+                code.in_process(process, outermost.get().wrapping_sub(is_return.into()))
+            && found.content != Content::Native
+        {
+            *last = found.at;
+            return (End::Generated, &self.steps);
         }
         (end, &self.steps)
     }
