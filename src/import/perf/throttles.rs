@@ -10,8 +10,9 @@ use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::{percent, plural};
 use crate::recording::{Recording, Sample};
 
-/// The nanoseconds that a kernel's tick can last, the longest last.
-const TICKS: [u64; 4] = [1_000_000, 3_333_333, 4_000_000, 10_000_000];
+/// The nanoseconds that a kernel's tick can last.
+const TICKS: [u64; 4] = [1_000_000, 3_333_333, 4_000_000, LONGEST_TICK];
+const LONGEST_TICK: u64 = 10_000_000;
 /// How far from its tick a counter may be started.
 const JITTER: u64 = 100_000;
 /// Bounds the search for the samples before a pause.
@@ -66,8 +67,9 @@ impl Throttles {
         };
         let started = last_start
             .unwrap_or(0)
-            .max(stopped.saturating_sub(TICKS[3]));
-        let missed = moment.saturating_sub(stopped) as f64;
+            .max(stopped.saturating_sub(LONGEST_TICK));
+        // However long the pause, its thread cannot have run past a tick in it.
+        let missed = moment.saturating_sub(stopped).min(LONGEST_TICK) as f64;
         let ratio = missed / stopped.saturating_sub(started).max(JITTER / 10) as f64;
         let is_tick = |tick| moment.saturating_sub(started).abs_diff(tick) <= JITTER;
         let is_proven = last_start == Some(started) && TICKS.into_iter().any(is_tick);

@@ -88,9 +88,10 @@ fn a_pause_in_which_the_thread_may_have_slept_is_only_a_warning() {
         (finding.code, finding.severity),
         (FindingCode::LostSamples, Severity::Warning)
     );
+    // Each of 16 pauses can have cost 10 ms, beside the 416 ms that were sampled.
     assert!(
         finding
             .message
-            .contains("up to 48% of the time may be missing")
+            .contains("up to 28% of the time may be missing")
     );
 }
