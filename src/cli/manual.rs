@@ -52,7 +52,7 @@ const SECTIONS: [(&str, &str); 5] = [
         "Profiles",
         "A program that was compiled and linked with -pg writes gmon.out when it exits; NuttX \
          writes it on `gprof dump`. Without -pg, --record samples any target that has a GDB \
-         server, and the files of perf and simpleperf are read too.",
+         server, and the files of perf, simpleperf, pprof and gperftools are read too.",
     ),
     (
         "Values",

@@ -42,7 +42,8 @@ pub(super) struct Args {
     #[arg(default_value = "a.out")]
     pub image: PathBuf,
     /// Profiles to sum, by default gmon.out: also gzipped or in a console log, or recordings,
-    /// perf.data, pprof files and lists of addresses; - is standard input
+    /// perf.data, pprof and gperftools files, Zephyr's perf dumps and lists of addresses;
+    /// - is standard input
     #[arg(value_name = "PROFILE")]
     pub profiles: Vec<PathBuf>,
 
