@@ -215,7 +215,7 @@ impl<'a> RecordingBuilder<'a> {
 
     /// The samples that have an address.
     fn total(&self) -> f64 {
-        self.recording.samples.iter().map(|it| it.weight).sum()
+        self.recording.weight_on_core()
     }
 
     fn elsewhere(&self) -> Option<Finding> {

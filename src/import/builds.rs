@@ -1,6 +1,7 @@
-//! Tells an image of another build by the stacks' return addresses, for files without build ids.
+//! Images of another build, where a file has no build ids: signs in its stacks, and the verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use crate::base::finding::{Finding, FindingCode};
 use crate::image::code::Before;
@@ -37,28 +38,29 @@ pub(super) fn check(recording: &Recording, modules: &mut Modules) -> Option<Find
     counts.retain(|_, (misfits, all)| *misfits >= FEWEST_MISFITS && 2 * *misfits >= *all);
     let mut finding = None;
     for (id, (misfits, all)) in counts {
-        let path = modules[id].path.clone();
-        let evidence = format!("{misfits} of {all} return addresses follow none of its calls");
-        if id == ModuleId::MAIN {
-            let message = format!(
-                "{path} is not the build that ran: {evidence}; name that build, or record again"
-            );
-            finding = Some(Finding::refusal_if(
-                true,
-                FindingCode::ImageMismatch,
-                message,
-            ));
-        } else {
-            let is_expected = modules.was_given(id);
-            modules.disown(
-                id,
-                OtherBuild {
-                    path,
-                    evidence,
-                    is_expected,
-                },
-            );
-        }
+        let other = OtherBuild {
+            path: modules[id].path.clone(),
+            evidence: format!("{misfits} of {all} return addresses follow none of its calls"),
+            is_expected: modules.was_given(id),
+        };
+        finding = reject(id, other, modules).or(finding);
     }
     finding
+}
+
+/// For a module that is shown to be another build. A library loses its names, and the program gives
+/// `image-mismatch`.
+pub(super) fn reject(id: ModuleId, other: OtherBuild, modules: &mut Modules) -> Option<Finding> {
+    if id == ModuleId::MAIN {
+        return Some(mismatch(&other.path, &other.evidence));
+    }
+    modules.disown(id, other);
+    None
+}
+
+/// `image-mismatch`, for the program at `path`.
+pub(super) fn mismatch(path: impl Display, evidence: &str) -> Finding {
+    let message =
+        format!("{path} is not the build that ran: {evidence}; name that build, or record again");
+    Finding::refusal_if(true, FindingCode::ImageMismatch, message)
 }

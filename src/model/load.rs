@@ -96,9 +96,7 @@ impl Samples<'_> {
 /// Some exports of a target state no length. Their samples are taken to be of one core.
 fn length_of(recording: &Recording) -> f64 {
     match recording.length {
-        0.0 if recording.measure == Measure::TargetTime => {
-            recording.on_core().map(|it| it.weight).sum()
-        }
+        0.0 if recording.measure == Measure::TargetTime => recording.weight_on_core(),
         length => length,
     }
 }

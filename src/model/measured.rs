@@ -11,14 +11,13 @@ use crate::base::state::{ByState, State};
 use crate::modules::ModuleId;
 use crate::program::Program;
 use crate::program::places::{FrameOptions, PlaceId, Places, RoutineId};
-use crate::recording::{Recording, Sample, StackEntry, StackId};
+use crate::recording::{Recording, Sample, StackEntry, StackId, UNFINISHED_STACK};
 use crate::stacks::filter::Filter;
 use crate::stacks::options::ViewOptions;
 use crate::stacks::{Draft, Hit, Instance, NodeId, ROOT, Spot, Stacks};
 
 const EXCEPTION: &str = "<exception>";
 const GAP: &str = "<missing frames>";
-pub(crate) const UNFINISHED: &str = "<unfinished stack>";
 
 pub(super) struct Measured<'a> {
     pub recording: &'a Recording,
@@ -51,7 +50,10 @@ pub(super) fn resolve(
     let steps = recording.stacks.nodes().iter().map(|&(_, step)| step);
     let addresses = steps.clone().filter_map(StackEntry::address);
     let mut places = Places::new(program, addresses.collect(), reading);
-    let (exception, unfinished) = (places.add_mark(EXCEPTION), places.add_mark(UNFINISHED));
+    let (exception, unfinished) = (
+        places.add_mark(EXCEPTION),
+        places.add_mark(UNFINISHED_STACK),
+    );
     let gap = places.add_mark(GAP);
     let steps = steps.map(|step| match step {
         StackEntry::Code(address) => Resolved::Code(places.id(address)),

@@ -34,7 +34,6 @@ use crate::base::unit::Unit;
 use crate::precise::Share;
 use crate::stacks::bounds::Bounds;
 use crate::stacks::options::ViewOptions;
-pub(crate) use measured::UNFINISHED;
 pub use observed::Rate;
 pub(crate) use observed::{Data, Observed, samples_per_weight};
 pub(crate) use table::{CostTable, Edge, Row, RowId, Vertex, cycle_name, sum_of_calls};

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::{Catalog, Key};
 use super::identity::{Identity, MachineHint, Verdict};
 use super::shelf::Shelf;
-use super::{Module, ModuleId, Modules, OtherBuild};
+use super::{Address, Module, ModuleId, Modules, OtherBuild};
 use crate::base::error::Error;
 use crate::image::Image;
 use crate::image::build_folders::BuildFolders;
@@ -102,6 +102,12 @@ impl Modules {
         let (keys, id) = (keys_of_given(&module), self.push(module));
         self.search.add_given(Given::Listed(id), keys);
         id
+    }
+
+    /// Stands for an address where nothing is mapped.
+    pub fn nowhere(&mut self) -> Address {
+        let module = self.locate(&Identity::nowhere());
+        Address { module, offset: 0 }
     }
 
     pub fn trust_main(&mut self) {

@@ -19,7 +19,6 @@ pub(crate) const MAGIC: &[u8] = b"\xc2\x3e\x10rgprof recording";
 /// The names of the locations that have no mapping.
 pub(crate) const EXCEPTION: &str = "<exception>";
 pub(crate) const UNFINISHED: &str = "<unfinished>";
-pub(crate) const UNFINISHED_IN_EXPORT: &str = "<unfinished stack>";
 /// The address of the location [`EXCEPTION`] where it stands for an asynchronous interrupt.
 pub(crate) const INTERRUPT_ADDRESS: u64 = 1;
 

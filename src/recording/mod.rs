@@ -33,6 +33,9 @@ pub(crate) use save::save;
 pub(crate) use tasks::{DeepestSample, StackOwner, StackUse, Wait, WaitId};
 pub(crate) use thread::{Thread, ThreadNumbers};
 
+/// What views and exports call [`StackEntry::Unfinished`]. An export is read back by that name.
+pub(crate) const UNFINISHED_STACK: &str = "<unfinished stack>";
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Recording {
     /// Its file or files, or the server's address.
@@ -167,6 +170,10 @@ impl Recording {
 
     pub fn count_on_core(&self) -> u64 {
         self.count_of(self.on_core())
+    }
+
+    pub fn weight_on_core(&self) -> f64 {
+        self.on_core().map(|it| it.weight).sum()
     }
 
     fn count_of<'s>(&self, samples: impl Iterator<Item = &'s Sample>) -> u64 {

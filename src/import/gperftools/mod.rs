@@ -13,7 +13,7 @@ use crate::base::contents::Contents;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::input::padding_length;
 use crate::base::wording::percent;
-use crate::modules::{Address, Identity, Modules};
+use crate::modules::Modules;
 use crate::recording::{Recording, Sample, StackEntry, Thread};
 use maps::Maps;
 use words::Words;
@@ -95,10 +95,7 @@ fn entries(
     let Some((&running, callers)) = stack.split_first() else {
         return Vec::new();
     };
-    let pc = (maps.locate(running, modules)).unwrap_or_else(|| Address {
-        module: modules.locate(&Identity::nowhere()),
-        offset: 0,
-    });
+    let pc = (maps.locate(running, modules)).unwrap_or_else(|| modules.nowhere());
     let mut callers = callers.iter().copied().skip(signal_frames).peekable();
     // An unwinder that passes through the signal meets the program counter once more.
     callers
@@ -118,7 +115,7 @@ fn entries(
 
 /// `short` is the time of the stacks that stop before their root.
 fn short_stacks(short: f64, recording: &Recording) -> Option<Finding> {
-    let total: f64 = recording.samples.iter().map(|it| it.weight).sum();
+    let total = recording.weight_on_core();
     let message = format!(
         "{} of the stacks end at the library's limit of {} frames, or at an address that is in no \
          code. For whole stacks, use perf record --call-graph dwarf",

@@ -49,7 +49,7 @@ impl Glitches {
             return None;
         }
         let others = recording.count_on_core();
-        let ordinary = recording.on_core().map(|it| it.weight).sum::<f64>() / others as f64;
+        let ordinary = recording.weight_on_core() / others as f64;
         let are_rare = self.suspects.len() as u64 <= others.div_ceil(RARITY);
         let (mut glitches, mut largest) = (0, 0.0_f64);
         for mut sample in self.suspects.drain(..) {

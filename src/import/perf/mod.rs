@@ -26,7 +26,6 @@ use events::{Events, choice};
 use format::ahead;
 use format::attribute::field;
 use format::header::Header;
-use format::pieces::Pieces;
 use format::queue;
 use format::records::{Record, Records};
 use replay::Replay;
@@ -46,13 +45,7 @@ pub(super) fn read(
     };
     let (place, order) = (header.records.clone(), header.order);
     let path = contents.path().filter(|_| !contents.is_packed());
-    let records = || {
-        Records::new(
-            Pieces::new(bytes, place.clone(), path),
-            place.clone(),
-            order,
-        )
-    };
+    let records = || Records::new(bytes, place.clone(), path, order);
     let mut events = Events::new(std::mem::take(&mut header.events));
     choice::choose(&mut events, options, records)?;
     let known = events.clone();

@@ -93,9 +93,8 @@ impl Throttles {
 
     /// Makes up for the pauses, and gives `lost-samples`. `flag` is the recorder's for the rate.
     pub fn finish(&self, recording: &mut Recording, flag: &str) -> Option<Finding> {
-        let weight = |of: &Recording| of.on_core().map(|it| it.weight).sum::<f64>();
-        let made_up = weight(&self.made_up);
-        let all = (self.pauses > 0).then(|| weight(recording) + made_up)?;
+        let made_up = self.made_up.weight_on_core();
+        let all = (self.pauses > 0).then(|| recording.weight_on_core() + made_up)?;
         let is_corrected = made_up > all * WORTH_A_NOTE;
         if is_corrected {
             (self.made_up.samples.iter()).for_each(|&it| recording.add(it));

@@ -9,7 +9,7 @@ use crate::import::budget::{Budget, ENTRY};
 use crate::import::fault::Fault;
 use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, StatedFrame};
 use crate::recording::proto::{Function, Location, Mapping};
-use crate::recording::{StackEntry, file};
+use crate::recording::{StackEntry, UNFINISHED_STACK, file};
 
 /// Another tool's names are cut to this many bytes, since some views repeat them for each frame.
 const LONGEST_NAME: usize = 16 << 10;
@@ -128,11 +128,7 @@ impl LocationReader<'_> {
                 }
             }
             (None, [only])
-                if is_ours
-                    && matches!(
-                        &*only.function,
-                        file::UNFINISHED | file::UNFINISHED_IN_EXPORT
-                    ) =>
+                if is_ours && matches!(&*only.function, file::UNFINISHED | UNFINISHED_STACK) =>
             {
                 StackEntry::Unfinished
             }

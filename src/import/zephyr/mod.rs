@@ -9,7 +9,7 @@ use super::addresses::{self, BareStack, RecordingBuilder};
 use super::builds;
 use super::fault::{self, Fault};
 use crate::base::contents::Contents;
-use crate::base::finding::{Finding, FindingCode};
+use crate::base::finding::Finding;
 use crate::base::input;
 use crate::base::wording::plural;
 use crate::modules::Modules;
@@ -94,12 +94,9 @@ fn stacks(mut words: &[u64]) -> impl Iterator<Item = &[u64]> {
 }
 
 fn other_build(builder: &RecordingBuilder<'_>) -> Option<Finding> {
-    let message = format!(
-        "{} is not the build that ran: only {} of {} are in its code; name that build, or record again",
-        builder.image.path().display(),
-        builder.in_code,
-        plural(builder.with_address, "sample")
-    );
-    (builder.is_mostly_elsewhere())
-        .then(|| Finding::refusal_if(true, FindingCode::ImageMismatch, message))
+    builder.is_mostly_elsewhere().then(|| {
+        let all = plural(builder.with_address, "sample");
+        let evidence = format!("only {} of {all} are in its code", builder.in_code);
+        builds::mismatch(builder.image.path().display(), &evidence)
+    })
 }

@@ -8,14 +8,15 @@ use super::ledger::{Account, RunCost};
 use super::noise::FEWEST_TELLING;
 use super::scales::Scales;
 use super::{Change, TELLING_PART};
-use crate::model::{Samples, UNFINISHED};
+use crate::model::Samples;
 use crate::program::names::origin;
+use crate::recording::UNFINISHED_STACK;
 
 const MOST_PATHS: usize = 5;
 /// What comes before `main` or a thread's function. Stacks of one program end at any of these,
 /// depending on how they were followed, so paths start below them.
 const START_UP: [&str; 11] = [
-    UNFINISHED,
+    UNFINISHED_STACK,
     "_start",
     "__libc_init",
     "__libc_start_main",

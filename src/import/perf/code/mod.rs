@@ -15,7 +15,7 @@ use super::format::header::Header;
 use super::tasks::{Mapping, Process};
 use crate::base::finding::Finding;
 use crate::image::Image;
-use crate::modules::{Address, Identity, ModuleId, Modules};
+use crate::modules::{Address, ModuleId, Modules};
 use files::Files;
 pub(super) use files::{Content, FileId};
 use generated::Generated;
@@ -75,12 +75,6 @@ impl<'m> Code<'m> {
             }
         };
         Some(Located { at, content })
-    }
-
-    /// Stands for an address where nothing is mapped.
-    pub fn nowhere(&mut self) -> Address {
-        let module = self.modules.locate(&Identity::nowhere());
-        Address { module, offset: 0 }
     }
 
     /// Takes note of a sample in `module`. Once that has a few, its lines will be wanted.

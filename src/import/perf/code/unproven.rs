@@ -7,7 +7,8 @@ use super::files::Files;
 use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::image::Image;
 use crate::image::code::Code;
-use crate::modules::{ModuleId, Modules, OtherBuild};
+use crate::import::builds;
+use crate::modules::{Modules, OtherBuild};
 use crate::recording::Recording;
 use crate::unwind::Functions;
 
@@ -41,13 +42,10 @@ pub(crate) fn check(
         };
         let path = image.path().display().to_string();
         match was_loaded.then(|| misfit(image, sampled)).flatten() {
-            Some(evidence) if id == ModuleId::MAIN => {
-                let message = format!(
-                    "{path} is not the build that ran: {evidence}; name that build, or record again"
-                );
-                findings.push(Finding::refusal_if(true, FindingCode::ImageMismatch, message));
+            Some(evidence) => {
+                let other = OtherBuild { path, evidence, is_expected: false };
+                findings.extend(builds::reject(id, other, modules));
             }
-            Some(evidence) => modules.disown(id, OtherBuild { path, evidence, is_expected: false }),
             None if has_changed => findings.push(Severity::Warning.of(
                 FindingCode::ImageMismatch,
                 format!(

@@ -8,7 +8,7 @@ mod compressed;
 pub(super) mod cursor;
 pub(super) mod embedded;
 pub(super) mod header;
-pub(super) mod pieces;
+mod pieces;
 pub(super) mod queue;
 pub(super) mod records;
 pub(super) mod sample;

@@ -21,7 +21,7 @@ trait Source: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Source for T {}
 
-pub(crate) struct Pieces<'f> {
+pub(super) struct Pieces<'f> {
     source: Box<dyn Source + 'f>,
     /// The bytes that have not been ordered yet.
     left: Range<u64>,

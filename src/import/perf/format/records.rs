@@ -1,6 +1,7 @@
 //! Splits a perf.data into its records. They share the pieces in which it is read.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::compressed::Unpacker;
@@ -141,12 +142,12 @@ impl RecordHeader {
 }
 
 impl<'s> Records<'s> {
-    /// `pieces` are those of `bytes`.
-    pub fn new(pieces: Pieces<'s>, bytes: Range<u64>, order: ByteOrder) -> Self {
+    /// Those at `place` in `file`, which can also be read at `path`.
+    pub fn new(file: &'s [u8], place: Range<u64>, path: Option<&Path>, order: ByteOrder) -> Self {
         Self {
-            pieces,
+            pieces: Pieces::new(file, place.clone(), path),
             order,
-            left: bytes,
+            left: place,
             piece: Arc::default(),
             unread: 0..0,
             unpacker: Unpacker::default(),

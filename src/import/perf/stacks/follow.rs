@@ -38,7 +38,9 @@ impl StackReader<'_> {
                     self.push_in_program(located, process, &mut course);
                 }
                 Some(Located { at, .. }) => self.push_in_kernel(at),
-                None if is_pc => self.steps.push(StackEntry::Code(self.code.nowhere())),
+                None if is_pc => self
+                    .steps
+                    .push(StackEntry::Code(self.code.modules.nowhere())),
                 // In code without frame pointers the kernel follows whatever the register holds.
                 None => break,
             }
@@ -55,7 +57,7 @@ impl StackReader<'_> {
     /// For a sample whose chain has no address. It is kept even where nothing is mapped.
     pub(super) fn push_program_counter(&mut self, process: &Process) {
         let located = self.locate(self.chain.ip, self.chain.mode, process);
-        let at = located.map_or_else(|| self.code.nowhere(), |it| it.at);
+        let at = located.map_or_else(|| self.code.modules.nowhere(), |it| it.at);
         self.steps.push(StackEntry::Code(at));
     }
 

@@ -54,7 +54,7 @@ impl Unwinders {
             };
         };
         if !matches!(self.steps.first(), Some(StackEntry::Code(_))) {
-            let at = first.unwrap_or_else(|| code.nowhere());
+            let at = first.unwrap_or_else(|| code.modules.nowhere());
             self.steps.insert(0, StackEntry::Code(at));
         }
         // The unwinder knows only files, so where it stops may be generated code that has a name.
