@@ -4,15 +4,16 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use same_file::Handle;
 
 use super::Status;
+use super::pager::Pager;
 use super::progress::ProgressLine;
 use super::record::progress_line;
-use super::signals::Signals;
+use super::signals::{Interrupt, Signals};
 use crate::base::error::Error;
 use crate::base::sanitize::sanitize;
 use crate::record;
@@ -23,6 +24,8 @@ pub(super) struct Console {
     program: String,
     is_quiet: bool,
     progress: Option<ProgressLine>,
+    pager: Mutex<Option<Pager>>,
+    interrupt: Interrupt,
 }
 
 /// Standard output. Unless it is a file, it or a pager needs the terminal, so progress ends with
@@ -30,6 +33,7 @@ pub(super) struct Console {
 pub(super) struct Stdout<'c> {
     out: io::StdoutLock<'static>,
     progress: Option<&'c ProgressLine>,
+    console: &'c Console,
 }
 
 impl Write for Stdout<'_> {
@@ -37,7 +41,10 @@ impl Write for Stdout<'_> {
         if let Some(progress) = self.progress.take() {
             progress.set(None);
         }
-        self.out.write(bytes)
+        match &mut *self.console.pager() {
+            Some(pager) => pager.output.write(bytes),
+            None => self.out.write(bytes),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -56,12 +63,34 @@ impl Console {
             program: name.trim_end_matches(".exe").to_owned(),
             is_quiet: false,
             progress: None,
+            pager: Mutex::default(),
+            interrupt: Interrupt::default(),
         }
     }
 
     pub fn start_work(&mut self, is_quiet: bool) {
         self.is_quiet = is_quiet;
         self.progress = (!is_quiet && io::stderr().is_terminal()).then(ProgressLine::start);
+    }
+
+    /// Runs `work`, and shows its output in a pager if that would scroll off the terminal.
+    pub fn paging<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        *self.pager() = Pager::for_stdout();
+        let result = work();
+        let Some(pager) = self.pager().take() else {
+            return result;
+        };
+        self.progress.iter().for_each(|it| it.set(None));
+        if pager.fits() || !self.interrupt.leave_to(|| pager.show()) {
+            let mut out = self.stdout();
+            out.write_all(&pager.output).and_then(|()| out.flush())?;
+            self.write_message(&pager.messages);
+        }
+        result
+    }
+
+    fn pager(&self) -> MutexGuard<'_, Option<Pager>> {
+        self.pager.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn program(&self) -> &str {
@@ -76,6 +105,15 @@ impl Console {
     pub fn error(&self, message: impl Display) {
         let message = format!("{}: {message}", self.program);
         let text: String = message.lines().map(|line| sanitize(line) + "\n").collect();
+        match &mut *self.pager() {
+            Some(pager) if !pager.output.is_empty() && io::stderr().is_terminal() => {
+                pager.messages += &text
+            }
+            _ => self.write_message(&text),
+        }
+    }
+
+    fn write_message(&self, text: &str) {
         // With standard error gone there is nobody to tell.
         let print = || drop(io::stderr().write_all(text.as_bytes()));
         match &self.progress {
@@ -101,6 +139,7 @@ impl Console {
         Stdout {
             out: io::stdout().lock(),
             progress,
+            console: self,
         }
     }
 
@@ -151,7 +190,7 @@ impl Host for Console {
     }
 
     fn allow_stop(&self, stop: &Arc<AtomicBool>) -> Box<dyn Fn()> {
-        let signals = Signals::catch(stop);
+        let signals = Signals::catch(stop, &self.interrupt);
         Box::new(move || signals.suspend_if_asked())
     }
 

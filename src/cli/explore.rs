@@ -65,10 +65,8 @@ fn show(
         }
     }
     let checked = tell_findings()?;
-    let gate = plan.comparison.as_ref().and_then(|it| it.gate.as_ref());
-    let judged = gate
-        .zip(contents.diff)
-        .map(|(it, diff)| gate::tell(it, diff, console));
+    let verdict = contents.diff.and_then(|it| it.verdict.as_ref());
+    let judged = verdict.map(|it| gate::tell(it, console));
     Ok(checked.max(judged.unwrap_or(Status::Done)))
 }
 

@@ -62,7 +62,7 @@ const SECTIONS: [(&str, &str); 5] = [
     ),
     (
         "Environment",
-        "GPROF_PATH adds to -I. NO_COLOR turns colour off.",
+        "GPROF_PATH adds to -I. NO_COLOR turns colour off. PAGER shows what is too long for the terminal; the default is less, and PAGER=cat turns that off.",
     ),
     (
         "Exit status",

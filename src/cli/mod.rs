@@ -12,6 +12,7 @@ mod gate;
 mod generate;
 mod getopt;
 mod manual;
+mod pager;
 mod plan;
 mod progress;
 mod record;
@@ -80,7 +81,11 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     if args.general.debug.is_some() {
         console.note("-d is ignored: it traces GNU gprof's own workings");
     }
-    let Plan { inputs, work } = Plan::new(&args, &matches, argument_files, console)?;
+    let Plan {
+        inputs,
+        work,
+        may_page,
+    } = Plan::new(&args, &matches, argument_files, console)?;
     let _threads = threads::start(
         inputs
             .operands
@@ -88,9 +93,14 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
             .iter()
             .chain(&inputs.operands.profiles),
     );
-    match work {
+    let work = || match work {
         Work::Reports(reports) => reports::run(&inputs, *reports, console),
         Work::Explore(explore) => explore::run(&inputs, &explore, console),
+    };
+    if may_page {
+        console.paging(work)
+    } else {
+        work()
     }
 }
 

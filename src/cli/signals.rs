@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin, while a target is being recorded.
+//! Ctrl-C and its kin, while a target is being recorded or a pager is open.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,9 +14,33 @@ const SUSPEND: Option<i32> = Some(signal_hook::consts::SIGTSTP);
 #[cfg(not(unix))]
 const SUSPEND: Option<i32> = None;
 
+/// Whether Ctrl-C ends the program, once a handler has taken the place of the system's.
+#[derive(Default, Clone)]
+pub(super) struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    fn ends_program(&self, ends: bool) {
+        self.0.store(ends, Ordering::Relaxed);
+    }
+
+    fn catch(&self) {
+        self.ends_program(false);
+        let _ = flag::register_conditional_shutdown(SIGINT, INTERRUPTED, self.0.clone());
+    }
+
+    /// Ctrl-C is a key of the pager. Ending here would leave that and the shell to share the terminal.
+    pub fn leave_to<T>(&self, pager: impl FnOnce() -> T) -> T {
+        self.catch();
+        let result = pager();
+        self.ends_program(true);
+        result
+    }
+}
+
 /// Signals often come twice, as from `timeout`, so none ends the program until the target runs again
 /// and the samples are saved. Every wait before that is bounded.
 pub(super) struct Signals {
+    interrupt: Interrupt,
     may_exit: Arc<AtomicBool>,
     /// Ctrl-Z was pressed. Acting on it at once could leave the target halted until `fg`.
     wants_suspending: Arc<AtomicBool>,
@@ -24,10 +48,12 @@ pub(super) struct Signals {
 
 impl Signals {
     /// Until the result is dropped, a signal only sets `stop`.
-    pub fn catch(stop: &Arc<AtomicBool>) -> Self {
+    pub fn catch(stop: &Arc<AtomicBool>, interrupt: &Interrupt) -> Self {
         let may_exit = Arc::<AtomicBool>::default();
-        for signal in [SIGINT, SIGTERM].into_iter().chain(of_the_terminal()) {
-            // Without a handler the recording can still end by its duration.
+        // Without a handler the recording can still end by its duration.
+        let _ = flag::register(SIGINT, stop.clone());
+        interrupt.catch();
+        for signal in [SIGTERM].into_iter().chain(of_the_terminal()) {
             let _ = flag::register(signal, stop.clone());
             let _ = flag::register_conditional_shutdown(signal, INTERRUPTED, may_exit.clone());
         }
@@ -37,6 +63,7 @@ impl Signals {
             let _ = flag::register_conditional_default(signal, may_exit.clone());
         }
         Self {
+            interrupt: interrupt.clone(),
             may_exit,
             wants_suspending,
         }
@@ -54,6 +81,7 @@ impl Signals {
 impl Drop for Signals {
     fn drop(&mut self) {
         self.may_exit.store(true, Ordering::Relaxed);
+        self.interrupt.ends_program(true);
     }
 }
 

@@ -108,8 +108,11 @@ fn screen(views: &Views) -> Screen {
         .and_then(|text| text.parse::<u16>().ok());
     // `anstream`'s own choice would colour a pipe under `CLICOLOR_FORCE`, and a dumb terminal under `CI`.
     let allows_color = !anstyle_query::no_color() && anstyle_query::term_supports_color();
+    let width = (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from);
     Screen {
-        width: (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from),
+        width,
+        // A script gets every frame, unless `COLUMNS` shows that its text is for a screen.
+        folds_trees: is_terminal || width < PIPE_WIDTH,
         has_color: match views.color {
             ColorChoice::Auto => is_terminal && allows_color,
             choice => choice == ColorChoice::Always,

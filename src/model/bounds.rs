@@ -41,6 +41,34 @@ impl Samples<'_> {
         }
     }
 
+    /// For each node, those of its own samples. `None` unless a filter had to estimate some.
+    pub fn own_bounds(&self) -> Option<Vec<Bounds>> {
+        let (stacks, shared) = (&self.stacks, self.shared_by_folding());
+        let has_focus = self.options.has_focus();
+        if self.is_measured() || !has_focus && shared == 0.0 {
+            return None;
+        }
+        // A focus may leave just one of the callers that share a folded function.
+        let is_open = |id| {
+            self.row_at(id)
+                .is_some_and(|it| !self.is_certain(&self.rows[it]))
+        };
+        let mut has_share = Vec::from_iter(stacks.ids().map(|id| has_focus && is_open(id)));
+        let by_spot = stacks.hits.chunk_by(|a, b| a.origin == b.origin);
+        let shares = by_spot.filter(|hits| hits.len() > 1).flatten();
+        shares.for_each(|hit| has_share[hit.node] = true);
+        let bounds = stacks.ids().map(|id| {
+            let Bounds { least, most } = stacks.nodes[id].own_bounds();
+            let slack = if has_share[id] { shared } else { 0.0 };
+            let widened = Bounds {
+                least: (least - slack).max(0.0),
+                most: most + slack,
+            };
+            widened.at_most(self.row_at(id).map_or(0.0, |it| self.rows[it].bounds.most))
+        });
+        Some(bounds.collect())
+    }
+
     /// Of what the filters keep.
     pub fn whole_bounds(&self) -> Bounds {
         (self.proof.as_ref()).map_or(Bounds::exactly(self.total_samples), |it| it.whole)

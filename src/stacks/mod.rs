@@ -233,7 +233,7 @@ impl Node {
         self.cycle.is_some() && self.function.is_some()
     }
 
-    pub(super) fn own_bounds(&self) -> Bounds {
+    pub fn own_bounds(&self) -> Bounds {
         self.own_bounds.unwrap_or(Bounds::exactly(self.own))
     }
 }

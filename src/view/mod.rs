@@ -2,9 +2,10 @@
 //! and the HTML page only render it.
 
 pub(crate) mod code;
-pub(crate) mod folding;
 pub(crate) mod lines;
 pub(crate) mod load;
+pub(crate) mod names;
+pub(crate) mod notes;
 pub(crate) mod processes;
 mod sources;
 pub(crate) mod tasks;

@@ -6,6 +6,8 @@ import { paragraphs, rowsOf, spelt, table, tree } from "./terminal.js";
 /** So tall that a grid draws all its rows. */
 export const TALL = [1440, 5000];
 
+const REPEAT = " (unfolded elsewhere)";
+
 /** The terminal leaves out a column that has nothing in it. */
 const cellsOf = (row, titles) => Object.fromEntries(titles.map((it) => [it, row[it] ?? ""]));
 
@@ -18,7 +20,67 @@ export async function assertFunctions(page, folder, words) {
   ]);
   const shown = (await page.rows("functions")).map((row) => [spelt(row), cellsOf(row, titles)]);
   assert.ok(shown.length > 1);
-  assert.deepEqual(new Map(shown), new Map(printed));
+  // Where a filter has estimated a self time, the page has its range.
+  for (const [name, cells] of shown.filter(([, { Self }]) => Self.includes("–"))) {
+    const { Self } = new Map(printed).get(name);
+    assertWithin(parseFloat(Self.replace("<0.1", "0")) || 0, cells.Self);
+    Object.assign(cells, {
+      Self,
+      Time: cells.Time.slice(1),
+      "Per call": cells["Per call"].slice(1),
+    });
+  }
+  assert.deepEqual(new Map(shown), new Map(printed), words);
+}
+
+/** `text` is a share, a range of shares, or empty for none. */
+export function assertWithin(percent, text, message = "") {
+  const [least = 0, most = least] = (text.match(/[\d.]+/g) ?? []).map(Number);
+  assert.ok(
+    least - 0.11 < percent && percent < most + 0.11,
+    `${percent} is not ${text} ${message}`,
+  );
+}
+
+/** The callers and callees of the function that Functions shows are the first level of its trees. */
+export async function assertNeighbours(page, folder, words, name) {
+  for (const [title, flag] of [
+    ["Callers", "--callers"],
+    ["Callees", "--call-paths"],
+  ]) {
+    const nodes = [...tree(folder, `${words} ${flag}=${name} --min-percent 0`)];
+    const isMember = /^<cycle/.test(
+      tree(folder, `${words} --call-paths=${name}`).keys().next().value,
+    );
+    const cycle = (way) => way.match(/<cycle \d+>$/)?.[0];
+    const own = isMember ? cycle(nodes.map(([way]) => way).find(cycle)) : undefined;
+    const members = new Set(
+      (await page.rows("functions"))
+        .filter(({ tags }) => tags.includes(own?.slice(1, -1)))
+        .map((it) => it.name),
+    );
+    const printed = nodes
+      .map(([way, row]) => [way.split(" > "), row])
+      .filter(([way]) =>
+        isMember ? title === "Callees" && !members.has(way.at(-1)) : way.length === 2,
+      )
+      .filter(([way]) => way.at(-2) === name)
+      .map(([way, row]) => [
+        way.at(-1),
+        row.Calls ?? "",
+        row.Range || row.Total || "",
+        row["Of parent"] ?? "",
+      ]);
+    const shown = (await page.cells(`[aria-label=${title}] a.row`))
+      .filter(([, , total, share]) => total || (share !== "recursive" && !isMember))
+      .map(([name, calls, total, share]) => [
+        name.replace(/.*(cycle \d+)$/, "<$1>"),
+        calls,
+        total,
+        share.replace("≈", ""),
+      ]);
+    assert.deepEqual(shown, printed, `${words} ${flag}=${name}`);
+  }
 }
 
 /** Opens every node, and gives each by the names from the root to it. */
@@ -44,9 +106,14 @@ export async function assertTree(page, folder, words) {
   const titles = ["Total", "Range", "Of parent", "Time", "Calls"];
   if (!words.includes("--callers")) titles.push("Self");
   const listed = (nodes) => [...nodes].map(([way, row]) => ({ way, ...cellsOf(row, titles) }));
-  const shown = listed(await unfoldedTree(page));
+  // The terminal unfolds a cycle only once, and the page wherever it is opened.
+  const printed = listed(tree(folder, words));
+  const repeats = printed.filter(({ way }) => way.endsWith(REPEAT));
+  for (const it of repeats) it.way = it.way.slice(0, -REPEAT.length);
+  const isPrinted = ({ way }) => !repeats.some((it) => way.startsWith(`${it.way} > `));
+  const shown = listed(await unfoldedTree(page)).filter(isPrinted);
   assert.ok(shown.length > 0);
-  assert.deepEqual(shown, listed(tree(folder, words)), words);
+  assert.deepEqual(shown, printed, words);
 }
 
 /** The page has its own signs for an estimate and for a minus. */
@@ -113,7 +180,10 @@ export async function assertDiff(page, folder, words) {
     all.map((it) => [
       it.querySelector("h2").textContent,
       ...[...it.querySelectorAll("tr")].map((row) =>
-        [...row.cells].map((cell) => cell.textContent),
+        [...row.cells].map((cell) => {
+          const mark = cell.querySelector(".tag")?.textContent;
+          return (cell.querySelector(".label") ?? cell).textContent + (mark ? ` (${mark})` : "");
+        }),
       ),
     ]),
   );

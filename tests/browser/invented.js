@@ -35,7 +35,8 @@ function numbering(first) {
 }
 
 /**
- * Samples of a millisecond each. A frame is a function's name, or an address in the image.
+ * Samples of a millisecond each. A frame is an address in the image, or a function's name. `f#2` is
+ * another place in `f`.
  * @param {(string | {name: string, state: string})[]} threads
  * @param {{stack: (string | number)[], thread?: number, time?: number, waits?: boolean}[]} samples Outermost first.
  * @param {{events?: string[][], comment?: string, isTarget?: boolean, jobs?: number}} options
@@ -68,7 +69,7 @@ export function recording(threads, samples, options = {}) {
         ? { 1: id, 2: 1, 3: 16 * id, 4: { 1: id } }
         : { 1: id, 2: 1, 3: frame },
     ),
-    5: named.map(({ frame, id }) => ({ 1: id, 2: text(frame) })),
+    5: named.map(({ frame, id }) => ({ 1: id, 2: text(frame.split("#")[0]) })),
     13: comment ? [text(comment)] : [],
     6: text.keys(),
   };

@@ -120,7 +120,7 @@ test("the flame graph's search counts the frames that are too narrow to draw", (
 
 test("the flame graph zooms, and says what is estimated and what matches by its file", () =>
   withPage("firmware", "image gmon.out", async (page) => {
-    const { Total } = table("firmware", "image gmon.out --top=100").find(
+    const { Total, Range } = table("firmware", "image gmon.out --top=100").find(
       (it) => it.Function === "sensor_poll",
     );
     await page.visit("Flame graph");
@@ -128,7 +128,7 @@ test("the flame graph zooms, and says what is estimated and what matches by its 
     await page.search("sensor.c");
     assert.match(await page.text("[role=status]"), /\d matched by file name$/);
     await page.search("sensor_poll");
-    assert.equal(await page.text("[role=status]"), `${Total} in or under 1 function`);
+    assert.equal(await page.text("[role=status]"), `≈${Total} (${Range}) in or under 1 function`);
 
     const share = async () =>
       (await page.box(".frame", "sensor_poll")).width / (await page.box(".frames")).width;

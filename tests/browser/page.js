@@ -17,6 +17,27 @@ export class Page {
     await this.settle();
   }
 
+  /** Goes to a fragment without loading the file again. */
+  go(fragment) {
+    return this.tab.evaluate(
+      (fragment) =>
+        new Promise((done) => {
+          addEventListener("hashchange", () => done(), { once: true });
+          location.hash = `${fragment}&${performance.now()}`;
+        }),
+      fragment,
+    );
+  }
+
+  /** The texts of the cells of each element on show. */
+  cells(selector) {
+    return this.tab.$$eval(selector, (all) =>
+      all
+        .filter((it) => it.checkVisibility())
+        .map((row) => [...row.children].map((it) => it.textContent)),
+    );
+  }
+
   /** Opens the address that the page has now, once it has recorded its last small change. */
   async reopen() {
     await new Promise((done) => setTimeout(done, 500));

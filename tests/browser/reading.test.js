@@ -26,22 +26,62 @@ test("at a laptop's width every column shows, and names have most of the room", 
     }
   }));
 
-test("a name that is cut keeps its own word, and the one that tells it from its like", () => {
+test("in a narrow window, every view shows each name's own word and what tells it from its like", () => {
   const types = ["double", "float", "short"];
   const name = (type) =>
-    `numerics::detail::Matrix<std::vector<std::complex<${type}>, std::allocator<char> >, 64>::multiply`;
-  const file = invent(
-    ["only"],
-    types.map((type) => ({ stack: ["main", name(type)] })),
-  );
-  return withPage(scratch, `${file} --full-names`, async (page) => {
-    await page.resize(390, 760);
-    await page.visit("Functions");
-    const parts = "#functions .label > *";
-    const clipped = await page.clipped(parts);
-    assert.ok(clipped.length > 0);
-    const whole = (await page.texts(parts)).filter((text) => !clipped.includes(text));
-    assert.deepEqual(whole.toSorted(), [...types, "main", ...types.map(() => "multiply")].sort());
+    `numerics::detail::Matrix<std::vector<std::complex<${type}>, std::allocator<char> >, 64>::multiply_transposed`;
+  const run = (length) =>
+    invent(
+      ["only"],
+      types.flatMap((type) => Array(length).fill({ stack: ["main", "solve", name(type)] })),
+    );
+  return withPage(scratch, `${run(300)} --diff ${run(100)}`, async (page) => {
+    await page.resize(390, 1400);
+    await page.open("#search=multiply");
+    for (const [view, rows] of [
+      ["Summary", ".hottest"],
+      ["Timeline", "#timeline"],
+      ["Call paths", "#paths [data-match]"],
+      ["Functions", "#functions"],
+      ["Diff", "#diff"],
+      ["Diff", "[data-subject=Path]"],
+    ]) {
+      await page.visit(view);
+      const shown = await page.texts(`${rows} .words`);
+      assert.deepEqual(
+        shown.map((it) => it.match(/(double|float|short).*multiply_transposed$/)?.[1]).sort(),
+        types,
+        view,
+      );
+      assert.deepEqual(await page.clipped(`${rows} .words`), [], view);
+    }
+  });
+});
+
+test("a path of a diff keeps where it forks and where it ends, and opens to every function", () => {
+  const way = (fork) =>
+    Array.from({ length: 30 }, (_, at) => (at === 9 ? fork : `app::layers::Stage::step${at}`));
+  const run = (length) =>
+    invent(
+      ["only"],
+      ["load", "save"].flatMap((fork) => Array(length).fill({ stack: way(fork) })),
+    );
+  return withPage(scratch, `${run(300)} --diff ${run(100)}`, async (page) => {
+    await page.visit("Diff");
+    for (const width of [1280, 390]) {
+      await page.resize(width, 800);
+      const shown = await page.texts("[data-subject=Path] .words");
+      assert.deepEqual(shown.map((it) => it.match(/→ (load|save) →.*step29$/)?.[1]).sort(), [
+        "load",
+        "save",
+      ]);
+      assert.ok(
+        shown.every((it) => it.length <= 120),
+        `${shown}`,
+      );
+    }
+    await page.click("[data-subject=Path] summary", "load");
+    assert.deepEqual(await page.texts("[data-subject=Path] li"), way("load"));
   });
 });
 

@@ -1,13 +1,14 @@
 // Runs rgprof, and opens its pages from disk in a browser that reports every complaint and request.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { launch } from "./browser.js";
+import { counted } from "./counted.js";
 import { recording } from "./invented.js";
 import { Page } from "./page.js";
 
@@ -45,7 +46,14 @@ export function fixture(name) {
 
 /** Its standard output, for a terminal so wide that nothing is cut. */
 export function rgprof(folder, words, ...more) {
-  return execFileSync(binary, ["--quiet", ...words.split(" "), ...more], {
+  const { status, stdout, stderr } = run(folder, words, ...more);
+  // A gate that fails has still given its answer.
+  assert.ok(status === 0 || (status === 2 && words.includes("--fail-above")), stderr);
+  return stdout;
+}
+
+export function run(folder, words, ...more) {
+  return spawnSync(binary, ["--quiet", ...words.split(" "), ...more], {
     cwd: fixture(folder),
     encoding: "utf8",
     env: { ...process.env, COLUMNS: "1000" },
@@ -60,6 +68,13 @@ export function invent(threads, samples, options) {
   return name;
 }
 
+/** Writes an image and the `gmon.out` of some true stacks, and gives the words that name them. */
+export function inventCounted(samples, calls) {
+  const names = ["image", "out"].map((ending) => `${files++}.${ending}`);
+  counted(samples, calls).forEach((bytes, at) => writeFileSync(join(scratch, names[at]), bytes));
+  return names.join(" ");
+}
+
 /** Exports a page and hands it to `use`. Any console message, error or request fails the test. */
 export async function withPage(folder, words, use) {
   const file = join(scratch, `${files++}.html`);
@@ -72,7 +87,8 @@ export async function withPage(folder, words, use) {
   tab.on("request", (request) => {
     const [address] = request.url().split("#");
     // Firefox has a font of its own for the marker of <details>.
-    const isOwn = [url, "about:blank", "data:,"].includes(address) || address.startsWith("data:font/");
+    const isOwn =
+      [url, "about:blank", "data:,"].includes(address) || address.startsWith("data:font/");
     if (!isOwn) faults.push(address);
   });
   try {

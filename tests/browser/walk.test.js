@@ -1,8 +1,10 @@
 // Moving about without losing one's place.
 
 import assert from "node:assert/strict";
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { DUMPS, invent, scratch, withPage } from "./support.js";
+import { DUMPS, fixture, invent, scratch, withPage } from "./support.js";
 import { table } from "./terminal.js";
 
 test("the walk leads from a hot cell to that profile's hot instruction, and Back retraces it", () =>
@@ -137,3 +139,127 @@ test("an instruction selects its line, and an inlined function's caption leads t
     await page.click("#source .caption a", "saturate");
     assert.equal((await page.trail())[0], "saturate");
   }));
+
+test("sorting shows the top of the new order", () => {
+  const samples = Array.from({ length: 300 }, (_, at) => ({ stack: ["main", `step${at}`] }));
+  return withPage(scratch, invent(["only"], [...samples, samples[250]]), async (page) => {
+    await page.open("#view=functions&fn=0");
+    await page.click("#functions .heading button", "Function");
+    assert.ok(await page.isInSight("#functions-0"));
+    assert.equal((await page.rows("functions"))[0].name, "main");
+    assert.equal((await page.selected("functions")).name, "step250");
+  });
+});
+
+for (const [folder, words, parts] of [
+  ["cycles", "image gmon.out --hide hash_text|power|spin", [""]],
+  ["recorded", "image rgprof.pb.gz", ["", "span=0,0.1", "span=0,0.05&thread=2"]],
+]) {
+  test(`every step that the bar offers in ${folder} leads somewhere`, () =>
+    withPage(folder, words, async (page) => {
+      await page.visit("Functions");
+      const selections = ["", ...(await page.rows("functions")).map((_, fn) => `fn=${fn}`)];
+      const starts = parts.flatMap((part) =>
+        ["timeline", "paths", "flame"].flatMap((view) =>
+          selections.map((it) => `${part}&view=${view}&${it}`),
+        ),
+      );
+      const deadEnds = await page.tab.evaluate(
+        async (starts) => {
+          const isShown = (selector) =>
+            [...document.querySelectorAll(selector)].some((it) => it.checkVisibility());
+          const ends = [];
+          // Browsers limit how fast the history may change.
+          history.pushState = history.replaceState = () => {};
+          for (const start of starts) {
+            await new Promise((done) => {
+              addEventListener("hashchange", done, { once: true });
+              location.hash = start;
+            });
+            for (
+              let step = 0, button;
+              step < 4 && (button = document.querySelector(".onward"));
+              step++
+            ) {
+              button.click();
+              if (isShown("main .empty")) ends.push(`${start}: ${button.textContent}`);
+            }
+          }
+          return ends;
+        },
+        starts.filter((_, at) => at % Math.ceil(starts.length / 60) === 0),
+      );
+      assert.deepEqual(deadEnds, []);
+    }));
+}
+
+test("Hottest function leads to the one with most self time", () => {
+  const many = Array.from({ length: 60 }, (_, at) => ({
+    stack: ["main", "walk", `visit${at % 30}`, "copy"],
+  }));
+  const file = invent(["only"], [...many, ...Array(40).fill({ stack: ["main", "sum"] })]);
+  return withPage(scratch, file, async (page) => {
+    await page.visit("Call paths");
+    await page.click(".onward", "Hottest function");
+    assert.equal((await page.selected("functions")).name, "copy");
+  });
+});
+
+test("Back returns to a span, and a drag drops a function that did not run in it", () => {
+  const phases = ["early", "late"].flatMap((name) => Array(500).fill({ stack: ["main", name] }));
+  return withPage(scratch, invent(["only"], phases), async (page) => {
+    await page.visit("Timeline");
+    await page.drag(".ruler", 0.1, 0.3);
+    const [span] = await page.trail();
+    for (const act of [
+      () => page.click(".ruler"),
+      () => page.press("ArrowRight"),
+      () => page.click("#timeline .label", "early"),
+      () => page.click("#timeline .strip", "", { at: 0.4 }),
+    ]) {
+      await act();
+      await page.back();
+      assert.deepEqual(await page.trail(), [span, "No function selected"]);
+    }
+    await page.click("#timeline .label", "early");
+    await page.drag(".ruler", 0.2, 0.7);
+    assert.equal((await page.trail())[1], "early");
+    await page.drag(".ruler", 0.6, 0.9);
+    assert.equal((await page.trail())[1], "No function selected");
+  });
+});
+
+test("a search of Call paths opens the ways to its matches, the heaviest first", () => {
+  const stacks = [
+    [70, "main draw"],
+    [1, "main draw text alloc"],
+    [5, "main load read alloc"],
+    [24, "main idle"],
+  ];
+  const samples = stacks.flatMap(([count, stack]) =>
+    Array(count).fill({ stack: stack.split(" ") }),
+  );
+  return withPage(scratch, invent(["only"], samples), async (page) => {
+    await page.visit("Call paths");
+    await page.search("alloc");
+    const rows = (await page.rows("paths")).map(({ name }) => name);
+    assert.deepEqual(rows, ["main", "load", "read", "alloc", "draw", "text", "alloc", "(1 more)"]);
+    await page.press("Enter");
+    assert.equal((await page.selected("paths")).Total, "5.0%");
+    await page.press("Escape");
+    assert.ok((await page.rows("paths")).some(({ name }) => name === "idle"));
+  });
+});
+
+test("Functions can be searched by the main module", () => {
+  // Under its own name, the program would also match by its source file.
+  copyFileSync(join(fixture("perf"), "mill"), join(scratch, "program"));
+  return withPage("perf", `${join(scratch, "program")} chains.data`, async (page) => {
+    await page.visit("Functions");
+    const all = await page.rows("functions");
+    await page.search("program");
+    const expected = all.filter(({ Module }) => Module === "program");
+    assert.ok(0 < expected.length && expected.length < all.length);
+    assert.deepEqual(await page.rows("functions"), expected);
+  });
+});

@@ -137,7 +137,7 @@ impl Recording {
         let (mut modules, mut functions) = (vec!["app"], Vec::new());
         for (frame, id) in frames.into_iter().zip(1..) {
             let (module, frame) = frame.split_once('/').unwrap_or(("app", frame));
-            let (name, line) = frame.split_once(':').unwrap_or((frame, "0"));
+            let (name, line) = frame.rsplit_once(':').unwrap_or((frame, "0"));
             let line: u64 = line.parse().unwrap();
             let function = position(&mut functions, (module, name)) + 1;
             let (mapping, address) = match name {

@@ -22,6 +22,8 @@ pub(super) use views::{Explore, Exporting, Views};
 pub(super) struct Plan {
     pub inputs: Inputs,
     pub work: Work,
+    /// Scripts run gates, exports and a toolchain's `gprof`, so those never wait for a key.
+    pub may_page: bool,
 }
 
 /// What is read, whatever is done with it.
@@ -84,7 +86,13 @@ impl Plan {
             true => Work::Explore(Explore::new(args, reports, inputs.options.style).into()),
             false => Work::Reports(reports.into()),
         };
-        Ok(Self { inputs, work })
+        let is_for_script =
+            as_gnu || args.comparing.fail_above.is_some() || args.exports.export.is_some();
+        Ok(Self {
+            inputs,
+            work,
+            may_page: !is_for_script,
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::labels::{HtmlLabel, labels};
 use crate::model::fast_memory::FastMemory;
 
 const MOST_ROWS: usize = 100;
@@ -21,6 +22,8 @@ pub(super) struct HtmlFastMemory<'a> {
 #[serde(rename_all = "camelCase")]
 struct HtmlCandidate<'a> {
     name: &'a str,
+    #[serde(flatten)]
+    label: HtmlLabel,
     samples: f64,
     bytes: u64,
     running_bytes: u64,
@@ -33,8 +36,10 @@ impl<'a> HtmlFastMemory<'a> {
     pub fn new(fast_memory: &'a FastMemory) -> Self {
         let ranking = fast_memory.ranking.iter().enumerate();
         let shown = ranking.filter(|(rank, it)| *rank < MOST_ROWS || it.is_chosen);
-        let rows = shown.map(|(_, it)| HtmlCandidate {
+        let labels = labels(&Vec::from_iter(shown.clone().map(|(_, it)| &*it.name)));
+        let rows = shown.zip(labels).map(|((_, it), label)| HtmlCandidate {
             name: &it.name,
+            label,
             samples: it.samples,
             bytes: it.bytes,
             running_bytes: it.running_bytes,

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::hex;
+use super::labels::{HtmlLabel, labels};
 use crate::image::dwarf::Line;
 use crate::model::{Row, RowId, Samples, Vertex};
 use crate::program::places::{Nature, RoutineId};
@@ -12,8 +13,13 @@ use crate::program::places::{Nature, RoutineId};
 #[serde(rename_all = "camelCase")]
 pub(super) struct HtmlFunction {
     name: String,
+    #[serde(flatten)]
+    label: HtmlLabel,
     /// Where it says more than `name`.
     full_name: Option<String>,
+    /// What `--focus` searches, where that says less than `name`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    short_name: Option<String>,
     kind: &'static str,
     /// Which of two that are equally hot comes first.
     order: u32,
@@ -59,11 +65,15 @@ impl<'m, 's> FunctionNumbers<'m, 's> {
     }
 
     pub fn describe(&self, paths: &mut SourcePaths) -> Vec<HtmlFunction> {
-        let describe = |row: &Row| HtmlFunction {
+        let describe = |(row, label): (&Row, _)| HtmlFunction {
             name: row.name.clone(),
+            label,
             full_name: Some(&row.names().full)
                 .filter(|full| **full != row.name)
                 .cloned(),
+            short_name: Some(row.names().shown(self.whole.options.full_names))
+                .filter(|short| *short != row.name)
+                .map(str::to_owned),
             kind: match row.routine.nature {
                 Nature::Symbol(_) => "function",
                 Nature::Inlined => "inlined",
@@ -75,12 +85,9 @@ impl<'m, 's> FunctionNumbers<'m, 's> {
             size: row.size(),
             place: row.start().map(|line| paths.place(line)),
         };
-        self.whole
-            .rows
-            .iter()
-            .chain(&self.others)
-            .map(describe)
-            .collect()
+        let rows = || self.whole.rows.iter().chain(&self.others);
+        let labels = labels(&Vec::from_iter(rows().map(|row| &*row.name)));
+        rows().zip(labels).map(describe).collect()
     }
 }
 

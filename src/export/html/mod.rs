@@ -8,6 +8,7 @@ mod comparison;
 mod dumps;
 mod fast_memory;
 mod functions;
+mod labels;
 mod page;
 mod recording;
 mod scope;
@@ -23,6 +24,7 @@ use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
 use crate::recording::file::MEASURED;
+use crate::view::notes;
 use code::HtmlListings;
 use comparison::HtmlComparison;
 use dumps::HtmlDumps;
@@ -49,6 +51,8 @@ pub(crate) struct HtmlReport<'a> {
     flaw: Option<&'static str>,
     counts_samples: bool,
     is_filtered: bool,
+    /// How much of the profile the filters keep.
+    kept: Option<String>,
     min_percent: f64,
     findings: Vec<HtmlFinding<'a>>,
     whole: HtmlScope,
@@ -97,6 +101,7 @@ impl<'a> HtmlReport<'a> {
                 .filter(|&it| model.is_measured() && it != MEASURED),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
+            kept: notes::kept(model),
             min_percent: model.options.min_percent.unwrap_or(0.0),
             findings: contents.findings.iter().map(HtmlFinding::new).collect(),
             whole,

@@ -25,8 +25,9 @@ const STYLES: &[(&str, &str)] = files!("style":
 
 /// Each module comes after those that it imports.
 const MODULES: &[(&str, &str)] = files!("script":
-    "dom.js" "format.js" "names.js" "state.js" "parts.js" "graph.js" "calls.js" "listings.js"
+    "dom.js" "format.js" "bounds.js" "names.js" "state.js" "parts.js" "graph.js" "calls.js" "listings.js"
     "scope.js" "recording.js" "tree.js" "outline.js" "report.js" "narrowing.js" "doubts.js"
+    "search.js" "steps.js" "gate.js" "views/neighbours.js"
     "grid.js" "table.js" "syntax.js" "help.js" "trail.js" "controls.js" "timeline/strip.js"
     "timeline/pointer.js" "timeline/dumps.js" "timeline/seconds.js" "views/changes.js"
     "views/hottest.js" "views/memory.js" "views/tasks.js"

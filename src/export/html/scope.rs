@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::functions::{FunctionNumbers, cycle_number};
+use crate::model::Samples;
 use crate::model::sites::Through;
-use crate::model::{RowId, Samples};
-use crate::view::folding;
+use crate::view::notes;
 
 /// Function; self, total, least and most samples; calls; cycle.
 type HtmlRow = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
@@ -17,28 +17,32 @@ type HtmlEdge = (Option<i64>, i64, Option<u64>, f64, bool);
 type HtmlOutgoing = (u32, i64, f64, f64, f64, Option<u64>, bool);
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct HtmlScope {
     samples: f64,
+    /// The least and the most that the filters truly keep.
+    bounds: [f64; 2],
     rows: Vec<HtmlRow>,
     edges: Vec<HtmlEdge>,
     outgoing: Vec<HtmlOutgoing>,
-    /// The functions with time that no recorded call leads to.
-    uncalled: Vec<i64>,
-    /// Those that hang under an inferred caller, and their samples.
-    inferred: (Vec<i64>, f64),
+    /// On the functions that have no caller, or only an inferred one.
+    caller_notes: Vec<String>,
     /// What folding did to these numbers.
     notes: Vec<String>,
     graph: HtmlGraph,
 }
 
-/// The stacks in columns: five for the nodes, then three for the links.
+/// The stacks in columns: those for the nodes, then three for the links.
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct HtmlGraph {
     ids: Vec<i64>,
     own: Vec<f64>,
     outermost: Vec<f64>,
     least: Vec<f64>,
     most: Vec<f64>,
+    /// Empty unless a filter had to estimate `own`.
+    own_bounds: Vec<[f64; 2]>,
     callers: Vec<u32>,
     callees: Vec<u32>,
     shares: Vec<f64>,
@@ -60,7 +64,7 @@ impl HtmlScope {
                 cycle,
             )
         });
-        // The page finds those of measured stacks in the graph, as it must for any span of time.
+        // They add only the counts of calls to the graph, and measured stacks have none.
         let edges = part
             .edges
             .iter()
@@ -86,16 +90,15 @@ impl HtmlScope {
                 shares_counter,
             )
         });
-        let numbered = |ids: Vec<RowId>| ids.into_iter().map(|id| numbers[id]).collect();
-        let (inferred, inferred_samples) = part.inferred();
+        let whole = part.whole_bounds();
         Self {
             samples: part.total_samples,
+            bounds: [whole.least, whole.most],
             rows: rows.collect(),
             edges: edges.collect(),
             outgoing: outgoing.collect(),
-            uncalled: numbered(part.uncalled()),
-            inferred: (numbered(inferred), inferred_samples),
-            notes: folding::notes(part),
+            caller_notes: notes::callers(part),
+            notes: notes::folding(part),
             graph: HtmlGraph::new(part, functions),
         }
     }
@@ -120,6 +123,10 @@ impl HtmlGraph {
                 graph.most.push(bounds.most);
             }
         }
+        let own_bounds = part.own_bounds().into_iter().flatten();
+        graph
+            .own_bounds
+            .extend(own_bounds.map(|it| [it.least, it.most]));
         for link in &part.stacks.links {
             graph.callers.push(link.caller.0);
             graph.callees.push(link.callee.0);

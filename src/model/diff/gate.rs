@@ -31,6 +31,31 @@ pub enum FailOn {
     Calls,
 }
 
+/// What a [`Gate`] makes of a comparison, in the words that every output uses.
+pub(crate) struct Verdict {
+    limit: f64,
+    /// What it objects to, each as a sentence. It passes if there is nothing.
+    pub regressions: Vec<String>,
+    /// Set if it failed though the whole got faster.
+    gain: Option<String>,
+    /// A reason to doubt that it should have failed.
+    pub doubt: Option<&'static str>,
+}
+
+impl Verdict {
+    /// The gate, as the command line gives it.
+    pub fn flag(&self) -> String {
+        format!("--fail-above {}", self.limit)
+    }
+
+    /// Why it failed. Empty if it passed.
+    pub fn objections(&self) -> Vec<String> {
+        let regressions = self.regressions.iter();
+        let regressions = regressions.map(|it| format!("{}: {it}", self.flag()));
+        regressions.chain(self.gain.clone()).collect()
+    }
+}
+
 impl Gate {
     /// The command's default: it judges the time of the whole and of each function.
     pub fn new(limit: f64) -> Self {
@@ -49,7 +74,7 @@ impl Gate {
     }
 
     /// The functions that take too long, and then the whole if that does.
-    pub(crate) fn slower<'d>(&self, diff: &'d Diff) -> impl Iterator<Item = &'d Change> {
+    fn slower<'d>(&self, diff: &'d Diff) -> impl Iterator<Item = &'d Change> {
         let objects = |what, change: &Change| {
             self.fail_on.contains(&what) && diff.takes_too_long(change, self.limit)
         };
@@ -61,8 +86,20 @@ impl Gate {
         functions.take(MOST_NAMED).chain(whole)
     }
 
-    /// What it objects to, each as a sentence.
-    pub(crate) fn regressions(&self, diff: &Diff) -> Vec<String> {
+    pub(crate) fn judge(&self, diff: &Diff) -> Verdict {
+        let regressions = self.regressions(diff);
+        let has_gained = !regressions.is_empty() && diff.whole.growth() < 0.0;
+        let may_be_noise = self.slower(diff).next().is_some() && !diff.has_spread();
+        Verdict {
+            limit: self.limit,
+            regressions,
+            gain: has_gained.then(|| whole_gained(diff)),
+            doubt: may_be_noise
+                .then_some("one run a side cannot see the host's noise; --runs measures it"),
+        }
+    }
+
+    fn regressions(&self, diff: &Diff) -> Vec<String> {
         let called = ([&diff.whole].into_iter().chain(diff.by_calls()))
             .filter(|it| self.judges_calls() && diff.calls_too_often(it, self.limit));
         let slower = self.slower(diff).map(|change| time_grew(diff, change));
@@ -96,6 +133,15 @@ impl Diff {
         changed.sort_by_key(|it| it.more_calls().map(|more| (-more.abs(), -more)));
         changed
     }
+}
+
+fn whole_gained(diff: &Diff) -> String {
+    let gain = -diff.percent(&diff.whole);
+    let caveat = match diff.whole.is_beyond_noise() {
+        true => "",
+        false => ", though within noise",
+    };
+    format!("the whole got {gain:.1}% faster{caveat}; --fail-on total judges only that")
 }
 
 fn time_grew(diff: &Diff, change: &Change) -> String {

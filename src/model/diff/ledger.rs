@@ -1,17 +1,19 @@
 //! What each function and path cost in each run, matched by name across builds.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Basis;
 use super::paths::PathLedger;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::names::base_name;
 use crate::base::unit::Unit;
+use crate::demangle::clone_origin;
 use crate::model::{CostTable, Row, RowId, Samples, sum_of_calls};
 use crate::program::names::origin;
-use crate::program::places::RoutineId;
+use crate::program::places::{Nature, RoutineId};
 
 /// Takes runs one at a time, so that only one model is ever held. The base's come first.
 #[derive(Default)]
@@ -37,7 +39,12 @@ pub(crate) struct Ledger {
     /// The base's mean time in each of the symbols that count under one name.
     base_times: FxHashMap<(usize, String), f64>,
     pub(super) paths: PathLedger,
+    /// For each side, the symbols of its programs, whether or not they ran.
+    defined: [FxHashSet<SymbolHash>; 2],
 }
+
+/// Stands for the name of a symbol and of its clones, since a program may have millions.
+type SymbolHash = u64;
 
 /// Clones count with their origin, and static functions of one name together.
 #[derive(Default)]
@@ -50,6 +57,8 @@ pub(super) struct Accounts {
 pub(super) struct Account {
     pub name: String,
     pub full_name: String,
+    /// `None` for a path, an inlined function or a mark such as `<exception>`.
+    symbol: Option<SymbolHash>,
     /// Of the runs that have it, in their order.
     costs: Vec<(usize, RunCost)>,
 }
@@ -104,7 +113,16 @@ impl Ledger {
         self.add_totals(model, &table, run);
         self.add_inlined(model, &table, run);
         self.paths.add(model, run);
+        let program = &model.program;
+        let functions = (program.modules.iter()).flat_map(|(id, _)| program.functions(id));
+        self.defined[usize::from(run >= self.base_runs)]
+            .extend(functions.map(|it| symbol_hash(&it.name)));
         Ok(())
+    }
+
+    /// Whether `account` is of a symbol that the programs of one side do not have.
+    pub(super) fn lacks_symbol(&self, account: &Account, side: usize) -> bool {
+        (account.symbol).is_some_and(|it| !self.defined[side].contains(&it))
     }
 
     fn add_totals(&mut self, model: &Samples<'_>, symbols: &CostTable, run: usize) {
@@ -159,6 +177,10 @@ impl Ledger {
     }
 }
 
+fn symbol_hash(name: &[u8]) -> SymbolHash {
+    FxBuildHasher.hash_one(clone_origin(name))
+}
+
 /// Tells the symbols of one name apart, in a way that holds across builds.
 fn identity(row: &Row) -> String {
     let path = row.start().map(|line| line.path_text()).unwrap_or_default();
@@ -175,7 +197,11 @@ impl Accounts {
             let full_name = origin(&row.names().full).to_owned();
             self.places.insert(full_name.clone(), self.list.len());
             let name = origin(row.names().shown(model.options.full_names));
-            self.list.push(Account::named(name.to_owned(), full_name));
+            let is_symbol = matches!(row.routine.nature, Nature::Symbol(_));
+            self.list.push(Account {
+                symbol: is_symbol.then(|| symbol_hash(row.names().symbol.as_bytes())),
+                ..Account::named(name.to_owned(), full_name)
+            });
             self.list.len() - 1
         });
         self.list[place].add(run, cost);
@@ -197,7 +223,7 @@ impl Account {
         Self {
             name,
             full_name,
-            costs: Vec::new(),
+            ..Self::default()
         }
     }
 

@@ -14,12 +14,14 @@ use std::cmp::Reverse;
 use super::{RowId, Samples};
 use crate::base::finding::FindingCode;
 use crate::base::names::clashes;
-use crate::base::numbers::percent;
+use crate::base::numbers::{ROUNDING, percent};
 use crate::base::wording::plural;
 pub(crate) use basis::Basis;
+pub(crate) use gate::Verdict;
 pub use gate::{FailOn, Gate};
 use ledger::Accounts;
 pub(crate) use ledger::Ledger;
+pub(crate) use paths::PATH_ARROW;
 use scales::Scales;
 
 /// A path or an inlined function that holds less of a change does not explain it.
@@ -34,15 +36,14 @@ pub(crate) struct Side {
     /// How far the truth may lie below and above `time`, if that is an estimate.
     pub slack: [f64; 2],
     pub calls: Option<u64>,
-    /// It has samples or calls in some run.
-    pub is_present: bool,
+    /// It has neither samples nor calls, and the side's programs have no such symbol.
+    pub is_absent: bool,
 }
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Change {
+    /// The full name, if others have the same short one.
     pub name: String,
-    /// The short name, if others have it too. Then `name` is the full one.
-    pub family: Option<String>,
     /// In the newer model: of the rows that count under this name, the one that changed most.
     pub row: Option<RowId>,
     pub base: Side,
@@ -70,8 +71,8 @@ pub(crate) struct RunWarning {
 pub(crate) struct Diff {
     /// What to call the base.
     pub base: String,
-    /// What the gate objects to, each as a sentence.
-    pub regressions: Vec<String>,
+    /// `None` without a gate.
+    pub verdict: Option<Verdict>,
     /// The warnings that the sum of the newer runs does not have as findings.
     pub warnings: Vec<RunWarning>,
     /// How many the base has, and how many the newer side.
@@ -100,9 +101,13 @@ impl Side {
 }
 
 impl Change {
-    /// Positive if it got slower.
+    /// Positive if it got slower, and 0 if the sides differ only by rounding.
     pub fn growth(&self) -> f64 {
-        self.new.time - self.base.time
+        let growth = self.new.time - self.base.time;
+        match growth.abs() > self.base.time * ROUNDING {
+            true => growth,
+            false => 0.0,
+        }
     }
 
     /// The least and the most that the growth can truly be, where its sides are estimates.
@@ -120,12 +125,13 @@ impl Change {
         (self.new.calls.or(self.base.calls)).map(|_| count(self.new) - count(self.base))
     }
 
-    /// `new` or `gone`, if only one side has it. A few samples that the other lacks do not show that.
+    /// `new` or `gone`, if only one side has it. A side that was read without its images knows only
+    /// the symbols that ran, so the change must also be beyond noise.
     pub fn mark(&self) -> Option<&'static str> {
         let is_sure = self.is_beyond_noise() || self.has_other_calls();
-        match (self.base.is_present, self.new.is_present) {
-            (false, _) if is_sure => Some("new"),
-            (_, false) if is_sure => Some("gone"),
+        match (self.base.is_absent, self.new.is_absent) {
+            (true, _) if is_sure => Some("new"),
+            (_, true) if is_sure => Some("gone"),
             _ => None,
         }
     }
@@ -182,7 +188,7 @@ impl Diff {
         }
         Self {
             base,
-            regressions: Vec::new(),
+            verdict: None,
             warnings: Vec::new(),
             runs: [ledger.base_runs, ledger.rates.len() - ledger.base_runs],
             totals: weigh_all(&ledger.totals, &scales),
@@ -223,6 +229,11 @@ impl Diff {
     /// A change's growth as a percentage of the base's total time.
     pub fn percent(&self, change: &Change) -> f64 {
         percent(change.growth(), self.whole.base.time)
+    }
+
+    /// What the gate objects to, each as a sentence.
+    pub fn regressions(&self) -> &[String] {
+        self.verdict.as_ref().map_or(&[], |it| &it.regressions)
     }
 
     pub fn has_spread(&self) -> bool {
@@ -302,8 +313,7 @@ fn changed_totals(totals: Vec<Change>, own: &[Change]) -> Vec<Change> {
 fn weigh_all(accounts: &Accounts, scales: &Scales<'_>) -> Vec<Change> {
     let mut changes: Vec<_> = accounts.list.iter().map(|it| scales.weigh(it)).collect();
     for at in clashes(accounts.list.iter().map(|it| it.name.as_str())) {
-        let (change, full_name) = (&mut changes[at], accounts.list[at].full_name.clone());
-        change.family = Some(std::mem::replace(&mut change.name, full_name));
+        changes[at].name = accounts.list[at].full_name.clone();
     }
     changes
 }

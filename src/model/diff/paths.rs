@@ -12,6 +12,8 @@ use crate::model::Samples;
 use crate::program::names::origin;
 use crate::recording::UNFINISHED_STACK;
 
+/// Stands between the functions in the name of a path.
+pub(crate) const PATH_ARROW: &str = " → ";
 const MOST_PATHS: usize = 5;
 /// What comes before `main` or a thread's function. Stacks of one program end at any of these,
 /// depending on how they were followed, so paths start below them.
@@ -147,7 +149,7 @@ impl PathLedger {
         let paths = successors(Some(last), |&at| self.paths[at].caller);
         let mut names: Vec<_> = paths.map(|at| &*self.names[self.paths[at].name]).collect();
         names.reverse();
-        names.join(" → ")
+        names.join(PATH_ARROW)
     }
 }
 

@@ -82,7 +82,7 @@ impl<'l> Scales<'l> {
             Side {
                 time: times[side].mean,
                 calls: is_counted.then(|| calls[side].mean.round() as u64),
-                is_present: !costs.is_empty(),
+                is_absent: costs.is_empty() && self.ledger.lacks_symbol(account, side),
                 slack: slack.map(|end| end[side].mean),
             }
         });

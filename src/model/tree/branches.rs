@@ -1,6 +1,7 @@
 //! One step of unfolding: the branches below or above a path, each for one function or cycle.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 
 use super::{CallingLine, Label, Limits, PathNode, Start};
 use crate::base::numbers::{ROUNDING, ratio, tidy};
@@ -12,23 +13,30 @@ use crate::stacks::{NodeId, ROOT};
 
 /// What one node of the stacks gives to one path of the tree.
 #[derive(Clone, Copy)]
-struct Contribution {
-    node: NodeId,
+pub(super) struct Contribution {
+    pub node: NodeId,
     /// Of the node's total.
-    fraction: f64,
+    pub fraction: f64,
     /// Upwards: of the time that comes this way.
-    bounds: Bounds,
+    pub bounds: Bounds,
 }
 
 pub(super) struct TreeBranch {
     pub node: PathNode,
-    parts: Vec<Contribution>,
+    /// Unfolding takes them.
+    pub parts: Vec<Contribution>,
     /// The branches that could be added below it, lightest first, and those that were.
     pub waiting: Vec<TreeBranch>,
     pub children: VecDeque<usize>,
     /// The number and samples of the branches that are too light to wait.
-    too_light: (usize, f64),
+    pub too_light: (usize, f64),
+    /// For folding: the functions that lead to it, and whether a chain begins with it.
+    pub above: Rc<[RowId]>,
+    pub passes_on: bool,
 }
+
+/// For each caller, the lines that make its calls.
+type LinesByCaller<'s> = BTreeMap<Vertex, BTreeMap<Option<&'s Line>, CallingLine>>;
 
 pub(super) struct Unfolding<'s, 'a> {
     pub samples: &'s Samples<'a>,
@@ -44,6 +52,8 @@ impl TreeBranch {
             waiting: Vec::new(),
             children: VecDeque::new(),
             too_light: (0, 0.0),
+            above: Rc::default(),
+            passes_on: false,
         }
     }
 
@@ -96,17 +106,30 @@ impl Unfolding<'_, '_> {
 
     pub fn unfold(&self, branch: &mut TreeBranch) {
         let parts = std::mem::take(&mut branch.parts);
-        let (onward, ending) = if self.goes_up {
-            self.callers(&parts)
-        } else {
-            self.callees(&parts)
-        };
-        branch.node.self_samples = ending;
-
-        let mut lines = match self.goes_up {
+        let (onward, ending) = self.step(&parts);
+        let lines = match self.goes_up {
             true => self.calling_lines(&parts),
             false => BTreeMap::new(),
         };
+        self.add_branches(branch, onward, ending, lines);
+    }
+
+    /// What lies one frame further in the tree's direction, and the samples that go no further.
+    pub fn step(&self, parts: &[Contribution]) -> (Vec<Contribution>, f64) {
+        match self.goes_up {
+            true => self.callers(parts),
+            false => self.callees(parts),
+        }
+    }
+
+    pub fn add_branches(
+        &self,
+        branch: &mut TreeBranch,
+        onward: Vec<Contribution>,
+        ending: f64,
+        mut lines: LinesByCaller<'_>,
+    ) {
+        branch.node.self_samples = ending;
         let vertex_of = |part: &Contribution| self.samples.vertex_of(part.node);
         let mut onward: Vec<_> = onward
             .into_iter()
@@ -188,11 +211,7 @@ impl Unfolding<'_, '_> {
         (onward, ending)
     }
 
-    /// For each caller of `parts`, the lines that make the calls.
-    fn calling_lines(
-        &self,
-        parts: &[Contribution],
-    ) -> BTreeMap<Vertex, BTreeMap<Option<&Line>, CallingLine>> {
+    fn calling_lines(&self, parts: &[Contribution]) -> LinesByCaller<'_> {
         let (samples, stacks) = (self.samples, &self.samples.stacks);
         let mut callers = BTreeMap::<_, BTreeMap<_, _>>::new();
         for part in parts {

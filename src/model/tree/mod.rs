@@ -2,11 +2,13 @@
 //! function merged.
 
 mod branches;
+mod folds;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::iter;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
@@ -16,6 +18,7 @@ use super::{CostTable, RowId, Samples, Vertex, cycle_name};
 use crate::image::dwarf::Line;
 use crate::stacks::bounds::Bounds;
 use branches::{TreeBranch, Unfolding};
+pub(crate) use folds::Fold;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Start {
@@ -38,6 +41,8 @@ pub(crate) struct Limits {
     pub unfolds_cycles_once: bool,
     /// Finding them takes many passes over the stacks.
     pub needs_bounds: bool,
+    /// Asks for [`Fold`]s. A frame of a chain has fewer samples of its own than this.
+    pub folds_below: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,6 +82,8 @@ pub(crate) struct PathNode {
     pub is_inferred: bool,
     /// Upwards: where this function calls its parent, in order of line.
     pub lines: Box<[CallingLine]>,
+    /// Set if it stands for several frames, of which `label` is the first.
+    pub fold: Option<Rc<Fold>>,
 }
 
 pub(crate) struct Tree {
@@ -116,7 +123,7 @@ impl Tree {
                     (branch.node.label, branch.node.self_samples) =
                         (Label::Repeat(cycle), branch.node.samples);
                 }
-                _ => unfolding.unfold(&mut branch),
+                _ => unfolding.unfold_below(&grown[parent], &mut branch),
             }
             let child = grown.len();
             grown[parent].children.push_back(child);
@@ -210,6 +217,7 @@ impl PathNode {
             calls: None,
             is_inferred: false,
             lines: Box::default(),
+            fold: None,
         }
     }
 

@@ -91,7 +91,7 @@ impl Session {
         Ok(Comparison {
             whole: FunctionChange::of(&diff.whole),
             functions: diff.functions.iter().map(FunctionChange::of).collect(),
-            regressions: diff.regressions.clone(),
+            regressions: diff.regressions().to_vec(),
             findings: overview.findings,
             notes: notes.0.into_inner(),
         })

@@ -149,11 +149,10 @@ impl<'p> Review<'p> {
         }
         let mut diff = Diff::new(base, &self.ledger, sum);
         (diff.warnings, diff.judges_calls) = (self.warnings.clone(), judges_calls);
-        diff.regressions =
-            (self.plan.gate.as_ref()).map_or(Vec::new(), |gate| gate.regressions(&diff));
+        diff.verdict = self.plan.gate.as_ref().map(|gate| gate.judge(&diff));
         // A target that has become always busy is known to be slower. Nothing else is known of one.
         if let [base, Some(name)] = &self.always_busy
-            && (base.is_some() || diff.regressions.is_empty())
+            && (base.is_some() || diff.regressions().is_empty())
         {
             let refusal = windows::always_busy(name);
             if judges_time {

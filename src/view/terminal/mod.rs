@@ -10,7 +10,7 @@ mod timeline;
 mod top;
 mod tree;
 
-use super::load;
+use super::{load, notes};
 use crate::base::names::base_name;
 use crate::base::state::State;
 use crate::base::unit::Unit;
@@ -27,6 +27,8 @@ pub(crate) struct Screen {
     pub has_color: bool,
     /// Whole paths, not only file names (`-L`).
     pub shows_paths: bool,
+    /// Chains and recursion take one line each.
+    pub folds_trees: bool,
 }
 
 /// Views of one model, one after another.
@@ -62,7 +64,7 @@ impl<'m, 'a> Page<'m, 'a> {
             self.text.push('\n');
         }
         self.text += &views;
-        self.notes(&super::folding::notes(self.model));
+        self.notes(&notes::folding(self.model));
         self.text
     }
 
@@ -116,19 +118,10 @@ impl<'m, 'a> Page<'m, 'a> {
                 " with waiting"
             };
         }
-        let unfiltered = model.unfiltered_samples();
-        if samples == 0.0 && unfiltered > 0.0 {
+        if samples == 0.0 && model.unfiltered_samples() > 0.0 {
             whole += " that the filters keep";
-        } else if model.options.has_filters() && samples < unfiltered {
-            whole += &format!(
-                ", the {} that the filters keep",
-                text::percent(samples, unfiltered)
-            );
-            let bounds = model.whole_bounds();
-            if !bounds.confirm(samples, unfiltered) {
-                whole += &format!(" by estimate ({})", text::range(bounds, unfiltered));
-            }
         }
+        whole.extend(notes::kept(model).map(|kept| format!(", {kept}")));
         whole
     }
 

@@ -4,12 +4,16 @@ use anstyle::Style;
 use comfy_table::{Attribute, CellAlignment, Color, presets};
 use unicode_width::UnicodeWidthStr;
 
-use super::text::{cut_end, cut_middle, cut_name, printable};
+use super::text::{cut_end, cut_middle, printable, wrap_name};
 use super::{Page, Screen};
+use crate::view::names::Name;
 
 const GAP: usize = 2;
 /// Columns are dropped to give the main one this much, if it needs it.
 const COMFORTABLE: usize = 40;
+/// A column of this turn is dropped only to give the main one [`READABLE`].
+pub(super) const LAST: u8 = u8::MAX;
+const READABLE: usize = 24;
 const NARROWEST: usize = 12;
 /// The most that any column but the main one takes.
 const WIDEST_SIDE_COLUMN: usize = 400;
@@ -41,6 +45,7 @@ impl Tone {
             lead: String::new(),
             text: printable(text.as_ref()),
             tone: self,
+            is_mention: false,
         }
     }
 
@@ -62,6 +67,7 @@ pub(super) struct Cell {
     lead: String,
     text: String,
     tone: Tone,
+    is_mention: bool,
 }
 
 impl Cell {
@@ -69,8 +75,43 @@ impl Cell {
         Self { lead, ..self }
     }
 
+    /// Its text names a function that the row is not about. It is shortened as a name, but need not
+    /// be told from others, and never takes a second line.
+    pub fn mention(self) -> Self {
+        Self {
+            is_mention: true,
+            ..self
+        }
+    }
+
     fn width(&self) -> usize {
         self.lead.width() + self.text.width()
+    }
+
+    /// With its lead, in `room` columns. What must stay of a `name` may need more than one line.
+    fn fitted(&self, room: usize, name: Option<&Name<'_>>) -> String {
+        let Self { lead, text, .. } = self;
+        let for_text = room.saturating_sub(lead.width()).max(NARROWEST);
+        let lines = match name {
+            _ if self.width() <= room => vec![text.clone()],
+            _ if self.is_mention => {
+                let name = Name::alone(text);
+                let short = Some(name.within(for_text)).filter(|it| it.width() <= for_text);
+                let short = short.unwrap_or_else(|| name.own_word());
+                return cut_end(&format!("{lead}{short}"), room);
+            }
+            Some(name) => wrap_name(&name.within(for_text), for_text),
+            None => vec![cut_end(text, for_text)],
+        };
+        let stem = |c| {
+            if matches!(c, '├' | '│') {
+                '│'
+            } else {
+                ' '
+            }
+        };
+        let below: String = ['\n'].into_iter().chain(lead.chars().map(stem)).collect();
+        format!("{lead}{}", lines.join(&below))
     }
 }
 
@@ -84,7 +125,7 @@ impl From<String> for Cell {
 pub(super) enum ColumnKind {
     Number,
     Text,
-    /// The main column, shortened unless `--full-names` is given.
+    /// The main column, shortened as [`Name`]s are unless `--full-names` is given.
     Name,
     /// The main column, shortened at the end.
     Source,
@@ -116,16 +157,19 @@ impl Page<'_, '_> {
             self.screen.width.saturating_sub(taken)
         };
         let main = shown.iter().copied().find(|&at| is_main(at));
-        let widest_lead = |at: usize| rows.iter().map(|row| row[at].lead.width()).max();
         let needed = main.map_or(0, |at| {
-            widths[at].min(COMFORTABLE + widest_lead(at).unwrap_or(0) / 2)
+            comfortable_room(rows.iter().map(|row| &row[at])).max(columns[at].0.width())
         });
-        while room_for_main(&shown) < needed {
-            let droppable = shown.iter().copied().filter(|&at| columns[at].2 > 0);
-            let Some(least) = droppable.min_by_key(|&at| columns[at].2) else {
-                break;
+        let mut droppable = Vec::from_iter((0..N).filter(|&at| columns[at].2 > 0));
+        droppable.sort_by_key(|&at| columns[at].2);
+        for least in droppable {
+            let needed = match columns[least].2 {
+                LAST => needed.min(READABLE),
+                _ => needed,
             };
-            shown.retain(|&at| at != least);
+            if room_for_main(&shown) < needed {
+                shown.retain(|&at| at != least);
+            }
         }
         let room = room_for_main(&shown).max(NARROWEST);
         // Whole names come last and unpadded, so that a long one disturbs no other row.
@@ -140,17 +184,22 @@ impl Page<'_, '_> {
         }
         let headings = columns.map(|(heading, ..)| Tone::Strong.of(heading));
         let rows = || [&headings].into_iter().chain(&rows);
-        for row in rows() {
+        let too_wide = (shown.iter().copied())
+            .find(|&at| columns[at].1 == ColumnKind::Name && widths[at] > room);
+        let names = too_wide.map_or(Vec::new(), |at| names(rows().map(|row| &row[at])));
+        for (number, row) in rows().enumerate() {
             table.add_row(shown.iter().map(|&at| {
-                let Cell { lead, text, tone } = &row[at];
-                let room = room.saturating_sub(lead.width()).max(NARROWEST);
-                let text = match columns[at].1 {
-                    ColumnKind::Name => cut_name(text, room),
-                    ColumnKind::Source => cut_end(text, room),
-                    ColumnKind::Number | ColumnKind::Text => cut_middle(text, WIDEST_SIDE_COLUMN),
+                let cell = &row[at];
+                let text = match is_main(at) {
+                    true => cell.fitted(room, names.get(number)),
+                    false => cut_middle(&cell.text, WIDEST_SIDE_COLUMN),
                 };
-                let tone = if text.is_empty() { Tone::Plain } else { *tone };
-                tone.apply(comfy_table::Cell::new_owned(format!("{lead}{text}")))
+                let tone = if text.is_empty() {
+                    Tone::Plain
+                } else {
+                    cell.tone
+                };
+                tone.apply(comfy_table::Cell::new_owned(text))
             }));
         }
         for (column, &at) in table.column_iter_mut().zip(&shown) {
@@ -161,10 +210,32 @@ impl Page<'_, '_> {
         }
         let lines = table.lines().chain(std::iter::repeat(String::new()));
         for (mut line, row) in lines.zip(rows()) {
-            if let Some(Cell { lead, text, tone }) = uncut.map(|at| &row[at]) {
+            if let Some(Cell {
+                lead, text, tone, ..
+            }) = uncut.map(|at| &row[at])
+            {
                 line += &tone.paint(&format!("{lead}{text}"), self.screen);
             }
             self.text.extend([line.trim_end(), "\n"]);
         }
     }
+}
+
+/// One for each cell. A mention has no part in telling the others apart.
+fn names<'c>(cells: impl Iterator<Item = &'c Cell>) -> Vec<Name<'c>> {
+    Name::among(cells.map(|it| if it.is_mention { "" } else { &*it.text }))
+}
+
+/// For the main column. A mention asks only for the narrowest room after its lead.
+fn comfortable_room<'c>(cells: impl Iterator<Item = &'c Cell>) -> usize {
+    let (mut widest, mut widest_lead) = (0, 0);
+    for cell in cells {
+        if cell.is_mention {
+            widest = widest.max(cell.width().min(cell.lead.width() + NARROWEST));
+        } else {
+            widest = widest.max(cell.width());
+            widest_lead = widest_lead.max(cell.lead.width());
+        }
+    }
+    widest.min(COMFORTABLE + widest_lead / 2)
 }

@@ -35,7 +35,11 @@ impl Page<'_, '_> {
             for (number, line) in lines.into_iter().enumerate() {
                 let [running, ready, blocked] = std::mem::take(&mut shares).map(|it| tone.of(it));
                 let lead = leads[usize::from(number > 0)].to_owned();
-                rows.push([running, ready, blocked, tone.of(line).after(lead)]);
+                let text = match row.kind {
+                    RowKind::Path => tone.of(line).mention(),
+                    _ => tone.of(line),
+                };
+                rows.push([running, ready, blocked, text.after(lead)]);
             }
         }
         let columns = [

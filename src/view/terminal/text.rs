@@ -51,52 +51,24 @@ pub(super) fn cut_middle(text: &str, room: usize) -> String {
     head.chars().chain(tail.into_iter().rev()).collect()
 }
 
-/// Gives up nested arguments first, then parameters, then template arguments, then the middle.
-pub(super) fn cut_name(name: &str, room: usize) -> String {
-    if name.width() <= room {
-        return name.to_owned();
-    }
-
-    let mut shorter = name.to_owned();
-    for (depth, brackets) in [(3, "(<"), (2, "(<"), (1, "("), (1, "<")] {
-        if shorter.width() > room {
-            shorter = fold_brackets(&shorter, depth, brackets).unwrap_or(shorter);
-        }
-    }
-    cut_middle(&shorter, room)
-}
-
-/// Puts `…` for the lists that open at `depth` with one of `brackets`. A bracket that starts a
-/// word, as in `<T as Trait>::f`, holds no list. `None` if the brackets do not pair up.
-fn fold_brackets(name: &str, depth: usize, brackets: &str) -> Option<String> {
-    let (mut folded, mut level, mut is_folding) = (String::new(), 0_usize, false);
-    for (at, c) in name.char_indices() {
-        let before = &name[..at];
-        let is_operator = before
-            .trim_end_matches(['<', '>', '-', '='])
-            .ends_with("operator");
-        let was_folding = is_folding;
-        match c {
-            '<' | '>' if is_operator || before.ends_with('-') => {}
-            '(' | '<' => {
-                level += 1;
-                let is_list = (is_operator || before.ends_with(|c| !matches!(c, ' ' | ':' | '<')))
-                    && !name[at..].starts_with("()");
-                is_folding |= level == depth && brackets.contains(c) && is_list;
-            }
-            ')' | '>' => {
-                is_folding &= level != depth;
-                level = level.checked_sub(1)?;
-            }
-            _ => {}
-        }
-        match (was_folding, is_folding) {
-            (true, true) => {}
-            (false, true) => folded.extend([c, '…']),
-            (_, false) => folded.push(c),
-        }
-    }
-    (level == 0).then_some(folded)
+/// Breaks a name after a space or before a part that was left out, if it can.
+pub(super) fn wrap_name(name: &str, room: usize) -> Vec<String> {
+    let words = textwrap::WordSeparator::Custom(|name| {
+        let breaks = name
+            .match_indices([' ', '…'])
+            .map(|(at, it)| at + usize::from(it == " "));
+        let ends = Vec::from_iter([0].into_iter().chain(breaks).chain([name.len()]));
+        let words = ends
+            .windows(2)
+            .map(|it| textwrap::core::Word::from(&name[it[0]..it[1]]));
+        Box::new(Vec::from_iter(words).into_iter())
+    });
+    let options = textwrap::Options::new(room)
+        .word_separator(words)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .subsequent_indent("  ");
+    let lines = textwrap::wrap(name, options).into_iter();
+    lines.map(Cow::into_owned).collect()
 }
 
 /// Breaks lines only at spaces, so that a path or a flag stays whole and can be copied.
@@ -118,7 +90,7 @@ pub(crate) fn percent(part: f64, whole: f64) -> String {
 }
 
 /// Bounds as shares of `whole`, rounded outward: `3.1–45.0%`.
-pub(super) fn range(bounds: Bounds, whole: f64) -> String {
+pub(crate) fn range(bounds: Bounds, whole: f64) -> String {
     let tenths = |samples| crate::base::numbers::tidy(1000.0 * ratio(samples, whole).min(1.0));
     if bounds.confirm(bounds.least, whole) {
         return format!("{:.1}%", tenths(bounds.least) / 10.0);
@@ -201,20 +173,6 @@ mod tests {
         ];
         assert_eq!(seconds.map(|value| amount(value, &Unit::Seconds)), expected);
         assert_eq!([7.0, 2.5].map(|n| amount(n, &Unit::Samples)), ["7", "2.50"]);
-    }
-
-    #[test]
-    fn a_long_name_keeps_its_own_words() {
-        let name = "ns::Matrix<double, 64>::operator<(ns::Matrix<double, 64> const&) const";
-        let cut = [62, 44, 34].map(|room| cut_name(name, room));
-        assert_eq!(
-            cut[0],
-            "ns::Matrix<double, 64>::operator<(ns::Matrix<…> const&) const"
-        );
-        assert_eq!(cut[1], "ns::Matrix<double, 64>::operator<(…) const");
-        assert_eq!(cut[2], "ns::Matrix<…>::operator<(…) const");
-        let rust = "<Vec<alloc::string::String> as Drop>::drop";
-        assert_eq!(cut_name(rust, 24), "<Vec<…> as Drop>::drop");
     }
 
     #[test]

@@ -4,10 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
-use super::table::{Cell, Tone};
+use super::table::{Cell, LAST, Tone};
 use super::text::{SHARED_COUNTER, bar, calls, count, counted, percent};
+use crate::model::diff::PATH_ARROW;
 use crate::model::sites::Through;
-use crate::model::tree::{CallingLine, Label, Limits, PathNode, Start, Tree};
+use crate::model::tree::{CallingLine, Fold, Label, Limits, PathNode, Start, Tree};
 use crate::model::{RowId, Vertex, cycle_name, sum_of_calls};
 
 /// Of the time of the tree's start, unless `--min-percent` is given.
@@ -42,6 +43,7 @@ impl Page<'_, '_> {
             None => (samples * DEFAULT_MIN_PERCENT / 100.0, MOST_NODES),
             Some(_) => (model.min_samples(0.0).min(samples), MOST_NODES_ON_REQUEST),
         };
+        let noticeable = min_samples.min(samples * DEFAULT_MIN_PERCENT / 100.0);
         let tree = Tree::new(
             model,
             start,
@@ -50,6 +52,7 @@ impl Page<'_, '_> {
                 most_nodes,
                 unfolds_cycles_once: true,
                 needs_bounds: true,
+                folds_below: Some(noticeable).filter(|&it| it > 0.0 && self.screen.folds_trees),
             },
         );
         if tree.nodes.is_empty() {
@@ -59,13 +62,13 @@ impl Page<'_, '_> {
         let columns = [
             ("Total", Number, 0),
             ("", Text, 2),
-            ("Range", Number, 6),
-            ("Of parent", Number, 5),
-            ("Self", Number, 4),
+            ("Range", Number, 0),
+            ("Of parent", Number, 4),
+            ("Self", Number, LAST),
             (self.time_heading(), Number, 1),
             ("Calls", Number, 3),
             ("Function", Name, 0),
-            ("Line", Text, 7),
+            ("Line", Text, 5),
         ];
         self.table(columns, self.tree_rows(&tree, samples, goes_up));
 
@@ -86,6 +89,9 @@ impl Page<'_, '_> {
             node.lines.len() > 1 && node.lines.iter().any(|it| it.through.shares_counter)
         }) {
             notes.push(SHARED_COUNTER.to_owned());
+        }
+        if any(&|node| node.fold.is_some()) {
+            notes.push("⋮ stands for frames that only pass their time on, or for all further turns of a recursion. --min-percent 0 unfolds them.".to_owned());
         }
         if any(&|node| matches!(node.label, Label::Pruned(_))) {
             notes.push("A lower --min-percent unfolds more.".to_owned());
@@ -124,6 +130,7 @@ impl Page<'_, '_> {
             let of_parent = node
                 .parent
                 .map(|parent| percent(node.samples, tree.nodes[parent].samples));
+            let branches = self.branches(&continues, true);
             rows.push([
                 tone.of(self.share(node.samples)),
                 Tone::Heat.of(bar(node.samples, whole)),
@@ -139,15 +146,20 @@ impl Page<'_, '_> {
                 } else {
                     String::new()
                 }),
-                node.calls.map(count).unwrap_or_default().into(),
-                tone.of(self.node_name(node, goes_up))
-                    .after(self.branches(&continues, true)),
+                (node.calls.filter(|_| node.fold.is_none()))
+                    .map(count)
+                    .unwrap_or_default()
+                    .into(),
+                match &node.fold {
+                    Some(fold) => self.fold_name(fold, goes_up, branches),
+                    None => tone.of(self.node_name(node, goes_up)).after(branches),
+                },
                 Tone::Faint.of(match &node.lines[..] {
                     [
                         CallingLine {
                             line: Some(only), ..
                         },
-                    ] => self.place(only),
+                    ] if node.fold.is_none() => self.place(only),
                     _ => String::new(),
                 }),
             ]);
@@ -176,7 +188,7 @@ impl Page<'_, '_> {
 
     /// A row for each line of a caller that calls from several, in order of line.
     fn line_rows(&self, node: &PathNode, lead: &str) -> Vec<[Cell; 9]> {
-        if node.lines.len() < 2 {
+        if node.lines.len() < 2 || node.fold.is_some() {
             return Vec::new();
         }
         let least = node.samples
@@ -239,6 +251,21 @@ impl Page<'_, '_> {
         }
     }
 
+    /// Says how many frames, and names as many as fit, each caller before its callee.
+    fn fold_name(&self, fold: &Fold, goes_up: bool, branches: String) -> Cell {
+        let (functions, what) = match fold {
+            Fold::Chain(functions) => (functions, counted(functions.len() as u64, "frame")),
+            Fold::Recursion { functions, frames } => {
+                (functions, counted(*frames as u64, "recursive frame"))
+            }
+        };
+        let mut names = Vec::from_iter(functions.iter().map(|&id| &*self.model.rows[id].name));
+        if goes_up {
+            names.reverse();
+        }
+        (Tone::Faint.of(names.join(PATH_ARROW)).mention()).after(format!("{branches}⋮ {what}: "))
+    }
+
     /// The most frequent first.
     fn own_callers(&self, callee: RowId) -> Vec<(String, Option<u64>)> {
         let model = self.model;
@@ -259,7 +286,7 @@ impl Page<'_, '_> {
     /// number of levels that are left out stands in for them.
     fn branches(&self, continues: &[bool], is_node: bool) -> String {
         let levels = continues.get(1..).unwrap_or_default();
-        let most = (self.screen.width / 5).max(4);
+        let most = (self.screen.width / 4).saturating_sub(8).max(4);
         let skipped = levels.len().saturating_sub(1) / most * most;
         let mut lead = match skipped {
             0 => String::new(),

@@ -155,7 +155,10 @@ impl Page<'_, '_> {
                     file.unwrap_or_default(),
                     site.unwrap_or_default()
                 );
-                listing.remark(indent(line.depth - 1) + "┌ ", Tone::Plain.of(heading));
+                listing.remark(
+                    indent(line.depth - 1) + "┌ ",
+                    Tone::Plain.of(heading).mention(),
+                );
                 open_files.truncate(line.depth);
             }
             open_files.resize(open_files.len().max(line.depth + 1), path);

@@ -7,7 +7,7 @@ use crate::stacks::bounds::Bounds;
 use crate::view::code::{AnnotatedCode, AnnotatedInstruction, SourceLine};
 use crate::view::terminal::Page;
 use crate::view::terminal::table::{Cell, Tone};
-use crate::view::terminal::text::{BAR_WIDTH, bar, calls, count, counted, percent};
+use crate::view::terminal::text::{BAR_WIDTH, bar, calls, count, counted, percent, printable};
 
 const DEEPEST_INDENT: usize = 8;
 const MOST_CALLEES: usize = 4;
@@ -157,7 +157,17 @@ impl<'p, 'a> CodeRows<'p, 'a> {
             Tone::Faint
         };
         let length = (ratio(total, self.total) * BAR_WIDTH as f64).round() as usize;
-        let text = tone.of(text.trim_end()).after(indent(depth));
+        let text = match text
+            .split_once(" <")
+            .filter(|_| instruction.target.is_some())
+        {
+            Some((head, target)) => {
+                tone.of(target)
+                    .mention()
+                    .after(format!("{}{} <", indent(depth), printable(head)))
+            }
+            None => tone.of(text.trim_end()).after(indent(depth)),
+        };
         self.detail(through, Tone::Heat.of("░".repeat(length)), text);
         self.callees(depth, instruction);
     }
@@ -193,7 +203,7 @@ impl<'p, 'a> CodeRows<'p, 'a> {
             self.detail(
                 through,
                 Cell::default(),
-                Tone::Faint.of(name).after(lead.clone()),
+                Tone::Faint.of(name).mention().after(lead.clone()),
             );
         }
     }

@@ -70,9 +70,10 @@ function threeDigits(value) {
   return value < 99.95 ? fixed(value, value < 9.995 ? 2 : 1) : count(Math.round(value));
 }
 
-/** @param {number | null} value @param {(size: number) => string} write */
+/** A size that is too small to write has no sign either. @param {number | null} value @param {(size: number) => string} write */
 export function signed(value, write) {
-  return value ? (value > 0 ? "+" : "−") + write(Math.abs(value)) : "";
+  const size = value ? write(Math.abs(value)) : "";
+  return size.startsWith("<") ? "≈0" : size && (Number(value) > 0 ? "+" : "−") + size;
 }
 
 /** Shows control characters and those that reorder text, which could disguise a name. @param {string} text */

@@ -1,7 +1,5 @@
 // The stacks as `samples::stacks` has them: a graph in which every path from the root is one.
 
-import { tidy } from "./format.js";
-
 /** @import { Bounds, GraphData } from "./types.js" */
 
 export const ROOT = 0;
@@ -65,38 +63,36 @@ export class Graph {
     return { least: this.data.least[node] ?? total, most: this.data.most[node] ?? total };
   }
 
-  /** The samples of the stacks that hold a chosen function, each counted once. @param {(id: number) => boolean} isChosen */
-  samplesThrough(isChosen) {
+  /** @param {number} node @returns {Bounds} */
+  ownBoundsAt(node) {
+    const [least, most] = this.data.ownBounds[node] ?? [this.own[node], this.own[node]];
+    return { least, most };
+  }
+
+  /** For each node, the fraction of its time that is in or under a chosen function. @param {(id: number) => boolean} isChosen */
+  within(isChosen) {
     const { ids, callers, callees, shares } = this.data;
     const within = Float64Array.from(ids, (id, node) => Number(node !== ROOT && isChosen(id)));
     callers.forEach((caller, link) => {
       within[callees[link]] = Math.min(1, within[callees[link]] + shares[link] * within[caller]);
     });
-    return tidy(within.reduce((sum, part, node) => sum + part * this.own[node], 0));
+    return within;
   }
 
   /**
-   * The ids on the heaviest path from one of `starts` down to a node of `id`; none if there is none.
-   * @param {Map<number, number>} starts @param {number} id
+   * For each node, the weight of the chosen nodes at or below it, or -1 if it leads to none.
+   * @param {(node: number) => number | null} weightOf Null for a node that is not chosen.
    */
-  heaviestWay(starts, id) {
+  below(weightOf) {
     const { ids, callers, callees, shares } = this.data;
-    const parts = new Float64Array(ids.length).fill(-1);
-    const above = new Int32Array(ids.length).fill(-1);
-    for (const [node, part] of starts) parts[node] = part;
-    callers.forEach((caller, link) => {
-      const [callee, part] = [callees[link], parts[caller] * shares[link]];
-      if (parts[caller] >= 0 && part > parts[callee])
-        [parts[callee], above[callee]] = [part, caller];
-    });
-    const weight = (/** @type {number} */ node) => parts[node] * this.totals[node];
-    let best = -1;
-    ids.forEach((other, node) => {
-      const isReached = other === id && node !== ROOT && parts[node] >= 0;
-      if (isReached && (best < 0 || weight(node) > weight(best))) best = node;
-    });
-    const way = [];
-    for (let node = best; node > ROOT; node = above[node]) way.push(ids[node]);
-    return way.reverse();
+    const below = Float64Array.from(
+      ids,
+      (_, node) => (node === ROOT ? null : weightOf(node)) ?? -1,
+    );
+    for (let link = callers.length - 1; link >= 0; link--) {
+      const [caller, weight] = [callers[link], below[callees[link]]];
+      if (weight >= 0) below[caller] = Math.max(0, below[caller]) + shares[link] * weight;
+    }
+    return below;
   }
 }

@@ -11,7 +11,6 @@ const SPARE_ROWS = 8;
  * @property {string} id
  * @property {string} label
  * @property {"grid" | "treegrid"} [role]
- * @property {number} [rowHeight]
  * @property {HTMLElement} heading
  * @property {(index: number) => HTMLElement} draw
  * @property {(index: number, click?: MouseEvent) => void} pick By a click, or by a key.
@@ -22,7 +21,8 @@ export class Grid {
   #drawn = new Map();
   #rows = h("div", { class: "rows", role: "rowgroup" });
   #options;
-  #rowHeight;
+  /** The style sheets set it, by the window's width. */
+  #rowHeight = 1;
   #revealed = -1;
   length = 0;
   /** The selected row, or -1. */
@@ -30,14 +30,16 @@ export class Grid {
 
   /** @param {GridOptions} options */
   constructor(options) {
-    const { id, label, role = "grid", rowHeight = 28, heading } = options;
+    const { id, label, role = "grid", heading } = options;
     this.#options = options;
-    this.#rowHeight = rowHeight;
-    const attributes = { id, role, "aria-label": label, "--row-height": `${rowHeight}px` };
+    const attributes = { id, role, "aria-label": label };
     this.element = h("div", { class: "grid", tabindex: 0, ...attributes }, heading, this.#rows);
 
     this.element.addEventListener("scroll", () => this.#paint(), { passive: true });
-    new ResizeObserver(() => this.reveal(this.#revealed)).observe(this.element);
+    new ResizeObserver(() => {
+      if (this.#rowHeight === this.#styledHeight()) this.reveal(this.#revealed);
+      else requestAnimationFrame(() => this.show(this.length, this.cursor, this.#revealed));
+    }).observe(this.element);
     this.#rows.addEventListener("click", (event) => this.#click(event));
     onKeys(this.element, {
       ArrowDown: () => this.#move(1),
@@ -55,15 +57,16 @@ export class Grid {
     setWidths(this.element, columns);
   }
 
-  /** Draws the rows anew, with the cursor in sight. @param {number} length @param {number} cursor */
-  show(length, cursor) {
+  /** Draws the rows anew. @param {number} length @param {number} cursor @param {number} [inSight] A row, or -1. */
+  show(length, cursor, inSight = cursor) {
+    this.#rowHeight = this.#styledHeight();
     this.length = length;
     this.cursor = cursor;
     this.#rows.style.height = `${length * this.#rowHeight}px`;
     this.#rows.replaceChildren();
     this.#drawn.clear();
     assign(this.element, { "aria-rowcount": length + 1 });
-    this.reveal(cursor);
+    this.reveal(inSight);
   }
 
   /** Scrolls a row into sight: by a little if it is near, else to the middle. @param {number} index */
@@ -77,6 +80,10 @@ export class Grid {
       this.element.scrollTop = isNear ? nearest : top - room / 2;
     }
     this.#paint();
+  }
+
+  #styledHeight() {
+    return parseFloat(getComputedStyle(this.element).getPropertyValue("--row-height"));
   }
 
   #room() {
@@ -105,26 +112,41 @@ export class Grid {
     const top = Math.floor(this.element.scrollTop / this.#rowHeight);
     const first = Math.max(0, top - SPARE_ROWS);
     const end = Math.min(this.length, top + this.#rowsInSight() + SPARE_ROWS);
+    const wanted = Array.from({ length: Math.max(0, end - first) }, (_, at) => first + at);
+    // A cursor that was not scrolled to waits at the lower edge, until its place comes in sight.
+    const isDocked = this.cursor >= 0 && this.#revealed !== this.cursor;
+    if (isDocked && this.cursor >= end) wanted.push(this.cursor);
     for (const [index, row] of this.#drawn) {
-      if (index >= first && index < end) continue;
+      if (wanted.includes(index)) continue;
       row.remove();
       this.#drawn.delete(index);
     }
     // From the end, so that each row goes before the next and the document keeps their order.
-    for (let index = end - 1; index >= first; index--) {
-      if (this.#drawn.has(index)) continue;
-      const row = this.#options.draw(index);
-      assign(row, {
-        id: `${this.#options.id}-${index}`,
-        role: "row",
-        "aria-rowindex": index + 2,
-        "aria-selected": index === this.cursor,
-      });
-      row.style.top = `${index * this.#rowHeight}px`;
-      this.#rows.insertBefore(row, this.#drawn.get(index + 1) ?? null);
-      this.#drawn.set(index, row);
+    /** @type {HTMLElement | null} */
+    let next = null;
+    for (const index of wanted.reverse()) {
+      next = this.#drawn.get(index) ?? this.#rows.insertBefore(this.#draw(index), next);
     }
-    assign(this.element, { "aria-activedescendant": this.#drawn.get(this.cursor)?.id });
+    const cursor = this.#drawn.get(this.cursor);
+    if (cursor && isDocked) {
+      const edge = this.element.scrollTop + this.#room() - this.#rowHeight;
+      cursor.style.top = `${Math.min(this.cursor * this.#rowHeight, edge)}px`;
+    }
+    assign(this.element, { "aria-activedescendant": cursor?.id });
+  }
+
+  /** @param {number} index */
+  #draw(index) {
+    const row = this.#options.draw(index);
+    assign(row, {
+      id: `${this.#options.id}-${index}`,
+      role: "row",
+      "aria-rowindex": index + 2,
+      "aria-selected": index === this.cursor,
+    });
+    row.style.top = `${index * this.#rowHeight}px`;
+    this.#drawn.set(index, row);
+    return row;
   }
 }
 

@@ -1,80 +1,65 @@
-// Long names in little room: which of their words must stay in sight.
+// Long names in little room. They come with their shorter forms, as the terminal would print them.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
+import { visible } from "./format.js";
 
-/** @typedef {[start: number, end: number]} Range */
+/** @import { Named } from "./types.js" */
 
-const BRACKET = /::(?!<)|->|\boperator(?:\(\)|[^\w( ]*)|[<([{>)\]}]/g;
-const WORD = /[\p{L}\p{N}_]/u;
-/** Of a word that tells two names apart, so much stays on either side of the difference. */
-const CONTEXT = 12;
+/** The name of each label that has shorter forms. @type {WeakMap<Element, Named>} */
+const names = new WeakMap();
 
-/** The function's own word, without its scope and its arguments. @param {string} name @returns {Range} */
-function leafOf(name) {
-  let [depth, start, end] = [0, 0, name.length];
-  for (const { 0: token, index } of name.matchAll(BRACKET)) {
-    if (token === "::" && depth === 0) [start, end] = [index + 2, name.length];
-    if (token.length > 1) continue;
-    if (depth === 0 && index > start) end = Math.min(end, index);
-    depth += "<([{".includes(token) ? 1 : -1;
-  }
-  return [start, end];
+const resizes = new ResizeObserver((entries) => {
+  // All are measured before any is changed, so that the page is laid out once.
+  const rooms = entries.map(({ target }) => roomOf(target));
+  entries.forEach(({ target }, at) => {
+    const named = names.get(target);
+    if (!named || !target.isConnected) resizes.unobserve(target);
+    else if (rooms[at] >= 0) write(target.nextElementSibling, named, rooms[at] * named.name.length);
+  });
+});
+
+/** The part of its whole name that a label has room for. NaN while it is hidden. @param {Element} ruler */
+function roomOf(ruler) {
+  const lines = Number(getComputedStyle(ruler).getPropertyValue("--filled-lines")) || 1;
+  return (lines * ruler.clientWidth) / ruler.scrollWidth;
 }
 
-/** The word of `name` at which it parts from `other`. @param {string} name @param {string} other @returns {Range} */
-function difference(name, other) {
-  let at = 0;
-  while (at < name.length && name[at] === other[at]) at++;
-  let [start, end] = [at, Math.min(at + 1, name.length)];
-  while (start > at - CONTEXT && WORD.test(name[start - 1] ?? "")) start--;
-  while (end < at + CONTEXT && WORD.test(name[end] ?? "")) end++;
-  return [start, end];
+/** The longest form that fits in so many characters, or else the shortest. @param {Named} named @param {number} room */
+export function within({ name, shorter = [] }, room) {
+  return visible([name, ...shorter].find((it) => it.length <= room) ?? shorter.at(-1) ?? name);
 }
 
-/** Knows which names share their own word, as the instances of a template do. */
-export class Namesakes {
-  /** @type {Map<string, string[]>} */
-  #byLeaf = new Map();
-  #sorted = new WeakSet();
-
-  /** @param {string[]} names */
-  constructor(names) {
-    for (const name of new Set(names)) {
-      const leaf = name.slice(...leafOf(name));
-      if (!this.#byLeaf.get(leaf)?.push(name)) this.#byLeaf.set(leaf, [name]);
-    }
-  }
-
-  /** The words that tell a name from those most like it. @param {string} name */
-  differences(name) {
-    const group = this.#byLeaf.get(name.slice(...leafOf(name))) ?? [];
-    if (!this.#sorted.has(group)) this.#sorted.add(group.sort());
-    const at = group.indexOf(name);
-    return [group[at - 1], group[at + 1]].flatMap((it) => (it ? [difference(name, it)] : []));
-  }
+/** All but the function's own word is faint. @param {Element | null} element @param {Named} named @param {number} room */
+function write(element, named, room) {
+  const [text, own] = [within(named, room), visible(named.own ?? "")];
+  if (!element || element.textContent === text) return;
+  const start = text.includes(`::${own}`)
+    ? text.lastIndexOf(`::${own}`) + 2
+    : text.lastIndexOf(own);
+  if (!own || start < 0) return fill(element, text);
+  const [before, after] = [text.slice(0, start), text.slice(start + own.length)];
+  fill(
+    element,
+    before && h("span", "faint", before),
+    h("span", "own", own),
+    after && h("span", "faint", after),
+  );
 }
 
 /**
- * A name that gives up its arguments first, then its scope, then the `telling` words, and last its own.
- * @param {string} name @param {string} [hint] @param {Range[]} [telling]
+ * Shows as much of a name as it has room for. Its ruler is as wide as the whole name would be, and
+ * so tells how much of that fits.
+ * @param {Named} named @param {string} [hint]
  */
-export function label(name, hint = name, telling = []) {
-  const leaf = leafOf(name);
-  const cuts = [...new Set([0, ...leaf, ...telling.flat(), name.length])].sort((a, b) => a - b);
-  const parts = cuts.slice(1).map((end, at) => {
-    const start = cuts[at];
-    const holds = (/** @type {Range} */ [from, to]) => from <= start && end <= to;
-    const slack = start < leaf[0] ? "scope" : "tail";
-    const role = holds(leaf)
-      ? "leaf"
-      : end - start < 3
-        ? "joint"
-        : telling.some(holds)
-          ? "kept"
-          : slack;
-    return h("span", role, name.slice(start, end));
-  });
-  return h("span", { class: "label name", title: hint }, ...parts);
+export function label(named, hint = visible(named.name)) {
+  const text = h("span", "words");
+  write(text, named, Infinity);
+  const ruler = named.shorter && h("span", { class: "whole", "data-name": visible(named.name) });
+  if (ruler) {
+    names.set(ruler, named);
+    resizes.observe(ruler);
+  }
+  return h("span", { class: "label name", title: hint }, ruler, text);
 }
 
 /** Drops the words that all labels start or end with: of `gmon.out.PID` the PID stays. @param {string[]} labels */

@@ -3,6 +3,7 @@
 import { button, fill, h } from "./dom.js";
 import { visible } from "./format.js";
 import { tag } from "./parts.js";
+import { selecting } from "./state.js";
 
 /** @import { Report } from "./report.js" */
 /** @import { Part, State } from "./types.js" */
@@ -10,9 +11,15 @@ import { tag } from "./parts.js";
 /** @type {Part} */
 export const WHOLE = { profile: null, thread: null, span: "" };
 
-/** Narrows, and drops what was selected only because it was hot before. @param {Partial<Part>} part */
-export function narrowing(part) {
-  return { ...part, path: "", zoom: "", line: null, instruction: null };
+/**
+ * Narrows. It drops what was selected only because it was hot before, and a function that did not
+ * run in the new part.
+ * @param {Report} report @param {State} state @param {Partial<Part>} part @returns {Partial<State>}
+ */
+export function narrowing(report, state, part) {
+  const { rowOf } = report.scope({ ...state, ...part });
+  const [fn, root] = [state.fn, state.root].map((id) => (rowOf[id ?? -1] ? id : null));
+  return { ...part, ...selecting(fn), root };
 }
 
 /** @param {Part} part */
@@ -41,10 +48,10 @@ export function partPicker(report, store) {
   const options = indices.map((at) => h("option", {}, partName(report, { ...WHOLE, [field]: at })));
   const select = h("select", { "aria-label": dumps ? "Profile" : "Thread" }, ...options);
   select.addEventListener("change", () =>
-    store.go(narrowing({ [field]: indices[select.selectedIndex] })),
+    store.go(narrowing(report, store.state, { [field]: indices[select.selectedIndex] })),
   );
   select.hidden = indices.length < 3;
-  const widen = button("", () => store.go(narrowing({ span: "" })), {
+  const widen = button("", () => store.go(narrowing(report, store.state, { span: "" })), {
     class: "chip",
     title: "Show the whole recording",
   });

@@ -1,6 +1,6 @@
-// The lines that a tree of call paths shows: what is open, and what is too small to list.
+// The lines that a tree of call paths shows: what is open, and what is too small or does not match.
 
-import { ROUNDING } from "./tree.js";
+import { ROUNDING } from "./bounds.js";
 
 /** @import { PathNode, Tree } from "./tree.js" */
 /**
@@ -10,9 +10,12 @@ import { ROUNDING } from "./tree.js";
  * @property {number} depth
  * @property {number} samples
  * @property {PathNode} [node]
- * @property {PathNode[]} [folded] The branches below `--min-percent`.
+ * @property {PathNode[]} [folded] The branches below `--min-percent`, or that lead to no match.
  * @property {import("./types.js").Edge} [edge] Upwards, a call to oneself or to a member of a cycle.
  */
+
+/** A search opens so many nodes, beginning with the way to its heaviest match. */
+const MOST_OPENED = 500;
 
 export class Outline {
   #opened;
@@ -20,15 +23,44 @@ export class Outline {
   #unfolded = new Set();
   #least;
   #listsOwnCallers;
+  /** Both are undefined without a search. */
+  #matches;
+  #towardsMatches;
 
-  /** @param {Tree} tree @param {import("./report.js").Report} report @param {boolean} isRooted */
-  constructor(tree, report, isRooted) {
+  /** @param {Tree} tree @param {import("./report.js").Report} report @param {import("./types.js").State} state */
+  constructor(tree, report, { root, search }) {
     this.tree = tree;
-    this.#opened = new Set(tree.hotPath());
+    this.search = search;
+    this.#matches = search ? report.matcher(search) : undefined;
+    this.#towardsMatches = this.#matches && tree.towards(this.#matches);
+    this.#opened = new Set(search ? this.#waysToMatches() : tree.hotPath());
     const least = (tree.scope.samples * report.data.minPercent) / 100;
-    const start = isRooted ? tree.roots[0] : undefined;
+    const start = root !== null ? tree.roots[0] : undefined;
     this.#least = Math.min(least, start?.samples ?? least) * (1 - ROUNDING);
     this.#listsOwnCallers = tree.up && !report.hasStacks;
+  }
+
+  /** @param {Pick<Line, "node">} line */
+  isMatch({ node }) {
+    return node !== undefined && (this.#matches?.(node.id) ?? false);
+  }
+
+  #waysToMatches() {
+    /** @param {PathNode[]} nodes */
+    const onTheWay = (nodes) =>
+      (this.#towardsMatches?.(nodes) ?? []).filter((node) => !this.isMatch({ node })).reverse();
+    const [opened, pending] = [/** @type {PathNode[]} */ ([]), onTheWay(this.tree.roots)];
+    for (let node; opened.length < MOST_OPENED && (node = pending.pop());) {
+      opened.push(node);
+      for (const child of onTheWay(this.tree.children(node))) pending.push(child);
+    }
+    return opened;
+  }
+
+  /** Whether a search still chooses among what hangs below a node. @param {PathNode | null} node */
+  #isAboveMatches(node) {
+    for (; node && this.search; node = node.parent) if (this.isMatch({ node })) return false;
+    return this.search !== "";
   }
 
   /** @param {PathNode} node */
@@ -69,14 +101,16 @@ export class Outline {
   #below(parent, way) {
     const place = { parent, depth: parent ? parent.depth + 1 : 0 };
     const nodes = parent ? this.tree.children(parent) : this.tree.roots;
-    /** @param {PathNode} node */
-    const isListed = (node) =>
-      node.samples >= this.#least || way.has(node) || this.#unfolded.has(parent);
-    const folded = nodes.filter((node) => !isListed(node));
+    const found = this.#isAboveMatches(parent) ? this.#towardsMatches?.(nodes) : undefined;
+    const listed = new Set([
+      ...(found ?? nodes.filter((node) => node.samples >= this.#least)),
+      ...nodes.filter((node) => way.has(node) || this.#unfolded.has(parent)),
+    ]);
+    const folded = nodes.filter((node) => !listed.has(node));
     const samples = folded.reduce((sum, node) => sum + node.samples, 0);
     return [
       ...(parent ? this.#ownCallers(parent) : []).map((edge) => ({ ...place, edge, samples: 0 })),
-      ...nodes.filter(isListed).map((node) => ({ ...place, node, samples: node.samples })),
+      ...[...listed].map((node) => ({ ...place, node, samples: node.samples })),
       ...(folded.length > 0 ? [{ ...place, folded, samples }] : []),
     ];
   }

@@ -36,6 +36,11 @@ export function gauge(self, total, whole, bounds) {
   return element;
 }
 
+/** A function's self time as a share, or the range of that if a filter had to estimate it. @param {import("./types.js").Row | undefined} row @param {number} whole */
+export function selfShare(row, whole) {
+  return row?.selfBounds ? range(row.selfBounds, whole) : percent(row?.self ?? 0, whole);
+}
+
 /** From 0 to 1. The power keeps small shares in sight. @param {number} part @param {number} most */
 export function heat(part, most) {
   return Math.min(1, ratio(part, most) ** 0.7);
@@ -76,9 +81,10 @@ export function facts(values) {
   return h("dl", "facts", ...rows);
 }
 
-/** @param {Finding[]} findings */
-export function findingBoxes(findings) {
-  return findings.map(({ code, isWarning, subject, message }) => {
+/** @param {Finding[]} findings @param {string} [whole] What they are about, where they do not say. */
+export function findingBoxes(findings, whole) {
+  return findings.map(({ code, isWarning, message, ...finding }) => {
+    const subject = finding.subject ?? whole;
     const title = (isWarning ? "Warning" : "Note") + (subject ? ` about ${visible(subject)}` : "");
     return h(
       "div",

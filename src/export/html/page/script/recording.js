@@ -86,6 +86,18 @@ export class Recording {
     return { all, waiting };
   }
 
+  /** The states that have samples, in the terminal's order. @param {Part} part */
+  samplesByState({ thread, span }) {
+    /** @type {Map<string, number>} */
+    const sums = new Map();
+    const [start, end] = this.#indices(span);
+    for (let at = start; at < end; at++) {
+      const state = this.stateAt(at);
+      if (this.isOf(at, thread)) sums.set(state, (sums.get(state) ?? 0) + this.samples.weight[at]);
+    }
+    return [...sums].sort((a, b) => b[1] - a[1] || a[0].localeCompare(b[0]));
+  }
+
   /** What the terminal adds to the amount of a part in which threads wait. @param {Part} part */
   waitingIn({ thread, span }) {
     if (this.samples.waits.length === 0) return "";

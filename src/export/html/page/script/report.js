@@ -3,22 +3,25 @@
 import { h, largest } from "./dom.js";
 import { amount, baseName, count, visible } from "./format.js";
 import { Graph } from "./graph.js";
-import { Namesakes, label } from "./names.js";
+import { label } from "./names.js";
 import { tag } from "./parts.js";
 import { Recording } from "./recording.js";
 import { Scope, scopeOfDump } from "./scope.js";
 import { Tree } from "./tree.js";
 
 /** @import { Data, Part, Place, State } from "./types.js" */
+/**
+ * What a search sees of a function: its short name, as `--focus` does; also its file and library; or
+ * all that its row in Functions shows.
+ * @typedef {"name" | "place" | "row"} Reach
+ */
 
 export class Report {
   /** @type {{key: string, scope: Scope} | undefined} */
   #part;
   /** @type {{scope: Scope, key: string, tree: Tree} | undefined} */
   #paths;
-  /** @type {Namesakes | undefined} */
-  #namesakes;
-  /** For each function, in lower case: its names, and those with its file and module. @type {string[][]} */
+  /** For each function, in lower case, what a search sees at each reach. @type {Record<Reach, string>[]} */
   #searchable = [];
 
   /** @param {Data} data */
@@ -75,6 +78,12 @@ export class Report {
     return this.kind(id) === "function" || this.kind(id) === "inlined";
   }
 
+  /** Whether the page has anything to list for it. @param {number} id */
+  hasCode(id) {
+    const listing = this.data.code.listings[id];
+    return listing !== undefined && listing.instructions.length + listing.lines.length > 0;
+  }
+
   /** @param {number} id */
   name(id) {
     return id < 0 ? `<cycle ${-id}>` : visible(this.data.functions[id].name);
@@ -92,10 +101,7 @@ export class Report {
 
   /** @param {number} id @param {string} [hint] */
   label(id, hint = this.fullName(id)) {
-    const name = this.name(id);
-    if (/^\w+$/.test(name)) return label(name, hint);
-    this.#namesakes ??= new Namesakes(this.data.functions.map((_, id) => this.name(id)));
-    return label(name, hint, this.#namesakes.differences(name));
+    return label(this.data.functions[id] ?? { name: this.name(id) }, hint);
   }
 
   /** Its label, with tags if it is inlined or outside the main image. @param {number} id */
@@ -124,18 +130,22 @@ export class Report {
     return this.time(samples) + (unit === "seconds" ? "" : ` ${visible(unit)}`);
   }
 
-  /** Tests a function's names, file and module for every word of a search. @param {string} search */
-  matcher(search, withFiles = true) {
+  /** Tests a function for every word of a search. @param {string} search @param {Reach} [reach] */
+  matcher(search, reach = "place") {
     const matches = matcherOf(search);
     /** @param {number} id */
     const texts = (id) => {
-      const { name, fullName, place, module } = this.data.functions[id];
-      const names = `${name} ${fullName ?? ""}`;
-      const files = `${this.place(place)} ${module ? this.module(id) : ""}`;
-      return [names.toLowerCase(), `${names} ${files}`.toLowerCase()];
+      const { functions, modules } = this.data;
+      const { name, shortName = name, place, module } = functions[id];
+      const [file, moduleName] = [this.place(place), modules.length > 1 ? this.module(id) : ""];
+      return {
+        name: shortName.toLowerCase(),
+        place: `${shortName} ${file} ${module ? moduleName : ""}`.toLowerCase(),
+        row: `${name} ${file} ${moduleName}`.toLowerCase(),
+      };
     };
     return (/** @type {number} */ id) =>
-      !search || (id >= 0 && matches((this.#searchable[id] ??= texts(id))[Number(withFiles)]));
+      !search || (id >= 0 && matches((this.#searchable[id] ??= texts(id))[reach]));
   }
 }
 

@@ -1,17 +1,16 @@
 // The numbers of the whole profile, or of a part of it.
 
+import { atMost, total } from "./bounds.js";
 import { INVISIBLE, tidy } from "./format.js";
 import { Graph, ROOT } from "./graph.js";
 import { reheated } from "./listings.js";
 
 /** @import { Bounds, Call, Data, Dumps, Edge, Outgoing, Row, ScopeData } from "./types.js" */
 
-/** @type {Pick<ScopeData, "edges" | "outgoing" | "uncalled" | "inferred">} */
-const NO_CALLS = { edges: [], outgoing: [], uncalled: [], inferred: [[], 0] };
+/** @type {Pick<ScopeData, "edges" | "outgoing" | "callerNotes">} */
+const NO_CALLS = { edges: [], outgoing: [], callerNotes: [] };
 
 export class Scope {
-  /** @type {Edge[] | undefined} */
-  #edges;
   /** @type {Map<number, Edge[]> | undefined} */
   #byCallee;
   /** @type {Map<number, Edge[]> | undefined} */
@@ -28,33 +27,41 @@ export class Scope {
   lacksCode = false;
 
   /** @param {Data} data @param {Omit<ScopeData, "graph">} numbers @param {Graph} graph */
-  constructor(data, { samples, rows, edges, outgoing, uncalled, inferred, notes }, graph) {
+  constructor(data, { samples, bounds, rows, edges, outgoing, callerNotes, notes }, graph) {
     this.notes = notes;
     this.findOutgoing = () => outgoing;
-    this.uncalled = uncalled;
-    this.inferred = inferred;
+    this.callerNotes = callerNotes;
     this.samples = samples;
+    /** Of what the filters keep. */
+    this.bounds = { least: bounds[0], most: bounds[1] };
     this.graph = graph;
-    this.#edges = data.hasStacks ? undefined : edges;
+    this.edges = edges;
     this.#listings = data.code.listings;
     this.hasPaths = graph.data.callers.at(-1) !== ROOT && (data.hasStacks || edges.length > 0);
     /** Hottest first. @type {Row[]} */
     this.rows = rows.map(([id, self, total, least, most, calls, cycle], rank) => {
       const isOpen = !this.confirms({ least, most }, total);
-      return { id, rank, self, total, least, most, isOpen, calls, cycle };
+      return { id, rank, self, selfBounds: null, total, least, most, isOpen, calls, cycle };
     });
     /** @type {(Row | undefined)[]} */
     this.rowOf = new Array(data.functions.length);
     for (const row of this.rows) this.rowOf[row.id] = row;
+    if (graph.data.ownBounds.length > 0) this.#boundSelfTimes();
+  }
+
+  #boundSelfTimes() {
+    const { ids } = this.graph.data;
+    const nodesOf = Map.groupBy([...ids.keys()].slice(ROOT + 1), (node) => ids[node]);
+    for (const row of this.rows) {
+      const parts = (nodesOf.get(row.id) ?? []).map((node) => this.graph.ownBoundsAt(node));
+      const bounds = atMost(total(parts), row.most);
+      row.selfBounds = this.confirms(bounds, row.self) ? null : bounds;
+    }
   }
 
   /** Whether the bounds leave nothing but `estimate`, as far as a share could show. @param {Bounds} bounds @param {number} estimate */
   confirms({ least, most }, estimate) {
     return Math.max(most, estimate) - Math.min(least, estimate) <= this.samples * INVISIBLE;
-  }
-
-  get edges() {
-    return (this.#edges ??= edgesOf(this.graph));
   }
 
   /** The calls to a function, or to any member of a cycle. @param {number} id */
@@ -107,8 +114,10 @@ export function scopeOfDump(data, { samples, cells, spots, scope }) {
 function withoutCalls(data, samples, cells) {
   const ranked = cells.toSorted((a, b) => b[1] - a[1]);
   const ids = [0, ...ranked.map(([id]) => id)];
+  const isKeptByEstimate = data.whole.bounds[0] < data.whole.bounds[1];
   return {
     samples,
+    bounds: [isKeptByEstimate ? 0 : samples, isKeptByEstimate ? data.whole.bounds[1] : samples],
     rows: ranked.map(([id, self]) => [id, self, self, self, samples, null, null]),
     ...NO_CALLS,
     notes: data.whole.notes.map((note) => `In all profiles together: ${note}`),
@@ -118,6 +127,7 @@ function withoutCalls(data, samples, cells) {
       outermost: ids.map(() => 1),
       least: [],
       most: [],
+      ownBounds: [],
       callers: ranked.map(() => ROOT),
       callees: ranked.map((_, at) => at + 1),
       shares: ranked.map(() => 1),
@@ -143,21 +153,6 @@ export function scopeOfStacks(data, graph) {
     if (total > 0) rows.push([id, tidy(own[id]), total, total, most, null, null]);
   });
   rows.sort((a, b) => b[1] - a[1] || data.functions[a[0]].order - data.functions[b[0]].order);
-  return new Scope(data, { samples, rows, ...NO_CALLS, notes: data.whole.notes }, graph);
-}
-
-/** @param {Graph} graph Of measured stacks. */
-function edgesOf(graph) {
-  const { ids, callers, callees, outermost } = graph.data;
-  /** @type {Map<number, Edge>} */
-  const edges = new Map();
-  callers.forEach((caller, link) => {
-    const [callee, samples] = [callees[link], graph.samplesOf(link)];
-    if (caller === ROOT || samples === 0) return;
-    const key = ids[caller] * ids.length + ids[callee];
-    const edge = edges.get(key) ?? [ids[caller], ids[callee], null, 0, false];
-    edge[3] += samples * outermost[callee];
-    edges.set(key, edge);
-  });
-  return [...edges.values()];
+  const { notes } = data.whole;
+  return new Scope(data, { samples, bounds: [samples, samples], rows, ...NO_CALLS, notes }, graph);
 }

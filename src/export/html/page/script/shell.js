@@ -3,6 +3,7 @@
 import { listenToDoubleClicks, listenToKeys, returnFocus } from "./controls.js";
 import { assign, button, h, onKeys } from "./dom.js";
 import { counted, visible } from "./format.js";
+import { hasFailed } from "./gate.js";
 import { helpDialog } from "./help.js";
 import { WHOLE, isWhole, narrowing } from "./narrowing.js";
 import { Store } from "./state.js";
@@ -16,7 +17,9 @@ import { trail } from "./trail.js";
 export function start(report, tabs) {
   /** @param {State} state */
   const isHidden = ({ view, fn, search }) =>
-    view !== "code" && fn !== null && !report.matcher(search)(fn);
+    view !== "code" &&
+    fn !== null &&
+    !report.matcher(search, view === "functions" ? "row" : "place")(fn);
   const store = new Store((state) => mend(report, tabs, state), show, isHidden);
   const image = visible(report.data.modules[0] ?? "");
   const help = helpDialog();
@@ -46,6 +49,8 @@ export function start(report, tabs) {
     h(
       "div",
       "tools",
+      hasFailed(report) &&
+        button("Gate failed", () => store.go({ view: "summary" }), { class: "warning" }),
       warnings > 0 &&
         button(counted(warnings, "warning"), () => store.go({ view: "summary" }), {
           class: "warning",
@@ -68,7 +73,7 @@ export function start(report, tabs) {
     buttons.forEach((tab, at) =>
       assign(tab, { "aria-selected": at === index, tabindex: at === index ? 0 : -1 }),
     );
-    document.title = `${image} · ${title} · rgprof`;
+    document.title = `${hasFailed(report) ? "Gate failed · " : ""}${image} · ${title} · rgprof`;
 
     const isNew = view !== current;
     current = view;
@@ -83,8 +88,9 @@ export function start(report, tabs) {
     const { search, zoom, root, span } = store.state;
     if (search && current.element.querySelector("input")) store.adjust({ search: "" });
     else if (zoom || root !== null) store.go({ zoom: "", root: null });
-    else if (span) store.go(narrowing({ span: "" }));
-    else store.go({ period: "", ...(!isWhole(store.state) && narrowing(WHOLE)) });
+    else if (span) store.go(narrowing(report, store.state, { span: "" }));
+    else
+      store.go({ period: "", ...(!isWhole(store.state) && narrowing(report, store.state, WHOLE)) });
     current.focus.focus({ preventScroll: true });
   }
 

@@ -51,6 +51,7 @@ function decode(fragment) {
 
 export class Store {
   #timer = 0;
+  #nudged = -Infinity;
   #mend;
   #show;
   #isHidden;
@@ -76,6 +77,7 @@ export class Store {
 
   /** A step that Back undoes. @param {Partial<State>} changes */
   go(changes) {
+    this.#nudged = -Infinity;
     this.#record();
     const next = this.#after(changes);
     if (encode(next) !== encode(this.state)) {
@@ -89,6 +91,14 @@ export class Store {
   /** Goes to a selection, and gives up a search that would hide it. @param {Partial<State>} changes */
   follow(changes) {
     this.go(this.#revealing(changes));
+  }
+
+  /** A step, unless it follows one of its kind as fast as a held key repeats. @param {Partial<State>} changes */
+  nudge(changes) {
+    const isRepeat = performance.now() - this.#nudged < SETTLE_MS;
+    if (isRepeat) this.adjust(changes);
+    else this.go(changes);
+    this.#nudged = performance.now();
   }
 
   /** A change too small for the history. @param {Partial<State>} changes */

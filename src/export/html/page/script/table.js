@@ -78,7 +78,10 @@ export class Table {
         : empty("No functions", NOTHING);
     fill(this.#nothing, shown === 0 && reason);
     if (isChanged) this.grid.element.scrollTop = 0;
-    this.grid.show(shown, this.items.findIndex(isSelected));
+    // Whoever sorts wants to see what comes first, wherever the selection has gone.
+    const isSorted = last.all === all && sort !== last.sort;
+    const cursor = this.items.findIndex(isSelected);
+    this.grid.show(shown, cursor, isSorted ? -1 : cursor);
   }
 
   /** @param {Item[]} all @param {string} sort A column's title; after a minus, reversed. */

@@ -1,5 +1,6 @@
 // Call paths, unfolded on demand as `samples::tree` does: the nodes of each function are merged.
 
+import { ROUNDING, atMost, exactly, ofFraction, sum, total } from "./bounds.js";
 import { ratio, tidy } from "./format.js";
 import { ROOT } from "./graph.js";
 
@@ -27,35 +28,11 @@ import { ROOT } from "./graph.js";
  * @property {PathNode[]} [children]
  */
 
-/** Below this fraction, a difference is rounding. */
-export const ROUNDING = 1e-9;
-
 /** A path with less of its root's time than this is no longer the hot one. */
 const SCATTERED = 0.05;
 
-/** @template T @param {T[]} items @param {(item: T) => number} value */
-const sum = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
-
-/** @param {number} samples @returns {Bounds} */
-const exactly = (samples) => ({ least: samples, most: samples });
-
-/** @param {Bounds[]} all @returns {Bounds} */
-const total = (all) => ({ least: sum(all, (it) => it.least), most: sum(all, (it) => it.most) });
-
-/** @param {Bounds} bounds @param {number} limit @returns {Bounds} */
-const atMost = ({ least, most }, limit) => ({
-  least: Math.min(least, limit),
-  most: Math.min(most, limit),
-});
-
-/** A path is sure of a node's time only if no other path leads there. @param {Bounds} bounds @param {number} fraction */
-const ofFraction = (bounds, fraction) =>
-  fraction > 1 - ROUNDING ? bounds : { least: 0, most: bounds.most };
-
 export class Tree {
   #hasStacks;
-  /** Where the way down to a function may start. @type {Map<number, number>} */
-  #starts = new Map([[ROOT, 1]]);
 
   /** @param {Scope} scope @param {boolean} hasStacks @param {Pick<State, "up" | "root">} state */
   constructor(scope, hasStacks, { up, root }) {
@@ -72,13 +49,12 @@ export class Tree {
         if (id === start && node !== ROOT && outermost[node] > 0)
           parts.push({ node, fraction: outermost[node] });
       });
-      this.#starts = new Map(parts.map(({ node, fraction }) => [node, fraction]));
     } else if (up) {
       for (let node = ROOT + 1; node < ids.length; node++) {
         const [own, total] = [this.graph.own[node], this.graph.totals[node]];
         const isLeaf = !hasStacks && this.graph.linksFrom(node).length === 0;
-        if (own > 0 || isLeaf)
-          parts.push({ node, fraction: total > 0 ? own / total : 1, bounds: exactly(own) });
+        const fraction = total > 0 ? own / total : 1;
+        if (own > 0 || isLeaf) parts.push({ node, fraction, bounds: this.graph.ownBoundsAt(node) });
       }
     }
     const isFromTop = root === null && !up;
@@ -114,12 +90,51 @@ export class Tree {
     return node;
   }
 
-  /** The node at `path` if that is the function's, or else a heavy one that is. @param {State} state */
+  /** The node at `path` if that is the function's, or else a heavy one that is. @param {Pick<State, "fn" | "path">} state */
   selected({ fn, path }) {
     if (fn === null) return undefined;
     const named = this.find(path);
     if (named && this.functionOf(named) === fn) return named;
-    return this.find((this.up ? [fn] : this.graph.heaviestWay(this.#starts, fn)).join("."));
+    return this.up ? this.find(String(fn)) : this.#heaviest(fn);
+  }
+
+  /** Each step takes the branch with most of the function's self time, or of its total if it has none. @param {number} id */
+  #heaviest(id) {
+    const towards = this.towards((other) => other === id, (this.scope.rowOf[id]?.self ?? 0) > 0);
+    let [node] = towards(this.roots);
+    while (node && node.id !== id) [node] = towards(this.children(node));
+    return node;
+  }
+
+  /**
+   * Picks the nodes that are of a chosen function or lead to one, those with most of its time first.
+   * @param {(id: number) => boolean} isChosen @param {boolean} [bySelf] Downwards, only self time counts.
+   * @returns {(nodes: PathNode[]) => PathNode[]}
+   */
+  towards(isChosen, bySelf = false) {
+    const { graph } = this;
+    const { data, own, totals } = graph;
+    /** @param {number} node */
+    const weightOf = (node) => {
+      if (!isChosen(data.ids[node]) || (this.#hasStacks && totals[node] === 0)) return null;
+      return bySelf ? own[node] : totals[node] * data.outermost[node];
+    };
+    const weights = this.up
+      ? graph.within(isChosen).map((part, node) => (part > 0 ? part * totals[node] : -1))
+      : graph.below(weightOf);
+    const leads = (/** @type {PathNode} */ { parts }) => parts.some((it) => weights[it.node] >= 0);
+    /** @param {PathNode} node */
+    const weight = ({ parts }) => sum(parts, (it) => it.fraction * Math.max(0, weights[it.node]));
+    return (nodes) => nodes.filter(leads).sort((a, b) => weight(b) - weight(a));
+  }
+
+  /** Whether the profile proves that no other way on from its parent has more time. @param {PathNode} node */
+  isSurelyHeaviest(node) {
+    const { parent, bounds } = node;
+    const siblings = (parent ? this.children(parent) : this.roots).filter((it) => it !== node);
+    const rivals = [parent?.self ?? 0, ...siblings.map((it) => it.bounds.most)];
+    const outweighs = (/** @type {number} */ rival) => rival <= bounds.least * (1 + ROUNDING);
+    return bounds.least > 0 && rivals.every(outweighs);
   }
 
   /** From the heaviest root, by the heaviest child, to where the time is spent or has scattered. */

@@ -3,6 +3,15 @@
 /** An index into `Data.paths`, and a line. */
 export type Place = [path: number, line: number];
 
+/** A name, with what it can do without. */
+export interface Named {
+  name: string;
+  /** The function's own word, unless that is the whole name. */
+  own?: string;
+  /** The longest first. Each still tells it from the names that it is shown with. */
+  shorter?: string[];
+}
+
 export interface Data {
   version: string;
   machine: string | null;
@@ -21,12 +30,15 @@ export interface Data {
   /** Some pprof files give only amounts. */
   countsSamples: boolean;
   isFiltered: boolean;
+  /** How much of the profile the filters keep, in the terminal's words. */
+  kept: string | null;
   minPercent: number;
   findings: Finding[];
   /** Hottest first. A function's id is its index; that of a scope's cycle is -1 - its index. */
-  functions: {
-    name: string;
+  functions: (Named & {
     fullName: string | null;
+    /** What `--focus` searches, where that says less than `name`. */
+    shortName?: string;
     kind: "function" | "inlined" | "mark";
     /** Which of two that are equally hot comes first. */
     order: number;
@@ -34,7 +46,7 @@ export interface Data {
     address: string;
     size: number;
     place: Place | null;
-  }[];
+  })[];
   whole: ScopeData;
   dumps: Dumps | null;
   recording: RecordingData | null;
@@ -83,14 +95,13 @@ export interface FastMemory {
   summary: string | null;
   remarks: string[];
   /** By samples for each byte. The running totals include all that rank higher. */
-  rows: {
-    name: string;
+  rows: (Named & {
     samples: number;
     bytes: number;
     runningBytes: number;
     runningSamples: number;
     isChosen: boolean;
-  }[];
+  })[];
   /** How many more the ranking has. */
   omitted: number;
 }
@@ -110,6 +121,8 @@ export interface Bounds {
 
 export interface ScopeData {
   samples: number;
+  /** What the filters truly keep. */
+  bounds: [least: number, most: number];
   /** Hottest first. */
   rows: [
     id: number,
@@ -124,10 +137,8 @@ export interface ScopeData {
   edges: Edge[];
   /** The calls that the embedded code makes. */
   outgoing: Outgoing[];
-  /** The functions with time that no recorded call leads to. */
-  uncalled: number[];
-  /** The functions that hang under an inferred caller, and their samples. */
-  inferred: [number[], number];
+  /** On the functions that have no caller, or only an inferred one. */
+  callerNotes: string[];
   /** What folding did to these numbers. */
   notes: string[];
   graph: GraphData;
@@ -174,6 +185,8 @@ export interface GraphData {
   /** The bounds of its total; none for measured stacks. */
   least: number[];
   most: number[];
+  /** Those of its own samples; none unless a filter had to estimate some. */
+  ownBounds: [least: number, most: number][];
   /** For each link, by caller: its nodes, and its part of the callee's total. */
   callers: number[];
   callees: number[];
@@ -247,6 +260,8 @@ export interface Instruction {
 }
 
 export interface Comparison {
+  /** It passed if it has no objections. */
+  gate: { flag: string; objections: string[]; doubt: string | null } | null;
   title: string;
   base: string;
   /** What is compared, in a word, and what follows that in a title. */
@@ -267,8 +282,9 @@ export interface Comparison {
   notes: string[];
 }
 
-export interface Change {
-  name: string;
+export interface Change extends Named {
+  /** For a path: its functions, the outermost first. */
+  steps?: string[];
   id: number | null;
   mark: "new" | "gone" | null;
   before: number;
@@ -293,6 +309,8 @@ export interface Row extends Bounds {
   /** Its place among the rows. */
   rank: number;
   self: number;
+  /** Null unless a filter had to estimate the self time. */
+  selfBounds: Bounds | null;
   total: number;
   /** Whether the bounds allow another total. */
   isOpen: boolean;
@@ -330,13 +348,18 @@ export interface State extends Part {
   diffSort: string;
 }
 
+export interface Step {
+  label: string;
+  to: Partial<State>;
+}
+
 export interface View {
   element: HTMLElement;
   /** Takes the keyboard when the view opens. */
   focus: HTMLElement;
   update(state: State): void;
   /** The next step towards the instruction: what the bar offers, and Enter takes. */
-  onward(state: State): { label: string; to: Partial<State> } | null;
+  onward(state: State): Step | null;
   keys?: Record<string, () => void>;
 }
 
@@ -359,7 +382,8 @@ export interface Chart {
   hasUprightTicks: boolean;
   name(column: number): string;
   selection(part: Part): [start: number, end: number] | null;
-  click?(column: number): Partial<Part>;
+  /** The part that one column stands for. */
+  cell(column: number): Partial<Part>;
   drag?(start: number, end: number): Partial<Part>;
   /** For an arrow key, which with Shift `stretches`. */
   move(part: Part, by: number, stretches: boolean): Partial<Part>;

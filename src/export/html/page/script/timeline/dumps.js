@@ -32,7 +32,7 @@ export function dumpsChart(report, { axis, columns, mostFunctions }, pixels) {
     hottest: largest(cells.map((column) => largest(column.values()))),
     name: (column) => labels[column],
     selection: ({ profile }) => (profile === null ? null : [profile, profile + 1]),
-    click: (profile) => ({ profile }),
+    cell: (profile) => ({ profile }),
     move({ profile }, by) {
       const next = clamp((profile ?? -1) + by, -1, columns.length - 1);
       return { profile: next < 0 ? null : next };

@@ -69,7 +69,7 @@ export function secondsChart(recording, { period, thread }, pixels) {
   /** @param {number} start @param {number} end */
   const drag = (start, end) => ({ span: `${secondsAt(start)},${secondsAt(end)}` });
   return {
-    advice: "Drag over a span, or select a thread, to narrow every view to it.",
+    advice: "Drag over a span, or select a cell or a thread, to narrow every view to it.",
     activity,
     ticks,
     hasUprightTicks: false,
@@ -81,6 +81,7 @@ export function secondsChart(recording, { period, thread }, pixels) {
     hottest: largest([...functions.values(), ...waitingFunctions.values()].map(largest)),
     name: (column) => `${secondsAt(column)} to ${secondsAt(column + 1)} s`,
     selection,
+    cell: (column) => drag(column, column + 1),
     drag,
     move(state, by, stretches) {
       const stride = Math.max(1, Math.round(tick / step / 5));

@@ -1,5 +1,6 @@
 // What the code view says above and below a listing.
 
+import { filterNotes } from "../doubts.js";
 import { percent, range } from "../format.js";
 import { isWhole, partName } from "../narrowing.js";
 
@@ -14,7 +15,8 @@ export function costText(report, scope, fn, costs) {
   const row = scope.rowOf[fn];
   const [own, through] = [costs?.own ?? row?.self ?? 0, costs?.through.samples ?? 0];
   const kind = own > (row?.self ?? 0) + 1e-6 ? "with what is inlined" : "self";
-  const text = own > 0 ? `${report.quantity(own)} ${kind}` : "no samples";
+  const guess = row?.selfBounds ? ` (self is within ${range(row.selfBounds, scope.samples)})` : "";
+  const text = own > 0 ? `${guess && "≈"}${report.quantity(own)} ${kind}${guess}` : "no samples";
   if (!row || through === 0) return text;
   const total = percent(own + through, scope.samples);
   const doubt = scope.confirms(row, own + through) ? "" : ` (${range(row, scope.samples)})`;
@@ -39,6 +41,6 @@ export function footnotes(report, state, { listing, costs }) {
     listing.instructions.some((it) => it.sharesBin && it.samples > 0) &&
       "≈ before a share marks an even part of a bin that counts several instructions.",
     report.data.flaw,
-    ...scope.notes,
+    ...filterNotes(report, scope),
   ];
 }

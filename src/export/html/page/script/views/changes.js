@@ -1,8 +1,8 @@
 // The columns of the Diff view.
 
 import { h, largest } from "../dom.js";
-import { amount, count, fixed, ratio, signed, visible } from "../format.js";
-import { Namesakes, label } from "../names.js";
+import { amount, count, fixed, ratio, signed } from "../format.js";
+import { label } from "../names.js";
 import { tag } from "../parts.js";
 
 /** @import { Report } from "../report.js" */
@@ -33,7 +33,6 @@ export function changeColumns(report, entries) {
   const size = (/** @type {Change} */ change) => Math.abs(change.growth);
   const calls = (/** @type {Change} */ change) => Math.abs(change.moreCalls ?? 0);
   const widest = largest(changes.map(size));
-  const namesakes = new Namesakes(changes.map(({ name }) => visible(name)));
 
   /**
    * An inlined function sorts with the symbol that holds it.
@@ -49,10 +48,9 @@ export function changeColumns(report, entries) {
   });
   /** @param {Entry} entry */
   function name({ change, holder }) {
-    const text = visible(change.name);
     return [
       change !== holder && h("span", "faint", "└"),
-      label(text, text, namesakes.differences(text)),
+      label(change),
       change !== holder && tag("inlined"),
       change.mark && tag(change.mark),
     ];

@@ -1,12 +1,14 @@
 // A function's source and disassembly side by side, shaded by heat and selected together.
 
 import { assign, button, fill, h, largest } from "../dom.js";
-import { count, counted, percent, visible } from "../format.js";
+import { count, counted, visible } from "../format.js";
 import { Grid, headingRow } from "../grid.js";
 import { hottest, linesByHeat } from "../listings.js";
+import { within } from "../names.js";
 import { partPicker } from "../narrowing.js";
-import { NOTHING, empty, legend, tag } from "../parts.js";
+import { NOTHING, empty, legend, selfShare, tag } from "../parts.js";
 import { selecting } from "../state.js";
+import { toCallee } from "../steps.js";
 import { calleeList } from "./callees.js";
 import { costText, footnotes } from "./captions.js";
 import { Rows } from "./listing.js";
@@ -26,6 +28,8 @@ const DISASSEMBLY_COLUMNS = [
 ];
 /** A column of costs takes about so many characters of a pane's width. */
 const COST_CHARACTERS = 11;
+/** The narrowest list of functions has room for so many of a name. */
+const PICKER_CHARACTERS = 40;
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function codeView(report, store) {
@@ -40,7 +44,6 @@ export function codeView(report, store) {
   const source = new Grid({
     id: "source",
     label: "Source",
-    rowHeight: 22,
     heading: headingRow([]),
     draw: (index) => rows?.line(index) ?? h("div"),
     pick(index, click) {
@@ -52,7 +55,6 @@ export function codeView(report, store) {
   const disassembly = new Grid({
     id: "disassembly",
     label: "Disassembly",
-    rowHeight: 22,
     heading: headingRow([]),
     draw: (index) => rows?.instruction(index, store.state.line) ?? h("div"),
     pick: (instruction) =>
@@ -69,11 +71,14 @@ export function codeView(report, store) {
   function onward(state) {
     if (state.instruction !== null) {
       const to = rows?.destination(state.instruction);
-      return to ? { label: to.fn === state.fn ? "Branch target" : "Callee", to } : null;
+      if (!to || to.fn === null || to.instruction === state.instruction) return null;
+      return to.instruction === null
+        ? toCallee(report, state, to.fn)
+        : { label: "Branch target", to };
     }
     const [call] = rows?.callsOf(state) ?? [];
     if (call?.samples > (rows?.costs.lines[state.line ?? -1]?.own ?? Infinity))
-      return { label: "Callee", to: selecting(call.callee) };
+      return toCallee(report, state, call.callee);
     const instruction = instructionOf(state);
     if (instruction < 0) return null;
     const line = state.line ?? rows?.listing.instructions[instruction].line;
@@ -90,11 +95,13 @@ export function codeView(report, store) {
   let ids = [];
   const picker = h("select", { "aria-label": "Function" });
   picker.addEventListener("change", () => store.go(selecting(ids[picker.selectedIndex])));
+  const nameInPicker = (/** @type {number} */ id) =>
+    within(report.data.functions[id], PICKER_CHARACTERS);
   function listFunctions() {
     const embedded = scope.rows.filter(({ id }) => listings[id]);
     ids = embedded.map(({ id }) => id);
-    const options = embedded.map(({ id, self }) =>
-      h("option", {}, `${percent(self, scope.samples) || "0%"}  ${report.name(id)}`),
+    const options = embedded.map((row) =>
+      h("option", {}, `${selfShare(row, scope.samples) || "0%"}  ${nameInPicker(row.id)}`),
     );
     fill(picker, ...options, h("option", { hidden: true }));
   }
@@ -112,12 +119,11 @@ export function codeView(report, store) {
   /** @param {number} fn */
   function open(fn) {
     const listing = scope.listing(fn);
-    const isShown = listing !== undefined && listing.instructions.length + listing.lines.length > 0;
-    rows = isShown ? new Rows(report, store, fn, listing) : undefined;
+    rows = listing && report.hasCode(fn) ? new Rows(report, store, fn, listing) : undefined;
     ranking = rows ? linesByHeat(rows.listing, rows.heats).map(({ line }) => line) : [];
     panes.hidden = !rows;
     next.hidden = ranking.length < 2;
-    picker.lastElementChild?.replaceChildren(report.name(fn));
+    picker.lastElementChild?.replaceChildren(nameInPicker(fn));
     picker.selectedIndex = ids.includes(fn) ? ids.indexOf(fn) : ids.length;
     const numbers = [
       costText(report, scope, fn, rows?.costs),

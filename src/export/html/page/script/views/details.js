@@ -1,17 +1,14 @@
 // One function's numbers, callers and callees.
 
 import { h } from "../dom.js";
-import { basisOfTotals } from "../doubts.js";
 import { count, counted, percent, range, visible } from "../format.js";
 import { partName } from "../narrowing.js";
-import { empty, facts, gauge, inferred, link } from "../parts.js";
-import { selecting } from "../state.js";
+import { empty, facts } from "../parts.js";
+import { neighbours } from "./neighbours.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
 /** @import { Row } from "../types.js" */
-
-const MOST_NEIGHBOURS = 100;
 
 /** @param {Report} report @param {Store} store */
 export function details(report, store) {
@@ -40,9 +37,13 @@ function numbers(report, store, row) {
     samples > 0 ? list(report.quantity(samples), percent(samples, whole)) : "0";
   const basis = report.hasStacks ? report.isMeasured && "measured" : "certain";
   const doubt = `${report.hasStacks ? "truly" : "a guess"} within ${range(row, whole)}`;
-  const hasCalls = !!row.calls && row.total > 0;
+  const hasCalls = !!row.calls && row.total > 0 && !row.isOpen;
+  const error = row.self > 0 && report.data.countsSamples && `±${report.time(Math.sqrt(row.self))}`;
   return facts({
-    Self: list(share(row.self), row.self > 0 && `±${report.time(Math.sqrt(row.self))}`),
+    Self: list(
+      share(row.self),
+      row.selfBounds ? `a guess within ${range(row.selfBounds, whole)}` : error,
+    ),
     Total: list(share(row.total), row.isOpen ? doubt : basis),
     Calls:
       !report.hasStacks &&
@@ -57,40 +58,4 @@ function numbers(report, store, row) {
     Module: report.data.modules.length > 1 && report.module(row.id),
     Source: place && visible(`${report.data.paths[place[0]]}:${place[1]}`),
   });
-}
-
-/** @param {Report} report @param {Store} store @param {Row} row @param {"Callers" | "Callees"} title */
-function neighbours(report, store, row, title) {
-  const scope = report.scope(store.state);
-  const far = title === "Callers" ? 0 : 1;
-  const edges = scope.edges
-    .filter((edge) => edge[1 - far] === row.id)
-    .sort((a, b) => b[3] - a[3] || (b[2] ?? 0) - (a[2] ?? 0));
-  const whole = Math.max(
-    row.total,
-    edges.reduce((sum, edge) => sum + edge[3], 0),
-  );
-  const rows = edges.slice(0, MOST_NEIGHBOURS).map((edge) => {
-    const [id, [, , calls, samples, isInferred]] = [edge[far], edge];
-    const share = scope.isRecursive(edge)
-      ? h("span", "faint", "recursive")
-      : gauge(0, samples, whole);
-    const cells = [h("span", "number", count(calls)), h("span", "number", share)];
-    if (id === null) return h("div", "row", h("span", "faint clip", "outside the image"), ...cells);
-    const name = h("span", "named", ...report.named(id), isInferred && inferred());
-    return link(store, selecting(id), "row", name, ...cells);
-  });
-  const more = edges.length - rows.length;
-  const note =
-    more > 0 ? `And ${count(more)} more, under Call paths.` : rows.length === 0 && "None seen.";
-  const hint = `Of its total. ${basisOfTotals(report)}`;
-  const heading = h(
-    "div",
-    "row heading",
-    h("h3", {}, title),
-    h("span", "number", !report.hasStacks && "Calls"),
-    h("span", { class: "number", title: hint }, "Share"),
-  );
-  const attributes = { "aria-label": title, "--digits": report.callDigits };
-  return h("section", attributes, heading, ...rows, note && h("p", "faint", note));
 }

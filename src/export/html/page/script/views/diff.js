@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { visible } from "../format.js";
+import { gateBox } from "../gate.js";
 import { WHOLE } from "../narrowing.js";
 import { findingBoxes } from "../parts.js";
 import { matcherOf } from "../report.js";
@@ -66,10 +67,22 @@ export function diffView(report, store) {
   }
   const toolbar = h("div", "toolbar", table.search, overall, table.status);
   return {
-    element: h("div", "view diff", toolbar, preamble, title, table.element, notes, lesser),
+    element: h(
+      "div",
+      "view diff",
+      gateBox(report),
+      toolbar,
+      preamble,
+      title,
+      table.element,
+      notes,
+      lesser,
+    ),
     focus: table.grid.element,
     update,
     onward: ({ fn }) =>
-      fn === null ? null : { label: "Function", to: { view: "functions", ...WHOLE } },
+      report.whole.rowOf[fn ?? -1]
+        ? { label: "Function", to: { view: "functions", ...WHOLE } }
+        : null,
   };
 }

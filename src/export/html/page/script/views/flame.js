@@ -3,8 +3,11 @@
 import { assign, button, fill, h, largest, onKeys } from "../dom.js";
 import { doubts } from "../doubts.js";
 import { count, counted, percent, range } from "../format.js";
+import { label } from "../names.js";
 import { partPicker } from "../narrowing.js";
 import { directionSwitch, empty, heated, legend, searchBox } from "../parts.js";
+import { searchResult } from "../search.js";
+import { toFunction } from "../steps.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
@@ -14,8 +17,6 @@ import { directionSwitch, empty, heated, legend, searchBox } from "../parts.js";
 
 const NARROWEST_PIXELS = 2;
 const NARROWEST_LABEL_PIXELS = 28;
-/** A narrower frame shows its function's own word alone. */
-const SCOPE_PIXELS = 140;
 const MOST_FRAMES = 4000;
 
 /** @param {Report} report @param {Store} store @returns {View} */
@@ -27,6 +28,8 @@ export function flameView(report, store) {
   let frames = [];
   /** @type {Frame | undefined} */
   let selected;
+  /** Whether the limit on frames has left any out. */
+  let isCut = false;
 
   const canvas = h("div", {
     class: "frames",
@@ -37,6 +40,7 @@ export function flameView(report, store) {
   const scroller = h("div", "scroller", canvas);
   const readout = h("div", "readout");
   const status = h("span", { class: "faint", role: "status" });
+  const limit = h("p", "limit");
   const scale = h("span", "aside");
   const nothing = empty("Nothing to draw", "A flame graph needs samples, and there are none here.");
 
@@ -47,11 +51,17 @@ export function flameView(report, store) {
     line: null,
     instruction: null,
   });
+  /** Its range, if it is an estimate. @param {PathNode} node */
+  const share = (node) =>
+    tree.isCertain(node)
+      ? percent(node.samples, tree.scope.samples)
+      : range(node.bounds, tree.scope.samples);
   /** @param {PathNode} node */
   function numbers(node) {
     const whole = tree.scope.samples;
     const doubt = tree.isCertain(node) ? "" : ` (a guess within ${range(node.bounds, whole)})`;
-    return `${percent(node.samples, whole)}${doubt} · ${report.quantity(node.samples)} · self ${percent(node.self, whole) || "0%"}`;
+    const self = doubt ? "" : ` · self ${percent(node.self, whole) || "0%"}`;
+    return `${percent(node.samples, whole)}${doubt} · ${report.quantity(node.samples)}${self}`;
   }
   /** @param {Frame | undefined} frame */
   const describe = (frame) =>
@@ -69,7 +79,7 @@ export function flameView(report, store) {
       "div",
       {
         id: `frame-${frames.length}`,
-        class: `frame ${report.kind(node.id)} ${width * pixels < SCOPE_PIXELS ? "narrow" : ""}`,
+        class: `frame ${report.kind(node.id)}`,
         role: "treeitem",
         "aria-level": node.depth + 1,
         "aria-label": `${report.name(node.id)}, ${numbers(node)}`,
@@ -77,14 +87,8 @@ export function flameView(report, store) {
         "--width": width,
         "--depth": node.depth,
       },
-      hasRoom && report.label(node.id, ""),
-      width * pixels > 200 &&
-        h(
-          "span",
-          "number",
-          !tree.isCertain(node) && "≈",
-          percent(node.samples, tree.scope.samples),
-        ),
+      hasRoom && frameLabel(report, node.id),
+      width * pixels > 200 && h("span", "number", share(node)),
     );
     const frame = { node, left, width, element };
     element.addEventListener("click", () => store.go({ ...selection(node), zoom: node.path }));
@@ -95,13 +99,17 @@ export function flameView(report, store) {
   /** @param {PathNode | undefined} zoom @param {number} pixels */
   function layOut(zoom, pixels) {
     const span = zoom?.samples || tree.scope.samples;
+    const above = [];
+    for (let node = zoom?.parent; node; node = node.parent) above.push(node);
     /** @type {HTMLElement[]} */
     const remainders = [];
     /** @param {PathNode[]} nodes @param {number} left */
     const place = (nodes, left) => {
       for (const [at, node] of nodes.entries()) {
         const width = node.samples / span;
-        if (!(width * pixels >= NARROWEST_PIXELS) || frames.length >= MOST_FRAMES) {
+        const isWide = width * pixels >= NARROWEST_PIXELS;
+        if (!isWide || frames.length - above.length >= MOST_FRAMES) {
+          isCut ||= isWide;
           const rest = nodes.slice(at).filter(({ samples }) => samples > 0);
           const restWidth = rest.reduce((sum, { samples }) => sum + samples / span, 0);
           if (restWidth * pixels >= NARROWEST_PIXELS)
@@ -112,9 +120,7 @@ export function flameView(report, store) {
         left += width;
       }
     };
-    frames = [];
-    const above = [];
-    for (let node = zoom?.parent; node; node = node.parent) above.push(node);
+    [frames, isCut] = [[], false];
     for (const node of above.reverse()) addFrame(node, 0, 1, pixels);
     place(zoom ? [zoom] : tree.roots, 0);
     for (let at = above.length; at < frames.length; at++)
@@ -124,27 +130,22 @@ export function flameView(report, store) {
     for (const { element, node } of frames) heated(element, node.self, hottest);
     fill(scale, legend(`Self ${report.cost}`, percent(hottest, tree.scope.samples)));
     assign(canvas, { "--depth": (frames.at(-1)?.node.depth ?? 0) + 1 });
+    fill(
+      limit,
+      isCut &&
+        `Only the first ${count(MOST_FRAMES)} frames are drawn. Click one to zoom to it, and see what is below.`,
+    );
     fill(canvas, ...frames.map((frame) => frame.element), ...remainders);
   }
 
-  /** Dims what does not match. The sum is of all stacks, drawn or not. @param {string} text */
+  /** Dims what does not match. @param {string} text */
   function markMatches(text) {
     const matches = report.matcher(text);
     for (const { node, element } of frames) {
       element.classList.toggle("dimmed", text !== "" && !matches(node.id));
       element.classList.toggle("match", text !== "" && matches(node.id));
     }
-    if (!text) return fill(status);
-    const { rows, graph, samples } = tree.scope;
-    const found = rows.filter(({ id, total }) => total > 0 && matches(id));
-    if (found.length === 0) return fill(status, `No function with ${report.cost} matches`);
-    const isNamed = report.matcher(text, false);
-    const byPlace = found.filter(({ id }) => !isNamed(id)).length;
-    return fill(
-      status,
-      `${percent(graph.samplesThrough(matches), samples)} in or under ${counted(found.length, "function")}`,
-      byPlace > 0 && `, ${count(byPlace)} matched by file name`,
-    );
+    fill(status, searchResult(report, tree.scope, text));
   }
 
   /** @param {(from: Frame) => Frame | undefined} find */
@@ -209,21 +210,27 @@ export function flameView(report, store) {
   );
   const footer = h("div", "notes");
   return {
-    element: h("div", "view flame", toolbar, readout, scroller, nothing, footer),
+    element: h("div", "view flame", toolbar, limit, readout, scroller, nothing, footer),
     focus: canvas,
     update,
-    onward: ({ fn }) => (fn === null ? null : { label: "Function", to: { view: "functions" } }),
+    onward: (state) => toFunction(report, state),
     keys: { u: direction.toggle },
   };
 }
 
-/** Stands for siblings that are too narrow to draw. @param {PathNode[]} nodes @param {number} left @param {number} width */
+/** Stands for siblings that are too narrow or too many to draw. @param {PathNode[]} nodes @param {number} left @param {number} width */
 function remainder(nodes, left, width) {
-  const title = counted(nodes.length, "narrower frame");
+  const title = counted(nodes.length, "more frame");
   const place = { "--left": left, "--width": width, "--depth": nodes[0].depth };
   return h(
     "div",
     { class: "frame remainder", title, "aria-hidden": true, ...place },
     width > 0.1 && h("span", "clip", title),
   );
+}
+
+/** A frame has one line, so the narrowest show their function's own word alone. @param {Report} report @param {number} id */
+function frameLabel(report, id) {
+  const { name = report.name(id), own, shorter = [] } = report.data.functions[id] ?? {};
+  return label({ name, own, shorter: own ? [...shorter, own] : undefined }, "");
 }

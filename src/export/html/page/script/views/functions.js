@@ -6,6 +6,7 @@ import { count, ratio } from "../format.js";
 import { partPicker } from "../narrowing.js";
 import { gauge, tag } from "../parts.js";
 import { selecting } from "../state.js";
+import { toCode, toFunction } from "../steps.js";
 import { Table } from "../table.js";
 import { details } from "./details.js";
 
@@ -18,7 +19,8 @@ export function functionsView(report, store) {
   const scope = () => report.scope(store.state);
   const perCall = (/** @type {Row} */ row) => ratio(row.self, row.calls ?? 0);
   const place = (/** @type {Row} */ row) => report.place(report.data.functions[row.id].place);
-  const time = (/** @type {number} */ samples) => [samples > 0 && report.time(samples)];
+  /** @param {Row} row @param {number} samples */
+  const time = (row, samples) => (samples > 0 ? [row.selfBounds && "≈", report.time(samples)] : []);
   const { rows } = report.whole;
   const hasCalls = rows.some((row) => row.calls !== null);
 
@@ -38,9 +40,9 @@ export function functionsView(report, store) {
       title: "Self",
       hint: "In the function itself",
       classes: "number",
-      width: "56px",
+      width: rows.some((row) => row.selfBounds) ? "96px" : "56px",
       key: (row) => row.self,
-      draw: (row) => [gauge(row.self, row.self, scope().samples)],
+      draw: (row) => [gauge(row.self, row.self, scope().samples, row.selfBounds ?? undefined)],
     },
     {
       title: report.timeTitle,
@@ -48,7 +50,7 @@ export function functionsView(report, store) {
       classes: "number optional",
       width: "60px",
       key: (row) => row.self,
-      draw: (row) => time(row.self),
+      draw: (row) => time(row, row.self),
     },
     {
       title: "Total",
@@ -71,7 +73,7 @@ export function functionsView(report, store) {
       classes: "number optional",
       width: "60px",
       key: perCall,
-      draw: (row) => time(perCall(row)),
+      draw: (row) => time(row, perCall(row)),
     },
     report.data.modules.length > 1 && {
       title: "Module",
@@ -105,7 +107,7 @@ export function functionsView(report, store) {
 
   /** @param {State} state */
   function update(state) {
-    const matches = report.matcher(state.search);
+    const matches = report.matcher(state.search, "row");
     picker.update(state);
     aside.hidden = scope().rows.length === 0;
     fill(footer, doubts(report, scope()));
@@ -122,7 +124,6 @@ export function functionsView(report, store) {
     element: h("div", "view functions", toolbar, h("div", "split", table.element, aside), footer),
     focus: table.grid.element,
     update,
-    onward: ({ fn }) =>
-      fn !== null && report.isFunction(fn) ? { label: "Code", to: { view: "code" } } : null,
+    onward: (state) => (state.fn === null ? toFunction : toCode)(report, state),
   };
 }

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { counted, range, visible } from "../format.js";
 import { linesByHeat } from "../listings.js";
+import { within } from "../names.js";
 import { link, meter, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { highlight } from "../syntax.js";
@@ -10,17 +11,25 @@ import { highlight } from "../syntax.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
-/** @import { Listing, State } from "../types.js" */
+/** @import { Bounds, Listing, Row, State } from "../types.js" */
 
 const MOST_ROWS = 8;
 const MOST_LINES = 5;
+const NAME_CHARACTERS = 40;
 /** Of a path that is too long, so many steps stay at the root; the rest of the room is the leaf's. */
 const FIRST_STEPS = 2;
 
-/** @param {Report} report @param {Store} store @param {Partial<State>} to @param {number} self @param {number} total @param {Child[]} cells */
-function row(report, store, to, self, total, ...cells) {
-  const share = meter(self, total, report.scope(store.state).samples);
-  return link(store, to, "row", ...cells, share, h("span", "number faint", report.time(total)));
+/**
+ * A guess is no headline, so an amount that has bounds shows only those.
+ * @param {Report} report @param {Store} store @param {Partial<State>} to
+ * @param {{self: number, total: number, bounds: Bounds | null}} amount @param {Child[]} cells
+ */
+function row(report, store, to, { self, total, bounds }, ...cells) {
+  const whole = report.scope(store.state).samples;
+  const figures = bounds
+    ? [h("span", "range faint", range(bounds, whole))]
+    : [meter(self, total, whole), h("span", "number faint", report.time(total))];
+  return link(store, to, "row", ...cells, ...figures);
 }
 
 /** @param {Report} report @param {Store} store */
@@ -28,17 +37,24 @@ export function hotFunctions(report, store) {
   const rows = report.scope(store.state).rows.slice(0, MOST_ROWS);
   return rows
     .filter(({ self }) => self > 0)
-    .map(({ id, self }) => {
+    .map(({ id, self, selfBounds }) => {
       const name = h("span", "named", ...report.named(id));
-      return row(report, store, { view: "functions", ...selecting(id) }, self, self, name);
+      return row(
+        report,
+        store,
+        { view: "functions", ...selecting(id) },
+        { self, total: self, bounds: selfBounds },
+        name,
+      );
     });
 }
 
-/** The path ends at the last function whose time on it is certain. @param {Report} report @param {Store} store */
+/** The path ends where the profile leaves open which way has most time. @param {Report} report @param {Store} store */
 export function hotPath(report, store) {
   const tree = report.tree({ ...store.state, up: false, root: null });
   const path = tree.hotPath();
-  const steps = path.slice(0, path.findLastIndex((node) => tree.isCertain(node)) + 1);
+  const doubtful = path.findIndex((node) => !tree.isSurelyHeaviest(node));
+  const steps = doubtful < 0 ? path : path.slice(0, doubtful);
   const skipped = steps.length > MOST_ROWS ? steps.length - MOST_ROWS + 1 : 0;
   /** @param {number} depth @param {Child[]} children */
   const indented = (depth, ...children) =>
@@ -49,8 +65,8 @@ export function hotPath(report, store) {
   const rows = shown.map((node, at) => {
     const to = { view: "paths", up: false, ...selecting(tree.functionOf(node)), path: node.path };
     const name = indented(at + Number(skipped > 0 && at >= FIRST_STEPS), ...report.named(node.id));
-    if (tree.isCertain(node)) return row(report, store, to, node.self, node.samples, name);
-    return link(store, to, "row", name, h("span", "faint", range(node.bounds, tree.scope.samples)));
+    const bounds = tree.isCertain(node) ? null : node.bounds;
+    return row(report, store, to, { self: node.self, total: node.samples, bounds }, name);
   });
   if (skipped > 0) {
     const gap = indented(FIRST_STEPS, `⋮ ${counted(skipped, "more call")}`);
@@ -70,6 +86,13 @@ function isOwn({ lines }, line) {
   const { depth } = lines[line];
   const start = lines.findLast((it, at) => at <= line && it.depth === depth && it.inlined);
   return depth === 0 || start?.inlined?.id === null;
+}
+
+/** All that is open of a function's self time may be of one line. @param {Row | undefined} row @param {number} samples */
+function boundsOfLine(row, samples) {
+  if (!row?.selfBounds) return null;
+  const { least, most } = row.selfBounds;
+  return { least: Math.max(0, samples + least - row.self), most: samples + most - row.self };
 }
 
 /** @param {Report} report @param {Store} store */
@@ -96,13 +119,12 @@ export function hotLines(report, store) {
       report,
       store,
       { view: "code", ...selecting(id), line },
-      samples,
-      samples,
+      { self: samples, total: samples, bounds: boundsOfLine(scope.rowOf[id], samples) },
       h("span", "named", isStale && tag("edited", hint, "warning"), h("code", "clip", ...source)),
       h(
         "span",
         { class: "clip faint optional", title: report.fullName(id) },
-        `${report.place(place)} in ${report.name(id)}`,
+        `${report.place(place)} in ${within(report.data.functions[id], NAME_CHARACTERS)}`,
       ),
     );
   });

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, percent, visible } from "../format.js";
+import { label } from "../names.js";
 import { figureRow, tag } from "../parts.js";
 
 /** @import { FastMemory } from "../types.js" */
@@ -13,7 +14,7 @@ export function fastMemory({ busySamples, summary, remarks, rows, omitted }) {
   const ranking = rows.map((it) =>
     figureRow(
       "candidate",
-      [h("span", "clip", visible(it.name)), it.isChosen && tag("chosen")],
+      [label(it), it.isChosen && tag("chosen")],
       [
         percent(it.samples, busySamples),
         count(it.bytes),

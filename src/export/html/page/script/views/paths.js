@@ -6,7 +6,9 @@ import { count, percent, range } from "../format.js";
 import { Grid, cell, headingRow, setWidths } from "../grid.js";
 import { partPicker } from "../narrowing.js";
 import { Outline } from "../outline.js";
-import { NOTHING, directionSwitch, empty, inferred, meter, tag } from "../parts.js";
+import { NOTHING, directionSwitch, empty, inferred, meter, searchBox, tag } from "../parts.js";
+import { searchResult } from "../search.js";
+import { toFunction } from "../steps.js";
 
 /** @import { Line } from "../outline.js" */
 /** @import { Report } from "../report.js" */
@@ -14,7 +16,8 @@ import { NOTHING, directionSwitch, empty, inferred, meter, tag } from "../parts.
 /** @import { State, View } from "../types.js" */
 /** @import { PathNode } from "../tree.js" */
 
-const INDENT_PIXELS = 14;
+/** A path is indented by a level for so many pixels of the window's width. */
+const PIXELS_FOR_A_LEVEL = 56;
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function pathsView(report, store) {
@@ -37,7 +40,7 @@ export function pathsView(report, store) {
 
   /** A deep path starts again at the left, and says how many levels that leaves out. @param {Line} line */
   function nameOf({ depth, node, folded, edge }) {
-    const levels = clamp(Math.floor(innerWidth / 4 / INDENT_PIXELS), 4, 40);
+    const levels = clamp(Math.floor(innerWidth / PIXELS_FOR_A_LEVEL), 4, 40);
     const skipped = depth - (depth % levels);
     const isBranch = folded || (node && outline.isBranch(node));
     const name = cell(
@@ -48,7 +51,7 @@ export function pathsView(report, store) {
       node?.isInferred && inferred(),
       edge &&
         tag("own caller", `In recursion, calls are counted but no ${report.noun} follows them`),
-      skipped > 0 && tag(`level ${depth + 1}`),
+      skipped > 0 && tag(`level ${depth + 1}`, undefined, "level"),
     );
     assign(name, { "--depth": depth - skipped });
     return name;
@@ -107,6 +110,7 @@ export function pathsView(report, store) {
     const isBranch = line.node && outline.isBranch(line.node);
     const attributes = {
       class: line.node ? "row" : line.folded ? "row remainder" : "row faint",
+      "data-match": outline.isMatch(line) ? "" : null,
       "aria-level": line.depth + 1,
       "aria-expanded": line.folded ? false : isBranch ? outline.isOpen(line) : null,
     };
@@ -145,6 +149,12 @@ export function pathsView(report, store) {
     },
   });
 
+  const search = searchBox(store, () => {
+    grid.element.focus();
+    const first = lines.find((line) => outline.isMatch(line))?.node;
+    if (first) select(first);
+  });
+  const status = h("span", { class: "faint", role: "status" });
   const direction = directionSwitch(store);
   const picker = partPicker(report, store);
   const reroot = button("", () =>
@@ -162,7 +172,13 @@ export function pathsView(report, store) {
   /** @param {State} state */
   function update(state) {
     const tree = report.tree(state);
-    if (outline?.tree !== tree) outline = new Outline(tree, report, state.root !== null);
+    const isNew = outline?.tree !== tree || outline.search !== state.search;
+    if (isNew) {
+      outline = new Outline(tree, report, state);
+      fill(status, searchResult(report, tree.scope, state.search));
+    }
+    search.value = state.search;
+    note.hidden = state.search !== "";
     const selected = tree.selected(state);
     lines = outline.lines(selected);
     direction.update(state);
@@ -173,18 +189,29 @@ export function pathsView(report, store) {
     grid.element.hidden = lines.length === 0;
     const reason = state.root === null ? NOTHING : `${report.name(state.root)} did not run here.`;
     fill(nothing, lines.length === 0 && empty("No call paths", reason));
-    grid.show(lines.length, selected ? lines.findIndex(({ node }) => node === selected) : -1);
+    const cursor = selected ? lines.findIndex(({ node }) => node === selected) : -1;
+    const isFinding = isNew && state.search && !outline.isMatch({ node: selected });
+    grid.show(
+      lines.length,
+      cursor,
+      isFinding ? lines.findIndex((it) => outline.isMatch(it)) : cursor,
+    );
   }
-  const toolbar = h("div", "toolbar", direction.element, picker.element, reroot, note);
+  const toolbar = h(
+    "div",
+    "toolbar",
+    search,
+    direction.element,
+    picker.element,
+    reroot,
+    status,
+    note,
+  );
   return {
     element: h("div", "view paths", toolbar, grid.element, nothing, footer),
     focus: grid.element,
     update,
-    onward({ fn }) {
-      const id = fn ?? outline.tree.hotPath().at(outline.tree.up ? 0 : -1)?.id ?? -1;
-      const label = fn === null ? "Hottest function" : "Function";
-      return id < 0 ? null : { label, to: { view: "functions", fn: id } };
-    },
+    onward: (state) => toFunction(report, state),
     keys: { u: direction.toggle },
   };
 }

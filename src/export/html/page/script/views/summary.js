@@ -1,9 +1,12 @@
 // What was measured, whether to trust it, and where the time went.
 
 import { fill, h } from "../dom.js";
+import { filterNotes } from "../doubts.js";
 import { count, counted, visible } from "../format.js";
+import { gateBox } from "../gate.js";
 import { isWhole, partName, partPicker } from "../narrowing.js";
-import { empty, facts, findingBoxes } from "../parts.js";
+import { empty, facts, findingBoxes, meter } from "../parts.js";
+import { toFunction } from "../steps.js";
 import { ofBase } from "./changes.js";
 import { hotFunctions, hotLines, hotPath } from "./hottest.js";
 import { fastMemory } from "./memory.js";
@@ -50,19 +53,28 @@ export function summaryView(report, store) {
     picker.update(state);
     toolbar.hidden = picker.element.hidden;
     const findings = report.findings();
+    // The checks were made of the whole. A part may be better or worse.
+    const whole = isWhole(state)
+      ? undefined
+      : report.recording
+        ? "the whole recording"
+        : "all profiles together";
     const remarks =
       findings.length > 0
-        ? findingBoxes(findings)
-        : [h("p", "faint", "None: no check found a reason to doubt these numbers.")];
-    const verdict = section("findings", "Findings", "", remarks);
+        ? findingBoxes(findings, whole)
+        : [h("p", "faint", `None: no check found a reason to doubt ${whole ?? "these numbers"}.`)];
+    const aside = whole ? `not narrowed to ${partName(report, state)}` : "";
+    const verdict = section("findings", "Findings", aside, remarks);
     const isUrgent = findings.some((finding) => finding.isWarning);
     const body = isUrgent ? [verdict, ...hot(state)] : [...hot(state), verdict];
     fill(
       sheet,
+      gateBox(report),
       load(report, state),
       figures(report, state),
       notes(report, state),
       ...body,
+      states(report, state),
       ...kernel(report, state),
       memory,
       about(report),
@@ -72,7 +84,7 @@ export function summaryView(report, store) {
     element: h("div", "view summary", toolbar, scroller),
     focus: scroller,
     update,
-    onward: () => null,
+    onward: (state) => toFunction(report, state),
   };
 }
 
@@ -82,11 +94,34 @@ function section(classes, title, aside, rows) {
   return rows.length > 0 && h("section", classes, heading, ...rows);
 }
 
+/** As `--by state`, if there is more than one. @param {Report} report @param {State} state */
+function states(report, state) {
+  const all = report.recording?.samplesByState(state) ?? [];
+  const rows = all.map(([name, samples]) => {
+    const share = meter(0, samples, report.scope(state).samples);
+    return h(
+      "div",
+      "row",
+      h("span", {}, name),
+      share,
+      h("span", "number faint", report.time(samples)),
+    );
+  });
+  return section("states", "States", report.cost, all.length > 1 ? rows : []);
+}
+
 /** A chosen thread narrows these, but a span does not. @param {Report} report @param {State} state */
-function kernel({ data: { tasks, stackUse } }, { thread }) {
+function kernel({ data: { tasks, stackUse } }, { thread, span }) {
+  const caveat = span && ", not narrowed to the span";
   return [
-    tasks && section("tasks", "Tasks", `in all ${tasks.length}`, taskRows(tasks, thread)),
-    stackUse && section("stacks", "Stacks", "in bytes, over the whole recording", stackRows(stackUse, thread)),
+    tasks && section("tasks", "Tasks", `in all ${tasks.length}${caveat}`, taskRows(tasks, thread)),
+    stackUse &&
+      section(
+        "stacks",
+        "Stacks",
+        "in bytes, over the whole recording",
+        stackRows(stackUse, thread),
+      ),
   ];
 }
 
@@ -101,7 +136,11 @@ function load(report, state) {
 /** What the numbers leave out or hide. @param {Report} report @param {State} state */
 function notes(report, state) {
   const events = report.data.recording?.otherEvents;
-  const all = [events && `${capital(events)}.`, report.data.flaw, ...report.scope(state).notes];
+  const all = [
+    events && `${capital(events)}.`,
+    report.data.flaw,
+    ...filterNotes(report, report.scope(state)),
+  ];
   const lines = all.flatMap((note) => (note ? [h("p", {}, visible(note))] : []));
   return lines.length > 0 && h("div", "remarks faint", ...lines);
 }
@@ -114,18 +153,25 @@ function capital(text) {
 /** @param {Report} report @param {State} state */
 function figures(report, state) {
   const { data } = report;
-  const { samples, rows } = report.scope(state);
+  const scope = report.scope(state);
+  const { samples, rows, bounds } = scope;
+  const isEstimate = !scope.confirms(bounds, samples);
+  /** @param {(samples: number) => string} write */
+  const whole = (write) =>
+    isEstimate ? `${write(bounds.least)} to ${write(bounds.most)}` : write(samples);
   const calls = rows.reduce((sum, row) => sum + (row.calls ?? 0), 0);
   const rate = data.unit === "seconds" ? `${count(data.rate)} Hz` : "unknown";
   const { recording } = report;
   const byThread = recording?.samplesByThread(state.span).all ?? [];
   const threads = byThread.filter((it, at) => it > 0 && recording?.threads[at].isThread).length;
-  const amount = [report.quantity(samples), recording?.waitingIn(state)].filter(Boolean).join(" ");
+  const amount = [whole((it) => report.quantity(it)), recording?.waitingIn(state)]
+    .filter(Boolean)
+    .join(" ");
   const change = data.diff?.whole;
   const figures = {
     [`${report.timeTitle} ${data.isFiltered ? "after filters" : "sampled"}`]:
       data.unit !== "samples" && amount,
-    Samples: data.countsSamples && count(Math.round(samples)),
+    Samples: data.countsSamples && whole((it) => count(Math.round(it))),
     Rate: data.countsSamples && data.isTime && rate,
     Functions: count(rows.length),
     Threads: threads > 1 && state.thread === null && count(threads),

@@ -1,11 +1,13 @@
 // Heat maps of threads and of functions over time or across profiles, under a row of activity.
 
 import { assign, button, fill, h, largest, onKeys } from "../dom.js";
+import { filterNotes, footnote } from "../doubts.js";
 import { count, percent, visible } from "../format.js";
 import { Grid, cell } from "../grid.js";
 import { WHOLE, narrowing, partPicker } from "../narrowing.js";
-import { legend, searchBox, tag } from "../parts.js";
+import { legend, searchBox, selfShare, tag } from "../parts.js";
 import { selecting } from "../state.js";
+import { toPath } from "../steps.js";
 import { dumpsChart } from "../timeline/dumps.js";
 import { columnUnder, listenToDrags, stripOf } from "../timeline/pointer.js";
 import { secondsChart } from "../timeline/seconds.js";
@@ -13,7 +15,7 @@ import { barStrip, heatStrip } from "../timeline/strip.js";
 
 /** @import { Report } from "../report.js" */
 /** @import { Store } from "../state.js" */
-/** @import { Chart, Dumps, State, View } from "../types.js" */
+/** @import { Chart, Dumps, Part, State, View } from "../types.js" */
 
 /** A column this wide has room for its number. */
 const NUMBERED_PIXELS = 56;
@@ -30,6 +32,7 @@ export function timelineView(report, store) {
   let byThread = { all: [], waiting: [] };
   let busiestThread = 0;
 
+  const narrow = (/** @type {Partial<Part>} */ part) => narrowing(report, store.state, part);
   /** @param {Element} strip @param {MouseEvent} event */
   const column = (strip, event) => columnUnder(strip, event, chart.activity.length);
 
@@ -69,16 +72,22 @@ export function timelineView(report, store) {
 
   const ruler = explain(h("div", "strip ruler"), () => chart.activity);
   ruler.addEventListener("click", (event) => {
-    const part = chart.click?.(column(ruler, event));
-    const isNew = part && part.profile !== store.state.profile;
-    store.adjust(narrowing(isNew ? part : { profile: null, span: "" }));
+    const at = column(ruler, event);
+    const isNew = !recording && at !== store.state.profile;
+    store.go(narrow(isNew ? chart.cell(at) : { profile: null, span: "" }));
   });
+
+  /** The part that a click on a row's strip chooses. A blank cell chooses none. @param {MouseEvent | undefined} event @param {(number[] | undefined)[]} rows */
+  function cellUnder(event, ...rows) {
+    const strip = stripOf(event);
+    const at = event && strip ? column(strip, event) : -1;
+    return rows.some((values) => values?.[at]) ? chart.cell(at) : undefined;
+  }
 
   const [tracks, order] = [recording?.threads ?? [], recording?.order ?? []];
   const threads = new Grid({
     id: "threads",
     label: `Threads by ${report.cost}`,
-    rowHeight: 22,
     heading: headingOf("Thread", h("div")),
     draw(index) {
       const thread = order[index];
@@ -102,19 +111,22 @@ export function timelineView(report, store) {
       return element;
     },
     pick(index, event) {
-      const isAgain = event && !stripOf(event) && order[index] === store.state.thread;
-      store.adjust({ ...selecting(null), thread: isAgain ? null : order[index] });
+      const thread = order[index];
+      const isAgain = event && !stripOf(event) && thread === store.state.thread;
+      const cell = cellUnder(event, chart.threads[thread], chart.waiting[thread]);
+      const changes = { ...selecting(null), ...cell, thread: isAgain ? null : thread };
+      if (event) store.go(changes);
+      else store.nudge(changes);
     },
   });
 
   const functions = new Grid({
     id: "timeline",
     label: `Self ${report.cost} by function`,
-    rowHeight: recording ? 22 : 28,
     heading: headingOf(`Function, by self ${report.cost}`, h("div")),
     draw(index) {
       const [id, scope] = [ids[index], report.scope(store.state)];
-      const share = percent(scope.rowOf[id]?.self ?? 0, scope.samples);
+      const share = selfShare(scope.rowOf[id], scope.samples);
       return row(
         report.named(id),
         share,
@@ -124,15 +136,21 @@ export function timelineView(report, store) {
       );
     },
     pick(index, event) {
-      const strip = stripOf(event);
-      const part = event && chart.click && (strip ? chart.click(column(strip, event)) : WHOLE);
-      store.adjust({ ...selecting(ids[index]), ...part });
+      const id = ids[index];
+      const isOnName = event && !stripOf(event);
+      const part =
+        isOnName && !recording
+          ? WHOLE
+          : cellUnder(event, chart.selfTime(id), chart.waitingTime?.(id));
+      // Back then returns to the chosen part, and not to before it.
+      if (part || store.state.fn === null) store.go({ ...selecting(id), ...part });
+      else store.adjust(selecting(id));
     },
   });
 
   /** @param {number} by */
   const move = (by) => (/** @type {KeyboardEvent} */ event) =>
-    store.adjust(narrowing(chart.move(store.state, by, event.shiftKey)));
+    store.nudge(narrow(chart.move(store.state, by, event.shiftKey)));
   for (const { element } of [threads, functions])
     onKeys(element, { ArrowLeft: move(-1), ArrowRight: move(1) });
 
@@ -148,6 +166,7 @@ export function timelineView(report, store) {
   const scale = h("span", "aside optional");
   const top = h("div", "overview", headingOf("Activity", ruler));
   const toolbar = h("div", "toolbar", search, picker.element, zoom, reset, status, scale);
+  const footer = h("div", "notes");
   const kind = recording ? "recording" : "dumps";
   const element = h(
     "div",
@@ -156,6 +175,7 @@ export function timelineView(report, store) {
     top,
     threads.element,
     functions.element,
+    footer,
   );
   threads.element.hidden = order.length < 2;
 
@@ -168,7 +188,7 @@ export function timelineView(report, store) {
     listenToDrags(element, {
       columns: () => chart.activity.length,
       show: (start, end) => markColumns([start, end]),
-      finish: (start, end) => store.go(narrowing({ ...chart.drag?.(start, end) })),
+      finish: (start, end) => store.go(narrow({ ...chart.drag?.(start, end) })),
       cancel: () => markColumns(chart.selection(store.state)),
     });
   }
@@ -215,6 +235,7 @@ export function timelineView(report, store) {
     const selection = chart.selection(state);
     const advice = selection || state.thread !== null ? "" : chart.advice;
     fill(status, ids.length > 0 ? advice : "No sampled function to show.");
+    fill(footer, footnote(filterNotes(report, report.scope(state))));
     markColumns(selection);
     threads.show(order.length, order.indexOf(state.thread ?? -1));
     functions.show(ids.length, ids.indexOf(state.fn ?? -1));
@@ -223,7 +244,7 @@ export function timelineView(report, store) {
     element,
     focus: functions.element,
     update,
-    onward: () => ({ label: "Call path", to: { view: "paths", up: false, root: null } }),
+    onward: (state) => toPath(report, state),
     keys: { " ": zoomIn },
   };
 }

@@ -2,8 +2,9 @@
 
 import { button, fill, h } from "../dom.js";
 import { count, counted, fixed, ratio, signed, tidy, visible } from "../format.js";
+import { label } from "../names.js";
 import { WHOLE } from "../narrowing.js";
-import { link } from "../parts.js";
+import { link, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { costOf, ofBase } from "./changes.js";
 
@@ -42,11 +43,16 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
     Now: ({ after }) => costOf(report, after),
   };
 
-  /** @param {Change} change @param {boolean} isMarked */
-  function nameOf({ id, name, mark }, isMarked) {
-    const text = visible(name) + (isMarked && mark ? ` (${mark})` : "");
-    if (id === null) return text;
-    return link(store, { view: "functions", ...WHOLE, ...selecting(id) }, "", text);
+  /** A path opens to all its functions. @param {Change} change @param {boolean} isMarked */
+  function nameOf(change, isMarked) {
+    const { id, mark, steps } = change;
+    if (steps) {
+      const list = h("ol", "name", ...steps.map((step) => h("li", {}, visible(step))));
+      return h("details", {}, h("summary", "named", label(change)), list);
+    }
+    const name = [label(change), isMarked && mark && tag(mark)];
+    if (id === null) return h("span", "named", ...name);
+    return link(store, { view: "functions", ...WHOLE, ...selecting(id) }, "named", ...name);
   }
 
   /** A column with nothing in it is left out. @param {string} title @param {Change[]} changes @param {Numbers} numbers */
@@ -59,7 +65,7 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
     const row = (change) => {
       const cells = columns.map(([title, write]) => h("td", classesOf(title), write(change)));
       const tone = numbers.Change(change).startsWith("+") ? "slower" : "faster";
-      return h("tr", tone, ...cells, h("td", "name", nameOf(change, numbers === CALLS)));
+      return h("tr", tone, ...cells, h("td", "subject", nameOf(change, numbers === CALLS)));
     };
     const titles = columns.map(([title]) => h("th", classesOf(title), title));
     const head = h("thead", {}, h("tr", {}, ...titles, h("th", {}, subject)));
@@ -72,7 +78,7 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
     const note = "A change is an estimate where a range is shown. The truth lies in the range.";
     return h(
       "section",
-      {},
+      { "data-subject": subject },
       h("h2", {}, visible(title)),
       h("table", {}, head, body),
       changes.length > FIRST_ROWS && more,
@@ -88,7 +94,7 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
     byCalls &&
       table(
         `Changes in calls, to ${counted(byCalls.length, "function")}`,
-        [{ ...whole, name: "(all)", mark: null }, ...byCalls],
+        [{ ...whole, name: "(all)" }, ...byCalls],
         CALLS,
       ),
   ];

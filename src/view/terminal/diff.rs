@@ -1,14 +1,11 @@
 //! `--diff`.
 
-mod instances;
-
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
-use super::table::{Cell, Tone};
+use super::table::{Cell, LAST, Tone};
 use super::text::{amount, bar, count, counted};
 use crate::base::numbers::{percent, tidy};
 use crate::model::diff::{Basis, Change, Diff};
-use instances::Instances;
 
 const MOST_ROWS: usize = 20;
 /// Those within noise only fill the table up to this many.
@@ -53,12 +50,10 @@ impl Page<'_, '_> {
 
         let growths = shown.iter().copied().chain([&diff.whole]);
         let largest = growths.map(|it| it.growth().abs()).fold(0.0, f64::max);
-        let row = |change, instance, name| self.time_row(diff, change, largest, instance, name);
-        let mut rows = vec![row(&diff.whole, Cell::default(), Tone::Strong.of("(all)"))];
-        let instances = Instances::among(&diff.functions, self.screen);
+        let row = |change, name| self.time_row(diff, change, largest, name);
+        let mut rows = vec![row(&diff.whole, Tone::Strong.of("(all)"))];
         for change in &shown {
-            rows.push(row(change, instances.mark(change), label(change).into()));
-            let instances = Instances::among(&change.inlined, self.screen);
+            rows.push(row(change, label(change).into()));
             for (part, number) in change.inlined.iter().zip(1..) {
                 let branch = if number == change.inlined.len() {
                     "└ "
@@ -66,7 +61,7 @@ impl Page<'_, '_> {
                     "├ "
                 };
                 let name = Cell::from(format!("{} (inlined)", part.name));
-                rows.push(row(part, instances.mark(part), name.after(branch.into())));
+                rows.push(row(part, name.after(branch.into())));
             }
         }
         rows.extend(folded(with_time - shown.len(), "more"));
@@ -74,24 +69,16 @@ impl Page<'_, '_> {
             ("Change", Number, 0),
             ("", Text, 2),
             ("Verdict", Text, 0),
-            ("Base", Number, 4),
-            ("Now", Number, 5),
+            ("Base", Number, LAST),
+            ("Now", Number, LAST),
             ("Noise", Number, 1),
             ("Calls", Number, 3),
-            ("Instance", Text, 0),
             ("Function", Name, 0),
         ];
         self.table(columns, rows);
     }
 
-    fn time_row(
-        &self,
-        diff: &Diff,
-        change: &Change,
-        largest: f64,
-        instance: Cell,
-        name: Cell,
-    ) -> [Cell; 9] {
+    fn time_row(&self, diff: &Diff, change: &Change, largest: f64, name: Cell) -> [Cell; 8] {
         let is_time = self.model.unit().is_time();
         let (tone, verdict) = match change.growth() {
             0.0 => (Tone::Faint, "same"),
@@ -109,7 +96,6 @@ impl Page<'_, '_> {
             time(change.new.time).into(),
             Tone::Faint.of(noise.unwrap_or_default()),
             more_calls(change).into(),
-            instance,
             name,
         ]
     }
@@ -167,8 +153,8 @@ impl Page<'_, '_> {
         let columns = [
             ("Change", Number, 0),
             ("Range", Number, 0),
-            ("Base", Number, 1),
-            ("Now", Number, 2),
+            ("Base", Number, LAST),
+            ("Now", Number, LAST),
             (heading, Name, 0),
         ];
         self.table(columns, rows.collect());
@@ -178,7 +164,7 @@ impl Page<'_, '_> {
         let changed = diff.by_calls();
         let functions = counted(changed.len() as u64, "function");
         self.title(&format!("Changes in calls, to {functions}"));
-        let row = |change: &Change, instance, name| {
+        let row = |change: &Change, name| {
             let [base, new] = [change.base, change.new].map(|side| side.calls.unwrap_or(0));
             let tone = if new > base { Tone::Bad } else { Tone::Good };
             let share = percent(new as f64 - base as f64, base as f64);
@@ -190,22 +176,19 @@ impl Page<'_, '_> {
                 count(base).into(),
                 count(new).into(),
                 Tone::Faint.of(noise.unwrap_or_default()),
-                instance,
                 name,
             ]
         };
-        let mut rows = vec![row(&diff.whole, Cell::default(), Tone::Strong.of("(all)"))];
-        let instances = Instances::among(&diff.functions, self.screen);
+        let mut rows = vec![row(&diff.whole, Tone::Strong.of("(all)"))];
         let shown = changed.iter().take(MOST_ROWS);
-        rows.extend(shown.map(|it| row(it, instances.mark(it), label(it).into())));
+        rows.extend(shown.map(|it| row(it, label(it).into())));
         rows.extend(folded(changed.len().saturating_sub(MOST_ROWS), "more"));
         let columns = [
             ("Change", Number, 0),
-            ("Of own", Number, 4),
-            ("Base", Number, 2),
-            ("Now", Number, 3),
+            ("Of own", Number, 2),
+            ("Base", Number, LAST),
+            ("Now", Number, LAST),
             ("Noise", Number, 1),
-            ("Instance", Text, 0),
             ("Function", Name, 0),
         ];
         self.table(columns, rows);
