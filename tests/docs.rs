@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use support::{run, stdout};
+use support::{Run, rgprof, stdout};
 
 fn root() -> PathBuf {
     env!("CARGO_MANIFEST_DIR").into()
@@ -62,7 +62,7 @@ fn the_compatibility_page_has_a_row_for_every_gnu_flag() {
     }
 }
 
-/// In a `console` block, `$ rgprof ARGS` is followed by its output. A line of `...` skips lines.
+/// In a `console` block, `$ [NAME=VALUE] rgprof ARGS` is followed by its output. A line of `...` skips lines.
 #[test]
 fn examples_are_real_output() {
     let pages = fs::read_dir(root().join("docs"))
@@ -78,10 +78,17 @@ fn examples_are_real_output() {
             .map(|rest| rest.split("```").next().unwrap());
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-            let arguments = command
-                .strip_prefix("rgprof ")
+            let (variables, arguments) = command
+                .split_once("rgprof ")
                 .unwrap_or_else(|| panic!("{page:?}: {command}"));
-            let run = run(root(), &arguments.replace('\'', ""));
+            let variables = variables
+                .split_whitespace()
+                .map(|it| it.split_once('=').unwrap());
+            let mut rgprof = rgprof(root());
+            rgprof
+                .envs(variables)
+                .args(arguments.replace('\'', "").split_whitespace());
+            let run = Run::from(rgprof.output().unwrap());
             let output = run.out + &run.err;
             assert!(
                 shows(shown, &output),

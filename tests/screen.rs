@@ -153,6 +153,22 @@ fn instances_of_a_template_are_told_apart_beside_base_and_now() {
     );
 }
 
+#[test]
+fn what_must_stay_of_a_name_goes_on_in_a_second_line() {
+    let class = |it| format!("AnExtremelyLongNameOfAClassThat{it}AllDayAndAllNight");
+    let stacks = ["Reads", "Writes"]
+        .map(|it| (50, format!("app::{}::handle_the_next_request:1", class(it))));
+    let text = at_width(&recorded(&stacks), 60, "--top");
+    assert!(text.lines().all(|it| it.chars().count() <= 60), "{text}");
+    let joined = text.replace([' ', '\n'], "");
+    for kind in ["Reads", "Writes"] {
+        assert!(
+            joined.contains(&format!("{}::handle_the_next_request", class(kind))),
+            "{text}"
+        );
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod pager {
     use std::fs::{self, File};

@@ -111,8 +111,8 @@ fn screen(views: &Views) -> Screen {
     let width = (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from);
     Screen {
         width,
-        // A script gets every frame, unless `COLUMNS` shows that its text is for a screen.
-        folds_trees: is_terminal || width < PIPE_WIDTH,
+        // A narrow `COLUMNS` shows that even piped text is meant for a screen.
+        is_for_reading: is_terminal || width < PIPE_WIDTH,
         has_color: match views.color {
             ColorChoice::Auto => is_terminal && allows_color,
             choice => choice == ColorChoice::Always,

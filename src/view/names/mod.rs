@@ -69,7 +69,7 @@ impl<'n> Name<'n> {
             keep(&mut self.0[at]);
             let joint = self.0[..at].last_mut();
             joint
-                .filter(|it| it.is_joint() && it.part != Turn::Mark)
+                .filter(|it| it.is_joint() && it.part != Turn::Mark && it.turn != Turn::Signature)
                 .map(keep);
         }
         let phrases =

@@ -90,6 +90,7 @@ fn what_tells_two_names_apart_stays() {
         shortest(["main → a → ns::sort → tick", "main → b → ns::sort → tick"]),
         ["… → a → … → tick", "… → b → … → tick"]
     );
+    assert_eq!(shortest(["int f<1>(int)", "g"]), ["f<…>(…)", "g"]);
     let tests = [
         "reads_a_header_that_is_short_and_refuses_it",
         "reads_a_header_that_is_empty_and_refuses_it",

@@ -27,8 +27,8 @@ pub(crate) struct Screen {
     pub has_color: bool,
     /// Whole paths, not only file names (`-L`).
     pub shows_paths: bool,
-    /// Chains and recursion take one line each.
-    pub folds_trees: bool,
+    /// Trees are folded, and a name may take a second line. A script gets a line for each frame.
+    pub is_for_reading: bool,
 }
 
 /// Views of one model, one after another.

@@ -89,7 +89,7 @@ impl Cell {
     }
 
     /// With its lead, in `room` columns. What must stay of a `name` may need more than one line.
-    fn fitted(&self, room: usize, name: Option<&Name<'_>>) -> String {
+    fn fitted(&self, room: usize, name: Option<&Name<'_>>, screen: Screen) -> String {
         let Self { lead, text, .. } = self;
         let for_text = room.saturating_sub(lead.width()).max(NARROWEST);
         let lines = match name {
@@ -100,7 +100,8 @@ impl Cell {
                 let short = short.unwrap_or_else(|| name.own_word());
                 return cut_end(&format!("{lead}{short}"), room);
             }
-            Some(name) => wrap_name(&name.within(for_text), for_text),
+            Some(name) if screen.is_for_reading => wrap_name(&name.within(for_text), for_text),
+            Some(name) => vec![name.within(for_text)],
             None => vec![cut_end(text, for_text)],
         };
         let stem = |c| {
@@ -191,7 +192,7 @@ impl Page<'_, '_> {
             table.add_row(shown.iter().map(|&at| {
                 let cell = &row[at];
                 let text = match is_main(at) {
-                    true => cell.fitted(room, names.get(number)),
+                    true => cell.fitted(room, names.get(number), self.screen),
                     false => cut_middle(&cell.text, WIDEST_SIDE_COLUMN),
                 };
                 let tone = if text.is_empty() {
@@ -208,16 +209,17 @@ impl Page<'_, '_> {
                 column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        let lines = table.lines().chain(std::iter::repeat(String::new()));
-        for (mut line, row) in lines.zip(rows()) {
-            if let Some(Cell {
-                lead, text, tone, ..
-            }) = uncut.map(|at| &row[at])
-            {
-                line += &tone.paint(&format!("{lead}{text}"), self.screen);
+        let mut lines = Vec::from_iter(table.lines());
+        if let Some(at) = uncut {
+            lines.resize(rows().count(), String::new());
+            for (line, cell) in lines.iter_mut().zip(rows().map(|row| &row[at])) {
+                *line += &cell
+                    .tone
+                    .paint(&format!("{}{}", cell.lead, cell.text), self.screen);
             }
-            self.text.extend([line.trim_end(), "\n"]);
         }
+        self.text
+            .extend(lines.iter().flat_map(|line| [line.trim_end(), "\n"]));
     }
 }
 

@@ -52,7 +52,7 @@ impl Page<'_, '_> {
                 most_nodes,
                 unfolds_cycles_once: true,
                 needs_bounds: true,
-                folds_below: Some(noticeable).filter(|&it| it > 0.0 && self.screen.folds_trees),
+                folds_below: Some(noticeable).filter(|&it| it > 0.0 && self.screen.is_for_reading),
             },
         );
         if tree.nodes.is_empty() {

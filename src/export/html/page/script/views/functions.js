@@ -104,6 +104,8 @@ export function functionsView(report, store) {
   const picker = partPicker(report, store);
   const footer = h("div", "notes");
   const aside = h("aside", { class: "details", "aria-label": "Selected function" });
+  /** @type {{scope?: import("../scope.js").Scope, fn?: number | null}} */
+  let detailed = {};
 
   /** @param {State} state */
   function update(state) {
@@ -111,7 +113,10 @@ export function functionsView(report, store) {
     picker.update(state);
     aside.hidden = scope().rows.length === 0;
     fill(footer, doubts(report, scope()));
-    fill(aside, ...details(report, store));
+    // Callers and callees take a pass over the graph, which a sort or a search does not need.
+    if (detailed.scope !== scope() || detailed.fn !== state.fn)
+      fill(aside, ...details(report, store));
+    detailed = { scope: scope(), fn: state.fn };
     table.update(
       scope().rows,
       state,
