@@ -54,7 +54,7 @@ test("a callee in a recursion has its share", () => {
       "90.0%",
       "90.0%",
     ]);
-    await assertNeighbours(page, scratch, file, "odd");
+    await assertNeighbours(page, scratch, file, "odd", await page.rows("functions"));
   });
 });
 

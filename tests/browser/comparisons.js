@@ -42,29 +42,19 @@ export function assertWithin(percent, text, message = "") {
   );
 }
 
-/** The callers and callees of the function that Functions shows are the first level of its trees. */
-export async function assertNeighbours(page, folder, words, name) {
-  for (const [title, flag] of [
-    ["Callers", "--callers"],
-    ["Callees", "--call-paths"],
-  ]) {
-    const nodes = [...tree(folder, `${words} ${flag}=${name} --min-percent 0`)];
-    const isMember = /^<cycle/.test(
-      tree(folder, `${words} --call-paths=${name}`).keys().next().value,
-    );
-    const cycle = (way) => way.match(/<cycle \d+>$/)?.[0];
-    const own = isMember ? cycle(nodes.map(([way]) => way).find(cycle)) : undefined;
-    const members = new Set(
-      (await page.rows("functions"))
-        .filter(({ tags }) => tags.includes(own?.slice(1, -1)))
-        .map((it) => it.name),
-    );
-    const printed = nodes
-      .map(([way, row]) => [way.split(" > "), row])
-      .filter(([way]) =>
-        isMember ? title === "Callees" && !members.has(way.at(-1)) : way.length === 2,
-      )
-      .filter(([way]) => way.at(-2) === name)
+/** The callers and callees of the function that Functions shows are the first level of its trees. `rows` are those of Functions. */
+export async function assertNeighbours(page, folder, words, name, rows) {
+  const cycleOf = (name) =>
+    rows.find((it) => it.name === name)?.tags.find((it) => /^cycle/.test(it));
+  const cycle = cycleOf(name);
+  // The tree of a cycle's member starts at the cycle, and its callers have only their counts.
+  const isNeighbour = (way) =>
+    way.at(-2) === name && (cycle ? cycleOf(way.at(-1)) !== cycle : way.length === 2);
+  const lists = { Callees: "--call-paths", ...(!cycle && { Callers: "--callers" }) };
+  for (const [title, flag] of Object.entries(lists)) {
+    const printed = [...tree(folder, `${words} ${flag}=${name} --min-percent 0`)]
+      .map(([way, row]) => [way.replaceAll(REPEAT, "").split(" > "), row])
+      .filter(([way]) => isNeighbour(way))
       .map(([way, row]) => [
         way.at(-1),
         row.Calls ?? "",
@@ -72,7 +62,7 @@ export async function assertNeighbours(page, folder, words, name) {
         row["Of parent"] ?? "",
       ]);
     const shown = (await page.cells(`[aria-label=${title}] a.row`))
-      .filter(([, , total, share]) => total || (share !== "recursive" && !isMember))
+      .filter((cells) => cells.at(-1) !== "recursive")
       .map(([name, calls, total, share]) => [
         name.replace(/.*(cycle \d+)$/, "<$1>"),
         calls,

@@ -50,9 +50,10 @@ async function namesOf(page) {
 async function assertViews(page, words, names, part = "") {
   await page.go(part);
   await assertFunctions(page, scratch, words);
-  for (const { name } of await page.rows("functions")) {
+  const rows = await page.rows("functions");
+  for (const { name } of rows) {
     await page.go(`${part}&view=functions&fn=${names.indexOf(name)}`);
-    await assertNeighbours(page, scratch, words, name);
+    await assertNeighbours(page, scratch, words, name, rows);
   }
   await page.go(`${part}&view=paths`);
   await assertTree(page, scratch, `${words} --call-paths --min-percent 0`);
