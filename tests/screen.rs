@@ -175,17 +175,13 @@ mod pager {
     use std::io::Read;
     use std::process::Command;
 
-    use rustix::{pty, termios};
+    use rustix::termios;
 
-    use crate::support::{fixture, stdout};
+    use crate::support::{fixture, stdout, terminal};
 
     /// What reaches a terminal of 24 lines, and what reaches a pager that only keeps its input.
     fn on_terminal(arguments: &str, pager: Option<&str>) -> (String, Option<String>) {
-        let ours = pty::openpt(
-            pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC,
-        )
-        .unwrap();
-        pty::unlockpt(&ours).unwrap();
+        let (mut ours, path) = terminal::open();
         let size = termios::Winsize {
             ws_row: 24,
             ws_col: 160,
@@ -193,7 +189,6 @@ mod pager {
             ws_ypixel: 0,
         };
         termios::tcsetwinsize(&ours, size).unwrap();
-        let path = pty::ptsname(&ours, []).unwrap().into_string().unwrap();
         let theirs = || File::options().write(true).open(&path).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let kept = folder.path().join("kept");
@@ -209,7 +204,7 @@ mod pager {
             .unwrap();
         let mut shown = Vec::new();
         // Reading ends in an error once the other side is closed.
-        let _ = File::from(ours).read_to_end(&mut shown);
+        let _ = ours.read_to_end(&mut shown);
         assert!(child.wait().unwrap().success());
         (
             String::from_utf8(shown).unwrap().replace("\r\n", "\n"),

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
+use anstream::adapter::strip_str;
 use unicode_width::UnicodeWidthStr;
 
 /// What a shell exits with if it cannot run a command.
@@ -76,12 +77,6 @@ fn in_shell(line: &OsStr) -> Command {
     command
 }
 
-/// Our only escape sequences are styles, which end in `m`.
 fn width_without_colour(line: &str) -> usize {
-    let mut parts = line.split('\x1b');
-    let plain = parts.next().map_or(0, str::width);
-    plain
-        + parts
-            .filter_map(|it| Some(it.split_once('m')?.1.width()))
-            .sum::<usize>()
+    strip_str(line).map(str::width).sum()
 }

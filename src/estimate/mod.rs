@@ -46,12 +46,10 @@ pub(super) fn filtered(
     let whole = unfolded.ids().map(own).sum();
     let folded = (filter.folds_any()).then(|| unfocused(counts, filter, dump, Folding::On));
     let stacks = folded.as_ref().unwrap_or(&unfolded);
-    let by_spot = stacks.hits.chunk_by(|a, b| a.origin == b.origin);
-    let shared = by_spot.filter(|hits| hits.len() > 1).flatten();
     let proof = Proof {
         totals,
         whole,
-        shared_by_folding: shared.fold(0.0, |sum, hit| sum + hit.samples),
+        shared_by_folding: stacks.shared_hits().fold(0.0, |sum, hit| sum + hit.samples),
     };
     let in_focus = focus.map(|focus| {
         let focus = folded.as_ref().map_or(focus, |it| Focus::new(it, filter));

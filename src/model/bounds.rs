@@ -54,9 +54,9 @@ impl Samples<'_> {
                 .is_some_and(|it| !self.is_certain(&self.rows[it]))
         };
         let mut has_share = Vec::from_iter(stacks.ids().map(|id| has_focus && is_open(id)));
-        let by_spot = stacks.hits.chunk_by(|a, b| a.origin == b.origin);
-        let shares = by_spot.filter(|hits| hits.len() > 1).flatten();
-        shares.for_each(|hit| has_share[hit.node] = true);
+        for hit in stacks.shared_hits() {
+            has_share[hit.node] = true;
+        }
         let bounds = stacks.ids().map(|id| {
             let Bounds { least, most } = stacks.nodes[id].own_bounds();
             let slack = if has_share[id] { shared } else { 0.0 };

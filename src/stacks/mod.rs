@@ -276,6 +276,12 @@ impl Stacks {
         (0..self.nodes.len()).map(NodeId::at)
     }
 
+    /// The hits whose samples folding has shared among several callers.
+    pub fn shared_hits(&self) -> impl Iterator<Item = &Hit> {
+        let by_spot = self.hits.chunk_by(|a, b| a.origin == b.origin);
+        by_spot.filter(|hits| hits.len() > 1).flatten()
+    }
+
     pub fn links_from(&self, caller: NodeId) -> &[Link] {
         &self.links[self.positions_from(caller)]
     }

@@ -9,8 +9,11 @@ const LEAST_PERCENT: f64 = 2.0;
 
 /// `the 12.5% that the filters keep`, with its bounds if it is an estimate. `None` if they keep all.
 pub(crate) fn kept(model: &Samples<'_>) -> Option<String> {
+    if !model.options.has_filters() {
+        return None;
+    }
     let (samples, unfiltered) = (model.total_samples, model.unfiltered_samples());
-    if !(model.options.has_filters() && 0.0 < samples && samples < unfiltered) {
+    if !(0.0 < samples && samples < unfiltered) {
         return None;
     }
     let kept = format!("the {} that the filters keep", percent(samples, unfiltered));

@@ -5,6 +5,8 @@ pub mod edited;
 pub mod gmon;
 pub mod recording;
 pub mod synthetic;
+#[cfg(target_os = "linux")]
+pub mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::process::Output;

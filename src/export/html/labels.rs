@@ -8,7 +8,7 @@ use crate::view::names::Name;
 /// In characters. The last gives the shortest form there is.
 const ROOMS: [usize; 6] = [120, 80, 56, 40, 28, 0];
 
-#[derive(Default, Clone, Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct HtmlLabel {
     /// The function's own word, unless that is the whole name.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -10,8 +10,8 @@ use crate::view::notes;
 
 /// Function; self, total, least and most samples; calls; cycle.
 type HtmlRow = (i64, f64, f64, f64, f64, Option<u64>, Option<i64>);
-/// Caller, callee, calls, samples, and whether it is inferred.
-type HtmlEdge = (Option<i64>, i64, Option<u64>, f64, bool);
+/// Caller, callee, calls, and whether it is inferred.
+type HtmlEdge = (Option<i64>, i64, Option<u64>, bool);
 /// The place of a call, its callee, the samples through it with their least and most, its calls,
 /// and whether it shares their counter with another.
 type HtmlOutgoing = (u32, i64, f64, f64, f64, Option<u64>, bool);
@@ -71,7 +71,7 @@ impl HtmlScope {
             .filter(|_| !part.is_measured())
             .map(|edge| {
                 let (caller, callee) = (edge.caller.map(|id| numbers[id]), numbers[edge.callee]);
-                (caller, callee, edge.calls, edge.samples, edge.is_inferred)
+                (caller, callee, edge.calls, edge.is_inferred)
             });
         let outgoing = part.outgoing().iter().map(|it| {
             let Through {

@@ -14,7 +14,7 @@ const LONGEST_CHAIN: usize = 1000;
 const PASSED_ON: f64 = 0.95;
 
 /// The frames that one node stands for. Its self time is theirs, and so are its children.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) enum Fold {
     /// Two or more, in the order of the tree.
     Chain(Vec<RowId>),
@@ -34,8 +34,9 @@ impl Unfolding<'_, '_> {
             return self.unfold(branch);
         };
         self.unfold_once(branch);
-        let Some(first) = branch.passer(noticeable).filter(|_| parent.passes_on) else {
-            branch.passes_on = branch.passer(noticeable).is_some();
+        let passer = branch.passer(noticeable);
+        let Some(first) = passer.filter(|_| parent.passes_on) else {
+            branch.passes_on = passer.is_some();
             return;
         };
         let mut chain = vec![first];
@@ -47,7 +48,7 @@ impl Unfolding<'_, '_> {
             branch.take_in_only_child();
         }
         if chain.len() > 1 {
-            branch.node.fold = Some(Rc::new(Fold::Chain(chain)));
+            branch.stand_for(Fold::Chain(chain));
         }
     }
 
@@ -88,7 +89,7 @@ impl Unfolding<'_, '_> {
             return false;
         }
         branch.parts.clear();
-        branch.node.fold = Some(Rc::new(Fold::Recursion { functions, frames }));
+        branch.stand_for(Fold::Recursion { functions, frames });
         self.add_branches(branch, leaving, ending, BTreeMap::new());
         true
     }
@@ -146,6 +147,13 @@ impl TreeBranch {
         let is_plain = node.fold.is_none() && !node.is_inferred && node.lines.len() < 2;
         self.function()
             .filter(|_| has_one_way && is_plain && node.self_samples < noticeable)
+    }
+
+    /// Its calls and lines were those of the first frame alone.
+    fn stand_for(&mut self, fold: Fold) {
+        self.node.fold = Some(Rc::new(fold));
+        self.node.calls = None;
+        self.node.lines = Box::default();
     }
 
     fn take_in_only_child(&mut self) {

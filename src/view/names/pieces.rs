@@ -208,16 +208,14 @@ fn close(open: &mut Vec<(&str, Turn)>, token: &str) {
 /// The phrases of one function are its return type, its name and the remarks on it.
 fn rank_phrases(function: &mut [Piece<'_>]) {
     let mut phrases = Vec::from_iter(function.chunk_by_mut(|_, next| next.kind != Kind::Space));
-    let before_remarks = phrases.iter().take_while(|it| it[0].text != ", ");
+    let mut before_remarks = phrases.iter().take_while(|it| it[0].text != ", ");
     let has_parameters = |phrase: &[Piece<'_>]| {
         let opens = |it: &[Piece<'_>]| !it[0].is_joint() && it[1].text == "(";
         phrase
             .windows(2)
             .any(|it| opens(it) && it[1].part == Turn::Own)
     };
-    let name = before_remarks
-        .map(|it| has_parameters(it))
-        .position(|it| it);
+    let name = before_remarks.position(|it| has_parameters(it));
     let name = name.unwrap_or(0);
     for (at, phrase) in phrases.iter_mut().enumerate() {
         rank_scopes(phrase);

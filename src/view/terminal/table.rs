@@ -91,9 +91,11 @@ impl Cell {
     /// With its lead, in `room` columns. What must stay of a `name` may need more than one line.
     fn fitted(&self, room: usize, name: Option<&Name<'_>>, screen: Screen) -> String {
         let Self { lead, text, .. } = self;
+        if self.width() <= room {
+            return format!("{lead}{text}");
+        }
         let for_text = room.saturating_sub(lead.width()).max(NARROWEST);
         let lines = match name {
-            _ if self.width() <= room => vec![text.clone()],
             _ if self.is_mention => {
                 let name = Name::alone(text);
                 let short = Some(name.within(for_text)).filter(|it| it.width() <= for_text);

@@ -146,10 +146,7 @@ impl Page<'_, '_> {
                 } else {
                     String::new()
                 }),
-                (node.calls.filter(|_| node.fold.is_none()))
-                    .map(count)
-                    .unwrap_or_default()
-                    .into(),
+                node.calls.map(count).unwrap_or_default().into(),
                 match &node.fold {
                     Some(fold) => self.fold_name(fold, goes_up, branches),
                     None => tone.of(self.node_name(node, goes_up)).after(branches),
@@ -159,7 +156,7 @@ impl Page<'_, '_> {
                         CallingLine {
                             line: Some(only), ..
                         },
-                    ] if node.fold.is_none() => self.place(only),
+                    ] => self.place(only),
                     _ => String::new(),
                 }),
             ]);
@@ -188,7 +185,7 @@ impl Page<'_, '_> {
 
     /// A row for each line of a caller that calls from several, in order of line.
     fn line_rows(&self, node: &PathNode, lead: &str) -> Vec<[Cell; 9]> {
-        if node.lines.len() < 2 || node.fold.is_some() {
+        if node.lines.len() < 2 {
             return Vec::new();
         }
         let least = node.samples

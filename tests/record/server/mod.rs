@@ -119,14 +119,7 @@ impl Server {
     /// Gives the path of a pseudo-terminal.
     #[cfg(target_os = "linux")]
     pub fn start_on_serial_port(self) -> (String, JoinHandle<Log>) {
-        use rustix::pty;
-        let ours = pty::openpt(
-            pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC,
-        )
-        .unwrap();
-        pty::unlockpt(&ours).unwrap();
-        let path = pty::ptsname(&ours, []).unwrap().into_string().unwrap();
-        let ours = std::fs::File::from(ours);
+        let (ours, path) = crate::support::terminal::open();
         let serve = move || Session::serve(self, ours.try_clone().unwrap(), ours);
         (path, thread::spawn(serve))
     }

@@ -1,5 +1,6 @@
 // Through which calls the time went, as `model::sites` has it.
 
+import { sum } from "./bounds.js";
 import { tidy } from "./format.js";
 import { ROOT } from "./graph.js";
 
@@ -8,13 +9,11 @@ import { ROOT } from "./graph.js";
 
 /** @param {Through[]} all @returns {Through} */
 export function together(all) {
-  /** @param {(it: Through) => number} value */
-  const sum = (value) => all.reduce((sum, it) => sum + value(it), 0);
   return {
-    samples: sum((it) => it.samples),
-    least: sum((it) => it.least),
-    most: sum((it) => it.most),
-    calls: all.some((it) => it.calls !== null) ? sum((it) => it.calls ?? 0) : null,
+    samples: sum(all, (it) => it.samples),
+    least: sum(all, (it) => it.least),
+    most: sum(all, (it) => it.most),
+    calls: all.some((it) => it.calls !== null) ? sum(all, (it) => it.calls ?? 0) : null,
     sharesCounter: all.some((it) => it.sharesCounter),
   };
 }
@@ -44,7 +43,7 @@ export function outgoingOf({ functions }, graph, sites) {
   const shown = [...sites.keys()].filter((link) => sites[link] >= 0 && through[link] > 0);
   const alike = Map.groupBy(shown, (link) => sites[link] * functions.length + ids[callees[link]]);
   return Array.from(alike.values(), (links) => {
-    const samples = tidy(links.reduce((sum, link) => sum + through[link], 0));
+    const samples = tidy(sum(links, (link) => through[link]));
     const [site, callee] = [sites[links[0]], ids[callees[links[0]]]];
     /** @type {Outgoing} */
     const outgoing = [site, callee, samples, samples, samples, null, false];

@@ -52,11 +52,6 @@ export class Graph {
     return (this.#ends.to ??= new Ends(this.data.callees, this.totals.length)).of(node);
   }
 
-  /** @param {number} link */
-  samplesOf(link) {
-    return this.data.shares[link] * this.totals[this.data.callees[link]];
-  }
-
   /** @param {number} node @returns {Bounds} */
   boundsAt(node) {
     const total = this.totals[node];

@@ -1,6 +1,6 @@
 // The lines that a tree of call paths shows: what is open, and what is too small or does not match.
 
-import { ROUNDING } from "./bounds.js";
+import { ROUNDING, sum } from "./bounds.js";
 
 /** @import { PathNode, Tree } from "./tree.js" */
 /**
@@ -107,7 +107,7 @@ export class Outline {
       ...nodes.filter((node) => way.has(node) || this.#unfolded.has(parent)),
     ]);
     const folded = nodes.filter((node) => !listed.has(node));
-    const samples = folded.reduce((sum, node) => sum + node.samples, 0);
+    const samples = sum(folded, (node) => node.samples);
     return [
       ...(parent ? this.#ownCallers(parent) : []).map((edge) => ({ ...place, edge, samples: 0 })),
       ...[...listed].map((node) => ({ ...place, node, samples: node.samples })),

@@ -64,6 +64,11 @@ export function tag(text, hint, classes = "") {
   return h("span", { class: `tag ${classes}`, title: hint }, text);
 }
 
+/** @param {number} id Of a cycle, so below zero. */
+export function cycleTag(id) {
+  return tag(`cycle ${-id}`);
+}
+
 /** A name with figures after it. @param {string} classes @param {Child[]} name @param {string[]} figures */
 export function figureRow(classes, name, figures) {
   const cells = figures.map((it) => h("span", "number", it));

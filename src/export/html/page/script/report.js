@@ -3,7 +3,7 @@
 import { h, largest } from "./dom.js";
 import { amount, baseName, count, visible } from "./format.js";
 import { Graph } from "./graph.js";
-import { label } from "./names.js";
+import { label, within } from "./names.js";
 import { tag } from "./parts.js";
 import { Recording } from "./recording.js";
 import { Scope, scopeOfDump } from "./scope.js";
@@ -15,6 +15,9 @@ import { Tree } from "./tree.js";
  * all that its row in Functions shows.
  * @typedef {"name" | "place" | "row"} Reach
  */
+
+/** The narrowest list of functions has room for so many characters of a name. */
+const BRIEF = 40;
 
 export class Report {
   /** @type {{key: string, scope: Scope} | undefined} */
@@ -87,6 +90,11 @@ export class Report {
   /** @param {number} id */
   name(id) {
     return id < 0 ? `<cycle ${-id}>` : visible(this.data.functions[id].name);
+  }
+
+  /** For plain text, which cannot fit itself to its room as a label does. @param {number} id */
+  briefName(id) {
+    return within(this.data.functions[id], BRIEF);
   }
 
   /** @param {number} id */

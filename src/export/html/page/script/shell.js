@@ -26,6 +26,8 @@ export function start(report, tabs) {
   const path = trail(report, store);
   const main = h("main");
   const warnings = report.findings().filter((finding) => finding.isWarning).length;
+  const alarm = (/** @type {string} */ text) =>
+    button(text, () => store.go({ view: "summary" }), { class: "warning" });
   /** @type {Map<string, View>} */
   const views = new Map();
   /** @type {View} */
@@ -49,12 +51,8 @@ export function start(report, tabs) {
     h(
       "div",
       "tools",
-      hasFailed(report) &&
-        button("Gate failed", () => store.go({ view: "summary" }), { class: "warning" }),
-      warnings > 0 &&
-        button(counted(warnings, "warning"), () => store.go({ view: "summary" }), {
-          class: "warning",
-        }),
+      hasFailed(report) && alarm("Gate failed"),
+      warnings > 0 && alarm(counted(warnings, "warning")),
       button("Theme", switchTheme),
       button("Keys", () => help.showModal()),
     ),

@@ -1,7 +1,7 @@
 // Call paths, unfolded on demand as `samples::tree` does: the nodes of each function are merged.
 
 import { ROUNDING, atMost, exactly, ofFraction, sum, total } from "./bounds.js";
-import { ratio, tidy } from "./format.js";
+import { percent, range, ratio, tidy } from "./format.js";
 import { ROOT } from "./graph.js";
 
 /** @import { Scope } from "./scope.js" */
@@ -77,6 +77,12 @@ export class Tree {
   /** @param {PathNode} node */
   isCertain({ bounds, samples }) {
     return this.scope.confirms(bounds, samples);
+  }
+
+  /** Of the whole, or the range of that if it is an estimate. @param {PathNode} node */
+  share(node) {
+    const whole = this.scope.samples;
+    return this.isCertain(node) ? percent(node.samples, whole) : range(node.bounds, whole);
   }
 
   /** @param {string} path */
@@ -242,7 +248,7 @@ export class Tree {
   #countCalls(node, edges) {
     const counted = edges.flatMap(([, , calls]) => calls ?? []);
     node.calls = counted.length > 0 ? counted.reduce((a, b) => a + b) : null;
-    node.isInferred = node.parent !== null && edges.some((edge) => edge[4]);
+    node.isInferred = node.parent !== null && edges.some((edge) => edge[3]);
   }
 
   /** Ties go as in the terminal: by calls, then functions by rank, then cycles. @param {PathNode[]} nodes */

@@ -171,7 +171,6 @@ export type Edge = [
   caller: number | null,
   callee: number,
   calls: number | null,
-  samples: number,
   isInferred: boolean,
 ];
 

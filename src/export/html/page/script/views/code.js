@@ -4,7 +4,6 @@ import { assign, button, fill, h, largest } from "../dom.js";
 import { count, counted, visible } from "../format.js";
 import { Grid, headingRow } from "../grid.js";
 import { hottest, linesByHeat } from "../listings.js";
-import { within } from "../names.js";
 import { partPicker } from "../narrowing.js";
 import { NOTHING, empty, legend, selfShare, tag } from "../parts.js";
 import { selecting } from "../state.js";
@@ -28,8 +27,6 @@ const DISASSEMBLY_COLUMNS = [
 ];
 /** A column of costs takes about so many characters of a pane's width. */
 const COST_CHARACTERS = 11;
-/** The narrowest list of functions has room for so many of a name. */
-const PICKER_CHARACTERS = 40;
 
 /** @param {Report} report @param {Store} store @returns {View} */
 export function codeView(report, store) {
@@ -95,13 +92,11 @@ export function codeView(report, store) {
   let ids = [];
   const picker = h("select", { "aria-label": "Function" });
   picker.addEventListener("change", () => store.go(selecting(ids[picker.selectedIndex])));
-  const nameInPicker = (/** @type {number} */ id) =>
-    within(report.data.functions[id], PICKER_CHARACTERS);
   function listFunctions() {
     const embedded = scope.rows.filter(({ id }) => listings[id]);
     ids = embedded.map(({ id }) => id);
     const options = embedded.map((row) =>
-      h("option", {}, `${selfShare(row, scope.samples) || "0%"}  ${nameInPicker(row.id)}`),
+      h("option", {}, `${selfShare(row, scope.samples) || "0%"}  ${report.briefName(row.id)}`),
     );
     fill(picker, ...options, h("option", { hidden: true }));
   }
@@ -123,7 +118,7 @@ export function codeView(report, store) {
     ranking = rows ? linesByHeat(rows.listing, rows.heats).map(({ line }) => line) : [];
     panes.hidden = !rows;
     next.hidden = ranking.length < 2;
-    picker.lastElementChild?.replaceChildren(nameInPicker(fn));
+    picker.lastElementChild?.replaceChildren(report.briefName(fn));
     picker.selectedIndex = ids.includes(fn) ? ids.indexOf(fn) : ids.length;
     const numbers = [
       costText(report, scope, fn, rows?.costs),

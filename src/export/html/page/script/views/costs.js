@@ -1,5 +1,6 @@
 // What the lines and instructions of a listing cost, by themselves and through their calls.
 
+import { sum } from "../bounds.js";
 import { together } from "../calls.js";
 import { count, percent, range } from "../format.js";
 import { cell } from "../grid.js";
@@ -58,7 +59,7 @@ export class Costs {
       const through = together(byLine.get(line)?.flatMap((at) => this.calls[at]) ?? []);
       for (const outer of way) outer.through = together([outer.through, through]);
     });
-    this.own = instructions.reduce((sum, { samples }) => sum + samples, 0);
+    this.own = sum(instructions, ({ samples }) => samples);
     this.through = together(this.calls.flat());
 
     const hasTotals = this.through.samples > 0;

@@ -1,5 +1,6 @@
 // Call paths as stacked frames, each as wide as its time.
 
+import { sum } from "../bounds.js";
 import { assign, button, fill, h, largest, onKeys } from "../dom.js";
 import { doubts } from "../doubts.js";
 import { count, counted, percent, range } from "../format.js";
@@ -24,12 +25,11 @@ export function flameView(report, store) {
   /** @type {Tree} */
   let tree;
   let layoutKey = "";
+  let searched = "";
   /** Level by level, from the left. @type {Frame[]} */
   let frames = [];
   /** @type {Frame | undefined} */
   let selected;
-  /** Whether the limit on frames has left any out. */
-  let isCut = false;
 
   const canvas = h("div", {
     class: "frames",
@@ -51,11 +51,6 @@ export function flameView(report, store) {
     line: null,
     instruction: null,
   });
-  /** Its range, if it is an estimate. @param {PathNode} node */
-  const share = (node) =>
-    tree.isCertain(node)
-      ? percent(node.samples, tree.scope.samples)
-      : range(node.bounds, tree.scope.samples);
   /** @param {PathNode} node */
   function numbers(node) {
     const whole = tree.scope.samples;
@@ -88,7 +83,7 @@ export function flameView(report, store) {
         "--depth": node.depth,
       },
       hasRoom && frameLabel(report, node.id),
-      width * pixels > 200 && h("span", "number", share(node)),
+      width * pixels > 200 && h("span", "number", tree.share(node)),
     );
     const frame = { node, left, width, element };
     element.addEventListener("click", () => store.go({ ...selection(node), zoom: node.path }));
@@ -103,6 +98,8 @@ export function flameView(report, store) {
     for (let node = zoom?.parent; node; node = node.parent) above.push(node);
     /** @type {HTMLElement[]} */
     const remainders = [];
+    /** Whether the limit on frames has left any out. */
+    let isCut = false;
     /** @param {PathNode[]} nodes @param {number} left */
     const place = (nodes, left) => {
       for (const [at, node] of nodes.entries()) {
@@ -111,7 +108,7 @@ export function flameView(report, store) {
         if (!isWide || frames.length - above.length >= MOST_FRAMES) {
           isCut ||= isWide;
           const rest = nodes.slice(at).filter(({ samples }) => samples > 0);
-          const restWidth = rest.reduce((sum, { samples }) => sum + samples / span, 0);
+          const restWidth = sum(rest, ({ samples }) => samples / span);
           if (restWidth * pixels >= NARROWEST_PIXELS)
             remainders.push(remainder(rest, left, restWidth));
           return;
@@ -120,7 +117,7 @@ export function flameView(report, store) {
         left += width;
       }
     };
-    [frames, isCut] = [[], false];
+    frames = [];
     for (const node of above.reverse()) addFrame(node, 0, 1, pixels);
     place(zoom ? [zoom] : tree.roots, 0);
     for (let at = above.length; at < frames.length; at++)
@@ -145,7 +142,6 @@ export function flameView(report, store) {
       element.classList.toggle("dimmed", text !== "" && !matches(node.id));
       element.classList.toggle("match", text !== "" && matches(node.id));
     }
-    fill(status, searchResult(report, tree.scope, text));
   }
 
   /** @param {(from: Frame) => Frame | undefined} find */
@@ -185,6 +181,9 @@ export function flameView(report, store) {
     const layout = [state.zoom, canvas.clientWidth].join();
     if (tree !== before || layout !== layoutKey) layOut(tree.find(state.zoom), canvas.clientWidth);
     layoutKey = layout;
+    if (tree !== before || state.search !== searched)
+      fill(status, searchResult(report, tree.scope, state.search));
+    searched = state.search;
 
     const node = tree.selected(state);
     selected?.element.removeAttribute("aria-selected");

@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { basisOfTotals, doubts } from "../doubts.js";
 import { count, ratio } from "../format.js";
 import { partPicker } from "../narrowing.js";
-import { gauge, tag } from "../parts.js";
+import { cycleTag, gauge } from "../parts.js";
 import { selecting } from "../state.js";
 import { toCode, toFunction } from "../steps.js";
 import { Table } from "../table.js";
@@ -31,10 +31,7 @@ export function functionsView(report, store) {
       classes: "named",
       width: "minmax(0, 4fr)",
       key: ({ id }) => report.name(id).toLowerCase(),
-      draw: ({ id, cycle }) => [
-        ...report.named(id, false),
-        cycle !== null && tag(report.name(cycle).slice(1, -1)),
-      ],
+      draw: ({ id, cycle }) => [...report.named(id, false), cycle !== null && cycleTag(cycle)],
     },
     {
       title: "Self",

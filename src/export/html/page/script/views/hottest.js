@@ -3,7 +3,6 @@
 import { h } from "../dom.js";
 import { counted, range, visible } from "../format.js";
 import { linesByHeat } from "../listings.js";
-import { within } from "../names.js";
 import { link, meter, tag } from "../parts.js";
 import { selecting } from "../state.js";
 import { highlight } from "../syntax.js";
@@ -15,7 +14,6 @@ import { highlight } from "../syntax.js";
 
 const MOST_ROWS = 8;
 const MOST_LINES = 5;
-const NAME_CHARACTERS = 40;
 /** Of a path that is too long, so many steps stay at the root; the rest of the room is the leaf's. */
 const FIRST_STEPS = 2;
 
@@ -124,7 +122,7 @@ export function hotLines(report, store) {
       h(
         "span",
         { class: "clip faint optional", title: report.fullName(id) },
-        `${report.place(place)} in ${within(report.data.functions[id], NAME_CHARACTERS)}`,
+        `${report.place(place)} in ${report.briefName(id)}`,
       ),
     );
   });

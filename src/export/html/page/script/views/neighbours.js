@@ -2,8 +2,8 @@
 
 import { h } from "../dom.js";
 import { basisOfTotals } from "../doubts.js";
-import { count, percent, range } from "../format.js";
-import { gauge, inferred, link, tag } from "../parts.js";
+import { count, percent } from "../format.js";
+import { cycleTag, gauge, inferred, link } from "../parts.js";
 import { selecting } from "../state.js";
 import { Tree } from "../tree.js";
 
@@ -61,11 +61,10 @@ function calleesOf(tree, { id, cycle }) {
 
 /** Its share of the whole or the range of that, and its share of its parent. @param {Tree} tree @param {PathNode} node */
 function shares(tree, node) {
-  const [whole, ofParent] = [tree.scope.samples, node.parent?.samples ?? 0];
+  const ofParent = node.parent?.samples ?? 0;
   if (tree.isCertain(node) && node.parent && tree.isCertain(node.parent))
-    return [percent(node.samples, whole), gauge(0, node.samples, ofParent)];
-  const total = tree.isCertain(node) ? percent(node.samples, whole) : range(node.bounds, whole);
-  return [total, node.samples > 0 && `≈${percent(node.samples, ofParent)}`];
+    return [tree.share(node), gauge(0, node.samples, ofParent)];
+  return [tree.share(node), node.samples > 0 && `≈${percent(node.samples, ofParent)}`];
 }
 
 /** @param {Report} report @param {import("../state.js").Store} store @param {Row} row @param {"Callers" | "Callees"} title */
@@ -80,7 +79,7 @@ export function neighbours(report, store, row, title) {
       : ["", isRecursive && h("span", "faint", "recursive")];
     const cells = [count(calls), ...figures].map((it) => h("span", "number", it));
     if (id === null) return h("div", "row", h("span", "faint clip", "outside the image"), ...cells);
-    const cycle = node && node.id < 0 && tag(report.name(node.id).slice(1, -1));
+    const cycle = node && node.id < 0 && cycleTag(node.id);
     const name = h("span", "named", ...report.named(id), cycle, node?.isInferred && inferred());
     return link(store, selecting(id), "row", name, ...cells);
   });

@@ -51,7 +51,7 @@ export function pathsView(report, store) {
       node?.isInferred && inferred(),
       edge &&
         tag("own caller", `In recursion, calls are counted but no ${report.noun} follows them`),
-      skipped > 0 && tag(`level ${depth + 1}`, undefined, "level"),
+      skipped > 0 && tag(`level ${depth + 1}`),
     );
     assign(name, { "--depth": depth - skipped });
     return name;

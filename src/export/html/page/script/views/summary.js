@@ -1,5 +1,6 @@
 // What was measured, whether to trust it, and where the time went.
 
+import { sum } from "../bounds.js";
 import { fill, h } from "../dom.js";
 import { filterNotes } from "../doubts.js";
 import { count, counted, visible } from "../format.js";
@@ -159,7 +160,7 @@ function figures(report, state) {
   /** @param {(samples: number) => string} write */
   const whole = (write) =>
     isEstimate ? `${write(bounds.least)} to ${write(bounds.most)}` : write(samples);
-  const calls = rows.reduce((sum, row) => sum + (row.calls ?? 0), 0);
+  const calls = sum(rows, (row) => row.calls ?? 0);
   const rate = data.unit === "seconds" ? `${count(data.rate)} Hz` : "unknown";
   const { recording } = report;
   const byThread = recording?.samplesByThread(state.span).all ?? [];
