@@ -114,7 +114,7 @@ impl Input {
             } if stamp.is_overwritten(mapped) => Err(Error::new(
                 ErrorKind::Unreadable,
                 path.display(),
-                "was overwritten while it was being read, so no result from it holds",
+                "was overwritten while it was being read, so the results may be wrong",
                 WAIT_FOR_WRITER,
             )),
             _ => Ok(()),
@@ -193,6 +193,14 @@ fn is_stored(path: &Path) -> bool {
 /// A text file's characters: UTF-8, or UTF-16 after its byte order mark.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The same as bytes, for files of names. A name need not be UTF-8, and GNU's reports keep its bytes.
+pub(crate) fn narrow_text(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some(_) => text(bytes).into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
 }
 
 /// Appends a stream to `bytes`, which keeps what came before an error. A stream that reaches

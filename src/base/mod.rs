@@ -11,6 +11,7 @@ pub(crate) mod names;
 pub(crate) mod numbers;
 pub(crate) mod other_tools;
 pub(crate) mod output;
+pub(crate) mod paths;
 pub(crate) mod ranges;
 pub(crate) mod sanitize;
 pub(crate) mod signature;

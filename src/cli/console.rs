@@ -59,6 +59,11 @@ impl Console {
             .map(Path::new)
             .and_then(Path::file_name);
         let name = name.map_or("rgprof".into(), |name| name.to_string_lossy());
+        // Windows starts a program by its name in any case, as `RGPROF.EXE` too.
+        let name = match cfg!(windows) {
+            true => name.to_lowercase(),
+            false => name.into_owned(),
+        };
         Self {
             program: name.trim_end_matches(".exe").to_owned(),
             is_quiet: false,

@@ -21,6 +21,8 @@ mod signals;
 mod threads;
 mod values;
 mod views;
+mod wildcards;
+mod words;
 
 use std::env;
 use std::ffi::OsString;
@@ -65,7 +67,7 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
     let (arguments, argument_files) = argument_files::expand(arguments.into_iter())?;
     let arguments = getopt::normalize(&command, arguments)?;
     let parsed = command.try_get_matches_from(arguments);
-    let (args, matches) =
+    let (mut args, matches) =
         match parsed.and_then(|matches| Ok((Args::from_arg_matches(&matches)?, matches))) {
             Ok(parsed) => parsed,
             Err(message) => return console.usage(&message),
@@ -79,7 +81,10 @@ fn run(arguments: Vec<OsString>, console: &mut Console) -> Result<Status, Error>
         return generate::run(what, console.program());
     }
     if args.general.debug.is_some() {
-        console.note("-d is ignored: it traces GNU gprof's own workings");
+        console.note("-d is ignored: it only turns on GNU gprof's debug output");
+    }
+    if cfg!(windows) {
+        wildcards::expand(&mut args)?;
     }
     let Plan {
         inputs,

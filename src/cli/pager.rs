@@ -8,8 +8,13 @@ use std::process::{Command, Stdio};
 use anstream::adapter::strip_str;
 use unicode_width::UnicodeWidthStr;
 
-/// What a shell exits with if it cannot run a command.
-const NOT_RUN: [i32; 3] = [126, 127, 9009];
+use super::words;
+
+/// Windows' `more` garbles UTF-8.
+const USUAL: &[&str] = match cfg!(windows) {
+    true => &["less"],
+    false => &["less", "more"],
+};
 
 /// Holds back what is meant for the terminal, until its length is known.
 pub(super) struct Pager {
@@ -41,11 +46,11 @@ impl Pager {
         lines.take(self.rows).map(rows).sum::<usize>() < self.rows
     }
 
-    /// Returns when the user has left the pager, or at once with `false` if none can be started.
+    /// Returns when the user has left the pager, with `false` if it could not start or failed.
     pub fn show(&self) -> bool {
         match env::var_os("PAGER") {
-            Some(line) => self.feed(in_shell(&line)),
-            None => self.feed(Command::new("less")) || self.feed(Command::new("more")),
+            Some(line) => command(&line).is_some_and(|pager| self.feed(pager)),
+            None => USUAL.iter().any(|name| self.feed(Command::new(name))),
         }
     }
 
@@ -62,19 +67,20 @@ impl Pager {
                 .and_then(|()| input.write_all(&self.output));
         }
         let status = child.wait().ok().and_then(|it| it.code());
-        !status.is_some_and(|it| NOT_RUN.contains(&it))
+        status.is_none_or(|status| status == 0)
     }
 }
 
-fn in_shell(line: &OsStr) -> Command {
-    let [shell, flag] = if cfg!(windows) {
-        ["cmd", "/C"]
-    } else {
-        ["sh", "-c"]
+/// On Windows the pager is started without a shell, since `cmd` would misread its quotes.
+fn command(line: &OsStr) -> Option<Command> {
+    let words = match cfg!(windows) {
+        true => words::split(line.as_encoded_bytes()),
+        false => vec!["sh".into(), "-c".into(), line.to_owned()],
     };
-    let mut command = Command::new(shell);
-    command.arg(flag).arg(line);
-    command
+    let (program, arguments) = words.split_first()?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Some(command)
 }
 
 fn width_without_colour(line: &str) -> usize {

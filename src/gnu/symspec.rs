@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::AnalysisOptions;
 use super::table::ReportTable;
+use crate::base::paths::{Parts, is_drive};
 use crate::image::known_symbols::behind_veneer;
 use crate::precise::profiler::is_profiler;
 use crate::program::table::{self, Call, FunctionId, Kind};
@@ -44,7 +45,8 @@ struct Selector<'s> {
 
 impl<'s> Selector<'s> {
     fn parse(text: &'s str) -> Self {
-        let (file, rest) = match text.rsplit_once(':') {
+        let parts = text.rsplit_once(':');
+        let (file, rest) = match parts.filter(|(_, rest)| !rest.starts_with(['\\', '/'])) {
             Some(parts) => parts,
             None if text.contains('.') => (text, ""),
             None => ("", text),
@@ -69,10 +71,11 @@ impl<'s> Selector<'s> {
     /// The addresses of each run of neighbouring rows that match.
     fn runs(&self, table: &ReportTable<'_>) -> Vec<Range<u64>> {
         let locations = (self.file.is_some() || self.line.is_some()).then(|| table.locations());
-        // Of several files with one name, only the one that was met last matches.
+        // Of several files that match, GNU takes only the one that was met last.
         let file = self.file.zip(locations).map(|(name, locations)| {
+            let name = Parts::of(name.as_bytes());
             (0..locations.files.len())
-                .rfind(|&file| locations.files.base_name(file) == name.as_bytes())
+                .rfind(|&file| Parts::of(locations.files.path(file)).ends_with(&name))
         });
         let matches = |id: FunctionId| {
             let location = || locations.and_then(|locations| locations.of[id]);
@@ -94,6 +97,12 @@ impl<'s> Selector<'s> {
         }
         runs
     }
+}
+
+/// The two sides of a `from/to` symspec. The slashes of `C:/src/main.c` belong to its path.
+pub(crate) fn split_call(text: &str) -> Option<(&str, &str)> {
+    text.split_once('/')
+        .filter(|(from, _)| !is_drive(from.as_bytes()))
 }
 
 /// Whether `name` is `function`, a piece of it such as `f.part.0`, its PLT stub or its veneer.
@@ -118,7 +127,7 @@ struct Matches {
 impl Matches {
     /// `texts` are symspecs, and `names` functions, whatever characters they hold.
     fn new(table: &ReportTable<'_>, texts: &[&str], names: &[&str]) -> Self {
-        let parsed = texts.iter().map(|text| match text.split_once('/') {
+        let parsed = texts.iter().map(|text| match split_call(text) {
             Some((from, to)) => (Selector::parse(from), Some(Selector::parse(to))),
             None => (Selector::parse(text), None),
         });
@@ -291,6 +300,8 @@ mod tests {
         assert_eq!(parts("main.c:12th"), (Some("main.c"), Some(12), None));
         assert_eq!(parts("odd:"), (Some("odd"), None, None));
         assert_eq!(parts(":f.part.0"), (None, None, Some("f.part.0")));
+        assert_eq!(parts(r"C:\a\main.c"), (Some(r"C:\a\main.c"), None, None));
+        assert_eq!(parts("C:/main.c:12"), (Some("C:/main.c"), Some(12), None));
         assert_eq!(parts("134"), (None, Some(134), None));
         assert_eq!(parts(""), (None, None, None));
     }

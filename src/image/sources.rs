@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
+use crate::base::paths::Parts;
+pub(crate) use crate::base::paths::path_from_bytes;
 
 /// Where to look for a source file that is not where it was compiled.
 #[derive(Debug, Clone, Default)]
@@ -21,9 +23,8 @@ impl SourceSearch {
     pub(crate) fn find(&self, recorded: &[u8]) -> Option<PathBuf> {
         let path = path_from_bytes(recorded);
         let relative = Some(path.as_path()).filter(|path| path.is_relative());
-        let endings = [relative, path.file_name().map(AsRef::as_ref)]
-            .into_iter()
-            .flatten();
+        let name = path_from_bytes(Parts::of(recorded).file_name());
+        let endings = [relative, Some(&name)].into_iter().flatten();
         let in_folders =
             endings.flat_map(|ending| self.folders.iter().map(move |folder| folder.join(ending)));
         self.replaced(recorded)
@@ -57,50 +58,24 @@ impl SourceSearch {
 
     /// Where [`Self::find_moved`] looks.
     pub(super) fn places(&self, recorded: &[u8], image: &Path) -> Vec<PathBuf> {
-        let (path, steps) = (path_from_bytes(recorded), steps(recorded));
-        let ends = (0..steps.len()).map(|skipped| &steps[skipped..]);
-        let in_folders = ends.flat_map(|end| self.folders.iter().map(|folder| join(folder, end)));
+        let (path, parts) = (path_from_bytes(recorded), Parts::of(recorded));
+        let in_folders = (parts.endings())
+            .flat_map(|end| self.folders.iter().map(move |folder| end.under(folder)));
         let beside_image = image.parent().filter(|_| path.is_relative());
         (self.replaced(recorded).into_iter())
             .chain([path.clone()])
             .chain(in_folders)
-            .chain(beside_image.map(|folder| join(folder, &steps)))
+            .chain(beside_image.map(|folder| parts.under(folder)))
             .collect()
     }
 
     fn replaced(&self, recorded: &[u8]) -> Option<PathBuf> {
-        let ignores_case = matches!(recorded, [_, b':', ..]);
-        let recorded = steps(recorded);
+        let recorded = Parts::of(recorded);
         self.replacements.iter().find_map(|(old, new)| {
-            let old = steps(old.as_bytes());
-            let (start, rest) = recorded.split_at_checked(old.len())?;
-            let is_same =
-                |(a, b): (&&[u8], &&[u8])| a == b || ignores_case && a.eq_ignore_ascii_case(b);
-            start.iter().zip(&old).all(is_same).then(|| join(new, rest))
+            let rest = recorded.strip_prefix(&Parts::of(old.as_bytes()))?;
+            Some(rest.under(new))
         })
     }
-}
-
-/// Either slash parts a path here, since the image may come from another system.
-fn steps(path: &[u8]) -> Vec<&[u8]> {
-    let steps = path.split(|byte| matches!(byte, b'/' | b'\\'));
-    steps.filter(|step| !matches!(step, [] | [b'.'])).collect()
-}
-
-fn join(folder: &Path, steps: &[&[u8]]) -> PathBuf {
-    let mut path = folder.to_owned();
-    path.extend(steps.iter().map(|step| path_from_bytes(step)));
-    path
-}
-
-#[cfg(unix)]
-pub(crate) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
-    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
-}
-
-#[cfg(not(unix))]
-pub(crate) fn path_from_bytes(bytes: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 #[cfg(test)]

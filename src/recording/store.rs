@@ -1,6 +1,6 @@
 //! Finds a new recording its file. No earlier one is ever replaced, and no other recorder's moved.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ pub(crate) struct Store {
 /// A recording's file. It is locked, which tells other recorders to leave it alone.
 pub(crate) struct LockedFile {
     pub path: PathBuf,
-    file: File,
+    file: Handle,
     /// Where the recording went that had this name.
     pub earlier: Option<PathBuf>,
 }
@@ -44,10 +44,7 @@ impl Store {
         let start = File::open(path).and_then(start_of).unwrap_or_default();
         if !start.is_empty() && !is_recording(&start) {
             let cure = "move it, or name another file with --save";
-            return refusal(
-                "is no recording of rgprof's, and would be overwritten",
-                cure,
-            );
+            return refusal("is not an rgprof recording, and would be overwritten", cure);
         }
         let trial = tempfile::tempfile_in(folder_of(path));
         (trial.and_then(|mut file| file.write_all(&[1; BLOCK])))
@@ -63,7 +60,9 @@ impl Store {
         file.write_all(bytes)?;
         file.sync_all()?;
         // Some file systems have no locks. There `LockedFile::is_in_place` finds out what has happened.
+        #[cfg(unix)]
         let _ = file.try_lock();
+        let file = Handle::from_file(file)?;
         let earlier = self.move_aside(&path)?;
         let own = [path.clone()].into_iter();
         let path = rename_to_first_free(&draft, own.chain(numbered(&path)))?;
@@ -78,13 +77,11 @@ impl Store {
 
     /// Renames a finished recording at `path` to `FILE.old`, and the one that was there to a number.
     fn move_aside(&self, path: &Path) -> io::Result<Option<PathBuf>> {
-        let Ok(file) = File::open(path) else {
+        let file = open_unless_recording(path).and_then(|file| Handle::from_file(file).ok());
+        let Some(file) = file.filter(|file| is_at(file, path)) else {
             return Ok(None);
         };
-        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !is_at(&file, path) {
-            return Ok(None);
-        }
-        let start = start_of(&file)?;
+        let start = start_of(file.as_file())?;
         if start.is_empty() {
             return fs::remove_file(path).map(|()| None);
         } else if !is_recording(&start) {
@@ -105,8 +102,8 @@ impl Store {
 
 impl LockedFile {
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.write_all(bytes)?;
-        self.file.sync_data()
+        self.file.as_file().write_all(bytes)?;
+        self.file.as_file().sync_data()
     }
 
     /// Whether the file has been neither moved nor deleted.
@@ -115,10 +112,30 @@ impl LockedFile {
     }
 
     pub fn replace(self, bytes: &[u8]) -> Result<(), Error> {
-        // Windows replaces no open file.
+        // Some of Windows' file systems replace no open file.
         let _lock = (!cfg!(windows)).then_some(self.file);
         output::write_atomically(&self.path, |out| out.write_all(bytes))
     }
+}
+
+/// `None` if there is no such file, or another recorder is writing to it.
+#[cfg(unix)]
+fn open_unless_recording(path: &Path) -> Option<File> {
+    let file = File::open(path).ok()?;
+    (!matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock))).then_some(file)
+}
+
+/// On Windows a lock would keep readers out too. There the open fails if the file has a writer.
+#[cfg(windows)]
+fn open_unless_recording(path: &Path) -> Option<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
+    let mut options = File::options();
+    (options
+        .read(true)
+        .share_mode(SHARE_READ_AND_DELETE)
+        .open(path))
+    .ok()
 }
 
 fn start_of(file: impl Read) -> io::Result<Vec<u8>> {
@@ -127,9 +144,8 @@ fn start_of(file: impl Read) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-fn is_at(file: &File, path: &Path) -> bool {
-    let own = file.try_clone().and_then(Handle::from_file);
-    own.is_ok_and(|own| Handle::from_path(path).is_ok_and(|there| own == there))
+fn is_at(file: &Handle, path: &Path) -> bool {
+    Handle::from_path(path).is_ok_and(|there| *file == there)
 }
 
 /// `FILE.1`, `FILE.2` and so on.

@@ -43,7 +43,7 @@ impl Guard {
             || Input::open(path).is_ok_and(|old| old.is_empty() || (kind.is_one)(&old));
         match self.role_of(path) {
             _ if is_own && kind.accumulates => Ok(()),
-            Some(role) => refusal(role, "move that, or write elsewhere"),
+            Some(role) => refusal(role, "move that file, or choose another output file"),
             None if is_own || self.force => Ok(()),
             None => refusal(
                 &format!("a file that is no {}", kind.name),

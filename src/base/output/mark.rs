@@ -46,5 +46,8 @@ fn read(path: &Path) -> Option<Vec<u8>> {
 
 #[cfg(not(unix))]
 fn stream(path: &Path) -> std::ffi::OsString {
-    [path.as_os_str(), NAME.as_ref()].join(std::ffi::OsStr::new(":"))
+    // Without the folder, `a:NAME` would be a file on drive A.
+    let mut stream = Path::new(".").join(path).into_os_string();
+    stream.push(format!(":{NAME}"));
+    stream
 }

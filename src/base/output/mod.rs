@@ -5,12 +5,15 @@ pub(crate) mod mark;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf, Prefix};
 
 use tempfile::{NamedTempFile, TempPath};
 
 use super::error::{Error, ErrorKind};
 pub(crate) use guard::{Guard, Replaceable};
+
+/// Windows denies access to a file that is in use.
+const IN_USE: &str = "close any program that has it open, and check that its folder is writable";
 
 /// Writes beside `path` and then renames, so that a failure leaves what was there. An [`Error`]
 /// that `write` wraps in [`io::Error::other`] comes back as it is.
@@ -26,7 +29,9 @@ pub(crate) fn write_atomically(
     let outcome = match Destination::of(path) {
         Destination::Stdout => fill(&mut io::stdout().lock()),
         Destination::Stream => {
-            (File::options().append(true).open(path)).and_then(|mut file| fill(&mut file))
+            // Only on Unix can a stream be a file that holds something already.
+            let file = File::options().write(true).append(cfg!(unix)).open(path);
+            file.and_then(|mut file| fill(&mut file))
         }
         Destination::File(path) => replace(&path, fill),
     };
@@ -39,11 +44,14 @@ pub(crate) fn write_atomically(
 
 pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
     let cause = format!("could not be written ({})", error.kind());
-    let cure = "check that its folder exists, may be written to and has room";
+    let cure = match error.kind() {
+        io::ErrorKind::PermissionDenied if cfg!(windows) => IN_USE,
+        _ => "check that its folder exists, is writable and has free space",
+    };
     Error::new(ErrorKind::Output, path.display(), cause, cure)
 }
 
-/// Renaming needs leave of the folder alone, so it would pass over the file's own permissions.
+/// A rename needs only the folder's permission, so it would replace a read-only file.
 fn refuse_read_only(path: &Path) -> Result<(), Error> {
     let is_locked = |old: fs::Metadata| {
         let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
@@ -75,6 +83,9 @@ impl Destination {
     fn of(path: &Path) -> Self {
         /// As in Linux.
         const MOST_LINKS: usize = 40;
+        if is_windows_device(path) {
+            return Self::Stream;
+        }
         let descriptors = fs::canonicalize("/dev/fd").ok();
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
@@ -95,6 +106,15 @@ impl Destination {
         }
         Self::Stream
     }
+}
+
+/// `NUL`, `CON` or a named pipe. Windows spells those `\\.\NAME` in full, as it may a drive.
+fn is_windows_device(path: &Path) -> bool {
+    let full = path::absolute(path).unwrap_or_default();
+    let Some(Component::Prefix(prefix)) = full.components().next() else {
+        return false;
+    };
+    matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
 }
 
 /// Where the links from `path` end. `None` for a stream.
@@ -122,11 +142,14 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     let mut draft = tempfile::tempfile_in(folder_of(path))?;
     fill(&mut draft)?;
     settle(&draft, path)?;
-    let named = match hidden_beside(path, |name| link(&draft, name)) {
+    let mut named = match hidden_beside(path, |name| link(&draft, name)) {
         Ok(linked) => linked.into_temp_path(),
         Err(_) => copy_beside(path, draft)?,
     };
-    Ok(named.persist(path)?)
+    // Unlike `persist`, this replaces a file that another Windows program, such as a virus scanner, has open.
+    fs::rename(&named, path)?;
+    named.disable_cleanup(true);
+    Ok(())
 }
 
 /// Has `create` make a file under a free hidden name in the folder of `path`. The file is deleted

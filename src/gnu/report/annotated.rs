@@ -9,8 +9,8 @@ use super::blocks::Blocks;
 use super::page::Printer;
 use crate::base::error::Error;
 use crate::base::output::{self, Replaceable};
+use crate::base::paths::{Parts, path_from_bytes};
 use crate::gnu::Analysis;
-use crate::image::path_from_bytes;
 use crate::program::table::FunctionId;
 
 const MARGIN: usize = 16;
@@ -83,7 +83,7 @@ pub(super) fn write(
             }
         };
         if options.separate_files {
-            let name = path_from_bytes(&[locations.files.base_name(file), b"-ann"].concat());
+            let name = path_from_bytes(&[Parts::of(path).file_name(), b"-ann"].concat());
             options.guard.check(&name, &LISTING)?;
             output::write_atomically(&name, |out| {
                 let mut page = Printer::new(out);

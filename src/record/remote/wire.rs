@@ -17,13 +17,21 @@ pub(in crate::record) trait Wire: Write {
 
 /// `address` is `HOST:PORT`, or the path of a device.
 pub(in crate::record) fn open(address: &str) -> Result<Box<dyn Wire>, Error> {
-    let is_com_port = (address.to_ascii_uppercase().strip_prefix("COM"))
-        .is_some_and(|number| number.parse::<u16>().is_ok());
     let is_path = address.starts_with(['/', '.', '\\']) || Path::new(address).exists();
-    Ok(match is_com_port || is_path {
-        true => Box::new(open_port(address)?),
-        false => Box::new(connect(address)?),
+    Ok(match com_port(address).or(is_path.then_some(address)) {
+        Some(port) => Box::new(open_port(port)?),
+        None => Box::new(connect(address)?),
     })
+}
+
+/// `COM12`, which Windows' tools also spell `COM12:`, and GDB `\\.\COM12` or `//./COM12`.
+fn com_port(address: &str) -> Option<&str> {
+    let name = address
+        .trim_start_matches(r"\\.\")
+        .trim_start_matches("//./");
+    let name = name.trim_end_matches(':');
+    let (letters, number) = name.split_at_checked(3)?;
+    (letters.eq_ignore_ascii_case("COM") && number.parse::<u16>().is_ok()).then_some(name)
 }
 
 fn failed(address: &str, cause: String, cure: &str) -> Error {
@@ -37,8 +45,8 @@ fn connect(address: &str) -> Result<TcpStream, Error> {
         false => address.to_owned(),
     };
     let sockets = whole.to_socket_addrs().map_err(|error| {
-        let cure = "give the server's HOST:PORT, such as localhost:3333, or a serial port's path";
-        failed(address, format!("this is no address ({error})"), cure)
+        let cure = "give the GDB server's HOST:PORT, such as localhost:3333, or a serial port";
+        failed(address, format!("is not a valid address ({error})"), cure)
     })?;
     let open = |socket| {
         let stream = TcpStream::connect_timeout(&socket, PATIENCE)?;
@@ -76,17 +84,27 @@ fn open_port(path: &str) -> Result<SerialPort, Error> {
         Ok(port)
     };
     open().map_err(|error: io::Error| match error.kind() {
-        ErrorKind::WouldBlock => {
-            let cause = "another program is using this serial port".to_owned();
-            failed(path, cause, "let it finish first")
+        ErrorKind::PermissionDenied if cfg!(unix) => {
+            let cause = "you have no permission to open this serial port".to_owned();
+            failed(path, cause, "on Linux, join the group dialout")
         }
-        ErrorKind::PermissionDenied => {
-            let cure = "get access to it; on Linux, join the group dialout";
-            failed(path, "you may not open this serial port".to_owned(), cure)
+        // Windows denies access to a port that is in use.
+        ErrorKind::WouldBlock | ErrorKind::PermissionDenied => {
+            let cause = "another program is using this serial port".to_owned();
+            failed(path, cause, "close that program first")
         }
         _ => {
-            let cure = "plug the probe in, and name its port for GDB, such as /dev/ttyACM0";
-            failed(path, format!("this is no serial port ({error})"), cure)
+            let example = if cfg!(windows) {
+                "COM3"
+            } else {
+                "/dev/ttyACM0"
+            };
+            let cure = format!("plug the probe in, and name its GDB port, such as {example}");
+            failed(
+                path,
+                format!("cannot be opened as a serial port ({error})"),
+                &cure,
+            )
         }
     })
 }
@@ -95,7 +113,8 @@ impl Wire for TcpStream {
     fn read_within(&mut self, into: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
         if !patience.is_zero() {
             self.set_read_timeout(Some(patience))?;
-            return unless_timed_out(self.read(into));
+            // On Windows, a read that times out can lose the bytes that arrive just then.
+            return unless_timed_out(self.peek(into).and_then(|_| self.read(into)));
         }
         self.set_nonblocking(true)?;
         let read = self.read(into);
@@ -105,9 +124,30 @@ impl Wire for TcpStream {
 }
 
 impl Wire for SerialPort {
+    #[cfg(unix)]
     fn read_within(&mut self, into: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
         self.set_read_timeout(patience)?;
         unless_timed_out(self.read(into))
+    }
+
+    /// Takes what has arrived, or else waits for one byte. `set_read_timeout` cannot be zero on
+    /// Windows, and its shortest wait lasts until the next clock tick, which would delay the samples.
+    #[cfg(windows)]
+    fn read_within(&mut self, into: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
+        const RETURN_AT_ONCE: u32 = u32::MAX;
+        let read = |into: &mut [u8], interval, milliseconds| {
+            self.set_windows_timeouts(&serial2::os::windows::CommTimeouts {
+                read_interval_timeout: interval,
+                read_total_timeout_multiplier: 0,
+                read_total_timeout_constant: milliseconds,
+                ..self.get_windows_timeouts()?
+            })?;
+            unless_timed_out(SerialPort::read(self, into))
+        };
+        match read(into, RETURN_AT_ONCE, 0)? {
+            None if !patience.is_zero() => read(&mut into[..1], 0, patience.as_millis() as u32 + 1),
+            arrived => Ok(arrived),
+        }
     }
 }
 
@@ -116,5 +156,18 @@ fn unless_timed_out(read: io::Result<usize>) -> io::Result<Option<usize>> {
     match read {
         Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => Ok(None),
         read => read.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_com_port_has_several_spellings() {
+        for address in ["COM12", "COM12:", r"\\.\COM12", "//./COM12"] {
+            assert_eq!(com_port(address), Some("COM12"), "{address}");
+        }
+        assert_eq!(com_port("com1:3333"), None);
     }
 }
