@@ -8,17 +8,14 @@ use clap_mangen::roff::{Roff, bold, italic, roman};
 
 const EXAMPLES: [(&str, &str); 14] = [
     ("IMAGE gmon.out -b", "gprof's flat profile and call graph"),
-    (
-        "IMAGE gmon.out --check",
-        "whether the profile can be trusted",
-    ),
+    ("IMAGE gmon.out --check", "check if the profile is reliable"),
     ("IMAGE gmon.out --top=10", "the hottest functions"),
     ("IMAGE gmon.out --by line", "the hottest lines"),
-    ("IMAGE gmon.out --call-paths", "the tree of calls"),
+    ("IMAGE gmon.out --call-paths", "the call tree"),
     ("IMAGE gmon.out --callers NAME", "who calls a function"),
     (
         "IMAGE gmon.out --code=NAME",
-        "its hot lines and instructions",
+        "a function's lines and instructions",
     ),
     (
         "IMAGE gmon.1 gmon.2 --timeline",
@@ -26,51 +23,60 @@ const EXAMPLES: [(&str, &str); 14] = [
     ),
     (
         "IMAGE new.out --diff old.out",
-        "what changed; --fail-above gates CI",
+        "what changed between two profiles",
     ),
     (
         "IMAGE --export html -o report.html",
-        "all views in one file",
+        "all views in one web page",
     ),
     (
         "IMAGE console.log --hide-profiler",
-        "a hex dump, less mcount's own time",
+        "a hex dump, without mcount's time",
     ),
     (
         "IMAGE --record localhost:3333",
-        "real stacks, through a GDB server",
+        "sample stacks through a GDB server",
     ),
     (
         "IMAGE --record ADDRESS --all-tasks",
-        "why each task of an RTOS waits",
+        "what each RTOS task waits for",
     ),
-    ("perf.data", "a recording of perf or simpleperf"),
+    ("perf.data", "a recording from perf or simpleperf"),
 ];
 
 const SECTIONS: [(&str, &str); 5] = [
     (
         "Profiles",
-        "A program that was compiled and linked with -pg writes gmon.out when it exits; NuttX \
-         writes it on `gprof dump`. Without -pg, --record samples any target that has a GDB \
-         server, and the files of perf, simpleperf, pprof and gperftools are read too.",
+        "A program that was compiled and linked with -pg writes gmon.out when it exits. NuttX \
+         writes it when you run `gprof dump`. A gmon.out holds PC samples and call counts, but \
+         no stacks. A recording holds sampled stacks and needs no -pg: --record makes one from \
+         any target that has a GDB server. rgprof also reads the recordings of perf, simpleperf, \
+         pprof and gperftools.",
     ),
     (
         "Values",
-        "An optional value must be attached: -Pfoo or --no-flat-profile=foo. A SYMSPEC is \
-         FILE:FUNCTION, FILE:LINE or one part alone; a dot makes it a file name. A NAME is raw, \
-         demangled or short. @FILE stands for the arguments in FILE.",
+        "Attach an optional value to its flag: -Pfoo or --no-flat-profile=foo. A SYMSPEC selects \
+         functions or lines. Write FILE:FUNCTION, FILE:LINE, or just one of those parts; a \
+         single part with a dot is read as a file name. A function's NAME can be mangled, \
+         demangled, or shortened as the views print it. @FILE reads more arguments from FILE.",
     ),
     (
         "Environment",
-        "GPROF_PATH adds to -I. NO_COLOR turns colour off. PAGER shows what is too long for the terminal; the default is less, and PAGER=cat turns that off.",
+        "GPROF_PATH lists more folders to search for source files, like -I. NO_COLOR turns colour \
+         off. PAGER is the program that shows output too long for the terminal; the default is \
+         less, and PAGER=cat turns paging off.",
     ),
     (
         "Exit status",
-        "0 done; 1 no answer could be given, as for an image of another build; 2 --check found a warning, or --fail-above tripped.",
+        "0 on success. 1 on an error, such as an image that is not the build that ran. 2 if \
+         --check found a warning, or --fail-above found a regression.",
     ),
     (
         "Messages",
-        "Standard error names what was corrected, and whatever makes a report mislead. For a healthy profile it stays empty.",
+        "rgprof writes to standard error when it corrects a profile, or when a report may be \
+         misleading. Such a problem is called a finding, and has a code such as no-samples. For \
+         a healthy profile, standard error stays empty. --check lists all findings, including \
+         minor ones.",
     ),
 ];
 

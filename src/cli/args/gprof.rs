@@ -8,19 +8,21 @@ use crate::demangle::Style;
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Reports {
-    /// Print the flat profile, or only its rows for SYMSPEC
+    /// Print the flat profile, or only its rows for SYMSPEC: a function, a file or FILE:LINE (see
+    /// Values below)
     #[arg(short = 'p', long, value_name = "SYMSPEC", num_args = 0..=1, require_equals = true, default_missing_value = BARE)]
     pub flat_profile: Vec<String>,
     /// Leave out the flat profile, or print it without SYMSPEC
     #[arg(short = 'P', long, value_name = "SYMSPEC", num_args = 0..=1, require_equals = true, default_missing_value = BARE)]
     pub no_flat_profile: Vec<String>,
-    /// Print the call graph, or only SYMSPEC and what it calls, or only the calls FROM/TO
+    /// Print the call graph. With SYMSPEC, print only those functions and their callees; with
+    /// FROM/TO, only the calls from FROM to TO
     #[arg(short = 'q', long, value_name = "SYMSPEC", num_args = 0..=1, require_equals = true, default_missing_value = BARE)]
     pub graph: Vec<String>,
-    /// Leave out the call graph, or print it without SYMSPEC or the calls FROM/TO
+    /// Leave out the call graph, or print it without SYMSPEC or without the calls from FROM to TO
     #[arg(short = 'Q', long, value_name = "SYMSPEC", num_args = 0..=1, require_equals = true, default_missing_value = BARE)]
     pub no_graph: Vec<String>,
-    /// Print the call graph, as a bare -q does
+    /// Print the call graph, like -q without a value
     #[arg(short = 'B', num_args = 0, default_missing_value = BARE)]
     pub plain_graph: Vec<String>,
     /// Print how often each function, or with -l each basic block, ran
@@ -41,7 +43,7 @@ pub(in crate::cli) struct Reports {
     /// Suggest an order in which to link functions; from a recording, the hottest come first
     #[arg(short = 'r', long, conflicts_with = "file_ordering")]
     pub function_ordering: bool,
-    /// Suggest an order in which to link object files; MAP is from nm --print-file-name
+    /// Suggest an order in which to link object files; MAP is the output of nm --print-file-name
     #[arg(short = 'R', long, value_name = "MAP")]
     pub file_ordering: Option<PathBuf>,
     /// Write the sum of the profiles to gmon.sum
@@ -51,37 +53,37 @@ pub(in crate::cli) struct Reports {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Scope {
-    /// Give each source line a row
+    /// Report by source line instead of by function
     #[arg(short = 'l', long)]
     pub line: bool,
-    /// Add the calls that the code could have made, with a count of 0
+    /// Add calls that are in the machine code but never happened, with a count of 0
     #[arg(short = 'c', long)]
     pub static_call_graph: bool,
     /// Charge static functions to the global function before them
     #[arg(short = 'a', long)]
     pub no_static: bool,
-    /// Pass over static symbols that are not marked as functions
+    /// Ignore static symbols that are not marked as functions
     #[arg(short = 'D', long)]
     pub ignore_non_functions: bool,
-    /// Drop the calls from one symspec to another
+    /// Ignore the calls from the SYMSPEC FROM to the SYMSPEC TO
     #[arg(short = 'k', value_name = "FROM/TO")]
     pub no_calls: Vec<String>,
-    /// Pass up only the time of SYMSPEC and what it calls
+    /// In the call graph, propagate only the time of SYMSPEC and its callees to callers
     #[arg(short = 'n', long, value_name = "SYMSPEC")]
     pub time: Vec<String>,
-    /// Do not pass the time of SYMSPEC up to its callers
+    /// In the call graph, do not propagate the time of SYMSPEC to its callers
     #[arg(short = 'N', long, value_name = "SYMSPEC")]
     pub no_time: Vec<String>,
-    /// Give SYMSPEC no entry in the call graph
+    /// Leave the entry for SYMSPEC out of the call graph
     #[arg(short = 'e', value_name = "SYMSPEC")]
     pub no_entry: Vec<String>,
-    /// Both -e and -N
+    /// Combine -e and -N
     #[arg(short = 'E', value_name = "SYMSPEC")]
     pub no_entry_or_time: Vec<String>,
-    /// Give only SYMSPEC and what it calls entries in the call graph
+    /// Print call graph entries only for SYMSPEC and its callees
     #[arg(short = 'f', value_name = "SYMSPEC")]
     pub entry: Vec<String>,
-    /// Both -f and -n
+    /// Combine -f and -n
     #[arg(short = 'F', value_name = "SYMSPEC")]
     pub entry_and_time: Vec<String>,
 }
@@ -94,7 +96,7 @@ pub(in crate::cli) struct Look {
     /// Also list functions with neither samples nor calls
     #[arg(short = 'z', long)]
     pub display_unused_functions: bool,
-    /// Demangle names, as by default; STYLE is auto, gnu-v3, rust, gnat, dlang, java or none
+    /// Demangle names, which is the default; STYLE is auto, gnu-v3, rust, gnat, dlang, java or none
     #[arg(long, value_name = "STYLE", num_args = 0..=1, require_equals = true, value_parser = values::style, overrides_with = "no_demangle")]
     pub demangle: Option<Option<Style>>,
     /// Print names as the symbol table has them

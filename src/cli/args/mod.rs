@@ -25,7 +25,7 @@ pub(super) fn gprof_flags() -> clap::Command {
     )))
 }
 
-/// Analyze gmon.out profiles, from GNU gprof's reports down to the hot instruction
+/// Analyze gmon.out profiles and recordings: GNU gprof's reports, call trees and hot instructions
 #[derive(Debug, Parser)]
 #[command(
     name = "rgprof",
@@ -38,12 +38,13 @@ pub(super) fn gprof_flags() -> clap::Command {
     max_term_width = 110
 )]
 pub(super) struct Args {
-    /// The unstripped ELF or PE program or library that ran; a recording or perf.data may stand alone
+    /// The unstripped ELF or PE program or library that ran. You can leave it out for a recording
+    /// or a perf.data
     #[arg(default_value = "a.out")]
     pub image: PathBuf,
-    /// Profiles to sum, by default gmon.out: also gzipped or in a console log, or recordings,
-    /// perf.data, pprof and gperftools files, Zephyr's perf dumps and lists of addresses;
-    /// - is standard input
+    /// The profiles to add up; by default gmon.out. Each can be a gmon.out (also gzipped, or dumped
+    /// in a console log), a recording from --record, a perf.data, a pprof or gperftools file, a
+    /// dump of Zephyr's perf, or a list of addresses. Use - for standard input
     #[arg(value_name = "PROFILE")]
     pub profiles: Vec<PathBuf>,
 
@@ -55,11 +56,17 @@ pub(super) struct Args {
     pub look: Look,
     #[command(flatten, next_help_heading = "Source files")]
     pub sources: Sources,
-    #[command(flatten, next_help_heading = "Input and true numbers")]
+    #[command(flatten, next_help_heading = "Input files and corrections")]
     pub input: Input,
-    #[command(flatten, next_help_heading = "Views")]
+    #[command(
+        flatten,
+        next_help_heading = "Views (shown instead of gprof's reports) and their filters"
+    )]
     pub views: Views,
-    #[command(flatten, next_help_heading = "Comparing, and a gate for CI")]
+    #[command(
+        flatten,
+        next_help_heading = "Comparing profiles, and failing CI on a regression"
+    )]
     pub comparing: Comparing,
     #[command(flatten, next_help_heading = "Recording")]
     pub recording: Recording,
@@ -71,56 +78,63 @@ pub(super) struct Args {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Sources {
-    /// Also look for sources in DIRS, separated as in PATH; GPROF_PATH adds more
+    /// Also look for source files in DIRS, a list separated as in PATH. GPROF_PATH adds more
     #[arg(short = 'I', long, value_name = "DIRS")]
     pub directory_path: Vec<PathBuf>,
-    /// Look for sources that were compiled under OLD in NEW
+    /// Replace the prefix OLD with NEW in source paths, for an image that was built elsewhere
     #[arg(long, value_name = "OLD=NEW", value_parser = values::replacement)]
     pub source_map: Vec<(String, PathBuf)>,
 }
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Input {
-    /// Print the profile's facts and all findings; exit 2 on a warning
+    /// Print a summary of the profile and every problem found in it. Exit with 2 if there is a
+    /// warning
     #[arg(long)]
     pub check: bool,
-    /// Print GNU gprof's numbers even where they are wrong; implied by the name gprof or *-gprof
+    /// Print GNU gprof's numbers even where they are wrong. This is the default when rgprof is run
+    /// under the name gprof or *-gprof
     #[arg(long)]
     pub gnu: bool,
-    /// Go on with an image of another build or with unlike profiles, and replace any output file
+    /// Continue even if the image is not the build that ran, or the profiles measure different
+    /// things. Also overwrite an existing output file, unless it is an input
     #[arg(long)]
     pub force: bool,
-    /// Give every function its own row and lose no sample, also in gprof's reports
+    /// Use rgprof's attribution in gprof's reports too, so that every function has its own row and
+    /// no sample is lost
     #[arg(long)]
     pub precise: bool,
-    /// The true sampling rate, where the profile's is wrong
+    /// Use this sampling rate instead of the one in the profile
     #[arg(long, value_name = "HZ", value_parser = values::rate)]
     pub rate: Option<f64>,
-    /// The true length of a run that was sampled throughout, which gives the rate
+    /// Compute the sampling rate from the run's real length. The whole run must have been sampled
     #[arg(long, value_name = "SECONDS", conflicts_with = "rate", value_parser = values::seconds)]
     pub run_time: Option<f64>,
-    /// Leave out the profiler's own functions, in any report
+    /// Leave out the profiler's own functions, such as mcount, in any report
     #[arg(long)]
     pub hide_profiler: bool,
-    /// One more image: a ROM, a library or a loadable module, or a folder or an APK to search by build id
+    /// Also take symbols from FILE: a ROM, a library or a loadable module, loaded at ADDRESS if
+    /// given. A folder or an APK is searched by build id
     #[arg(long, value_name = "FILE[@ADDRESS]")]
     pub module: Vec<OsString>,
-    /// Subtract this hexadecimal number from the profile's addresses; inferred where one clearly fits
+    /// Subtract this hexadecimal load offset from the profile's addresses. By default rgprof infers
+    /// it, if one offset clearly fits
     #[arg(long, value_name = "ADDR", value_parser = values::address)]
     pub load_bias: Option<u64>,
-    /// Use what is whole in a cut-off profile, and the clear lines of a list of addresses
+    /// Use the undamaged part of a cut-off profile, and skip unreadable lines in a list of
+    /// addresses
     #[arg(long)]
     pub salvage: bool,
-    /// Which event of a perf or pprof file to show; by default the first that has samples
+    /// Show this event of a perf or pprof file; by default the first that has samples
     #[arg(long, value_name = "NAME")]
     pub event: Option<String>,
-    /// Take symbols and lines from this unstripped build of the image
+    /// Take symbols and source lines from this unstripped build of the image
     #[arg(long, value_name = "FILE")]
     pub debug_file: Option<PathBuf>,
-    /// Take symbols from this listing by nm
+    /// Take symbols from FILE, which holds the output of nm
     #[arg(short = 'S', long, value_name = "FILE")]
     pub external_symbol_table: Option<PathBuf>,
-    /// The layout of the profiles and of gmon.sum: auto, magic, bsd or 4.4bsd
+    /// The file format of the profiles and of gmon.sum: auto, magic, bsd or 4.4bsd
     #[arg(short = 'O', long, value_name = "NAME", default_value = "auto", value_parser = values::format)]
     pub file_format: Format,
 }
@@ -133,10 +147,10 @@ pub(super) struct General {
     /// Print the man page, or completions for a shell
     #[arg(long, value_enum, value_name = "WHAT")]
     pub generate: Option<Generated>,
-    /// Ignored: it traces GNU gprof's own workings
+    /// Ignored. In GNU gprof, it prints that tool's debug output
     #[arg(short = 'd', long, value_name = "LEVEL", num_args = 0..=1, require_equals = true)]
     pub debug: Option<Option<String>>,
-    /// Print the common tasks
+    /// Print a short list of common commands
     #[arg(short = 'h')]
     pub summary: bool,
     /// Print this help

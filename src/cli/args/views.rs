@@ -10,70 +10,78 @@ use crate::cli::values;
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Views {
-    /// Rank the N costliest functions, or what --by names; 0 shows all
+    /// List the N functions that take the most time; 0 lists all. --by lists lines, files or others
+    /// instead
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
     pub top: Option<Option<usize>>,
-    /// What --top ranks
+    /// Choose what --top lists
     #[arg(long, value_enum)]
     pub by: Option<By>,
-    /// What --top ranks by
+    /// Sort --top by self time (in the function itself), total time (including callees) or calls
     #[arg(long, value_enum)]
     pub sort: Option<Sort>,
-    /// Show the tree of calls from the roots, or from NAME
+    /// Show the call tree, from the outermost functions or from the function NAME
     #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
     pub call_paths: Option<Option<String>>,
-    /// Show the tree of callers of NAME
+    /// Show the tree of callers of the function NAME
     #[arg(long, value_name = "NAME")]
     pub callers: Option<String>,
-    /// Show the lines and instructions of the hottest function, or of NAME
+    /// Show the source lines and instructions of the hottest function, or of NAME, with their
+    /// samples
     #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
     pub code: Option<Option<String>>,
-    /// Show a heat map over the seconds of a recording, or with a column for each profile
+    /// Show a heat map of functions over time: across the seconds of a recording, or with one
+    /// column for each profile
     #[arg(long)]
     pub timeline: bool,
-    /// Show each task's stack: its size, its deepest sample and the kernel's high-water mark
+    /// Show each task's stack size, the deepest use that was sampled, and the kernel's high-water
+    /// mark
     #[arg(long)]
     pub stack_use: bool,
-    /// Each profile includes the one before it
+    /// Treat each profile as including the one before it, for dumps taken without clearing the
+    /// counts
     #[arg(long)]
     pub cumulative: bool,
     /// Keep only call paths through functions that match REGEX
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
     pub focus: Vec<Regex>,
-    /// Leave out functions that match REGEX, as -PNAME and -QNAME also do here
+    /// Leave out functions that match REGEX, and their self time. In views, -PNAME and -QNAME do
+    /// the same
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
     pub hide: Vec<Regex>,
-    /// Give the own time of functions that match REGEX to their callers
+    /// Charge the self time of functions that match REGEX to their callers
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
     pub fold: Vec<Regex>,
-    /// Keep only the samples that pass through MODULE, each at its innermost frame there
+    /// Keep only samples whose stack passes through MODULE (the program or a library), and charge
+    /// each to its innermost function in MODULE
     #[arg(long, value_name = "MODULE")]
     pub within: Vec<String>,
-    /// Keep the frames of Android's interpreter, which are otherwise folded
+    /// Show the frames of Android's interpreter, whose time is otherwise charged to their callers
     #[arg(long)]
     pub show_runtime: bool,
-    /// Keep only the samples in these states; by default all but waiting
+    /// Keep only the samples in these states; by default all except waiting
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
     pub state: Vec<StateChoice>,
-    /// Keep only the threads of this name or id, or else those that match it as a regular expression
+    /// Keep only the threads with this name or id. If there are none, NAME is used as a regular
+    /// expression
     #[arg(long, value_name = "NAME")]
     pub thread: Vec<String>,
-    /// Keep only these seconds of a recording
+    /// Keep only the part of a recording between FROM and TO seconds
     #[arg(long, value_name = "FROM,TO", value_parser = values::span)]
     pub between: Option<Range<f64>>,
-    /// Give inlined code to the function that holds it
+    /// Count inlined code as part of the function it was inlined into
     #[arg(long)]
     pub no_inlines: bool,
-    /// Disassemble with this objdump, for machines and extensions that rgprof cannot decode
+    /// Disassemble with this objdump, for architectures and extensions that rgprof cannot decode
     #[arg(long, value_name = "PROGRAM")]
     pub objdump: Option<PathBuf>,
-    /// Fold away what takes less than P percent of the time
+    /// Collapse the entries that take less than P percent of the time
     #[arg(long, value_name = "P", value_parser = values::percent)]
     pub min_percent: Option<f64>,
     /// Print names with their parameters and template arguments
     #[arg(long)]
     pub full_names: bool,
-    /// When to use colour; auto honours NO_COLOR and pipes
+    /// When to use colour; auto turns it off in a pipe or if NO_COLOR is set
     #[arg(long, value_enum, value_name = "WHEN", default_value = "auto")]
     pub color: clap::ColorChoice,
 }
@@ -108,19 +116,23 @@ pub(in crate::cli) enum Sort {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Comparing {
-    /// Show what changed since the profile BASE; with --runs, give it once for each run
+    /// Show what changed since the baseline profile BASE. With --runs, repeat this flag for each
+    /// baseline run
     #[arg(long, value_name = "BASE")]
     pub diff: Vec<PathBuf>,
-    /// The image that wrote BASE, if it is another build
+    /// The image that wrote BASE, if it is a different build
     #[arg(long, value_name = "FILE", requires = "diff")]
     pub diff_image: Option<PathBuf>,
-    /// Each profile, and each BASE, is one run of the same work: compare their means
+    /// Treat each profile and each BASE as one run of the same workload. Compare the means, and
+    /// measure run-to-run noise
     #[arg(long, requires = "diff")]
     pub runs: bool,
-    /// Exit 2 if the whole or a function grew, beyond noise, by more than PERCENT of BASE's time; see --fail-on
+    /// Exit with 2 if the total time or a function's time grew by more than PERCENT of BASE's
+    /// total, and by more than the noise. See --fail-on
     #[arg(long, value_name = "PERCENT", requires = "diff", value_parser = values::percent)]
     pub fail_above: Option<f64>,
-    /// What --fail-above judges; several may be given
+    /// Choose what --fail-above checks: the total time, each function's time, or call counts.
+    /// Separate several with commas
     #[arg(
         long,
         value_enum,
@@ -140,13 +152,16 @@ pub(in crate::cli) enum FailOn {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Exports {
-    /// Write the profile for another tool, as a web page, or as lines of a linker script that fill fast memory
+    /// Write the profile in another tool's format, as a web page (html), or as linker script lines
+    /// that put the hottest functions in fast memory (ld)
     #[arg(long, value_enum, value_name = "FORMAT")]
     pub export: Option<Export>,
-    /// Write the export to FILE, replacing only an earlier export of that format
+    /// Write the export to FILE. An existing file is replaced only if it is an earlier export in
+    /// the same format
     #[arg(short = 'o', value_name = "FILE", requires = "export")]
     pub output: Option<PathBuf>,
-    /// The size of the fast memory that --export ld fills, such as 16K or 0x4000; json and html then mark the same choice
+    /// The size of the fast memory that --export ld fills, such as 16K or 0x4000. The json and html
+    /// exports mark the functions that it would choose
     #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
     pub budget: Option<u64>,
     /// Keep source text out of the HTML export
@@ -169,25 +184,29 @@ pub(in crate::cli) enum Export {
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Recording {
-    /// Sample the target behind the GDB server at HOST:PORT or on a serial port, then show --top or the views asked for
+    /// Sample a running target through the GDB server at ADDRESS, which is HOST:PORT or a serial
+    /// port. Then show --top, or the views that you ask for
     #[arg(long, value_name = "ADDRESS")]
     pub record: Option<String>,
-    /// Record for so long, and not until Ctrl-C
+    /// Stop recording after SECONDS, instead of at Ctrl-C
     #[arg(long, value_name = "SECONDS", requires = "record", value_parser = values::seconds)]
     pub duration: Option<f64>,
-    /// Read a Cortex-M's program counter while it runs, which gives no stacks
+    /// Sample a Cortex-M's program counter without halting the core. This records no stacks
     #[arg(long, requires = "record")]
     pub no_halt: bool,
-    /// Also sample the tasks that are not running, and show what each waits for
+    /// Also sample the RTOS tasks that are not running, and show what each waits for
     #[arg(long, requires = "record")]
     pub all_tasks: bool,
-    /// Take so many samples for each second that the target runs; by default 100, or fewer to keep it halted for at most a fifth of the time; 1000 with --no-halt
+    /// Take HZ samples for each second that the target runs. The default is 100, lowered if needed
+    /// to keep the target halted for at most 20% of the time, or 1000 with --no-halt
     #[arg(long, value_name = "HZ", requires = "record", value_parser = values::rate)]
     pub frequency: Option<f64>,
-    /// Read this counter of work in the target, so that --diff compares the time for each unit
+    /// Also read the variable SYMBOL, which the target increments for each unit of work. --diff
+    /// then compares the time per unit
     #[arg(long, value_name = "SYMBOL", requires = "record")]
     pub work: Option<String>,
-    /// Where the recording goes; by default rgprof.pb.gz; earlier ones become FILE.old, then FILE.1 and so on
+    /// Save the recording to FILE; by default rgprof.pb.gz. Earlier recordings are kept as
+    /// FILE.old, then FILE.1 and so on
     #[arg(long, value_name = "FILE", requires = "record")]
     pub save: Option<PathBuf>,
 }
