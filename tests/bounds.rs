@@ -281,7 +281,8 @@ fn a_function_without_arcs_hangs_under_its_only_caller_in_the_code() {
     };
     let text = without_calls_to("fir_filter", "--call-paths=sensor_poll");
     assert!(
-        text.contains("├ fir_filter (inferred)") && text.contains("not built with -pg"),
+        text.contains("├ fir_filter (inferred)")
+            && text.contains("built without -pg, and only one function calls it"),
         "{text}"
     );
 

@@ -23,7 +23,7 @@ fn missing_files_are_named_even_when_they_are_the_defaults() {
     refuses(
         "cycles",
         "",
-        &["rgprof: a.out: no such file", "first operand"],
+        &["rgprof: a.out: no such file", "first argument"],
     );
     refuses("cycles", "image lost.out", &["lost.out: no such file"]);
     refuses("cycles", "image slow", &["slow: is a directory"]);

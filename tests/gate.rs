@@ -115,7 +115,7 @@ fn time_that_moved_passes_on_the_total_and_the_default_gate_says_so() {
     for flags in ["", "--fail-on function", "--quiet"] {
         let Run { status, err, .. } = gate_on("hashed", flags);
         assert_eq!(status, 2);
-        assert!(err.contains("% faster; --fail-on total"), "{err}");
+        assert!(err.contains("% faster; use --fail-on total"), "{err}");
     }
 }
 
@@ -125,7 +125,7 @@ fn calls_show_a_copy_whose_time_is_spent_in_the_c_library() {
     for flags in ["--fail-on total,calls", "--fail-on calls --fail-on total"] {
         let Run { status, out, err } = gate_on("copied", flags);
         assert_eq!(status, 2);
-        assert!(err.contains("all calls grew from 32001074 to 48002098"));
+        assert!(err.contains("the total number of calls grew from 32001074 to 48002098"));
         assert!(out.contains("+16,001,024   +50.0%"), "{out}");
     }
 }
@@ -164,8 +164,8 @@ fn runs_are_compared_by_their_means_and_their_spread_is_noise() {
 
     let single = gate("busy.3 --diff base.3");
     assert_eq!(single.status, 2);
-    assert!(single.out.contains("cannot see the host's noise"));
-    assert!(single.err.contains("--runs measures it"));
+    assert!(single.out.contains("run-to-run noise"));
+    assert!(single.err.contains("use --runs to measure"));
     assert_eq!(gate("base.1 base.3 base.5 --diff base.3 --runs").status, 0);
 }
 
@@ -184,10 +184,10 @@ fn runs_that_happen_to_agree_still_have_the_noise_of_sampling() {
 fn files_that_look_like_runs_are_warned_of() {
     for (files, warning) in [
         ("base.1 base.2 --diff base.3", "the sum of 2 profiles"),
-        ("base.1 --diff base.2 --runs", "cannot see the host's noise"),
+        ("base.1 --diff base.2 --runs", "run-to-run noise"),
         (
             "../gate/base.1 --runs --diff base.2 base.3",
-            "a --diff of its own",
+            "--diff before each baseline file",
         ),
     ] {
         let Run { status, err, .. } = run("gate", &format!("base {files}"));
@@ -235,7 +235,7 @@ fn calls_fail_when_they_are_added_and_pass_when_they_move() {
     for files in ["bare --diff base", "base --diff bare"] {
         let arguments = format!("image {files} --fail-above 5 --fail-on calls");
         let Run { status, err, .. } = run(folder.path(), &arguments);
-        assert!(status == 1 && err.contains("has no counted calls"), "{err}");
+        assert!(status == 1 && err.contains("has no call counts"), "{err}");
     }
 }
 
@@ -255,7 +255,7 @@ fn a_profile_of_another_build_is_not_judged_and_does_not_pass() {
         let ungated = run("gate", files);
         assert_eq!((ungated.status, &*ungated.out), (1, ""));
         let forced = stdout("gate", &format!("{files} --force"));
-        assert!(forced.starts_with("--force went on") && forced.contains("Changes in self time"));
+        assert!(forced.starts_with("--force overrode") && forced.contains("Changes in self time"));
     }
 }
 
@@ -346,7 +346,7 @@ fn no_path_grows_because_its_stacks_were_followed_another_way() {
 fn several_bases_need_runs() {
     let refused = run("gate", "base base.1 --diff base.2 --diff base.3");
     assert!(
-        refused.status == 1 && refused.err.contains("give --runs"),
+        refused.status == 1 && refused.err.contains("add --runs"),
         "{}",
         refused.err
     );
@@ -366,7 +366,7 @@ fn the_gate_does_not_pass_on_nothing() {
     ] {
         let gated = run(&folder, &format!("image {flags} --fail-above 5"));
         assert!(
-            gated.status == 1 && gated.err.contains("nothing to judge"),
+            gated.status == 1 && gated.err.contains("nothing to check"),
             "{flags}"
         );
     }

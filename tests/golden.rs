@@ -25,7 +25,7 @@ fn matches_gnu(name: &str) {
             let err = String::from_utf8_lossy(&output.stderr);
             if output.status.code() != status.parse().ok() {
                 differences.push(format!("{arguments}: {}, not {status}", output.status));
-            } else if !arguments.starts_with("--gnu") && err.contains("that is corrected here") {
+            } else if !arguments.starts_with("--gnu") && err.contains("rgprof corrected this") {
                 corrected += 1;
             } else if output.stdout != expected {
                 let same = expected

@@ -79,12 +79,12 @@ fn threads_and_seconds_divide_the_whole() {
     assert!(
         run("recorded", "image rgprof.pb.gz --top --thread absent")
             .err
-            .contains("no sample is left")
+            .contains("the filter leaves no samples")
     );
     assert!(
         run("firmware", "image --top --between 0,1")
             .err
-            .contains("neither threads nor time")
+            .contains("no threads and no timestamps")
     );
 }
 

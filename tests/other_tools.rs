@@ -37,7 +37,11 @@ fn each_kind_is_named_with_its_cure() {
             "folded stacks",
             "speedscope",
         ),
-        (headless.as_bytes(), "without its title", "Perf buf length"),
+        (
+            headless.as_bytes(),
+            "without its first line",
+            "Perf buf length",
+        ),
         (
             b"heap profile:  1:  8 [ 1: 8] @ heapprofile\n 1: 8 [ 1: 8] @ 0x144\n",
             "heap profile",

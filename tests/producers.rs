@@ -54,7 +54,7 @@ fn nuttx_leaves_junk_in_its_header_and_may_overstate_its_rate() {
     for part in [
         "probably NuttX",
         "note: bad-rate",
-        "1000 Hz, a run of 3.71 s",
+        "1000 Hz, which means a run of 3.71 s",
         "--run-time",
     ] {
         assert_says(&check.out, part);
@@ -81,7 +81,7 @@ fn nuttx_drops_calls_once_its_table_is_full() {
     case.profile.arcs.resize(62, arc);
     assert_eq!(case.run("-bp").err, "");
     case.profile.arcs.push(arc);
-    assert_says(&case.run("-bp").err, "lost-calls: 1 has 63 arcs");
+    assert_says(&case.run("-bp").err, "lost-calls: 1 has 63 call arcs");
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn android_writes_stray_bytes_and_a_false_rate() {
     let as_written = case.run_on(&[&bytes], "-bp --precise");
     assert_says(
         &as_written.err,
-        "warning: bad-rate: the header says 3278 Hz, a run of 0.04 s",
+        "warning: bad-rate: the profile's header says 3278 Hz, which means a run of 0.04 s",
     );
-    assert_says(&as_written.err, "the kernel's tick (CONFIG_HZ)");
+    assert_says(&as_written.err, "the kernel's tick rate (CONFIG_HZ)");
     let corrected = case.run_on(&[&bytes], "-bp --precise --rate 100");
     assert_eq!(row(&corrected, "add_noise.isra.0"), ("0.23", "3000"));
     assert_same(&corrected, "android", "-bp --precise image", "");
@@ -417,7 +417,7 @@ fn the_psp_credits_entries_in_counters_of_32_bits() {
     case.sample(2, &[(filter, 4464), (filter + 2, 1), (crc, 9000)]);
     assert_says(&case.run("-bp").err, "saturated-bins: 1 has 79000 samples");
     let check = case.run("--check --precise");
-    assert_says(&check.out, "credits the function that was entered last");
+    assert_says(&check.out, "charges the function that was entered last");
     assert_eq!(check.status, 0, "{}", check.out);
 }
 
@@ -450,7 +450,8 @@ fn op_tee_may_measure_a_rate_of_zero() {
     assert_eq!(row(&flat, "fir_filter"), ("2620.00", "5000"));
     assert_says(
         &flat.err,
-        "warning: bad-rate: the header's rate is 0, so only samples are known",
+        "warning: bad-rate: the sampling rate in the profile's header is 0, so samples cannot be \
+         converted to times",
     );
     assert_same(
         &case.run_on(&[&bytes], "-b --rate 1000"),
@@ -478,7 +479,7 @@ fn pmcstat_writes_a_bsd_rate_of_zero() {
     assert_eq!(row(&flat, "fir_filter"), ("26.20", "5000"));
     assert_says(
         &flat.err,
-        "warning: bad-rate: the header's rate is 0, so 100 Hz is assumed",
+        "warning: bad-rate: the sampling rate in the profile's header is 0, so 100 Hz is assumed",
     );
 }
 

@@ -173,7 +173,7 @@ fn a_name_may_be_raw_demangled_or_short_and_a_miss_gets_a_suggestion() {
     for name in ["shapes::area(double)", "shapes::area", "area"] {
         assert_eq!(code(name).out, expected, "{name}");
     }
-    assert!(code("area").err.contains("this is the hottest"));
+    assert!(code("area").err.contains("showing the hottest"));
     assert!(stdout("android", "image --code=add_noise").starts_with("Code of add_noise.isra.0"));
     assert!(
         failure("firmware", "image --top --code=fir_fliter").contains("did you mean fir_filter")

@@ -230,7 +230,7 @@ fn instructions_in_one_bin_say_that_they_share_it() {
 #[test]
 fn what_is_missing_is_said() {
     let no_decoder = stdout("powerpc", "image --code -I ../portable");
-    assert!(no_decoder.contains("no decoder for PowerPc") && no_decoder.contains("for ("));
+    assert!(no_decoder.contains("no disassembler for PowerPc") && no_decoder.contains("for ("));
     assert!(no_decoder.contains("(4 bytes)") && !no_decoder.contains("(2 bytes)"));
     let no_lines = stdout("counted/thumb-O2", "image --code=main");
     assert!(no_lines.contains("build with -g") && no_lines.contains("<validate>"));
@@ -325,13 +325,13 @@ fn objdump_spells_what_the_decoder_cannot() {
     assert!(code.contains("lr, 0x8004 <_start+0x4>") && !code.contains("--objdump"));
 
     let xtensa = |flags| sampled("machines/xtensa", &[0x4010_0004], flags);
-    assert!(xtensa("--code").out.contains("no decoder for Xtensa"));
+    assert!(xtensa("--code").out.contains("no disassembler for Xtensa"));
     let code = xtensa("--code --objdump ./replay").out;
     assert_eq!(
         share(row_with(&code, "bnez    a2, 0x40100002 <_start+0x2>")),
         100.0
     );
-    assert!(!code.contains("no decoder"));
+    assert!(!code.contains("no disassembler"));
     let refused = xtensa("--code --objdump ./absent");
     assert_eq!((refused.status, &*refused.out), (1, ""));
     assert!(refused.err.contains("./absent: no such program"));

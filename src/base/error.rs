@@ -67,9 +67,11 @@ impl Error {
     pub(crate) fn unreadable(path: &Path, error: &io::Error, if_missing: &str) -> Self {
         let (cause, cure) = match error.kind() {
             io::ErrorKind::NotFound => ("no such file".to_owned(), if_missing),
-            io::ErrorKind::FileTooLarge => (error.to_string(), "save it to a file, and name that"),
-            _ if path.is_dir() => ("is a directory".to_owned(), "name a file inside it"),
-            _ => (error.to_string(), "check that you may read the file"),
+            io::ErrorKind::FileTooLarge => {
+                (error.to_string(), "save it to a file, and pass that file")
+            }
+            _ if path.is_dir() => ("is a directory".to_owned(), "pass a file inside it"),
+            _ => (error.to_string(), "check the file's read permission"),
         };
         let kind = match error.kind() {
             io::ErrorKind::NotFound => ErrorKind::NotFound,
@@ -90,7 +92,7 @@ impl From<io::Error> for Error {
             kind,
             "output",
             error,
-            "check that there is room where it goes",
+            "check that the destination is writable and has free space",
         )
     }
 }

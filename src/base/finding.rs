@@ -176,11 +176,13 @@ pub(crate) fn refuse_unless(force: bool, findings: &mut [Finding]) -> Result<(),
                 FindingCode::UnlikeInputs => ErrorKind::Profile,
                 _ => ErrorKind::Image,
             };
-            let cure = "--force goes on all the same";
+            let cure = "use --force to continue anyway";
             return Err(Error::new(kind, finding.code, &finding.message, cure));
         }
         finding.response = Response::Forced;
-        finding.message.insert_str(0, "--force went on, though ");
+        finding
+            .message
+            .insert_str(0, "--force overrode this error: ");
     }
     Ok(())
 }

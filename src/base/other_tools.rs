@@ -14,13 +14,13 @@ struct Kind {
     cure: &'static str,
 }
 
-const NAME_PERF_DATA: &str = "name the perf.data that it was made from";
+const NAME_PERF_DATA: &str = "pass the perf.data that it was made from";
 
 const KINDS: &[Kind] = &[
     Kind {
         start: "SIMPLEPERF",
         name: "simpleperf's protobuf report (report-sample --protobuf)",
-        cure: "name the perf.data that it was made from, or open it in Android Studio",
+        cure: "pass the perf.data that it was made from, or open it in Android Studio",
     },
     Kind {
         start: "PERFFILE",
@@ -30,7 +30,8 @@ const KINDS: &[Kind] = &[
     Kind {
         start: r"DTiJ.\x00\x00\x00|JiTD\x00\x00\x00",
         name: "a jitdump file of generated code",
-        cure: "merge it into its recording with perf inject --jit -i perf.data -o jit.data, and name that",
+        cure: "merge it into its recording with perf inject --jit -i perf.data -o jit.data, and \
+             pass jit.data",
     },
     Kind {
         start: r"# ========\r?\n# captured on|[^\n]* \d+ +(\[\d+\] +)?\d+\.\d{6,9}: +(\d+ +)?[\w:/=,.-]+:( |\r?\n)",
@@ -46,18 +47,18 @@ const KINDS: &[Kind] = &[
         // A letter that is no digit tells names from a list's addresses.
         start: r"([^\n;]* \d+\r?\n)*[^\n;#]*[g-wyzG-WYZ_][^\n;]*(;[^\n;]*[^\s;])+ \d+\r?\n([^\n]*[^\s;] \d+\r?\n|[^\n]*$)",
         name: "a file of folded stacks",
-        cure: "name the recording that it was made from, or open it in speedscope",
+        cure: "pass the recording that it was made from, or open it in speedscope",
     },
     Kind {
         // Stacks that each start with a small depth would pass for a list of addresses.
         start: r"([^\n]*\n){0,64}(0{15}[2-9a-f]\r?\n([0-9a-f]{16}\r?\n){2,15}){3}",
-        name: "a dump of Zephyr's perf without its title",
+        name: "a dump of Zephyr's perf without its first line",
         cure: "save the shell's output from the line `Perf buf length` on",
     },
     Kind {
         start: "heap profile: ",
         name: "a heap profile of gperftools or Go, in text",
-        cure: "convert it with go tool pprof -proto PROGRAM FILE > heap.pb.gz, and name that",
+        cure: "convert it with go tool pprof -proto PROGRAM FILE > heap.pb.gz, and pass heap.pb.gz",
     },
     Kind {
         start: "# callgrind format",
@@ -77,7 +78,8 @@ const KINDS: &[Kind] = &[
     Kind {
         start: r"SLOW.\x00|\*version\r?\n",
         name: "an Android method trace",
-        cure: "open it in ui.perfetto.dev, or record with simpleperf record -g and name that perf.data",
+        cure: "open it in ui.perfetto.dev, or record with simpleperf record -g and pass that \
+             perf.data",
     },
     Kind {
         start: "JAVA PROFILE ",
@@ -87,7 +89,8 @@ const KINDS: &[Kind] = &[
     Kind {
         start: r"FLR\x00\x00",
         name: "a Java Flight Recorder file",
-        cure: "convert it with async-profiler's jfrconv -o pprof FILE out.pprof, and name that",
+        cure: "convert it with async-profiler's jfrconv -o pprof FILE out.pprof, and pass \
+             out.pprof",
     },
     Kind {
         start: r"\x17\x08\x44tracing",
@@ -107,7 +110,7 @@ const KINDS: &[Kind] = &[
     Kind {
         start: r#"\s*\{\s*"(meta|libs)"\s*:"#,
         name: "a profile for the Firefox Profiler",
-        cure: "open it in profiler.firefox.com, or name the perf.data that it was made from",
+        cure: "open it in profiler.firefox.com, or pass the perf.data that it was made from",
     },
     Kind {
         start: r#"\s*\{.*speedscope\.app/file-format-schema"#,
@@ -123,7 +126,8 @@ const KINDS: &[Kind] = &[
         // It has no magic number: this is a packet, its length, a usual first field, and no text.
         start: r"\n[\x80-\xff]{0,3}[\x00-\x7f][\x12\x18\x32\x40\x50\x80-\xff].{0,64}[\x01-\x08]",
         name: "a Perfetto trace",
-        cure: "open it in ui.perfetto.dev, or convert its stack samples with traceconv profile --perf FILE and name what that writes",
+        cure: "open it in ui.perfetto.dev, or convert its stack samples with traceconv profile \
+             --perf FILE and pass the result",
     },
 ];
 

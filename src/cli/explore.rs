@@ -60,7 +60,7 @@ fn show(
     ] {
         if !patterns.is_empty() && !contents.model.treats_any_as(treatment) {
             console.note(format_args!(
-                "nothing is {word}: no function with samples or calls has such a name"
+                "nothing is {word}: the pattern matches no function that has samples or calls"
             ));
         }
     }

@@ -132,7 +132,8 @@ fn refuse_detached_value(flag: &str, next: Option<&OsString>) -> Result<(), Erro
     if !is_value || Path::new(next).metadata().is_ok_and(|it| !it.is_dir()) {
         return Ok(());
     }
-    let cause = format!("no such file, and the value of --{flag} must be attached");
+    let cause =
+        format!("no such file. If this is the value of --{flag}, it must be attached with =");
     Err(Error::new(
         ErrorKind::Usage,
         next,

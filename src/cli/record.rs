@@ -26,7 +26,7 @@ pub(super) fn check_others(request: &RecordOptions, plan: &Explore) -> Result<()
         .chain(export)
         .filter(|it| !is_stream(it) && !is_stream(&request.save));
     if let Some(other) = others.find(is_saved_to) {
-        let cause = "is where the new recording goes, so it cannot serve --diff or -o as well";
+        let cause = "the new recording would be saved to this file, which --diff or -o also uses";
         let cure = "name another file with --save";
         return Err(Error::new(ErrorKind::Usage, other.display(), cause, cure));
     }

@@ -34,7 +34,7 @@ pub(super) fn width(text: &str) -> Parsed<u32> {
     let width = u32::try_from(leading_number(text).max(1)).ok();
     width
         .filter(|&width| width <= WIDEST_INDEX)
-        .ok_or(format!("the most is {WIDEST_INDEX}"))
+        .ok_or(format!("the maximum is {WIDEST_INDEX}"))
 }
 
 /// A negative count wraps to a huge one, as `strtoul` has it.
@@ -142,5 +142,5 @@ pub(super) fn span(text: &str) -> Parsed<Range<f64>> {
         .split_once(',')
         .and_then(|(from, to)| Some(end(from, 0.0)?..end(to, f64::INFINITY)?));
     (span.filter(|span| span.start < span.end))
-        .ok_or("give two seconds in order, such as 1.5,4".to_owned())
+        .ok_or("give the start and the end in seconds, such as 1.5,4".to_owned())
 }

@@ -51,7 +51,7 @@ pub(super) fn render(
                     ErrorKind::Usage,
                     "--code",
                     cause,
-                    "--check looks for the cause",
+                    "run with --check to find the cause",
                 )
             })?,
         };
@@ -92,7 +92,7 @@ fn find(model: &Samples<'_>, name: &str, console: &Console) -> Result<RowId, Err
             .map(|&id| sanitize(&model.rows[id].label()).into_owned())
             .collect();
         console.note(format_args!(
-            "{name} names {} functions, and this is the hottest; next come {}",
+            "{name} matches {} functions; showing the hottest. The next are {}",
             found.len(),
             others.join("; ")
         ));

@@ -18,15 +18,15 @@ pub(super) fn misplaced_rows(
 ) -> Option<&'static str> {
     let is_bsd = matches!(source.layout, Layout::Bsd44 | Layout::OldBsd);
     if profile.has_impossible_arc() {
-        Some("has a lost or doubled row, for an arc lies outside all code")
+        Some("has a lost or duplicated row: a call arc lies outside all code")
     } else if ends_out_of_step(profile, source) {
-        Some("has a lost or doubled row, for its last arcs are out of step")
+        Some("has a lost or duplicated row: its last call arcs are misaligned")
     } else if is_bsd && has_doubled_arc(&profile.arcs) {
-        Some("has a doubled row, for an arc is there twice")
+        Some("has a duplicated row: a call arc appears twice")
     } else if is_bsd && bins_end_in_first_arc(dump, profile, source, target) {
-        Some("has a lost row, for an arc stands where its last bins should be")
+        Some("has a lost row: a call arc is where the last histogram bins should be")
     } else if source.padding > 0 && profile.arcs.is_empty() {
-        Some("may have a doubled row, for it goes on after its last bin")
+        Some("may have a duplicated row: there is data after the last histogram bin")
     } else {
         None
     }

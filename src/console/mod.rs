@@ -22,8 +22,8 @@ use crate::gmon::DumpForm;
 pub(crate) const LARGEST_LOG: usize = 128 << 20;
 
 /// The cure for a damaged dump.
-pub(crate) const PRINT_AGAIN: &str =
-    "print the dump again with other output off, or pass --salvage to use any others in the log";
+pub(crate) const PRINT_AGAIN: &str = "print the dump again with other console output turned off, \
+     or pass --salvage to use the other dumps in the log, if any";
 
 /// The bytes of one profile, as a log had them.
 pub(crate) struct Dump {
@@ -95,20 +95,23 @@ impl Flaw {
                 expected,
                 found,
             } => format!(
-                "line {line}: a row is lost or garbled, \
-                 for the dump goes on at byte {found:#x} instead of {expected:#x}"
+                "line {line}: a row is lost or garbled: the dump continues at byte {found:#x} \
+                 instead of {expected:#x}"
             ),
             Self::Headless { line } => {
-                format!("line {line}: a dump goes on here, but its first rows are lost or garbled")
+                format!(
+                    "line {line}: a dump continues here, but its first rows are lost or garbled"
+                )
             }
             Self::Folded { line } => {
                 let cause = format!(
-                    "line {line}: a dump with `*` and no offsets is a form that rgprof does not read"
+                    "line {line}: the dump has `*` for repeated rows but no offsets, a form that \
+                     rgprof does not read"
                 );
                 return Error::new(ErrorKind::Profile, name, cause, "print it again with od -v");
             }
             Self::TooLarge { line } => format!(
-                "line {line}: the dumps pass the limit of {} MiB",
+                "line {line}: the dumps exceed the limit of {} MiB",
                 crate::base::input::STREAM_LIMIT >> 20
             ),
         };

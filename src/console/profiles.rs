@@ -93,7 +93,7 @@ fn read_dump(
         Ok(Vec::from_iter(decode(&subject, bytes, target, options)?))
     })?;
     if is_bare(dump) && bsd::bins_end_in_arcs(&dump.bytes, target) {
-        let cause = "has lost rows, for arcs stand where its last bins should be";
+        let cause = "has lost rows: call arcs are where the last histogram bins should be";
         return refusal(cause, PRINT_AGAIN);
     }
     if dump.is_cut && !options.salvage {

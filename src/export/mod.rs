@@ -78,7 +78,7 @@ impl Export {
                 .main()
                 .map_or("the program", |it| &it.path);
             let cause = "--export ld needs this image as an ELF file with symbols";
-            let cure = "name the unstripped ELF file before the profile";
+            let cure = "pass the unstripped ELF file before the profile";
             return Err(Error::new(ErrorKind::Image, name, cause, cure));
         }
         Ok(())

@@ -22,7 +22,10 @@ fn in_the_folder(path: &Path) -> Option<String> {
     const MOST_OPENED: usize = 64;
     let folder = path.parent()?;
     let Ok(entries) = fs::read_dir(Path::new(".").join(folder)) else {
-        return Some(format!("there is no folder {} to read", folder.display()));
+        return Some(format!(
+            "the folder {} does not exist or cannot be read",
+            folder.display()
+        ));
     };
     let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
     let is_likely = |name: &String| without_pid(name).is_some() || name.contains("gmon");
@@ -45,11 +48,14 @@ fn in_the_folder(path: &Path) -> Option<String> {
     let found = folder.join(found);
     Some(match family {
         Some((prefix, count @ 2..)) => format!(
-            "the folder has {count} profiles such as {}: name them as {}.*",
+            "the folder has {count} profiles such as {}: pass them all as {}.*",
             found.display(),
             folder.join(prefix).display(),
         ),
-        _ => format!("the folder has the profile {}: name that", found.display()),
+        _ => format!(
+            "the folder has the profile {}: pass that file instead",
+            found.display()
+        ),
     })
 }
 
@@ -64,30 +70,31 @@ fn by_the_image(image: &Image) -> &'static str {
         "call moncleanup() on the device, then fetch the file: adb pull /sdcard/gmon.out"
     } else if (is_library || is_android) && image.target().word == WordSize::Bits64 {
         "a shared library writes no gmon.out, and 64-bit Android has no runtime for -pg: record \
-         with simpleperf, or on Linux with perf, and name its file"
+         with simpleperf, or on Linux with perf, and pass the perf.data to rgprof"
     } else if is_library || is_android {
-        "a shared library writes no gmon.out by itself: on 32-bit ARM Android link \
-         android-ndk-profiler into it, or else record with simpleperf or perf and name its file"
+        "a shared library writes no gmon.out by itself: on 32-bit ARM Android, link \
+         android-ndk-profiler into it. Otherwise record with simpleperf or perf, and pass the \
+         perf.data to rgprof"
     } else if has(Feature::NuttX) && !has(Feature::Libc) && has_runtime {
-        "run `gprof start`, the work and `gprof dump /tmp/gmon.out` on the board, then copy that \
-         file, or name a console log with its hexdump"
+        "on the board, run `gprof start`, your workload and `gprof dump /tmp/gmon.out`. Then copy \
+         that file here, or pass a console log that contains its hexdump"
     } else if has(Feature::NuttX) && !has(Feature::Libc) {
-        "this NuttX has no profiler: set CONFIG_PROFILE_MINI and CONFIG_SYSTEM_GPROF, or use \
-         --record, which needs neither"
+        "this NuttX build has no profiler: set CONFIG_PROFILE_MINI and CONFIG_SYSTEM_GPROF, or \
+         sample it through a GDB server with --record, which needs neither option"
     } else if !is_hosted && (has_runtime || has(Feature::Mcount) || has(Feature::EspIdf)) {
-        "let the firmware write its profile, then copy that file, or name a console log with its \
-         hex dump"
+        "let the firmware write its profile. Then copy that file here, or pass a console log that \
+         contains its hex dump"
     } else if !is_hosted {
         "the image has no profiler: sample the target through a GDB server with --record, or link \
          a profiler in and build with -pg"
     } else if !has_runtime && has(Feature::Mcount) {
-        "the image calls mcount but has no __monstartup, so it writes none: add -pg to the link \
-         command too"
+        "the image calls mcount but has no __monstartup, so it writes no profile: add -pg to the \
+         link command too"
     } else if !has_runtime {
         "the image has no profiler: compile and link it with -pg, then run it"
     } else if has(Feature::GlibcRuntime) && is_dynamic && !has(Feature::LibcAtexit) {
-        "the image is built with -pg, but overrides atexit or __cxa_atexit, by which the profile \
-         is written: call _mcleanup() before it exits"
+        "the image is built with -pg, but overrides atexit or __cxa_atexit, so the profile is not \
+         written at exit: call _mcleanup() before the program exits"
     } else if has(Feature::ChangesFolder) {
         "the image is linked with -pg and calls chdir: run it until it exits, and look in its last \
          working directory, or set GMON_OUT_PREFIX to a full path"
@@ -95,7 +102,7 @@ fn by_the_image(image: &Image) -> &'static str {
         "the image is linked with -pg, but _exit and signals leave no profile: run it until it \
          calls exit or returns from main, or call _mcleanup() first"
     } else {
-        "the image is linked with -pg: run it here until it calls exit or returns from main, for a \
-         signal leaves no profile"
+        "the image is linked with -pg: run it in this folder until it calls exit or returns from \
+         main. A program that is killed by a signal writes no profile"
     }
 }

@@ -17,7 +17,7 @@ use crate::program::table::{FunctionId, Kind};
 
 pub(super) const CODE: FindingCode = FindingCode::WrongCalls;
 pub(super) const CLANG_PASSES_NO_CALLER: &str =
-    "Clang 14 does not pass mcount the caller on this machine; build with GCC";
+    "Clang 14 does not pass the caller's address to mcount on this architecture; build with GCC";
 /// Of all calls, or of all samples.
 pub(super) const MATERIAL: f64 = 0.05;
 const TELLING_SHARE: f64 = 0.2;
@@ -34,16 +34,18 @@ pub(super) fn of_inlined_code(totals: &Totals<'_>) -> Option<Finding> {
     let calls = total_calls(extra.clone().map(|(arc, _)| arc));
     let in_host = total_calls(extra.filter(|it| *it.1 == host).map(|(arc, _)| arc));
     let mistake = format!(
-        "Clang inlined calls of mcount into {}, so {in_host} of its {} are those of inlined \
-         functions",
+        "Clang inlined functions into {} together with their calls of mcount, so {in_host} of its \
+         {} belong to the inlined functions",
         name(&functions[host]),
         plural(totals.calls[host], "counted call"),
     );
     let is_material = calls as f64 >= MATERIAL * case.calls as f64;
     Some(match (case.follows_gnu(), is_material) {
         (true, true) => case.gnu_mistake(CODE, &mistake, Response::Reattribute),
-        (true, false) => Severity::Note.of(CODE, format!("{mistake}; --precise leaves them out")),
-        (false, _) => Severity::Note.of(CODE, format!("{mistake}, and are left out")),
+        (true, false) => {
+            Severity::Note.of(CODE, format!("{mistake}; --precise leaves those calls out"))
+        }
+        (false, _) => Severity::Note.of(CODE, format!("{mistake}, and were left out")),
     })
 }
 
@@ -60,8 +62,8 @@ pub(super) fn refuted(totals: &Totals<'_>, sites: &Sites<'_>) -> Option<Finding>
     let (count, all) = (refuted.len(), sites.count(Landing::AfterMcount));
     let instead = example.called.first();
     let message = format!(
-        "{count} of {all} arcs examined start where the code makes no such call, such as the one \
-         to {} from {:#x}, which calls {}, so callers are wrong; {}",
+        "some callers are wrong: {count} of {all} call arcs checked start where the code makes no \
+         such call. For example, the arc to {} starts at {:#x}, which calls {}; {}",
         name(&functions[example.callee]),
         example.arc.from,
         instead.map_or("nothing".to_owned(), |&id| name(&functions[id])),
@@ -80,11 +82,11 @@ fn cause_of_false_callers(case: &Case<'_>) -> &'static str {
              record with simpleperf"
         }
         _ if case.image.has_code_from_clang() => {
-            "some Clangs pass mcount a stale caller: build with GCC"
+            "some versions of Clang pass mcount a stale caller address: build with GCC"
         }
         producer if producer.is_hosted() => {
-            "the profiler's table of calls was overwritten, or mcount got a stale caller: record \
-             the stacks with perf"
+            "the profiler's table of calls was overwritten, or mcount got a stale caller address: \
+             record the stacks with perf"
         }
         _ => {
             "build interrupt handlers without -pg, and check that the profiler's table of callers \
@@ -125,7 +127,8 @@ pub(super) fn uncounted(totals: &Totals<'_>) -> Option<Finding> {
         }
     };
     let message = format!(
-        "no calls were recorded, though {} ran, is called by {} and was compiled with -pg: {cause}",
+        "no calls were recorded, although {} ran, is called by {} and was compiled with -pg: \
+         {cause}",
         name(&functions[callee]),
         name(&functions[caller]),
     );
@@ -150,8 +153,8 @@ pub(super) fn rounded_callers(totals: &Totals<'_>) -> Option<Finding> {
         return None;
     }
     let rounding = format!(
-        "callers are rounded down to {bucket} bytes, and {} of the calls come from places that \
-         several functions share",
+        "the profiler rounds caller addresses down to {bucket} bytes, and {} of the calls come \
+         from blocks that hold several functions",
         percent(calls, all),
     );
     Some(match Code::new(case.image) {
@@ -159,16 +162,18 @@ pub(super) fn rounded_callers(totals: &Totals<'_>) -> Option<Finding> {
             let cure = "give the profiler a larger table of callers";
             Severity::Warning.of(
                 CODE,
-                format!("{rounding}, so their callers are a guess; {cure}"),
+                format!("{rounding}, so the callers of those calls are a guess; {cure}"),
             )
         }
         Some(_) if case.follows_gnu() => {
-            let mistake = format!("{rounding}, of which gprof's rules take the first");
+            let mistake = format!(
+                "{rounding}. GNU gprof's rules take the first function in each block as the caller"
+            );
             case.gnu_mistake(CODE, &mistake, Response::Reattribute)
         }
         Some(_) => Severity::Note.of(
             CODE,
-            format!("{rounding}, so their callers were told from the code"),
+            format!("{rounding}. rgprof found the real callers from the machine code"),
         ),
     })
 }

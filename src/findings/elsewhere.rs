@@ -21,7 +21,7 @@ const SOME_UNNAMED: f64 = 0.02;
 const MANY_IN_STUBS: f64 = 0.1;
 const FEWEST_IN_STUBS: f64 = 3.0;
 const SYSTEM_LIBRARIES: &str = "the system's shared libraries, which are not sampled; link with \
-    -static, or record with perf and name its file";
+     -static, or record with perf and pass the perf.data to rgprof";
 /// What the compiler links in unasked, by the names before `.so`.
 const RUNTIME_LIBRARIES: [&str; 20] = [
     "libc",
@@ -84,7 +84,7 @@ fn in_libraries(totals: &Totals<'_>) -> Option<Finding> {
         (None, Some(own)) if (1..FEWEST_RELIABLE).contains(&case.samples) => (
             Severity::Warning,
             format!(
-                "the image has only {}, so the time may have gone to {own}",
+                "the profile has only {} in the image, so the time may have gone to {own}",
                 plural(case.samples, "sample")
             ),
         ),
@@ -114,12 +114,12 @@ pub(super) fn libraries(case: &Case<'_>) -> Option<String> {
     }
     own.extend(
         case.has(Feature::Dlopen)
-            .then_some("what it opens with dlopen".into()),
+            .then_some("those loaded with dlopen".into()),
     );
     (!own.is_empty()).then(|| {
         format!(
             "the program's libraries ({}), which are not sampled; link that code into the image \
-             itself, or record with {} and name its file",
+             itself, or record with {} and pass the perf.data to rgprof",
             own.join(", "),
             if case.producer == Producer::Glibc {
                 "perf"
@@ -141,8 +141,9 @@ fn calls_out_of_range(totals: &Totals<'_>) -> Option<Finding> {
     let calls = plural(total_calls(outside.map(|(arc, _)| arc)), "call");
     let message = match (functions[callee].kind, libraries(case)) {
         (Kind::Function, _) => format!(
-            "{calls} went to functions such as {} that lie outside the sampled range, {}, so their \
-             time is missing; move them into it or widen it, or on a board use --record",
+            "{calls} went to functions such as {} that lie outside the sampled range, {}, so \
+             their time is missing; widen the profiler's range or move the functions into it, or \
+             on a board use --record",
             name(&functions[callee]),
             span(&range),
         ),
@@ -173,12 +174,19 @@ fn unnamed(totals: &Totals<'_>) -> Option<Finding> {
     let address = hottest.addresses.start;
     let is_outside = totals.functions[hottest.function].kind == Kind::Unknown;
     let cure = match address {
-        _ if !is_outside => "name the unstripped build, or give it with --debug-file",
-        0 => "a probe reads that while the core sleeps, so take it for idle time",
-        _ => "if that is a ROM, a boot loader or a loaded module, name its ELF file with --module",
+        _ if !is_outside => "use the unstripped build as the image, or pass it with --debug-file",
+        0 => {
+            "a debug probe reads that address while the core sleeps, so treat these samples as \
+             idle time"
+        }
+        _ => {
+            "if that address is in a ROM, a boot loader or a loaded module, pass its ELF file \
+             with --module"
+        }
     };
     let message = format!(
-        "{} of the samples are in code that the image does not name, most at {address:#x}; {cure}",
+        "{} of the samples are in code that has no symbol in the image, most at {address:#x}; \
+         {cure}",
         percent(count, all),
     );
     Some(Severity::warning_if(is_outside && count >= MANY_UNNAMED * all).of(CODE, message))
@@ -195,8 +203,8 @@ fn in_rom(totals: &Totals<'_>) -> Option<Finding> {
     let count = in_rom.clone().map(|id| totals.samples[id]).sum();
     let hottest = in_rom.max_by(|&a, &b| totals.samples[a].total_cmp(&totals.samples[b]))?;
     let message = format!(
-        "{} of the samples are in a ROM, where functions such as {} have only an address and may \
-         get their neighbours' time; name the ROM's ELF file with --module",
+        "{} of the samples are in a ROM. Its functions, such as {}, have no known size and may be \
+         charged with their neighbours' time; pass the ROM's ELF file with --module",
         percent(count, case.samples as f64),
         name(&functions[hottest]),
     );

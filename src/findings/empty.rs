@@ -18,14 +18,15 @@ pub(super) fn no_samples(totals: &Totals<'_>) -> Option<Finding> {
     }
     let causes = match case.producer {
         _ if !profile.has_histogram && profile.arcs.is_empty() && !profile.has_blocks => {
-            "the file is only a header, so the program crashed or was killed; let it exit".into()
+            "the file is only a header, so the program crashed or was killed; let it exit normally"
+                .into()
         }
         _ if !profile.has_histogram => {
             "the file has no histogram, so check that the sampler was started and stopped".into()
         }
         Producer::NuttX => {
-            let advice = "the profiler ran, but its sampler found no PC from _stext to _etext: let \
-                          it run for longer, and check that the timer ticks";
+            let advice = "the profiler ran, but sampled no PC between _stext and _etext: let it \
+                 run for longer, and check that the timer ticks";
             match case.image.arch().family() {
                 Family::Arm => format!("{advice}; {NUTTX_VECTORS}"),
                 _ => advice.into(),
@@ -37,7 +38,9 @@ pub(super) fn no_samples(totals: &Totals<'_>) -> Option<Finding> {
                 .into()
         }
         Producer::BareMetal | Producer::EspIdf | Producer::OpenOcd => {
-            "check that the sampling timer runs, and that the range holds the code".into()
+            "check that the sampling timer runs, and that the profiler's address range covers the \
+             code"
+                .into()
         }
         _ => why_no_cpu_time(totals),
     };
@@ -58,8 +61,9 @@ fn why_no_cpu_time(totals: &Totals<'_>) -> String {
         format!("with {calls} this may be a forked child, which has no profiling timer; {RESTART}")
     } else if outrun_the_timer(case.calls, 0, case.profile.rate) {
         format!(
-            "{calls} take long enough, so the timer never fired: the program must leave \
-             ITIMER_PROF and SIGPROF alone, a forked child has no timer, and WSL 1 has none at all"
+            "{calls} take long enough to be sampled, so the profiling timer never fired. Check \
+             that the program leaves ITIMER_PROF and SIGPROF alone; a forked child has no such \
+             timer, and neither does WSL 1"
         )
     } else if let Some(libraries) = elsewhere::libraries(case) {
         format!("the time may have gone to {libraries}")
@@ -91,8 +95,10 @@ pub(super) fn no_arcs(totals: &Totals<'_>) -> Option<Finding> {
     // A listing has no imports.
     let lacks_mcount = !case.has(Feature::Mcount) && !case.image.has_listing();
     let cure = match (case.producer, lacks_mcount) {
-        _ if is_cut => "they come last in the file, so copy the whole of it",
-        (Producer::OpenOcd, _) => "OpenOCD only samples; for call paths, use --record",
+        _ if is_cut => {
+            "the file is cut off and calls are stored at its end, so copy the whole file again"
+        }
+        (Producer::OpenOcd, _) => "OpenOCD only samples the PC; for call paths, use --record",
         (Producer::NuttX, true) if case.image.arch().family() == Family::Riscv => {
             "NuttX has no mcount for RISC-V; for call paths, use --record"
         }
@@ -105,17 +111,21 @@ pub(super) fn no_arcs(totals: &Totals<'_>) -> Option<Finding> {
              room for the table of calls"
         }
         (Producer::Unknown, true) => "no function calls mcount; compile with -pg, or use --record",
-        (_, true) => "no function calls mcount; add -pg to the compile command, not only the link",
+        (_, true) => {
+            "no function calls mcount; add -pg to the compile command, not only to the \
+             link command"
+        }
         (Producer::Glibc, false) if calls::may_lack_callers(case.image) => {
             calls::CLANG_PASSES_NO_CALLER
         }
         (Producer::Glibc, false) => {
-            "only main ran, or only it was compiled with -pg; calls from shared libraries are not \
-             counted"
+            "only main ran, or only main was compiled with -pg; calls from shared libraries are \
+             not counted"
         }
         (_, false) => "no function compiled with -pg was called while the profiler ran",
     };
-    let message = format!("no calls were recorded, so there are no counts or call graph; {cure}");
+    let message =
+        format!("no calls were recorded, so there are no call counts and no call graph; {cure}");
     // Firmware is often sampled without -pg on purpose. On Linux it is a slip in the makefile.
     let is_slip = case.producer == Producer::Glibc && lacks_mcount && case.asked.gnu_report;
     Some(Severity::warning_if(case.asked.calls || is_slip).of(FindingCode::NoArcs, message))

@@ -31,8 +31,8 @@ pub(super) fn skipped_dumps(case: &Case<'_>) -> Option<Finding> {
         .filter(|s| !s.skipped_dumps.is_empty());
     let (source, subject) = first_of(damaged)?;
     let message = format!(
-        "{subject} has {} that could not be used, from line {} on; print them again for the full \
-         numbers",
+        "{subject} has {} that could not be used, from line {} on, so samples or calls are \
+         missing; print the dumps again",
         plural(source.skipped_dumps.len() as u64, "damaged dump"),
         source.skipped_dumps.first()?,
     );
@@ -42,8 +42,9 @@ pub(super) fn skipped_dumps(case: &Case<'_>) -> Option<Finding> {
 pub(super) fn unverified(case: &Case<'_>) -> Option<Finding> {
     let (_, subject) = first_of(case.profile.sources.iter().filter(|s| s.unverified))?;
     let message = format!(
-        "{subject} holds a dump without a checksum or a second copy of its bytes, so a wrong digit \
-         would not show; on a noisy line, gzip the file before it is printed"
+        "{subject} holds a dump without a checksum or a second copy of its bytes, so rgprof \
+         cannot detect a corrupted digit; if the serial line is noisy, gzip the file before \
+         printing it"
     );
     Some(Severity::Note.of(FindingCode::Unverified, message))
 }
@@ -51,8 +52,9 @@ pub(super) fn unverified(case: &Case<'_>) -> Option<Finding> {
 pub(super) fn text_mode_damage(case: &Case<'_>) -> Option<Finding> {
     let (_, subject) = first_of(case.profile.sources.iter().filter(|s| s.text_mode_undone))?;
     let message = format!(
-        "{subject} had each byte 0a turned into 0d 0a, which was undone; write and copy it \
-         in binary mode (adb pull, not adb shell cat), for other tools will misread it"
+        "{subject} was copied in text mode (each byte 0a became 0d 0a). rgprof undid that, but \
+         other tools will misread the file; write and copy it in binary mode (adb pull, not adb \
+         shell cat)"
     );
     Some(Severity::Warning.of(FindingCode::TextModeDamage, message))
 }
@@ -60,7 +62,7 @@ pub(super) fn text_mode_damage(case: &Case<'_>) -> Option<Finding> {
 pub(super) fn shifted(case: &Case<'_>) -> Option<Finding> {
     let (source, subject) = first_of(case.profile.sources.iter().filter(|s| s.load_bias != 0))?;
     let message = format!(
-        "{subject} holds run-time addresses; {}; --load-bias sets another value",
+        "{subject} holds run-time addresses; {}; use --load-bias to set another offset",
         undoing(source.load_bias)
     );
     Some(Severity::Note.of(FindingCode::Shifted, message))
@@ -91,15 +93,15 @@ pub(super) fn astray(case: &Case<'_>) -> Option<Finding> {
         .then(|| BiasFinder::new(case.image).find(profile))
     {
         Some(Some(_)) => {
-            "so nothing is counted; rgprof undoes that shift when it runs without --gnu"
+            "so nothing is counted; run without --gnu, and rgprof corrects the load offset"
         }
         _ => {
-            "and no shift clearly fits; name the build that ran, or give its load address with \
-             --load-bias"
+            "and no load offset clearly matches the two; pass the build that ran, or give its \
+             load address with --load-bias"
         }
     };
     let message = format!(
-        "the profile covers {}, the image's code is at {}, {cure}",
+        "the profile covers {}, but the image's code is at {}, {cure}",
         span(&range),
         span(&code)
     );

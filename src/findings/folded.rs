@@ -43,15 +43,15 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     let names = [&functions[id].name, twin].map(clone_origin);
     let is_folded = defines_both(case.image, names);
     let message = format!(
-        "{0} has the same code as {1}, so its time and its {2} may be either's; {3}link with \
-         --icf=none{4}",
+        "{0} shares its code with {1}, so its time and its {2} may belong to either function; \
+         {3}link with --icf=none{4}",
         name(&functions[id]),
         spelled(twin),
         plural(totals.calls[id], "call"),
         if is_folded {
             ""
         } else {
-            "unless that is an alias, "
+            "unless one is an alias of the other, "
         },
         match case.image.has_code_from_clang() {
             true => "",

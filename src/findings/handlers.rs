@@ -36,8 +36,8 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
         names.push(format!("{} more", handlers.len() - MOST_NAMED));
     }
     let message = format!(
-        "the sampler cannot interrupt a handler, so no figure has the time of {}; use --record, \
-         which samples handlers too",
+        "the sampler cannot interrupt a handler, so the profile lacks the time of {}; use \
+         --record, which samples handlers too",
         names.join(", ")
     );
     let busiest = totals.calls[*handlers.first()?] as f64;

@@ -77,7 +77,8 @@ fn misread_listing(case: &Case<'_>) -> Option<String> {
     let listing = case.image.listing()?;
     let count = Some(listing.misread_by_gnu()).filter(|&count| count > 0)?;
     Some(format!(
-        "gprof's rules drop or cut the symbols that have a size or a space, {count} of those in {}",
+        "GNU gprof's rules drop or truncate symbols that are listed with a size or have a space \
+         in their name, and there are {count} of those in {}",
         listing.path().display(),
     ))
 }
@@ -85,8 +86,10 @@ fn misread_listing(case: &Case<'_>) -> Option<String> {
 fn narrow_bins(case: &Case<'_>) -> Option<String> {
     let narrow = (case.profile.histograms.iter()).filter(|it| has_narrow_bins(it));
     let samples: f64 = narrow.map(|it| it.samples() as f64).sum();
-    (samples >= FEWEST_TELLING.max(MATERIAL * case.samples as f64))
-        .then(|| "gprof's rules count a bin of one byte twice or not at all".to_owned())
+    (samples >= FEWEST_TELLING.max(MATERIAL * case.samples as f64)).then(|| {
+        "the histogram has bins of one byte, which GNU gprof's rules count twice or not at all"
+            .to_owned()
+    })
 }
 
 fn misplaced(totals: &Totals<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
@@ -109,7 +112,7 @@ fn misplaced(totals: &Totals<'_>, analysis: &Analysis<'_>) -> Option<Finding> {
     let example = told.clone().next()?;
     let (Mistake { truly, credited }, cost) = example.worst;
     let mistake = format!(
-        "gprof's rules misplace {}: they give {} of {} to {}",
+        "GNU gprof's rules misattribute {}: they give {} of {} to {}",
         portions.join(" and "),
         plural((cost.round() as u64).max(1), example.measure.1),
         name(&functions[truly]),

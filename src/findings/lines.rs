@@ -36,8 +36,8 @@ pub(crate) fn missing_at(
     addresses.first()?;
     if (info.frames(addresses).iter()).all(|frames| frames.innermost_line().is_none()) {
         let message = format!(
-            "{} has no source lines for the functions that ran; build with -g, or name the file \
-             that has them with --debug-file",
+            "{} has no source lines for the functions that ran; build with -g, or pass the file \
+             with the debug information to --debug-file",
             image.path().display(),
         );
         // A damaged section has a message of its own.
@@ -46,8 +46,8 @@ pub(crate) fn missing_at(
     }
     let missing = info.missing_files();
     let message = format!(
-        "the debug information lacks {}, such as {}, so the time of inlined functions goes to those \
-         that hold them; put that build's files beside the image",
+        "the debug information lacks {}, such as {}, so inlined functions are counted as part of \
+         the functions they were inlined into; put that build's files beside the image",
         plural(missing.len() as u64, "file"),
         missing.first()?.display(),
     );

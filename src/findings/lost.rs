@@ -48,8 +48,9 @@ fn full_table(case: &Case<'_>) -> Option<Finding> {
             .filter(|s| s.arc_records == room),
     )?;
     let message = format!(
-        "{subject} has {room} arcs, which fill the profiler's table, so calls from further places \
-         were dropped; compile less with -pg, or raise ARCDENSITY in the profiler's source"
+        "{subject} has {room} call arcs, which fill the profiler's table, so calls from any \
+         further call sites were dropped; compile fewer files with -pg, or raise ARCDENSITY in \
+         the profiler's source"
     );
     Some(Severity::Warning.of(CODE, message))
 }
@@ -70,9 +71,9 @@ fn threads(totals: &Totals<'_>) -> Option<Finding> {
         Some((root, calls)) => Severity::Warning.of(
             CODE,
             format!(
-                "threads such as {} made at least {} in {seconds:.2} s, and the profiler drops a \
-                 call while it counts another thread's, so counts are too low if two of them \
-                 ran at once; {CURE}",
+                "threads such as {} made at least {} in {seconds:.2} s. The profiler drops a call \
+                 while it is counting one from another thread, so call counts are too low if two \
+                 threads ran at once; {CURE}",
                 name(&totals.functions[root]),
                 plural(calls, "call"),
             ),
@@ -80,8 +81,8 @@ fn threads(totals: &Totals<'_>) -> Option<Finding> {
         None => Severity::Note.of(
             CODE,
             format!(
-                "the program can start threads, and the profiler drops a call while it counts \
-                 another thread's, so counts may be too low; {CURE}"
+                "the program can start threads. The profiler drops a call while it is counting \
+                 one from another thread, so call counts may be too low; {CURE}"
             ),
         ),
     })

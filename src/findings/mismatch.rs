@@ -55,9 +55,10 @@ fn judge(case: &Case<'_>, signs: impl IntoIterator<Item = Option<Sign>>) -> Opti
     let image = case.image.path().display();
     let message = match is_proof {
         true => format!("{image} is not the build that ran, so names and numbers are wrong"),
-        false => format!("{image} may not be the build that ran, and then names are wrong"),
+        false => format!("{image} may not be the build that ran, so function names may be wrong"),
     };
-    let message = format!("{message}: {text}; name that build, or run this one again");
+    let message =
+        format!("{message}: {text}; pass the build that ran, or profile this build again");
     Some(Finding::refusal_if(
         is_proof,
         FindingCode::ImageMismatch,
@@ -94,7 +95,9 @@ fn wrong_end(case: &Case<'_>, histogram: &Histogram) -> Option<Sign> {
         None => return None,
     };
     Some(Sign {
-        text: format!("the profile ends at {high:#x} and the image's code at {end:#x}"),
+        text: format!(
+            "the profile's address range ends at {high:#x}, but the image's code ends at {end:#x}"
+        ),
         is_proof: must_end_with_code(case, histogram),
     })
 }
@@ -153,8 +156,8 @@ fn wrong_landings(case: &Case<'_>, sites: &Sites<'_>) -> Option<Sign> {
     let is_beyond_noise = is_telling && wrong > 2 || is_share(wrong, all, MANY_ARCS);
     (is_telling || is_share(misfits, all, MANY_ARCS)).then(|| Sign {
         text: format!(
-            "{misfits} of {all} arcs examined do not land after a call of mcount, such as the one \
-             to {:#x}",
+            "{misfits} of {all} call arcs checked do not end just after a call of mcount, such as \
+             the arc to {:#x}",
             example.to,
         ),
         is_proof: is_beyond_noise && are_counted(case),
@@ -185,8 +188,8 @@ fn swapped_functions(functions: &FunctionTable<'_>, sites: &Sites<'_>) -> Option
     let (count, all) = (1 + swapped.count(), sites.count(Landing::AfterMcount));
     (count >= 2 && is_share(count, all, TELLING_ARCS)).then(|| Sign {
         text: format!(
-            "{count} of {all} arcs examined start at a call of another function, such as the one \
-             to {} at a call of {}",
+            "{count} of {all} call arcs checked start at a call of another function; for example, \
+             an arc to {} starts at a call of {}",
             name(&functions[callee]),
             name(&functions[called]),
         ),

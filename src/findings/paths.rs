@@ -37,12 +37,18 @@ pub(crate) fn doubtful(model: &Samples<'_>) -> Option<Finding> {
         }
     };
     let example = widest.filter(|row| !model.is_certain(row)).map(|row| {
-        let [estimate, least, most] = [row.total_samples, row.bounds.least, row.bounds.most].map(|it| model.percent(it));
-        format!(", so {}, estimated at {estimate:.0}%, may take anything from {least:.0}% to {most:.0}%", row.name)
+        let [estimate, least, most] =
+            [row.total_samples, row.bounds.least, row.bounds.most].map(|it| model.percent(it));
+        format!(
+            ". As a result {}, estimated at {estimate:.0}%, may take anything from \
+             {least:.0}% to {most:.0}%",
+            row.name
+        )
     });
     let message = format!(
-        "{name} takes {:.0}% of the time and has {callers} callers, whose shares a gmon.out \
-         cannot tell{}; measure the stacks with --record, or on Linux with `perf record -g`",
+        "{name} takes {:.0}% of the time and has {callers} callers, and a gmon.out does not \
+         record how much of that time each caller caused{}; measure the stacks with --record, or \
+         on Linux with `perf record -g`",
         model.percent(samples),
         example.unwrap_or_default()
     );
@@ -52,8 +58,8 @@ pub(crate) fn doubtful(model: &Samples<'_>) -> Option<Finding> {
 pub(crate) fn whole_cycle(model: &Samples<'_>) -> Option<Finding> {
     let (cycle, member) = model.focused_cycles().next()?;
     let message = format!(
-        "--focus keeps all of {}, with its {} functions, since a gmon.out cannot tell which part \
-         of it runs under {}; --record can",
+        "--focus keeps all of {}, with its {} mutually recursive functions, because a gmon.out \
+         does not record which of them ran under {}; measure the stacks with --record",
         cycle_name(cycle),
         model.cycles[cycle as usize].members.len(),
         model.rows[member].name

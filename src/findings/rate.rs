@@ -16,7 +16,7 @@ pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
     }
     let (rate, samples) = (f64::from(profile.rate), case.samples as f64);
     let reading = format!(
-        "the header says {rate} Hz, a run of {:.2} s",
+        "the profile's header says {rate} Hz, which means a run of {:.2} s",
         samples / rate
     );
     if let Some(known) = profile.sources.iter().find_map(|it| it.known_rate.as_ref()) {
@@ -25,34 +25,40 @@ pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
     let (is_false, message) = match case.producer {
         _ if profile.rate == 0 => (
             true,
-            format!("the header's rate is 0, so only samples are known, and no times; {CURE}"),
+            format!(
+                "the sampling rate in the profile's header is 0, so samples cannot be \
+                 converted to times; {CURE}"
+            ),
         ),
         _ if profile.sources.iter().all(|source| source.rate_assumed) => (
             true,
-            format!("the header's rate is 0, so {rate} Hz is assumed; {CURE}"),
+            format!(
+                "the sampling rate in the profile's header is 0, so {rate} Hz is assumed; {CURE}"
+            ),
         ),
         _ if case.samples == 0 => return None,
         Producer::AndroidNdk if KERNEL_TICKS.iter().any(|&tick| are_near(rate, tick)) => (
             false,
             format!(
-                "{reading}, which is true if android-ndk-profiler sampled at the kernel's tick, as \
-                 it does by default; if you set a lower CPUPROFILE_FREQUENCY, give that with --rate"
+                "{reading}. That is right if android-ndk-profiler sampled at the kernel's tick \
+                 rate, as it does by default; if you set a lower CPUPROFILE_FREQUENCY, give that \
+                 value with --rate"
             ),
         ),
         Producer::AndroidNdk => (
             true,
             format!(
-                "{reading}, but android-ndk-profiler writes false rates and no kernel ticks at \
-                 this one; with --rate, give the kernel's tick (CONFIG_HZ), or \
+                "{reading}, but android-ndk-profiler writes wrong rates, and this is not a kernel \
+                 tick rate; use --rate to give the kernel's tick rate (CONFIG_HZ), or \
                  CPUPROFILE_FREQUENCY if you set a lower one"
             ),
         ),
         Producer::NuttX => (
             false,
             format!(
-                "{reading}, but NuttX samples at most once a tick; put the build's .config and \
-                 .version beside the image, or give the time from `gprof start` to `gprof stop` \
-                 with --run-time"
+                "{reading}, but NuttX samples at most once a tick, so the true rate may be lower; \
+                 put the build's .config and .version beside the image, or give the time from \
+                 `gprof start` to `gprof stop` with --run-time"
             ),
         ),
         _ => return None,
@@ -64,7 +70,7 @@ pub(super) fn false_in_header(case: &Case<'_>) -> Option<Finding> {
 fn from_the_build(case: &Case<'_>, known: &KnownRate, reading: &str) -> Option<Finding> {
     let hertz = known.hertz();
     let mistake = format!(
-        "{reading}, but by {} NuttX sampled at {} Hz, a run of {:.2} s",
+        "{reading}, but according to {} NuttX sampled at {} Hz, which means a run of {:.2} s",
         known.origin,
         (hertz * 100.0).round() / 100.0,
         case.samples as f64 / hertz,
@@ -74,7 +80,7 @@ fn from_the_build(case: &Case<'_>, known: &KnownRate, reading: &str) -> Option<F
         true => Some(case.gnu_mistake(CODE, &mistake, Response::Correct)),
         false => Some(Finding::correction(
             CODE,
-            format!("{mistake}; that rate is used"),
+            format!("{mistake}; rgprof uses the second rate"),
         )),
     }
 }
@@ -99,22 +105,30 @@ pub(super) fn mixed(case: &Case<'_>) -> Option<Finding> {
         slowest.name, slowest.rate, fastest.name, fastest.rate
     );
     let is_material = !are_near(fastest.rate.into(), slowest.rate.into());
-    let as_equals = format!("{rates}, and their samples are added as equals");
+    let as_equals = format!("{rates}, and their samples are added with equal weight");
     Some(match case.asked.gnu_report {
         _ if case.producer == Producer::AndroidNdk => Severity::warning_if(is_material).of(
             CODE,
-            format!("{as_equals}, since these rates can be false; give the true one with --rate"),
+            format!(
+                "{as_equals}, because android-ndk-profiler's rates can be wrong; give the \
+                 true rate with --rate"
+            ),
         ),
         true if is_material => {
-            let mistake = format!("{rates}, but gprof's rules count all samples at the first rate");
+            let mistake = format!(
+                "{rates}, but GNU gprof's rules count all samples at the first file's rate"
+            );
             case.gnu_mistake(CODE, &mistake, Response::Correct)
         }
-        true => Severity::Note.of(CODE, format!("{as_equals}; --top takes each at its own")),
+        true => Severity::Note.of(
+            CODE,
+            format!("{as_equals}; --top counts each file at its own rate"),
+        ),
         false => Severity::Note.of(
             CODE,
             format!(
-                "{rates}, and each file counts at its own rate; if they truly ran at one rate, \
-                 give it with --rate"
+                "{rates}, and each file counts at its own rate; if they really ran at the same \
+                 rate, give it with --rate"
             ),
         ),
     })

@@ -84,8 +84,9 @@ fn repeated(case: &Case<'_>) -> Option<String> {
         (earlier.name != source.name).then_some((earlier, source))
     })?;
     Some(format!(
-        "{} and {} are processes of a program that forks: a child inherits the counts so far, so \
-         the sum repeats them, but not the timer, so its own time is missing",
+        "{} and {} come from a program that forks. A child inherits its parent's counts, so the \
+         sum includes them twice. It does not inherit the profiling timer, so its own time is \
+         missing",
         first.name, second.name,
     ))
 }
@@ -102,15 +103,15 @@ fn merely_forks(case: &Case<'_>) -> Option<String> {
     ) {
         (Some(prefix), [_]) => (
             "this is the profile of one process",
-            format!("name them all, as {prefix}.*"),
+            format!("to include the others, pass them all as {prefix}.*"),
         ),
         (Some(_), _) => (
-            "a child inherits the counts so far, which a sum then repeats",
+            "a child inherits its parent's counts, so a sum of their profiles includes those twice",
             restart?.to_owned(),
         ),
         (None, _) => (
             "the last process to exit overwrites the profiles of the others",
-            "set GMON_OUT_PREFIX=gmon.out for a file each".to_owned()
+            "set GMON_OUT_PREFIX=gmon.out to get one file per process".to_owned()
                 + &restart.map_or(String::new(), |restart| format!(", and {restart}")),
         ),
     };

@@ -17,8 +17,9 @@ const NEARLY_FULL_COUNTER: u16 = 60_000;
 pub(super) fn too_few(case: &Case<'_>) -> Option<Finding> {
     (1..FEWEST_RELIABLE).contains(&case.samples).then(|| {
         let message = format!(
-            "only {}: a function with half of the time is uncertain by {} of its figure, and \
-             smaller ones by more; run for longer, or name the profiles of several runs",
+            "the profile has only {}, so a function with half of the time has a relative error of \
+             {}, and smaller functions have more; run for longer, or pass the profiles of \
+             several runs",
             plural(case.samples, "sample"),
             percent((2.0 / case.samples as f64).sqrt().min(1.0), 1.0),
         );
@@ -35,16 +36,17 @@ pub(super) fn saturated(case: &Case<'_>) -> Option<Finding> {
     let (severity, state) = match largest {
         u16::MAX => (
             Severity::Warning,
-            "its maximum, so the hottest code reads too low",
+            "its maximum, so the time of the hottest code is too low",
         ),
         NEARLY_FULL_COUNTER.. => (
             Severity::Note,
-            "near 65535, so another may have wrapped to 0",
+            "near the maximum of 65535, so another counter may have wrapped to 0",
         ),
         _ => return None,
     };
     let message = format!(
-        "{subject} has a counter at {largest}, {state}; take several shorter runs and name them all"
+        "{subject} has a histogram counter at {largest}, {state}; profile several shorter runs \
+         and pass all the files"
     );
     Some(severity.of(FindingCode::SaturatedBins, message))
 }
@@ -55,7 +57,7 @@ pub(super) fn misread_counters(case: &Case<'_>) -> Option<Finding> {
     let (source, subject) = first_of(misread).filter(|_| case.asked.gnu_report)?;
     let recount = source.recount?;
     let mistake = format!(
-        "{subject} has {} in {} counters, which gprof's rules read as {}",
+        "{subject} has {} in {} counters, which GNU gprof's rules read as {}",
         plural(recount.truly, "sample"),
         match recount.bits {
             16 => "little-endian".to_owned(),
@@ -84,12 +86,13 @@ pub(super) fn coarse_bins(totals: &Totals<'_>) -> Option<Finding> {
     let width = first.bin.end - first.bin.start;
     let cure = match case.producer {
         _ if width <= 4 => "build with -falign-functions=8",
-        Producer::OpenOcd => "give `profile` a narrower start and end address",
-        _ => "give the profiler more bins or a narrower range",
+        Producer::OpenOcd => "give OpenOCD's `profile` command a narrower address range",
+        _ => "give the profiler more bins or a narrower address range",
     };
     let message = format!(
-        "{} of the samples are in bins that several functions share, and are split by size; the \
-         hottest is {width} bytes wide and reaches from {} to {}; {cure}",
+        "{} of the samples are in histogram bins that span several functions, and were split \
+         between them by size. The hottest such bin is {width} bytes wide and reaches from {} to \
+         {}; {cure}",
         percent(guessed, samples),
         name(&functions[first.function]),
         name(&functions[last.function]),

@@ -57,14 +57,14 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     } else if is_in_handler && !is_probe {
         "the sampler sees its own interrupt; make it read the PC that the interrupt saved"
     } else if is_in_handler && (has_one_pc(case) || is_for_faults(function)) {
-        "the target is stuck in that handler, so look for a fault"
+        "the target is stuck in that handler, so look for a fault with a debugger"
     } else if has_one_pc(case) {
-        "the PC never moved, so the target was halted, faulted, asleep or spinning; look at it with \
-         a debugger, and sample while it does its work"
+        "the PC never moved, so the target was halted, faulted, asleep or spinning; check it with \
+         a debugger, and sample while it runs its workload"
     } else if let Some(busy) = busy_elsewhere(totals, bin) {
         &format!(
-            "the sampled PC never left those {} bytes, though {} has {}; make the sampler read the \
-             PC that its interrupt saved, or use --record",
+            "the sampled PC never left a range of {} bytes, although {} has {}; make the sampler \
+             read the PC that its interrupt saved, or use --record",
             share.bin.end - share.bin.start,
             name(&functions[busy]),
             plural(totals.calls[busy], "call"),
@@ -73,7 +73,7 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
         return None;
     };
     let message = format!(
-        "{:.0} of {samples} samples are at {:#x} in {}, so the times mean nothing; {cure}",
+        "{:.0} of {samples} samples are at {:#x} in {}, so the times are meaningless; {cure}",
         total(bin),
         share.addresses.start,
         name(function),

@@ -58,10 +58,11 @@ impl Subject<'_> {
     /// A mistake of GNU's rules that matters. It is corrected, unless the user asked for `--gnu`.
     pub(super) fn gnu_mistake(&self, code: FindingCode, mistake: &str, by: Response) -> Finding {
         if self.asked.as_gnu {
-            let message = format!("{mistake}; rgprof corrects that when it runs without --gnu");
+            let message = format!("{mistake}; run without --gnu, and rgprof corrects this");
             return Severity::Warning.of(code, message);
         }
-        let message = format!("{mistake}; that is corrected here, and --gnu gives GNU's numbers");
+        let message =
+            format!("{mistake}; rgprof corrected this, and --gnu gives GNU gprof's numbers");
         Finding {
             response: by,
             ..Severity::Note.of(code, message)

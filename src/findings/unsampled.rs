@@ -66,8 +66,9 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     match case.producer {
         _ if case.samples == 0 => None,
         _ if case.profile.sources.iter().any(|s| s.samples_entries) => note(Some(
-            "this sampler reads no PC, but credits the function that was entered last, even after \
-             it has returned; take a function's time to include its caller's, up to the next call"
+            "this sampler does not read the PC. It charges the function that was entered last, \
+             even after that function has returned, so a function's time includes its caller's \
+             time up to the next call"
                 .into(),
         )),
         NuttX | BareMetal | EspIdf if case.asked.warnings_only => masked(totals),
@@ -76,8 +77,8 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
         Glibc | AndroidNdk if !case.asked.warnings_only => {
             note(waiter(totals).map(|(id, wait)| {
                 format!(
-                    "{} ran and calls {wait}, but only CPU time is sampled, so its waits are in no \
-                 figure; time them with strace -T",
+                    "{} ran and calls {wait}, but only CPU time is sampled, so the time it waits \
+                     is not in the profile; measure the waits with strace -T",
                     name(&totals.functions[id]),
                 )
             }))
@@ -94,8 +95,8 @@ pub(super) fn waiter(totals: &Totals<'_>) -> Option<(FunctionId, &'static str)> 
 fn woken_by_the_tick(totals: &Totals<'_>) -> Option<String> {
     let (id, sleep) = first_to_call(totals, &SLEEPS, MANY_CALLS)?;
     Some(format!(
-        "{} calls {sleep}, so the tick wakes it just after each sample, and what it does before \
-         the next tick is never sampled; use --record, which keeps its own time",
+        "{} calls {sleep}, so the tick wakes it just after each sample, and its work before the \
+         next tick is never sampled; use --record, which samples independently of the tick",
         name(&totals.functions[id]),
     ))
 }
@@ -133,8 +134,9 @@ fn once_a_tick(totals: &Totals<'_>) -> Option<String> {
     let largest = totals.ids().filter(is_in_step).max_by_key(size)?;
     (samples >= MANY_CALLS).then(|| {
         format!(
-            "{} has {}, one for each sample, and no samples: it runs in step with the tick, so its \
-             time is in no figure; use --record, which keeps its own time",
+            "{} has {}, one for each sample, but no samples of its own. It runs in step with the \
+             tick, so its time is not in the profile; use --record, which samples independently \
+             of the tick",
             name(&functions[largest]),
             plural(totals.calls[largest], "call"),
         )
@@ -164,7 +166,8 @@ fn masked(totals: &Totals<'_>) -> Option<Finding> {
     let share = bin.first()?;
     let message = format!(
         "{} of the samples are at {:#x} in {}, just after interrupts are unmasked, so that time \
-         belongs to whatever ran while they were masked; sample with a probe, as --record does",
+         belongs to the code that ran while they were masked; use --record, which samples \
+         through a debug probe",
         percent(total(bin), all),
         share.addresses.start,
         name(&totals.functions[share.function]),

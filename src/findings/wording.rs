@@ -9,7 +9,7 @@ pub(super) fn first_of<'s>(
     let first = sources.next()?;
     let subject = match sources.count() {
         0 => first.name.clone(),
-        more => format!("{} (like {more} more)", first.name),
+        more => format!("{} (and {more} more)", first.name),
     };
     Some((first, subject))
 }

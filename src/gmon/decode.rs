@@ -155,7 +155,7 @@ pub(crate) fn decode(
         }) if options.salvage || is_dropped(length) => {
             if !(profile.has_histogram || profile.has_arcs || profile.has_blocks) {
                 let cause = format!("is cut off at byte {length}, before any samples or calls");
-                let cure = "copy it again; --salvage finds nothing whole in it";
+                let cure = "copy it again; it has no complete record for --salvage to use";
                 return Err(Error::new(ErrorKind::Profile, subject, cause, cure));
             }
             let length = length as u64;
@@ -256,8 +256,8 @@ fn check_format(subject: &str, layout: Layout, format: Format) -> Result<(), Err
 
 fn lost_bytes(subject: &str, offset: usize) -> Error {
     let cause = format!(
-        "is damaged: its records are out of step by byte {offset}, \
-         as when a copy in text mode turns 0d 0a into 0a or drops bytes"
+        "is damaged: its records are misaligned at or before byte {offset}, as happens when a \
+         copy in text mode turns 0d 0a into 0a or drops bytes"
     );
     Error::new(ErrorKind::Profile, subject, cause, COPY_AS_BINARY)
 }
@@ -276,6 +276,6 @@ fn wrong_target(subject: &str, layout: Layout, found: Target, image: Target) -> 
         ErrorKind::Profile,
         subject,
         cause,
-        "name the image that wrote this profile",
+        "pass the image that wrote this profile",
     )
 }

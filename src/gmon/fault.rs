@@ -11,7 +11,8 @@ pub(crate) const COPY_AS_BINARY: &str =
     "copy it again in binary mode (adb pull, scp), or print it with hexdump or base64";
 
 /// The cure for a file that ends early.
-pub(crate) const COPY_OR_SALVAGE: &str = "copy it again, or pass --salvage to use what is whole";
+pub(crate) const COPY_OR_SALVAGE: &str =
+    "copy it again, or pass --salvage to use the undamaged part";
 
 /// Why a layout's parser stopped. Offsets count from the start of the profile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +60,8 @@ impl Fault {
             ),
             Self::Version(version) => (
                 format!("has unsupported version {version}"),
-                "only versions 0 and 1 and LD_PROFILE's exist, so copy the file again",
+                "rgprof reads versions 0 and 1 and LD_PROFILE's format; the file is probably \
+                 damaged, so copy it again",
             ),
             Self::OutOfMemory => (
                 "holds more records than fit in memory".to_owned(),

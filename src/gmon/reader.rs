@@ -121,7 +121,7 @@ impl Reader {
             }
             _ => return Ok(()),
         };
-        let cure = "their samples cannot be added, so report on each by itself";
+        let cure = "their samples cannot be added, so run rgprof on each file separately";
         Err(Error::new(ErrorKind::Profile, &source.name, cause, cure))
     }
 }

@@ -74,7 +74,7 @@ fn records(
 }
 
 fn bad_tag(offset: usize) -> Fault {
-    let found = "no known record's tag";
+    let found = "an unknown record tag";
     Fault::Damaged { offset, found }
 }
 
@@ -94,7 +94,7 @@ fn histogram(cursor: &mut Cursor<'_>, draft: &mut PartialProfile) -> Result<u64,
     if !profile.has_histogram {
         (profile.unit, profile.unit_letter) = (unit, letter);
     } else if profile.unit != unit || profile.unit_letter != letter {
-        let found = "a histogram whose unit is not that of the first";
+        let found = "a histogram with a different unit than the first";
         return Err(Fault::Damaged { offset, found });
     }
     if profile.rate == 0 {

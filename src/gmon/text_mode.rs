@@ -48,4 +48,4 @@ pub(crate) const RECODED_AS_UTF16: &str =
     "was re-encoded as UTF-16 text, as by PowerShell's `>`, which loses bytes";
 
 pub(super) const BEYOND_MENDING: &str =
-    "was copied in text mode (0a became 0d 0a), and undoing that does not mend it";
+    "was copied in text mode (0a became 0d 0a), and is still damaged after undoing that";

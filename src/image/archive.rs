@@ -75,7 +75,7 @@ impl Archive {
     }
 
     pub fn open(path: &Path) -> Result<Arc<Self>, Error> {
-        let bytes = Input::open(path).map_err(|it| Error::unreadable(path, &it, "name the APK"))?;
+        let bytes = Input::open(path).map_err(|it| Error::unreadable(path, &it, "pass the APK"))?;
         let zip = ZipArchive::from_slice(bytes).map_err(|error| damaged(path, error))?;
         let path = path.to_owned();
         Ok(Arc::new(Self { path, zip }))
@@ -121,10 +121,10 @@ impl Archive {
         let namesake = entries.find(|it| it.path().file_name() == file_name);
         let cure = match namesake.or(libraries.first().map(|it| &it.entry)) {
             Some(entry) => format!(
-                "name one of its libraries, as in '{}'",
+                "pass one of its libraries, as in '{}'",
                 entry.path().display()
             ),
-            None => "name the APK that has the native libraries".to_owned(),
+            None => "pass the APK that has the native libraries".to_owned(),
         };
         let cause = format!("has no {name}");
         Err(Error::new(

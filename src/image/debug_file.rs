@@ -57,7 +57,7 @@ impl Image {
 
     fn cure_for_debug_file(&self) -> String {
         format!(
-            "name the file that {} was stripped from",
+            "pass the file that {} was stripped from",
             self.path.display()
         )
     }
@@ -122,7 +122,7 @@ impl Image {
     pub(super) fn likeness(&self, file: &Self) -> Likeness {
         let other = |evidence: &str| Likeness::OtherBuild(evidence.to_owned());
         if (self.machine, self.target) != (file.machine, file.target) {
-            return other("it is for another machine");
+            return other("it is for another architecture");
         }
         match (self.build_id(), file.build_id()) {
             (Some(ours), Some(theirs)) if ours == theirs => return Likeness::Same,

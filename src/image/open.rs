@@ -18,7 +18,7 @@ use crate::base::target::{ByteOrder, Target, WordSize};
 impl Image {
     /// Opens an image. Symbols and debug information are read later, as far as they are needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let cure = "name the program or library that wrote the profile as the first operand";
+        let cure = "pass the program or library that wrote the profile as the first argument";
         Self::open_linked(path.as_ref(), cure)
     }
 
@@ -27,7 +27,7 @@ impl Image {
         let image = Self::open_any(path, if_missing)?;
         if image.is_relocatable {
             let cause = "this is an object file, whose code has no addresses yet";
-            let cure = "name the program or library that it was linked into";
+            let cure = "pass the program or library that it was linked into";
             return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
         }
         Ok(image)
@@ -50,8 +50,9 @@ impl Image {
         };
         if image.is_relocatable {
             let relocated = relocate::at(&file, image.bytes(), address).ok_or_else(|| {
-                let cause = format!("is damaged, is no ELF file, or does not fit at {address:#x}");
-                let cure = "check the address, and name the file that was loaded";
+                let cause =
+                    format!("is damaged, is not an ELF file, or does not fit at {address:#x}");
+                let cure = "check the address, and pass the file that was loaded";
                 Error::new(ErrorKind::Image, path.display(), cause, cure)
             })?;
             return Ok((Self::parse(path, relocated.into())?, 0));

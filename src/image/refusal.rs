@@ -12,7 +12,7 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
     if let Some(error) = other_tools::refusal(path.display(), bytes) {
         return error;
     }
-    let name_the_image = "name the linked ELF or PE file that wrote the profile";
+    let name_the_image = "pass the linked ELF or PE file that wrote the profile";
     let other_format = |format| {
         let cure = "link the program as ELF, or convert it with its toolchain's `objcopy -O elf32-MACHINE`";
         (format!("{format} images are not supported"), cure)
@@ -30,7 +30,8 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
         ),
         _ if signature == Some(Signature::Zip) => (
             "this is a zip archive, such as an APK, not an image".to_owned(),
-            "name the unstripped .so from the build folder, or one inside: 'APK!/lib/ABI/NAME.so'",
+            "pass the unstripped .so from the build folder, or a library inside the archive: \
+             'APK!/lib/ABI/NAME.so'",
         ),
         _ if signature == Some(Signature::MachO) => {
             ("Mach-O images are not supported".to_owned(), name_the_image)
@@ -40,11 +41,11 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
         [0x07 | 0x08 | 0x0b, 0x01, ..] | [0xcc, 0x00, ..] => other_format("a.out"),
         [b'#', b'!', ..] => (
             "this is a script, not an image".to_owned(),
-            "name the program that it starts (libtool keeps it in .libs/)",
+            "pass the program that it starts (libtool keeps it in .libs/)",
         ),
         _ => (
             "not in executable format".to_owned(),
-            "name the linked ELF or PE file that wrote the profile, not a .bin, .hex or .a file",
+            "pass the linked ELF or PE file that wrote the profile, not a .bin, .hex or .a file",
         ),
     };
     Error::new(ErrorKind::Image, path.display(), cause, cure)

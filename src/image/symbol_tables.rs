@@ -120,7 +120,7 @@ impl Image {
 
     pub(super) fn no_symbols_because(&self, details: impl Display) -> Error {
         let cause = format!("file `{}' has no symbols{details}", self.path.display());
-        let cure = "name the unstripped build with --debug-file, or give an `nm` listing with -S";
+        let cure = "pass the unstripped build with --debug-file, or an `nm` listing with -S";
         Error::new(ErrorKind::Image, self.path.display(), cause, cure)
     }
 }

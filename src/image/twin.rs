@@ -76,7 +76,7 @@ impl Image {
             None => String::new(),
         };
         self.no_symbols_because(format_args!(
-            ", and no unstripped twin was found (looked {link}{id}beside it, and in \
+            ", and no unstripped copy was found (looked {link}{id}beside it, and in \
              obj/local/<abi>/ and build/intermediates/ from its folder and the working directory \
              upwards){}",
             miss.passed_over()

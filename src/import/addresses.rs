@@ -68,7 +68,7 @@ pub(super) fn record(
         let cause = "has only addresses, so it needs its image";
         return Err(Fault::Unusable(
             cause.into(),
-            "name the image first, and this file after it",
+            "pass the image first, and this file after it",
         ));
     };
     let mut builder = RecordingBuilder::new(origin, modules, image);
@@ -233,8 +233,8 @@ impl<'a> RecordingBuilder<'a> {
     fn doubtful_zeros(&self) -> Option<Finding> {
         (self.at_zero > self.total() * DOUBTFUL_ZEROS).then(|| {
             let message = format!(
-                "{} of the samples are at address 0, and count for the function that starts \
-                 there. If the list has 0 for a sleeping core, write 0xffffffff in its place",
+                "{} of the samples are at address 0, and are charged to the function that starts \
+                 there. If the list uses 0 for a sleeping core, write 0xffffffff instead",
                 percent(self.at_zero, self.total())
             );
             Severity::Warning.of(FindingCode::StuckSampler, message)
@@ -242,8 +242,8 @@ impl<'a> RecordingBuilder<'a> {
     }
 
     fn no_stacks(&self) -> Option<Finding> {
-        let message = "the list has no call stacks, so each total is the function's own time. \
-                       Put the return addresses after each address, or use --record";
+        let message = "the list has no call stacks, so each function's total equals its self \
+             time. Put the return addresses after each address, or use --record";
         let mut nodes = self.recording.stacks.nodes().iter();
         (nodes.all(|(caller, _)| caller.is_none()))
             .then(|| Severity::Note.of(FindingCode::NoArcs, message))

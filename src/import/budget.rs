@@ -49,7 +49,8 @@ impl Budget {
              of its size",
             limit >> 20
         );
-        let cure = "if it is sound, unpack it with gunzip, since a larger file may take more";
+        let cure = "if the file is not damaged, unpack it with gunzip, because the limit grows \
+             with the file's size";
         Err(Fault::Unusable(cause, cure))
     }
 }

@@ -40,7 +40,9 @@ pub(super) fn check(recording: &Recording, modules: &mut Modules) -> Option<Find
     for (id, (misfits, all)) in counts {
         let other = OtherBuild {
             path: modules[id].path.clone(),
-            evidence: format!("{misfits} of {all} return addresses follow none of its calls"),
+            evidence: format!(
+                "{misfits} of {all} return addresses do not follow a call instruction in it"
+            ),
             is_expected: modules.was_given(id),
         };
         finding = reject(id, other, modules).or(finding);
@@ -60,7 +62,9 @@ pub(super) fn reject(id: ModuleId, other: OtherBuild, modules: &mut Modules) -> 
 
 /// `image-mismatch`, for the program at `path`.
 pub(super) fn mismatch(path: impl Display, evidence: &str) -> Finding {
-    let message =
-        format!("{path} is not the build that ran: {evidence}; name that build, or record again");
+    let message = format!(
+        "{path} is not the build that ran: {evidence}; pass the build that ran, or record \
+             again"
+    );
     Finding::refusal_if(true, FindingCode::ImageMismatch, message)
 }

@@ -62,7 +62,7 @@ impl Fault {
         let (cause, cure) = match self {
             Self::Broken(cause) => (
                 cause,
-                "copy it again, or pass --salvage to use what is whole",
+                "copy it again, or pass --salvage to use the undamaged part",
             ),
             Self::Unusable(cause, cure) => (cause, cure),
         };

@@ -7,19 +7,19 @@ use crate::gmon::fault::COPY_AS_BINARY;
 use crate::gmon::tagged;
 use crate::gmon::text_mode::{RECODED_AS_UTF8, RECODED_AS_UTF16};
 
-const NAME_THE_PROFILE: &str = "name the gmon.out that a program built with -pg wrote";
+const NAME_THE_PROFILE: &str = "pass the gmon.out that a program built with -pg wrote";
 
 /// The error for a file of a well-known other kind. `bytes` are unpacked.
 pub(super) fn known(name: &str, bytes: &[u8]) -> Option<Error> {
     let kind = Signature::of(bytes)?;
     let cure = match kind {
-        Signature::Elf | Signature::Pe => "name the image first and the profile after it",
+        Signature::Elf | Signature::Pe => "pass the image first and the profile after it",
         Signature::MachO | Signature::GprofReport => NAME_THE_PROFILE,
         Signature::Perf => "open it in a Session, which reads recordings too",
         Signature::Gcov => "read it with gcov",
         Signature::LlvmProfile => "use llvm-profdata",
         Signature::LfsPointer => "fetch the file with git lfs pull",
-        _ => "unpack it and name the gmon.out inside",
+        _ => "unpack it and pass the gmon.out inside",
     };
     let cause = match kind {
         Signature::Gzip => format!("is {kind} inside another, not a profile"),
@@ -35,7 +35,7 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
     let has_nuls = |width| start.chunks(width).any(|unit| unit == &[0, 0][..width]);
     let is_utf16 = start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff");
     let too_large = format!(
-        "is not a profile, and passes the limit of {} MiB for a console log",
+        "is not a profile, and exceeds the limit of {} MiB for a console log",
         LARGEST_LOG >> 20
     );
     let (cause, cure) = if bytes.len() > LARGEST_LOG {
@@ -48,7 +48,7 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
     } else if bytes.len() < 24 && (has_nuls(1) || tagged::MAGIC.starts_with(bytes)) {
         (
             "is cut off, or too short to be a profile",
-            "copy it again; not even --salvage can use less than a header",
+            "copy it again; even --salvage needs a complete header",
         )
     } else if is_utf16 && has_nuls(2) {
         (RECODED_AS_UTF16, COPY_AS_BINARY)
@@ -56,13 +56,14 @@ pub(super) fn unknown(name: &str, bytes: &[u8]) -> Error {
         (RECODED_AS_UTF8, COPY_AS_BINARY)
     } else if is_utf16 || !has_nuls(1) && start.utf8_chunks().count() <= 1 + start.len() / 32 {
         (
-            "is text that holds no dump of a profile, or one in a form that rgprof does not read",
-            "name a gmon.out, or a log with the whole of its plain hexdump, xxd, od -tx1 or base64 output",
+            "is text with no dump of a profile, or with a dump in a form that rgprof does not read",
+            "pass a gmon.out, or a log with the complete output of plain hexdump, xxd, od -tx1 or \
+             base64 for that file",
         )
     } else if memchr::memmem::find(start, b"gmon\x01\0\0\0").is_some() {
         (
             "has other bytes in front of the profile",
-            "remove all that comes before `gmon`, or copy the file by itself",
+            "remove everything before the bytes `gmon`, or copy the file by itself",
         )
     } else {
         ("is not a profile in any gmon.out layout", NAME_THE_PROFILE)

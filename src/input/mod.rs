@@ -68,7 +68,7 @@ fn open(path: &Path) -> Result<Contents, Error> {
 
 fn unreadable(path: &Path, error: &io::Error) -> Error {
     if error.kind() == io::ErrorKind::FileTooLarge {
-        let cure = "if it really is a profile, save it to a file and name that";
+        let cure = "if it really is a profile, save it to a file and pass that file";
         return Error::new(ErrorKind::Profile, path.display(), error, cure);
     }
     let cure = "build with -pg and run the program until it exits or dumps its profile";

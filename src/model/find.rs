@@ -46,7 +46,7 @@ impl Samples<'_> {
             .iter()
             .any(|routine| is_it(&routine.names))
         {
-            let cause = "this function has no samples or calls that the filters keep";
+            let cause = "the filters remove all samples and calls of this function";
             return error(
                 cause,
                 match self.treats_any_as(Treatment::Runtime) {
@@ -59,11 +59,12 @@ impl Samples<'_> {
         }
         if self.program.modules.iter().any(|(module, _)| is_in(module)) {
             let cause = "this function has neither samples nor calls in the profile";
-            return error(cause, "--top=0 lists those that have");
+            return error(cause, "--top=0 lists the functions that have some");
         }
         let cure = match self.nearest_names(name).as_slice() {
             [] if self.options.no_inlines => "if it was inlined, leave out --no-inlines".to_owned(),
-            [] => "--top=0 lists all that ran, with the inlined ones that have samples".to_owned(),
+            [] => "--top=0 lists all functions that ran, including inlined ones that have samples"
+                .to_owned(),
             names => format!("did you mean {}?", sanitize(&names.join(" or "))),
         };
         error("no function has this name", &cure)

@@ -51,7 +51,7 @@ impl<'a> Located<'a> {
                         ErrorKind::Image,
                         "gmon.out",
                         "has no image",
-                        "name that first",
+                        "pass the image first, then the profile",
                     )
                 };
                 let main = program.code(ModuleId::MAIN).ok_or_else(no_image)?;
@@ -78,26 +78,26 @@ fn refuse_what_needs_stacks(options: &ViewOptions, filter: &Filter) -> Result<()
     let (flags, cause, cure) = if !options.threads.is_empty() || options.between.is_some() {
         (
             "--thread and --between",
-            "a gmon.out has neither threads nor time",
-            "name only the profiles that you want, or make a recording with --record",
+            "a gmon.out has no threads and no timestamps",
+            "pass only the profiles that you want, or make a recording with --record",
         )
     } else if !options.states.contains(&State::Running) {
         (
             "--state",
-            "a gmon.out has no states, so all of it is running",
+            "a gmon.out does not record thread states, so all its samples count as running",
             "make a recording with --record or perf",
         )
     } else if routines.iter().any(|it| !filter.is_within(it.module)) {
         (
             "--within",
             "a gmon.out has no stacks to follow from one module into another",
-            "name the other modules' functions with --fold, or make a recording",
+            "use --fold on the other modules' functions, or make a recording with --record or perf",
         )
     } else if ids.any(|id| filter.is_focused(id) && !filter.shows(id)) {
         (
             "--focus with --fold",
-            "a gmon.out cannot focus on a function that is folded",
-            "--callers NAME shows who pays for it",
+            "with a gmon.out, --focus cannot select a function that --fold removes",
+            "use --callers NAME to see which callers its time goes to",
         )
     } else {
         return Ok(());

@@ -19,7 +19,7 @@ impl Modules {
         if path.is_dir() {
             if address.is_some() {
                 let cause = "is a folder, which has no address";
-                let cure = "leave out the address, or name a file inside it";
+                let cure = "leave out the address, or pass a file inside the folder";
                 return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
             }
             let unreadable = self.search.shelf.add_folder(path)?;
@@ -33,8 +33,8 @@ impl Modules {
         if let Some(main) = self.list.first()
             && machine(main).is_some_and(|it| Some(it) != machine(&module))
         {
-            let cause = format!("is for another machine than {}", main.path);
-            let cure = "name the file that ran together with it";
+            let cause = format!("is for a different architecture than {}", main.path);
+            let cure = "pass the file that ran together with that image";
             return Err(Error::new(ErrorKind::Image, path.display(), cause, cure));
         }
         match self.list.is_empty() {
@@ -61,14 +61,15 @@ impl Modules {
         if let Some(address) = address {
             let cause = "is an archive, which has no address";
             let cure = format!(
-                "leave out the address, or name a library in it: '{name}!/lib/ABI/NAME.so@{address:#x}'"
+                "leave out the address, or pass a library in it: \
+                 '{name}!/lib/ABI/NAME.so@{address:#x}'"
             );
             return Err(Error::new(ErrorKind::Usage, name, cause, cure));
         }
         if self.search.shelf.add_archive(path)? == 0 {
             let cause = "has no native libraries";
-            let cure = "if the app is split, name the part that has them, such as \
-                        split_config.arm64_v8a.apk, or the folder of all its parts";
+            let cure = "if the app is split, pass the APK that has them, such as \
+                 split_config.arm64_v8a.apk, or the folder with all its APKs";
             return Err(Error::new(ErrorKind::Image, name, cause, cure));
         }
         Ok(())

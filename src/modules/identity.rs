@@ -116,11 +116,11 @@ impl Identity {
     fn misfit(&self, image: &Image) -> Option<String> {
         if !self.machine.admits(image) {
             Some(format!(
-                "it is for {:?}, not the recording's machine",
+                "it is for {:?}, not the recording's architecture",
                 image.machine()
             ))
         } else if self.was_replaced && self.is_at_its_path(image) {
-            Some("it was made after the recording, in place of the file that ran".to_owned())
+            Some("it was created after the recording, and replaced the file that ran".to_owned())
         } else {
             let mapped = self.mapped.as_ref().filter(|it| !could_map(image, it))?;
             Some(format!(

@@ -54,7 +54,7 @@ impl Shelf {
         let mut paths = Vec::from_iter(entries.take(MOST_ENTRIES + 1).map(|it| it.into_path()));
         if paths.len() > MOST_ENTRIES {
             let cause = format!("holds more than {MOST_ENTRIES} files");
-            let cure = "name the folder inside it that has the libraries";
+            let cure = "pass the subfolder that has the libraries";
             return Err(Error::new(ErrorKind::Usage, top.display(), cause, cure));
         }
         paths.sort();

@@ -19,8 +19,8 @@ impl Modules {
         if !self.were_files_named() {
             let inside = if is_archive { "!/lib/ABI" } else { "" };
             return format!(
-                "this profile names no files; name the library that ran, with its address: \
-                 '{}{inside}/NAME.so@ADDRESS'",
+                "this profile does not list the files that ran; pass the library that ran, with \
+                 its address: '{}{inside}/NAME.so@ADDRESS'",
                 argument.display()
             );
         }
@@ -35,9 +35,10 @@ impl Modules {
             .map(Module::name)
         {
             Some(apk) if is_archive && !argument.ends_with(apk) => format!(
-                "the recording names {apk}, and no library in it; if this is that file, give it that name"
+                "the recording refers to {apk}, but not to a library in it; if this is the same \
+                 APK, rename it to match"
             ),
-            _ => "no file in it is a build that ran, on that machine".to_owned(),
+            _ => "none of its files matches a build and architecture in the recording".to_owned(),
         }
     }
 
@@ -63,7 +64,8 @@ impl Modules {
                 )
             }
             (None, None) if module.has_names() => format!(
-                "no build id shows that its {name} ran, so the recording's own names are used"
+                "there is no build id to confirm that its {name} ran, so the recording's own \
+                 names are used"
             ),
             (None, None) => format!("its {name} cannot be read"),
         })

@@ -233,9 +233,9 @@ fn time_without_samples(recording: &Recording) -> Option<Finding> {
     let length = recording.length;
     let missing = recording.gaps_within(0.0..length);
     let message = format!(
-        "{missing:.2} s of the {length:.2} s that the target ran, or {}, have no samples, since \
-         rgprof was paused or the debug port did not answer; shares and load are of the rest. If \
-         the chip sleeps deeply, keep its debug port awake",
+        "{missing:.2} s of the {length:.2} s that the target ran, or {}, have no samples, because \
+         rgprof was paused or the debug port did not answer. Percentages and load cover only the \
+         remaining time. If the chip enters deep sleep, keep its debug port powered",
         percent(missing, length),
     );
     let severity = Severity::warning_if(missing >= WORTH_A_WARNING * length);

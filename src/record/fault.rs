@@ -82,39 +82,39 @@ impl Fault {
     pub fn into_error_of_halted(self, address: &str) -> Error {
         let (cause, cure) = self.cause_and_cure();
         let cure = format!(
-            "{cure}. The target may be halted: to resume it, record it again, or connect GDB and \
-             give `continue`"
+            "{cure}. The target may be halted: to resume it, run --record again, or connect GDB \
+             and type `continue`"
         );
         Error::new(ErrorKind::Target, address, cause, cure)
     }
 
     fn cause_and_cure(self) -> (String, &'static str) {
         let seconds = PATIENCE.as_secs();
-        let shorter = "give a shorter --duration, or a longer run";
+        let shorter = "use a shorter --duration, or make the program run for longer";
         let awake = "check the cable, and keep the debug port awake during sleep";
         match self {
             Self::Closed => (
-                "the server closed the connection".into(),
-                "see what it printed; most servers take one client at a time",
+                "the GDB server closed the connection".into(),
+                "check the server's output; most servers accept only one client at a time",
             ),
             Self::Silent => (
-                format!("the server did not answer in {seconds} s"),
-                "check that this is its port for GDB, and that no debugger is connected",
+                format!("the GDB server did not answer in {seconds} s"),
+                "check that this is the server's GDB port, and that no other debugger is connected",
             ),
             Self::Nonsense(what) => (
-                format!("the server sent {what}"),
-                "check that this is its port for GDB, and not for telnet or a console",
+                format!("the GDB server sent {what}"),
+                "check that this is the server's GDB port, not its telnet or console port",
             ),
             Self::OtherMachine { target, image } => (
                 format!("the target is {target:.40}, but the image is for {image:?}"),
-                "name the image that the target runs",
+                "pass the image that the target runs",
             ),
             Self::NoProgramCounter => (
-                "the server gives no program counter".into(),
+                "the GDB server does not report the program counter".into(),
                 "check that GDB can show it, and that the target is powered and awake",
             ),
             Self::NoChip => (
-                "the server is attached to no chip, and a scan found none".into(),
+                "the GDB server is not attached to a chip, and a scan found none".into(),
                 "check the cable and the power; in GDB, `monitor swd_scan` and `attach 1` must work",
             ),
             Self::Deaf => {
@@ -124,48 +124,53 @@ impl Fault {
                     awake,
                 )
             }
-            Self::Lost => ("the server lost its connection to the chip".into(), awake),
+            Self::Lost => ("the GDB server lost its connection to the chip".into(), awake),
             Self::CannotWatch(obstacle) => obstacle.cause_and_cure(),
             Self::NoKernel => (
                 "--all-tasks needs FreeRTOS, NuttX, ThreadX or Zephyr, and the image has the symbols \
                  of none of them"
                     .into(),
-                "name an image that is not stripped, or leave --all-tasks out",
+                "pass an unstripped image, or leave out --all-tasks",
             ),
             Self::NoTaskList(cure) => (
-                "--all-tasks needs the kernel's list of tasks, and the image does not say where that is"
+                "--all-tasks needs the kernel's task list, and rgprof cannot locate it in the \
+                 image"
                     .into(),
                 cure,
             ),
             Self::WillNotRun => (
-                "the target could not be seen to run again".into(),
+                "rgprof could not confirm that the target resumed".into(),
                 "check the cable, and look for a breakpoint or a fault with GDB",
             ),
             Self::Cancelled => (
-                "the server was too slow to answer after the recording was stopped".into(),
-                "see what it printed",
+                "the GDB server was too slow to answer after the recording was stopped".into(),
+                "check the server's output",
             ),
             Self::WillNotStop => (
                 format!("the target did not stop in {seconds} s"),
-                "keep its debug port awake during sleep, and use a server that can interrupt",
+                "keep its debug port awake during sleep, and use a GDB server that can interrupt \
+                 a running target",
             ),
             Self::StoppedByItself => (
-                "the target stopped by itself, as at a breakpoint, a fault or an exec, or another \
-                 debugger stopped it"
+                "the target stopped by itself (at a breakpoint, a fault or an exec, for example), \
+                 or another debugger stopped it"
                     .into(),
-                "look at it with GDB; a semihosting call needs the server's semihosting enabled",
+                "inspect it with GDB; if the firmware uses semihosting, enable semihosting in the \
+                 server",
             ),
             Self::Semihosting => (
-                "the target asked its debugger for a semihosting call, which was refused".into(),
-                "let the server answer those; for QEMU, -semihosting-config enable=on,target=native",
+                "the target made a semihosting call, which rgprof does not serve".into(),
+                "enable semihosting in the GDB server; for QEMU, use -semihosting-config \
+                 enable=on,target=native",
             ),
             Self::Reset => (
                 "the target was reset".into(),
-                "if its watchdog did that, freeze it during halts, or lower --frequency",
+                "if the watchdog reset it, configure the watchdog to stop while the core is \
+                 halted, or lower --frequency",
             ),
             Self::WorkWentBack => (
-                "the counter of --work went back, or wraps around too fast to follow".into(),
-                "name one of 32 bits that only goes up; a reset of the target also sets it back",
+                "the --work counter decreased, or wraps around too fast to follow".into(),
+                "use a 32-bit counter that only increases, and check that the target was not reset",
             ),
             Self::Exited(status) => (format!("the target exited with status {status}"), shorter),
             Self::Killed(signal) => (format!("the target was ended by signal {signal}"), shorter),
@@ -175,21 +180,22 @@ impl Fault {
 
 impl Obstacle {
     fn cause_and_cure(self) -> (String, &'static str) {
-        let halt = "to record it by halting, leave --no-halt out";
+        let halt = "leave out --no-halt, so that rgprof halts the target for each sample";
         let (cause, cure) = match self {
             Self::Process => (
                 "this target is a process",
-                "use perf, or leave --no-halt out",
+                "use perf, or leave out --no-halt",
             ),
             Self::Emulator => ("QEMU does not emulate that register", halt),
             Self::Server => (
-                "this server reads no memory while its target runs",
-                "use OpenOCD, pyOCD, probe-rs or st-util, or leave --no-halt out",
+                "this GDB server cannot read memory while the target runs",
+                "use OpenOCD, pyOCD, probe-rs or st-util, or leave out --no-halt",
             ),
-            Self::NoRegister => ("this core does not have it", halt),
+            Self::NoRegister => ("this core does not have that register", halt),
             Self::TraceIsOff => (
-                "the unit that holds it is switched off",
-                "rgprof writes nothing, so let the firmware set TRCENA, which is bit 24 of DEMCR",
+                "the DWT unit is disabled",
+                "make the firmware set TRCENA (bit 24 of DEMCR), because rgprof does not write to \
+                 the target",
             ),
         };
         let cause = format!("--no-halt reads a Cortex-M's register DWT_PCSR, but {cause}");

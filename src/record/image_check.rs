@@ -142,7 +142,8 @@ impl ImageCheck {
                 let at = self.first_difference?;
                 let function = Functions::new(image).name(at).map(|it| format!(" in {it}"));
                 let evidence = format!(
-                    "{} of the {} bytes of code that were compared differ, as at {at:#x}{}",
+                    "{} of the {} bytes of code that were compared differ, for example at \
+                     {at:#x}{}",
                     self.differing,
                     self.compared,
                     function.unwrap_or_default(),
@@ -151,8 +152,8 @@ impl ImageCheck {
             }
         };
         let message = format!(
-            "{} is not what the target ran: {evidence}; names and stacks may be wrong, so load \
-             this build or name the one that is loaded, and record again",
+            "{} is not what the target ran: {evidence}. Names and stacks may be wrong; load this \
+             build onto the target or pass the one that is loaded, and record again",
             main.path
         );
         Some(Finding::refusal_if(

@@ -129,8 +129,8 @@ fn record_over(
 
 fn prepare(settings: &Settings<'_>, modules: &Modules) -> Result<(Prepared, Collector), Error> {
     let image = modules.main_image().ok_or_else(|| {
-        let cure = "name the ELF file that the target runs";
-        Error::new(ErrorKind::Usage, "--record", "there is no image", cure)
+        let cure = "pass the ELF file that the target runs";
+        Error::new(ErrorKind::Usage, "--record", "no image was given", cure)
     })?;
     let counter = settings.work.map(|symbol| Counter::find(image, symbol));
     let collector = Collector::new(image, counter.transpose()?);

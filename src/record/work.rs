@@ -37,7 +37,7 @@ pub(super) struct WorkMeter {
 impl Counter {
     pub fn find(image: &Image, symbol: &str) -> Result<Self, Error> {
         let refusal = |cause: String| {
-            let cure = "name a global integer that goes up by one for each unit of work";
+            let cure = "give --work a global integer that increases by one for each unit of work";
             Err(Error::new(
                 ErrorKind::Usage,
                 format!("--work {symbol}"),
@@ -55,7 +55,7 @@ impl Counter {
                     order: image.target().order,
                 }),
                 size => refusal(format!(
-                    "this variable has {size} bytes, and so is no integer"
+                    "this variable has {size} bytes, so it is not an integer"
                 )),
             },
             all => refusal(format!("{path} has {} variables of this name", all.len())),
@@ -126,8 +126,8 @@ impl WorkMeter {
 
     pub fn finding(&self) -> Option<Finding> {
         let message = format!(
-            "{} did not advance, so nothing can be compared by it. Give --work a counter that the \
-             target raises for each unit of work, or record for longer",
+            "{} did not advance, so --diff cannot compare time per unit of work. Give --work a \
+             counter that the target increments for each unit of work, or record for longer",
             self.counter.symbol
         );
         (self.count == 0).then(|| Severity::Warning.of(FindingCode::NoWork, message))

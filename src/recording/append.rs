@@ -33,7 +33,7 @@ impl RecordingSum {
         let sum = &mut self.sum;
         if next.unit != sum.unit {
             let cause = format!("counts {}, but the first profile {}", next.unit, sum.unit);
-            let cure = "their samples cannot be added, so report on each by itself";
+            let cure = "their samples cannot be added, so run rgprof on each file separately";
             return Err(Error::new(ErrorKind::Profile, next.name, cause, cure));
         }
         if self.later_names.is_empty() {

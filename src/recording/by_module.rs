@@ -39,12 +39,14 @@ impl Recording {
         };
         let has_stale = || (self.modules_used()).any(|id| modules[id].passed_over.is_some());
         let (path, evidence) = (modules.evidence_against(main).map(|it| (main, it)))
-            .or(modules
-                .has_unused_main()
-                .then_some((main, "no file there has its build id or its name")))
+            .or(modules.has_unused_main().then_some((
+                main,
+                "no file in the recording has its build id or its name",
+            )))
             .or_else(|| has_stale().then(of_most)?)?;
         let message = format!(
-            "{path} is not the build in {name}: {evidence}; name the build that ran, or record again"
+            "{path} is not the build in {name}: {evidence}; pass the build that ran, or record \
+             again"
         );
         Some(Finding::refusal_if(
             true,
@@ -76,8 +78,9 @@ impl Recording {
             files.push(format!("and {} more", weights.len() - files.len()));
         }
         let message = format!(
-            "{} of the samples are in no named function: {}. Give --module the unstripped file of \
-             that build, or a folder that holds it; for a system library, install its debug package",
+            "{} of the samples have no function name: {}. Give --module the unstripped file of \
+             that build, or a folder that holds it; for a system library, install its debug \
+             package",
             percent(unnamed, total),
             files.join("; ")
         );

@@ -24,7 +24,7 @@ pub(crate) fn other_events(events: &[EventSummary]) -> Option<String> {
     let (shown, others): (Vec<_>, Vec<_>) = events.iter().partition(|it| it.is_shown);
     let shown = Vec::from_iter(shown.iter().map(|it| it.name.as_str())).join(" with ");
     let cure = match others.iter().any(|it| it.samples > 0) {
-        true => "; choose with --event",
+        true => "; choose another with --event",
         false => "",
     };
     let others = Vec::from_iter(others.iter().map(ToString::to_string)).join(", ");

@@ -37,8 +37,8 @@ impl Measure {
     pub fn clash([(a, of_a), (b, of_b)]: [(&str, &Self); 2]) -> Option<Finding> {
         (of_a != of_b).then(|| {
             let message = format!(
-                "{a} measures {of_a} and {b} measures {of_b}, so they can be neither added nor \
-                 compared; name profiles of one kind"
+                "{a} measures {of_a} and {b} measures {of_b}, so they cannot be added or \
+                 compared; pass profiles that measure the same thing"
             );
             Finding::refusal_if(true, FindingCode::UnlikeInputs, message)
         })

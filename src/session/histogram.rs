@@ -67,8 +67,8 @@ pub(super) fn left_out(recording: &Recording, profile: &Profile) -> Option<Findi
         .saturating_sub(profile.total_samples());
     let share = percent(lost as f64, recording.count_on_core() as f64);
     let message = format!(
-        "gprof's reports cover the main image alone, and {share:.0}% of the samples fell \
-         elsewhere; use --top"
+        "gprof's reports cover only the main image, and {share:.0}% of the samples are outside \
+         it; use --top to see them all"
     );
     (share >= LEAST_PERCENT_LEFT_OUT)
         .then(|| Severity::Warning.of(FindingCode::TimeElsewhere, message))

@@ -65,9 +65,9 @@ impl Loader<'_> {
             // Its debug information names its functions.
             Err(_) if is_precise && image.has_lines() => _ = image.use_dynamic_symbols(),
             Err(miss) if is_precise && image.use_dynamic_symbols() => host.warn(&format_args!(
-                "{name} is stripped, so only the functions that it exports (.dynsym) have rows, \
-                 and the others count under their section's name{}; name the unstripped build \
-                 with --debug-file",
+                "{name} is stripped, so only its exported functions (.dynsym) are listed, and the \
+                 others are counted under their section's name{}; pass the unstripped build with \
+                 --debug-file",
                 miss.passed_over()
             )),
             Err(miss) => return Err(image.no_symbols_after(&miss)),

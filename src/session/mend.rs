@@ -40,12 +40,13 @@ impl Mender {
         let (name, count) = (path.display(), dumps.len());
         if may_accumulate && take_differences(dumps) {
             loader.host.note(&format_args!(
-                "{name}: each of its {count} dumps includes the one before, so nothing is counted \
-                 twice; --timeline shows what each added"
+                "{name}: each of its {count} dumps includes the one before, so rgprof counted \
+                 each sample only once; --timeline shows what each dump added"
             ));
         } else if count > 1 && !loader.shows_dumps {
-            let message =
-                format_args!("{name}: added up its {count} dumps; --timeline shows them apart");
+            let message = format_args!(
+                "{name}: added up its {count} dumps; --timeline shows them separately"
+            );
             loader.host.note(&message);
         }
     }

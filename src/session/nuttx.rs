@@ -43,7 +43,7 @@ impl Build {
             ),
             None => (
                 false,
-                "no version, so unless it is 12.8 to 12.10".to_owned(),
+                "version unknown, assumed not to be 12.8 to 12.10".to_owned(),
             ),
         };
         Some(Self {

@@ -290,17 +290,23 @@ impl FunctionSummary {
 fn nothing_left(view: &ViewOptions) -> Error {
     match view.filters().join(" with ").as_str() {
         flag @ "--focus" => {
-            let cause = "no function with samples or calls matches";
+            let cause = "no function with samples or calls matches the pattern";
             Error::new(
                 ErrorKind::NoSuchFunction,
                 flag,
                 cause,
-                "--top=0 lists them all",
+                "--top=0 lists all functions that have some",
             )
         }
         flags => {
-            let cure = "without filters, --top=0 lists the functions, and --timeline the threads and seconds";
-            Error::new(ErrorKind::Usage, flags, "no sample is left", cure)
+            let cure = "run without filters: --top=0 lists the functions, and --timeline shows \
+                 the threads and the time span";
+            Error::new(
+                ErrorKind::Usage,
+                flags,
+                "the filter leaves no samples",
+                cure,
+            )
         }
     }
 }

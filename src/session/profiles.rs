@@ -107,8 +107,9 @@ impl Loader<'_> {
                 }
                 (None, None, None) => {
                     let (cause, cure) = (
-                        "this is no recording, so it needs its image",
-                        "name that first",
+                        "this profile holds no function names, so rgprof needs the image that \
+                         wrote it",
+                        "pass the image first, then the profile",
                     );
                     return Err(Error::new(ErrorKind::Usage, name, cause, cure));
                 }
@@ -118,7 +119,7 @@ impl Loader<'_> {
                         ErrorKind::Profile,
                         name,
                         cause,
-                        "report on each kind by itself",
+                        "run rgprof on each kind separately",
                     ));
                 }
             }
@@ -177,8 +178,10 @@ impl Loader<'_> {
 }
 
 fn not_cumulative(later: &str, earlier: &str) -> Error {
-    let cause =
-        format!("has fewer samples or calls than {earlier} in places, so it does not include it");
+    let cause = format!(
+        "has fewer samples or calls than {earlier} in some places, so it cannot include \
+             that profile as --cumulative says"
+    );
     let cure = "leave out --cumulative if each dump clears the counts, as on NuttX";
     Error::new(ErrorKind::Profile, later, cause, cure)
 }

@@ -117,7 +117,7 @@ impl Loader<'_> {
                     ErrorKind::Usage,
                     flag,
                     cause,
-                    "leave --no-halt out",
+                    "leave out --no-halt",
                 ));
             }
         }
@@ -155,7 +155,7 @@ impl Loader<'_> {
             }
         };
         recording.name = path.display().to_string();
-        let earlier = earlier.map(|it| format!("; the one before is now {}", it.display()));
+        let earlier = earlier.map(|it| format!("; the previous recording is now {}", it.display()));
         host.note(&format_args!(
             "saved {} in {}{}",
             plural(recording.count(), "sample"),

@@ -170,8 +170,9 @@ impl Reporter<'_> {
         out: &mut dyn Write,
     ) -> Result<Reported, Error> {
         if self.plan.report.file_info || self.plan.report.call_graph == Some(true) {
-            let cause = "a recording has stacks, and none of the records that -i and -q print";
-            let cure = "use --call-paths, or --check for its facts";
+            let cause =
+                "-i and -q print the records of a gmon.out, and a recording has stacks instead";
+            let cure = "use --call-paths for the call tree, or --check for a summary of the file";
             return Err(Error::new(ErrorKind::Usage, &recording.name, cause, cure));
         }
         let rate = self.session.observed.rate();
@@ -256,7 +257,7 @@ impl Reporter<'_> {
         modules.main_image().ok_or_else(|| {
             let name = modules.main().map_or("the program", |main| &main.path);
             let cause = "gprof's reports need this image, which was not found";
-            let cure = "name it before the recording, or use a view such as --top";
+            let cure = "pass it before the recording, or use a view such as --top";
             Error::new(ErrorKind::Image, name, cause, cure)
         })
     }

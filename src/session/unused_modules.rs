@@ -77,7 +77,7 @@ pub(super) fn tell(usages: &[Usage<'_>], host: &dyn Host) -> Result<(), Error> {
         if !used.contains(argument.as_path()) {
             let (name, cause) = (argument.display(), modules.why_unused(argument));
             let cause = sanitize(&cause);
-            host.note(&format_args!("--module {name} adds nothing: {cause}"));
+            host.note(&format_args!("--module {name} was not used: {cause}"));
         }
     }
     Ok(())

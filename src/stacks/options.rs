@@ -65,7 +65,7 @@ impl Pattern {
     ///
     /// If `regex` is no regular expression.
     pub fn regex(regex: &str) -> Result<Self, Error> {
-        let cure = "put a backslash before each character that is meant literally";
+        let cure = "escape each special character that is meant literally with a backslash";
         (Regex::new(regex).map(Self::from))
             .map_err(|cause| Error::new(ErrorKind::Usage, regex, cause, cure))
     }

@@ -50,7 +50,7 @@ impl ShortStacks {
         let places = places.map(|(key, weight)| (place(key.1, modules, &mut functions), *weight));
         let (place, there) = heaviest(places)?;
         let message = format!(
-            "{} of the stacks do not reach a root, so their callers' totals are too low; {} stop \
+            "{} of the stacks are incomplete, so the totals of outer callers are too low; {} stop \
              in {place}, {}",
             percent(short, self.total),
             percent(there, self.total),
@@ -65,42 +65,46 @@ impl ShortStacks {
     fn reason(&self, end: End) -> String {
         let reason = match end {
             End::Root | End::UnknownMachine => {
-                "since only the stacks of ARM, AArch64, RISC-V and x86-64 are followed; each \
-                 function's own time is right"
+                "because rgprof unwinds stacks only on ARM, AArch64, RISC-V and x86-64; self \
+                 times are still right"
             }
-            End::NoImage => "whose file was not found; name it, or its folder, with --module",
+            End::NoImage => "whose file was not found; pass the file, or its folder, with --module",
             End::Generated => {
-                "which is generated code without unwinding rules; record with frame pointers instead"
+                "which is JIT-compiled code without unwind information; record with frame \
+                 pointers instead"
             }
             End::NoRules => {
-                "which has no unwinding rules; build it with -g, and give assembly code .cfi \
-                 directives"
+                "which has no unwind information; build it with -g, and add .cfi directives to \
+                 assembly code"
             }
             End::Outside => {
-                "beyond which lies code of no known image, such as a ROM's or a JIT compiler's; \
-                 name its image with --module"
+                "whose caller is not in any known image and may be ROM or JIT-compiled code; pass \
+                 that code's image with --module"
             }
             End::Astray => {
-                "whose unwinding rules lead to no call; check that the image is the one that ran, \
-                 and the .cfi directives of assembly code"
+                "whose unwind information gives an invalid return address; check that the image \
+                 is the one that ran, and check the .cfi directives of assembly code"
             }
             End::NoReturn => {
                 "which never returns and did not keep its return address; build it with \
                  -funwind-tables"
             }
             End::Unreadable if self.are_copies => {
-                "where the copy of the stack ends; record with --call-graph dwarf,65528"
+                "where the recorded copy of the stack ends; record with --call-graph dwarf,65528"
             }
             End::Unreadable => {
-                "whose frame could not be read; check that the server may read the stack's memory"
+                "whose frame could not be read; check that the GDB server can read the stack's \
+                 memory"
             }
             End::NoRegister(name) => {
                 return format!(
-                    "an exception handler, since the server does not give the register {name}; use \
-                     one that does, such as a newer QEMU"
+                    "an exception handler, because the GDB server does not report the register \
+                     {name}; use a server that does, such as a newer QEMU"
                 );
             }
-            End::TooDeep => return format!("{MOST_STEPS} calls deep, where the search gives up"),
+            End::TooDeep => {
+                return format!("{MOST_STEPS} calls deep, which is the unwinder's limit");
+            }
         };
         // What was not read from a target cannot be read later.
         let is_too_late = !self.are_copies && matches!(end, End::NoImage | End::Outside);

@@ -34,7 +34,8 @@ pub(crate) fn folding(model: &Samples<'_>) -> Vec<String> {
     let shared = share.map(|share| {
         format!(
             "Self is an estimate: folded functions with {share} of the time have several callers, \
-             who share it by calls. A caller's true part of that may be none or all."
+             and their time is split by call count. A caller's true part may be anything from \
+             none of it to all of it."
         )
     });
     runtime.into_iter().chain(shared).collect()
@@ -47,14 +48,14 @@ pub(crate) fn callers(model: &Samples<'_>) -> Vec<String> {
     let uncalled = having(model, &uncalled, samples.sum()).map(|these_have| {
         format!(
             "{these_have} no recorded caller, as is usual for code built without -pg, so that \
-             time is in no caller's total or range."
+             time is not in any caller's total or range."
         )
     });
     let (inferred, samples) = model.inferred();
     let inferred = having(model, &inferred, samples).map(|these_have| {
         format!(
-            "{these_have} an inferred caller, as code that was not built with -pg does if only \
-             one function calls it. A call through a pointer would not be seen."
+            "{these_have} an inferred caller: the code was built without -pg, and only one \
+             function calls it directly. Calls through pointers are not detected."
         )
     });
     uncalled.into_iter().chain(inferred).collect()

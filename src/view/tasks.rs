@@ -64,8 +64,8 @@ impl TaskReport {
             let (name, writer) = (&writer.names[task.track], &writer);
             task.inversions.iter().filter_map(move |(wait, samples)| {
                 Some(format!(
-                    "Priority inversion: for {}, {name} was blocked {}, while {}, which is less \
-                     urgent than {name}, had the core.",
+                    "Priority inversion: for {}, {name} was blocked {}, while {}, which has a \
+                     lower priority than {name}, was running.",
                     time(*samples),
                     writer.reason(wait),
                     writer.name(wait.behind)?,
@@ -157,7 +157,7 @@ pub(crate) fn stack_notes(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<S
     let notes = [
         (
             true,
-            "Sampled is the deepest use that a sample caught, and so only a lower bound.",
+            "Sampled is the deepest stack use seen in any sample, so it is only a lower bound.",
         ),
         (
             has_marks,
@@ -165,12 +165,13 @@ pub(crate) fn stack_notes(model: &Samples<'_>, stacks: &[StackRow<'_>]) -> Vec<S
         ),
         (
             is_of_board && !has_marks,
-            "There are no high-water marks. They need a kernel that paints its stacks, and \
-             through a probe a recording made with --stack-use.",
+            "There are no high-water marks. The kernel must paint its stacks (fill them with a \
+             pattern), and a recording through a debug probe must be made with --stack-use.",
         ),
         (
             is_of_board && lacks_size,
-            "A stack has a size only where a kernel keeps it. Zephyr does with CONFIG_THREAD_STACK_INFO.",
+            "A stack's size is shown only if the kernel stores it. In Zephyr, set \
+             CONFIG_THREAD_STACK_INFO.",
         ),
     ];
     let apt = notes.into_iter().filter(|it| it.0);

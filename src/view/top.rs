@@ -61,7 +61,7 @@ impl<'m> Top<'m> {
             Ranking::Calls if model.is_measured() => {
                 return lacks(
                     "--sort calls",
-                    "a recording counts no calls",
+                    "a recording has no call counts",
                     "use --sort total",
                 );
             }
@@ -69,7 +69,8 @@ impl<'m> Top<'m> {
                 return lacks(
                     "--by thread",
                     "a gmon.out has no threads",
-                    "make a recording with --record or perf; --by process ranks files",
+                    "make a recording with --record or perf, or use --by process to rank the \
+                     profile files",
                 );
             }
             Ranking::SelfTime | Ranking::TotalTime | Ranking::Calls => functions(model),

@@ -6,7 +6,7 @@ import { paragraphs, rowsOf, spelt, table, tree } from "./terminal.js";
 /** So tall that a grid draws all its rows. */
 export const TALL = [1440, 5000];
 
-const REPEAT = " (unfolded elsewhere)";
+const REPEAT = " (expanded elsewhere)";
 
 /** The terminal leaves out a column that has nothing in it. */
 const cellsOf = (row, titles) => Object.fromEntries(titles.map((it) => [it, row[it] ?? ""]));

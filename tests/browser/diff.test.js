@@ -50,17 +50,17 @@ test("with a counter of work they are compared by time for each step", () => {
   const words = `${target(100, 900, 1000, 100)} --diff ${target(500, 500, 1000, 400)}`;
   return withPage(scratch, words, async (page) => {
     await assertDiff(page, scratch, words);
-    assert.match(await page.text(".toolbar"), /2\.50 ms → 10\.0 ms for each step of jobs/);
+    assert.match(await page.text(".toolbar"), /2\.50 ms → 10\.0 ms per increment of jobs/);
   });
 });
 
-test("the page says that --force went on with a base of another build", () => {
+test("the page says that --force continued with a baseline of another build", () => {
   copyFileSync(join(fixture("android"), "gmon.out"), join(scratch, "foreign.out"));
   const words = `image gmon.out --diff ${join(scratch, "foreign.out")} --force`;
   return withPage("firmware", words, async (page) => {
-    assert.match(await page.text(".findings"), /Warning about the base/);
+    assert.match(await page.text(".findings"), /Warning about the baseline/);
     await page.visit("Diff");
-    assert.match(await page.text(".finding"), /Warning about the base.*--force went on/s);
+    assert.match(await page.text(".finding"), /Warning about the baseline.*--force overrode/s);
   });
 });
 

@@ -124,7 +124,7 @@ test("the flame graph zooms, and says what is estimated and what matches by its 
       (it) => it.Function === "sensor_poll",
     );
     await page.visit("Flame graph");
-    assert.match(await page.text(".footnote"), /An estimate/);
+    assert.match(await page.text(".footnote"), /is an estimate/);
     await page.search("sensor.c");
     assert.match(await page.text("[role=status]"), /\d matched by file name$/);
     await page.search("sensor_poll");

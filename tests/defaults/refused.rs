@@ -27,7 +27,7 @@ fn another_build_gets_no_table_without_force() {
         let forced = run("counted", &format!("{REBUILT} {flags} --force --quiet"));
         assert!(forced.status == 0 && !forced.out.is_empty(), "{flags}");
         assert!(
-            forced.err.contains("--force went on"),
+            forced.err.contains("--force overrode"),
             "{flags}: {}",
             forced.err
         );
@@ -115,7 +115,7 @@ fn unlike_profiles_are_neither_added_nor_compared() {
             let refused = run(&folder, &files);
             assert_eq!((refused.status, &*refused.out), (1, ""), "{files}");
             assert!(refused.err.contains("unlike-inputs"), "{}", refused.err);
-            assert!(stdout(&folder, &format!("{files} --force")).starts_with("--force went on"));
+            assert!(stdout(&folder, &format!("{files} --force")).starts_with("--force overrode"));
         }
     }
 }
@@ -156,7 +156,7 @@ fn amounts_without_counts_are_exact() {
 
 #[test]
 fn a_module_that_adds_nothing_gets_a_word() {
-    let idle = |flags: &str| run("perf", flags).err.contains("adds nothing");
+    let idle = |flags: &str| run("perf", flags).err.contains("was not used");
     assert!(!idle("mill chains.data --module libsquash.so") && !idle("chains.data --module ."));
     assert!(
         idle("mill chains.data --module ../cycles/image") && idle("chains.data --module ../cpp")

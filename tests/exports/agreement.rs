@@ -183,7 +183,7 @@ fn check(trial: &Trial<'_>) {
     for row in trial.table("--call-paths") {
         let name = row["Function"].trim_start_matches(['│', '├', '└', ' ']);
         way.truncate((row["Function"].chars().count() - name.chars().count()) / 2);
-        way.push(unmarked(name).replace(" (unfolded elsewhere)", ""));
+        way.push(unmarked(name).replace(" (expanded elsewhere)", ""));
         printed.push((
             way.join(";"),
             share(&row, "Total"),

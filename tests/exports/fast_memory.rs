@@ -252,7 +252,7 @@ fn without_debug_information_the_share_is_a_range() {
     let run = run(&folder, "image --export ld --budget 4K");
     assert_eq!(sections(&run.out).len(), 2 * 5);
     assert!(run.out.contains("0.0% to 100.0%"), "{}", run.out);
-    assert!(run.err.contains("may not move"), "{}", run.err);
+    assert!(run.err.contains("might not move"), "{}", run.err);
 }
 
 #[test]

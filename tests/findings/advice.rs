@@ -21,7 +21,7 @@ fn a_missing_profile_is_explained_by_the_image() {
         ("habits/compile-only/image", "add -pg to the link command"),
         (
             "habits/own-atexit/image",
-            "call _mcleanup() before it exits",
+            "call _mcleanup() before the program exits",
         ),
         ("habits/waits/image", "until it calls exit"),
         ("plt/aarch64-bfd.so", "record with simpleperf"),
@@ -42,12 +42,12 @@ fn profiles_under_other_names_are_pointed_out() {
     let folder = scratch("habits/forks", &["image", "gmon.out.2", "gmon.out.3"]);
     fs::write(folder.path().join("gmon.log.1"), "no profile").unwrap();
     let err = run(folder.path(), "image").err;
-    let cure = "2 profiles such as gmon.out.2: name them as gmon.out.*";
+    let cure = "2 profiles such as gmon.out.2: pass them all as gmon.out.*";
     assert!(err.contains(cure), "{err}");
     assert!(
         run(folder.path(), "image typo/gmon.out")
             .err
-            .contains("no folder typo")
+            .contains("folder typo does not exist")
     );
 }
 
@@ -85,10 +85,14 @@ fn no_samples_has_the_cause_that_the_evidence_suggests() {
         (
             "habits/plugin",
             20,
-            "may have gone to the program's libraries (what it opens with dlopen)",
+            "may have gone to the program's libraries (those loaded with dlopen)",
         ),
         ("habits/waits", 5, "await_reply calls poll"),
-        ("habits/waits", 90_000_000, "the timer never fired"),
+        (
+            "habits/waits",
+            90_000_000,
+            "the profiling timer never fired",
+        ),
     ] {
         let check = cause(name, calls);
         assert_finds(&check, "warning: no-samples", evidence);

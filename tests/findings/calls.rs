@@ -7,7 +7,7 @@ use crate::{assert_finds, assert_lacks};
 #[test]
 fn an_inlined_call_of_mcount_warns() {
     let check = run("habits/lto", "--check --gnu image");
-    let evidence = "calls of mcount into sweep, so 30 of its 31 counted calls";
+    let evidence = "into sweep together with their calls of mcount, so 30 of its 31 counted calls";
     assert_finds(&check, "warning: wrong-calls", evidence);
 }
 
@@ -29,14 +29,14 @@ fn arcs_from_where_nothing_is_called_warn() {
     for arc in &mut case.profile.arcs[..6] {
         arc.from = stale;
     }
-    let evidence = "6 of 18 arcs examined start where the code makes no such call";
+    let evidence = "6 of 18 call arcs checked start where the code makes no such call";
     assert_finds(&case.run("--check"), "warning: wrong-calls", evidence);
 }
 
 #[test]
 fn folded_functions_warn_and_an_alias_does_not() {
     let check = run("habits/twins", "--check image");
-    let evidence = "left has the same code as right, so its time and its 100 calls";
+    let evidence = "left shares its code with right, so its time and its 100 calls";
     assert_finds(&check, "warning: wrong-calls", evidence);
 
     let mut alias = Edited::of("cycles");
@@ -44,7 +44,7 @@ fn folded_functions_warn_and_an_alias_does_not() {
     assert_finds(
         &alias.run("--check"),
         "note: wrong-calls",
-        "unless that is an alias",
+        "unless one is an alias",
     );
     assert_lacks(&run("cycles", "--check image"), "wrong-calls");
 }
@@ -69,7 +69,7 @@ fn the_code_tells_callers_that_were_rounded_far() {
     assert_finds(
         &case.run("--check --gnu"),
         "warning: wrong-calls",
-        "rounded down to 64 bytes",
+        "rounds caller addresses down to 64 bytes",
     );
     assert_eq!(case.run("-b").out, stdout("firmware", "-b --gnu image"));
     let precise = case.run("-b --precise");
@@ -109,7 +109,7 @@ fn one_busy_arc_that_its_caller_cannot_have_made_warns() {
     let (victim, neighbour) = (arc_to(&case, "fir_filter"), arc_to(&case, "crc32"));
     case.profile.arcs[victim].from = case.profile.arcs[neighbour].from;
     let check = case.run("--check");
-    assert_finds(&check, "warning: wrong-calls", "to fir_filter from");
+    assert_finds(&check, "warning: wrong-calls", "to fir_filter starts at");
     assert!(!check.out.contains("Clang") && case.run("-b").status == 0);
 }
 

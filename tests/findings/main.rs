@@ -87,9 +87,9 @@ fn no_matching_pair_is_a_mismatch() {
 #[test]
 fn a_warning_goes_to_standard_error_with_its_code_unless_quiet() {
     let loud = run("android", "-b --gnu image");
-    let warning = "rgprof: warning: hidden-functions: gprof's rules misplace 18% of the time and \
-        20% of the calls: they give 23 samples of add_noise.isra.0 to frame_dummy; rgprof corrects \
-        that when it runs without --gnu\n";
+    let warning = "rgprof: warning: hidden-functions: GNU gprof's rules misattribute 18% of the \
+         time and 20% of the calls: they give 23 samples of add_noise.isra.0 to frame_dummy; run \
+         without --gnu, and rgprof corrects this\n";
     assert_eq!((loud.status, &*loud.err), (0, warning));
     let quiet = run("android", "-b --gnu --quiet image");
     assert_eq!((quiet.out, &*quiet.err), (loud.out, ""));
@@ -138,14 +138,18 @@ fn another_build_or_program_is_a_mismatch() {
         for (built, ran) in [("O0", "O2"), ("O2", "Os"), ("Os", "O0")] {
             let arguments = format!("--check {target}-{built}/image {target}-{ran}/gmon.out");
             let check = run("counted", &arguments);
-            assert_finds(&check, "warning: image-mismatch", "the profile ends at");
+            assert_finds(
+                &check,
+                "warning: image-mismatch",
+                "the profile's address range ends at",
+            );
         }
     }
     let check = run("", "--check cycles/image cpp/gmon.out");
     assert_finds(
         &check,
         "warning: image-mismatch",
-        "the image's code at 0xc95",
+        "the image's code ends at 0xc95",
     );
 }
 
@@ -155,7 +159,11 @@ fn one_stale_run_among_fresh_ones_is_a_mismatch() {
         "counted/thumb-O2",
         "--check image gmon.out ../thumb-Os/gmon.out",
     );
-    assert_finds(&check, "warning: image-mismatch", "the profile ends at");
+    assert_finds(
+        &check,
+        "warning: image-mismatch",
+        "the profile's address range ends at",
+    );
 }
 
 #[test]
@@ -272,7 +280,7 @@ fn no_samples_warn_and_few_are_a_note() {
     assert_finds(
         &case.run("--check"),
         "note: few-samples",
-        "only 50 samples: a function with half of the time is uncertain by 20%",
+        "only 50 samples, so a function with half of the time has a relative error of 20%",
     );
     assert_eq!(case.run("-b").err, "");
     case.sample(4, &[(spin, 100)]);
@@ -314,8 +322,9 @@ fn bins_that_span_functions_warn_above_a_fifth() {
     let mut case = Edited::of("firmware");
     // The first of these bins lies within fir_filter.
     case.sample(64, &[(0x5c0, 79), (0x700, 21)]);
-    let evidence = "21% of the samples are in bins that several functions share, and are split by \
-                    size; the hottest is 64 bytes wide and reaches from crc32 to frame_escape";
+    let evidence = "21% of the samples are in histogram bins that span several functions, and \
+         were split between them by size. The hottest such bin is 64 bytes wide and reaches from \
+         crc32 to frame_escape";
     assert_finds(&case.run("--check"), "warning: coarse-bins", evidence);
     case.sample(64, &[(0x5c0, 80), (0x700, 20)]);
     assert_lacks(&case.run("--check"), "coarse-bins");
@@ -370,7 +379,7 @@ fn several_dumps_in_one_log_are_summed_with_one_line() {
     assert_eq!(summed.out, run(folder.path(), "-b image gmon.1 gmon.2").out);
     assert_eq!(
         summed.err,
-        "rgprof: -: added up its 2 dumps; --timeline shows them apart\n"
+        "rgprof: -: added up its 2 dumps; --timeline shows them separately\n"
     );
 }
 
@@ -380,7 +389,7 @@ fn a_dump_without_redundancy_is_a_note() {
     let row = |row: &[u8]| row.iter().map(|b| format!("{b:02x}")).collect::<String>() + "\n";
     let log: String = case.bytes(Layout::Bsd44).chunks(30).map(row).collect();
     let check = case.run_on(&[log.as_bytes()], "--check");
-    assert_finds(&check, "note: unverified", "a wrong digit");
+    assert_finds(&check, "note: unverified", "a corrupted digit");
     assert_lacks(&run("firmware", "--check image console.log"), "unverified");
 }
 

@@ -52,7 +52,7 @@ fn a_probes_samples_are_in_a_rom_when_far_and_of_another_build_when_near() {
         (
             0x1fff_0000,
             "warning: time-elsewhere",
-            "37% of the samples are in code that the image does not name, most at 0x1fff0000",
+            "37% of the samples are in code that has no symbol in the image, most at 0x1fff0000",
         ),
         (
             0x1400,
@@ -73,7 +73,7 @@ fn forked_processes_warn_until_they_restart_the_profiler() {
     assert_finds(
         &run("habits/forks", all),
         "warning: forked",
-        "the sum repeats them",
+        "the sum includes them twice",
     );
     assert_lacks(&run("habits/forks-cured", all), "forked");
 }
@@ -94,7 +94,7 @@ fn runs_of_a_program_that_can_fork_are_not_its_children() {
 fn one_file_of_a_program_that_forks_is_a_note() {
     let folder = scratch("habits/forks", &["image", "gmon.out.1"]);
     let check = run(folder.path(), "--check image gmon.out.1");
-    assert_finds(&check, "note: forked", "name them all, as gmon.out.*");
+    assert_finds(&check, "note: forked", "pass them all as gmon.out.*");
     std::fs::rename(
         folder.path().join("gmon.out.1"),
         folder.path().join("gmon.out"),

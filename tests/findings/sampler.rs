@@ -124,7 +124,7 @@ fn one_wide_bin_beside_millions_of_calls_is_a_stuck_sampler() {
     assert_finds(
         &check,
         "warning: stuck-sampler",
-        "never left those 16 bytes",
+        "never left a range of 16 bytes",
     );
     assert_lacks(&check, "coarse-bins");
 }

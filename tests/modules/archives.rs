@@ -170,7 +170,7 @@ fn a_library_in_an_apk_is_the_image_of_a_gmon_out() {
     let ran = run(&folder, &format!("app.apk!/{ENTRY} --top --module app.apk"));
     assert!(
         ran.err
-            .contains("adds nothing: this profile names no files"),
+            .contains("was not used: this profile does not list the files"),
         "{}",
         ran.err
     );
@@ -190,7 +190,7 @@ fn an_apk_that_adds_nothing_is_told_why() {
             "lib/libbar.so",
             rebuilt(&whole, 1),
             "",
-            "no file in it is a build that ran",
+            "none of its files matches a build",
         ),
         (
             ENTRY,
@@ -209,7 +209,7 @@ fn an_apk_that_adds_nothing_is_told_why() {
             &format!("--module app.apk {flag}"),
         );
         let mut notes = ran.err.lines();
-        let note = notes.find(|it| it.contains("--module app.apk adds nothing"));
+        let note = notes.find(|it| it.contains("--module app.apk was not used"));
         assert!(
             note.is_some_and(|it| it.contains(cause)),
             "{cause}: {}",

@@ -154,7 +154,10 @@ fn a_server_without_a_description_on_a_noisy_line_gives_what_it_can() {
     let recorded = record(Server::new(Habits::Bare, target), BRIEFLY);
     assert_eq!(recorded.stacks(""), truth);
     assert!(
-        recorded.run.err.contains("does not give the register psp"),
+        recorded
+            .run
+            .err
+            .contains("does not report the register psp"),
         "{}",
         recorded.run.err
     );
@@ -202,7 +205,7 @@ fn another_build_on_the_target_ends_the_recording_and_gets_no_table() {
     assert!(
         recorded
             .view("--top --force")
-            .starts_with("--force went on")
+            .starts_with("--force overrode")
     );
     assert_eq!(record(rebuilt(), "--duration 0.2 --force").run.status, 0);
 }
@@ -308,10 +311,13 @@ fn the_last_recording_is_kept_and_no_other_file_is_touched() {
         ("--save image", "image: is no recording"),
         ("--save .", "is a directory"),
         ("--save absent/x.pb.gz", "could not be written"),
-        ("--diff ./rgprof.pb.gz", "is where the new recording goes"),
+        (
+            "--diff ./rgprof.pb.gz",
+            "the new recording would be saved to this file",
+        ),
         (
             "--save new.pb.gz --export pprof -o new.pb.gz",
-            "is where the new recording goes",
+            "the new recording would be saved to this file",
         ),
         ("--diff absent.pb.gz", "absent.pb.gz: no such file"),
     ] {

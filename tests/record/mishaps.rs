@@ -21,11 +21,11 @@ fn the_samples_so_far_are_saved() {
         (packet("W03"), "exited with status 3"),
         (packet("X0b"), "ended by signal 11"),
         (packet("Fwrite,1,2000,4"), "semihosting"),
-        (packet("hello"), "a stop without a reason"),
+        (packet("hello"), "a stop reply without a reason"),
         (packet("*~"), "a bad run length"),
         (
             [&[b'x'; 32][..], &packet("S02")].concat(),
-            "text that is no packet",
+            "text that is not a GDB packet",
         ),
         (reset("[cpu] external reset detected"), "was reset"),
         (reset("Hart unexpectedly reset!"), "was reset"),
@@ -131,7 +131,7 @@ fn a_description_cannot_be_endless() {
     ] {
         let mut server = Server::new(Habits::OpenOcd, Target::in_leaf());
         server.documents = vec![("features", text.into())];
-        fails_with(&record(server, BRIEFLY).run, "sent a description");
+        fails_with(&record(server, BRIEFLY).run, "sent a target description");
     }
 }
 
@@ -146,10 +146,10 @@ fn what_is_no_gdb_server_is_named() {
         "could not connect",
     );
     for (greeting, cause) in [
-        (b"Open On-Chip Debugger\r\n> ".to_vec(), "not for telnet"),
+        (b"Open On-Chip Debugger\r\n> ".to_vec(), "not its telnet"),
         (
             [&b"$"[..], &[b'0'; 1 << 21]].concat(),
-            "a packet without an end",
+            "a packet that never ends",
         ),
     ] {
         let (address, _) = listen(move |mut stream| {

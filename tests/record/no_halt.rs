@@ -80,12 +80,12 @@ fn what_cannot_be_watched_is_refused_and_left_running() {
         (of(Habits::Qemu), "QEMU does not emulate"),
         (
             of(Habits::BlackMagic),
-            "reads no memory while its target runs",
+            "cannot read memory while the target runs",
         ),
-        (of(Habits::Renode), "this core does not have it"),
+        (of(Habits::Renode), "this core does not have that register"),
         (
             of(Habits::OpenOcd).answering("me000101c", "00000000"),
-            "this core does not have it",
+            "this core does not have that register",
         ),
         (
             of(Habits::OpenOcd).answering("me000edfc", "00000000"),

@@ -8,7 +8,7 @@ use crate::target::Target;
 
 /// From the note `halted`.
 fn percent_halted(messages: &str) -> f64 {
-    let (_, rest) = messages.split_once("which is ").unwrap();
+    let (_, rest) = messages.split_once("That is ").unwrap();
     rest.split_once('%').unwrap().0.parse().unwrap()
 }
 

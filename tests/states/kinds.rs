@@ -211,6 +211,6 @@ fn a_gmon_out_is_all_running() {
     assert!(
         run("firmware", "image --top --state idle")
             .err
-            .contains("has no states")
+            .contains("does not record thread states")
     );
 }

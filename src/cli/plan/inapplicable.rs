@@ -19,8 +19,8 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
     )];
     refuse(
         &flags,
-        "makes a profile, and so takes none",
-        "name the image alone, and the new file with --save",
+        "records a new profile, so it takes no profile as an argument",
+        "pass only the image, and use --save to name the new file",
     )?;
     let shows_choice = matches!(
         exports.export,
@@ -50,7 +50,7 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
         return refuse(
             &flags,
             "applies to views and exports, not to gprof's reports",
-            "add one, such as --top",
+            "add a view, such as --top",
         );
     }
     refuse(
@@ -84,8 +84,8 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
     ];
     refuse(
         &flags,
-        "belongs to gprof's reports, which a view or an export replaces",
-        "give it in a command of its own",
+        "works only with gprof's reports, not with a view or an export",
+        "run it as a separate command",
     )?;
 
     let has_self_time_alone = views.by.is_some_and(|by| by != By::Function);
@@ -95,7 +95,7 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
     )];
     refuse(
         &flags,
-        "only functions have totals and calls",
+        "only functions can be sorted by total or by calls",
         "leave out --sort or --by",
     )?;
 

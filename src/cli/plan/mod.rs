@@ -121,13 +121,13 @@ fn guard(args: &Args, operands: &Operands, argument_files: Vec<PathBuf>) -> Guar
     let inputs = [
         ("the image", operands.image.as_slice()),
         ("a profile", &operands.profiles),
-        ("the base of --diff", &comparing.diff),
+        ("the baseline profile of --diff", &comparing.diff),
         ("the image of --diff-image", comparing.diff_image.as_slice()),
         ("the debug file", input.debug_file.as_slice()),
         ("the symbol listing", input.external_symbol_table.as_slice()),
-        ("the map of -R", args.reports.file_ordering.as_slice()),
+        ("the map file of -R", args.reports.file_ordering.as_slice()),
         ("a file of arguments", &argument_files),
-        ("a setting of the image's build", &build),
+        ("a configuration file of the image's build", &build),
     ];
     let inputs =
         (inputs.iter()).flat_map(|&(role, paths)| paths.iter().map(move |it| (role, it.clone())));

@@ -184,7 +184,7 @@ fn a_lost_row_without_an_offset_shows_in_the_lengths_or_the_last_bins() {
 fn a_dump_without_its_start_is_not_passed_over() {
     let [bytes, ..] = samples(LE32);
     let log = [log(&xxd(&bytes)[1..]), log(&xxd(&bytes))].concat();
-    assert_refused(log.as_bytes(), LE32, "line 3: a dump goes on here");
+    assert_refused(log.as_bytes(), LE32, "line 3: a dump continues here");
 }
 
 #[test]

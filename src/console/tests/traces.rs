@@ -178,7 +178,7 @@ fn a_lost_row_shows_in_a_callee_that_is_out_of_step() {
     // The last row starts at the last byte of the last arc's caller.
     let mut rows = hex_rows(&profile(true, 71, 6), 12, 1);
     rows.remove(rows.len() - 2);
-    assert_refused(log(&rows, "").as_bytes(), LE32, "out of step");
+    assert_refused(log(&rows, "").as_bytes(), LE32, "misaligned");
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn foreign_files_are_named() {
         (b"gmo", "is cut off"),
         (
             b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0",
-            "name the image first",
+            "pass the image first",
         ),
         (b"PERFILE2h\0\0\0\0\0\0\0", "perf.data"),
         (b"PK\x03\x04\x14\0\0\0", "zip"),

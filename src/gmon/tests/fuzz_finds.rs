@@ -28,7 +28,11 @@ fn a_whole_file_with_a_count_of_0x0a0d_is_no_copy_in_text_mode() {
 fn a_file_is_not_called_mended_for_having_one_stray_arc_less() {
     let words = [&BSD_HEADER[..], &[7], &[0x58, 0x9000, 0x0a0d].repeat(12)].concat();
     let read = read_words(words);
-    assert!(read.unwrap_err().to_string().contains("does not mend it"));
+    assert!(
+        read.unwrap_err()
+            .to_string()
+            .contains("still damaged after undoing that")
+    );
 }
 
 /// Looking for the end of the zeros anew at each arc would take hours.

@@ -125,7 +125,7 @@ impl<'a> Invocation<'a> {
         let mut symbols = file.own_symbols(false);
         if image.arch.has_thumb_symbols && !symbols.any(|it| it.kind == SymbolKind::Function) {
             let cause = "objdump would misread it, as it has no symbols to mark the Thumb code";
-            let cure = "name the unstripped build, or leave out --objdump";
+            let cure = "pass the unstripped build, or leave out --objdump";
             return Err(Error::new(
                 ErrorKind::Usage,
                 file.path.display(),

@@ -117,8 +117,8 @@ fn entries(
 fn short_stacks(short: f64, recording: &Recording) -> Option<Finding> {
     let total = recording.weight_on_core();
     let message = format!(
-        "{} of the stacks end at the library's limit of {} frames, or at an address that is in no \
-         code. For whole stacks, use perf record --call-graph dwarf",
+        "{} of the stacks end at gperftools' limit of {} frames, or at an address outside all \
+         code. For complete stacks, use perf record --call-graph dwarf",
         percent(short, total),
         CUT_DEPTHS.end()
     );
@@ -130,7 +130,8 @@ fn short_stacks(short: f64, recording: &Recording) -> Option<Finding> {
 fn doubtful_rate(period: u64) -> Option<Finding> {
     let message = format!(
         "the file states {} Hz, but the profiler samples no faster than the kernel ticks, often \
-         250 Hz. The shares hold; if the times are too short, give the true rate with --rate",
+         250 Hz. The percentages are still right; if the times are too short, give the true rate \
+         with --rate",
         1_000_000 / period
     );
     let severity = Severity::warning_if(period < FASTEST_TICK);

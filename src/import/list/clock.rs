@@ -45,7 +45,9 @@ impl Clock {
             Some((line, column)) => Err(Flaw {
                 line,
                 column,
-                cause: "this column only rises, like a time or an index, not a count".to_owned(),
+                cause:
+                    "this column only increases, so it looks like a time or an index, not a count"
+                        .to_owned(),
                 cure: "start the list with a heading such as Time,PC or PC,Count",
             }),
             None => Ok(()),

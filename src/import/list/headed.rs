@@ -5,8 +5,8 @@ use super::{LineKind, ListRow, number};
 
 /// The first of these that a heading has parts its cells. Without any, spaces do.
 const DELIMITERS: [u8; 4] = *b"\t;,|";
-const NAME_THE_COLUMNS: &str =
-    "head the addresses PC, their callers LR and the counts Count, and remove other columns";
+const NAME_THE_COLUMNS: &str = "use the heading PC for addresses, LR for their callers and Count \
+     for counts, and remove other columns";
 
 /// The words that give a column its role. The first role that fits is taken.
 const WORDS: [(Role, &[&str]); 6] = [
@@ -124,7 +124,7 @@ impl Heading {
             ));
         }
         let address = |at: usize| {
-            let cause = || format!("`{}` is no hexadecimal address", cell(at));
+            let cause = || format!("`{}` is not a hexadecimal address", cell(at));
             number::address(cell(at)).ok_or_else(|| flaw(at, cause(), super::MEND_THE_LINE))
         };
         let mut row = ListRow::at(address(self.address)?);
@@ -165,7 +165,7 @@ pub(super) fn refuse_unknown(line: &ListLine<'_>, first_row: &ListLine<'_>) -> R
         true => Err(Flaw {
             line: line.number,
             column: 1,
-            cause: format!("the heading `{}` names no column of addresses", line.text),
+            cause: format!("the heading `{}` has no column of addresses", line.text),
             cure: NAME_THE_COLUMNS,
         }),
         false => Ok(()),

@@ -27,7 +27,7 @@ use skipped::Skipped;
 const MANY_ROWS: u64 = 100;
 /// `gmon` and the start of its version, as dumps of bytes, of halves and of words spell it.
 const MAGIC_IN_HEXADECIMAL: [&str; 3] = ["676d6f6e0", "6d676e6f0", "6e6f6d670"];
-const MEND_THE_LINE: &str = "mend that line, or pass --salvage to leave it out";
+const MEND_THE_LINE: &str = "fix that line, or pass --salvage to leave it out";
 
 struct ListRow {
     stack: BareStack,
@@ -120,8 +120,8 @@ fn add_rows(list: List, builder: &mut RecordingBuilder<'_>, salvage: bool) -> Re
             plural(builder.with_address, "line"),
             builder.image.path().display()
         );
-        let cure = "name the image that ran, with --load-bias or --module if code lay elsewhere; \
-                    if this is a hex dump, print the whole gmon.out again";
+        let cure = "pass the image that ran, with --load-bias or --module if its code was loaded \
+             elsewhere; if this is a hex dump, print the whole gmon.out again";
         return Err(Fault::Unusable(cause, cure));
     }
     builder.recording.findings.extend(skipped.finding());

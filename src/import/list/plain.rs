@@ -267,7 +267,7 @@ impl Plain {
             None if has_count_last && numbers.len() < words.all.len() => {
                 return Err(flaw(
                     last + 1,
-                    "stands where other lines have a count",
+                    "is in the column where other lines have a count",
                     MEND_THE_LINE,
                 ));
             }

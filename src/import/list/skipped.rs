@@ -35,8 +35,8 @@ impl Skipped {
     pub fn finding(&self) -> Option<Finding> {
         let lines = &self.lines[..self.among_rows];
         let message = format!(
-            "left out {} that the list's other lines do not resemble, from line {} on. If they \
-             are samples, mend them or print the list again",
+            "left out {} with a different format from the rest of the list, from line {} on. If \
+             they are samples, fix them or print the list again",
             plural(lines.len() as u64, "line"),
             lines.first()?
         );

@@ -60,8 +60,8 @@ impl Glitches {
             recording.add(sample);
         }
         let message = format!(
-            "{} claimed up to {largest:.1e} {}, which no counter reaches in the time that had \
-             passed; such a period is set aside, and its sample weighs as much as an average one",
+            "{} claimed a period of up to {largest:.1e} {}, more than any counter could reach in \
+             the time that had passed; rgprof gave each such sample the average period instead",
             plural(glitches, "sample"),
             recording.unit,
         );

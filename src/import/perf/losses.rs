@@ -20,8 +20,8 @@ impl Losses {
         let lost = self.records.max(self.samples);
         let all = lost as f64 + self.kept as f64;
         let message = format!(
-            "{} ({}) could not be written in time, so busy moments count for too little. Record \
-             at a lower rate ({flag}), or with a larger buffer (-m)",
+            "{} ({}) could not be written in time, so busy periods are under-counted. Record at a \
+             lower rate ({flag}), or with a larger buffer (-m)",
             plural(lost, "sample"),
             percent(lost as f64, all),
         );

@@ -243,8 +243,8 @@ impl<'m> Replay<'m> {
             || event.kind == EventKind::OffCpu;
         let what = if event.is_time() { "time" } else { "count" };
         let message = format!(
-            "the recording has no call stacks, so each total is the function's own {what}. Record \
-             with -g"
+            "the recording has no call stacks, so each function's total equals its self {what}. \
+             Record with -g"
         );
         (!has_stacks).then(|| Severity::Note.of(FindingCode::NoArcs, message))
     }

@@ -103,12 +103,13 @@ impl Throttles {
         let corrected = is_corrected.then(|| {
             let share = percent(made_up, all);
             format!(
-                "{share} of the {what} had no samples, and is made up from those before each pause"
+                "{share} of the {what} had no samples, and is estimated from the samples before \
+                 each pause"
             )
         });
         let missing = (doubtful > all * WORTH_A_NOTE).then(|| {
             let share = percent(doubtful, all + doubtful);
-            format!("up to {share} of the {what} may be missing, which skews the shares")
+            format!("up to {share} of the {what} may be missing, which skews the percentages")
         });
         let effects = corrected
             .into_iter()

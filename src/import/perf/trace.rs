@@ -41,7 +41,7 @@ impl Trace {
                  -e cpu-clock"
             }
             false => {
-                "make samples of it with `perf inject --itrace=i1000ig --strip -i FILE -o NEW`"
+                "convert it to samples with `perf inject --itrace=i1000ig --strip -i FILE -o NEW`"
             }
         }
     }

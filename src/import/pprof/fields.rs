@@ -81,7 +81,7 @@ impl<'a> Fields<'a> {
         let length = match (key & 7, self.varint()?) {
             (VARINT, _) => 0,
             (DELIMITED, length) => length,
-            _ => return Err(io::Error::other("no field of a profile starts so")),
+            _ => return Err(io::Error::other("an invalid field tag")),
         };
         self.contents = self.bytes.len();
         Ok(Some((key >> 3, length)))
@@ -106,6 +106,6 @@ impl<'a> Fields<'a> {
                 return Ok(value);
             }
         }
-        Err(io::Error::other("a number has no end"))
+        Err(io::Error::other("an unterminated number"))
     }
 }

@@ -143,7 +143,7 @@ pub(super) fn read(
         // A journal may end anywhere.
         Ok(()) | Err(Fault::Broken(_)) if is_journal => Some(Severity::Warning.of(
             FindingCode::Truncated,
-            "the recorder has not finished this file, so its last second or so is missing",
+            "the recorder did not finish writing this file, so about the last second is missing",
         )),
         Ok(()) => None,
         Err(fault) => Some(fault.salvaged(options.salvage)?),
@@ -265,8 +265,8 @@ impl Tables {
 
     /// Our export of a `gmon.out` says in a comment that its stacks were never seen.
     fn estimate(&self) -> Option<Finding> {
-        let message = "this is an export of a gmon.out, so its call paths and totals are \
-                       estimates. Name the image and the gmon.out to see their bounds";
+        let message = "this file was exported from a gmon.out, so its call paths and totals are \
+             estimates. Pass the image and the gmon.out to see the range of each estimate";
         (self.has_comment(file::ESTIMATED))
             .then(|| Severity::Warning.of(FindingCode::DoubtfulPaths, message))
     }

@@ -68,7 +68,7 @@ impl Columns {
         let (name, names) = (name_of(chosen), types.iter().map(name_of));
         if let Some(event) = event.filter(|it| *it != name) {
             let cause = format!(
-                "has no event {event}, but {}",
+                "has no event {event}; it has {}",
                 Vec::from_iter(names).join(", ")
             );
             return Err(Fault::Unusable(cause, "give --event one of those"));

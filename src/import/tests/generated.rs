@@ -57,7 +57,7 @@ fn a_list_names_the_code_in_anonymous_memory() {
     assert!(
         found
             .message(FindingCode::TimeElsewhere)
-            .starts_with("50% of the samples are in generated")
+            .starts_with("50% of the samples are in JIT-compiled")
     );
 }
 
@@ -76,7 +76,7 @@ fn unwinding_stops_in_generated_code_which_still_has_its_name() {
     assert!(
         found
             .message(FindingCode::ShortStacks)
-            .contains("generated code")
+            .contains("JIT-compiled code")
     );
 }
 

@@ -131,7 +131,7 @@ fn a_stack_at_the_limit_or_into_no_code_is_unfinished() {
 fn an_image_whose_calls_are_elsewhere_is_another_build() {
     let main = PROGRAM + address(MILL, "main");
     let bytes = profile(&[(1, &[main, main + 1, main + 2, main + 3])], &maps());
-    assert!(refusal(&bytes, modules(MILL, &[])).contains("follow none of its calls"));
+    assert!(refusal(&bytes, modules(MILL, &[])).contains("do not follow a call instruction"));
 }
 
 #[test]

@@ -199,11 +199,11 @@ fn a_list_that_could_mean_two_things_is_refused() {
     let coarse: String = (1..=200)
         .map(|time| format!("{} {a:#x}\n", time / 8))
         .collect();
-    assert!(refusal(coarse.as_bytes(), image()).contains("column 1: this column only rises"));
+    assert!(refusal(coarse.as_bytes(), image()).contains("column 1: this column only increases"));
     let cycles: String = (1..=20)
         .map(|cycle| format!("{a:#x},{}\n", cycle * 7))
         .collect();
-    assert!(refusal(cycles.as_bytes(), image()).contains("column 2: this column only rises"));
+    assert!(refusal(cycles.as_bytes(), image()).contains("column 2: this column only increases"));
     let sorted: String = (0..20)
         .map(|at| format!("{} {:#x}\n", 1 + at / 4, a + at))
         .collect();

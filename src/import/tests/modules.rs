@@ -53,7 +53,7 @@ fn what_cannot_be_a_module_is_refused_with_its_cause() {
         ("testdata/perf/driver-thumb.o@0xfffffff0", "does not fit"),
         ("testdata/perf/libsquash.so@high", "not an address"),
         ("testdata/perf@0x10", "is a folder"),
-        ("testdata/firmware/image", "another machine"),
+        ("testdata/firmware/image", "a different architecture"),
         ("testdata/perf/nothing@0x10", "no such file"),
     ] {
         let error = modules(MILL, &[]).add_given(argument.as_ref()).unwrap_err();
@@ -153,6 +153,6 @@ fn a_file_that_is_found_by_name_must_be_of_the_recordings_machine() {
     assert!(
         found
             .message(FindingCode::TimeElsewhere)
-            .contains("not the recording's machine")
+            .contains("not the recording's architecture")
     );
 }

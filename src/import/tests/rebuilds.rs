@@ -92,7 +92,7 @@ fn a_new_file_in_the_programs_place_is_refused() {
     let _taken = fs::File::create(program.folder.path().join("taken"));
     program.replace(None);
     if program.path.metadata().unwrap().created().is_ok() {
-        assert!(refusal(&recording, modules("", &[])).contains("made after the recording"));
+        assert!(refusal(&recording, modules("", &[])).contains("created after the recording"));
     }
     program.builder.state(3, "another host");
     assert!(program.is_named(&program.recording([0])));
@@ -109,7 +109,8 @@ fn a_mapping_that_the_program_cannot_have_had_is_refused() {
 fn samples_between_the_instructions_of_a_named_image_are_refused() {
     let program = Program::new();
     assert!(
-        refusal(&program.recording(0..40), modules(MILL, &[])).contains("none of its instructions")
+        refusal(&program.recording(0..40), modules(MILL, &[]))
+            .contains("not at the start of an instruction")
     );
     let found = read(&program.recording([0]), modules(MILL, &[]));
     assert!(!found.recording.findings.iter().any(|it| it.refuses()));

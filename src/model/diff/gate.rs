@@ -94,8 +94,10 @@ impl Gate {
             limit: self.limit,
             regressions,
             gain: has_gained.then(|| whole_gained(diff)),
-            doubt: may_be_noise
-                .then_some("one run a side cannot see the host's noise; --runs measures it"),
+            doubt: may_be_noise.then_some(
+                "this may be run-to-run noise, which one run on each side cannot show; \
+                     use --runs to measure it",
+            ),
         }
     }
 
@@ -141,21 +143,24 @@ fn whole_gained(diff: &Diff) -> String {
         true => "",
         false => ", though within noise",
     };
-    format!("the whole got {gain:.1}% faster{caveat}; --fail-on total judges only that")
+    format!(
+        "the program as a whole got {gain:.1}% faster{caveat}; use --fail-on total to check \
+         only the total"
+    )
 }
 
 fn time_grew(diff: &Diff, change: &Change) -> String {
     let growth = match diff.whole.base.time {
-        0.0 => "from a base without samples".to_owned(),
+        0.0 => "from a baseline without samples".to_owned(),
         _ => format!(
-            "by {:.1}% of the base's {}{}",
+            "by {:.1}% of the baseline's {}{}",
             diff.percent(change),
             diff.quantity,
             diff.per_unit()
         ),
     };
     match change.name.as_str() {
-        "" => format!("the whole grew {growth}"),
+        "" => format!("the total grew {growth}"),
         name => format!("{name} grew {growth}"),
     }
 }
@@ -163,7 +168,7 @@ fn time_grew(diff: &Diff, change: &Change) -> String {
 fn calls_grew(change: &Change) -> String {
     let [base, new] = [change.base, change.new].map(|side| side.calls.unwrap_or(0));
     match change.name.as_str() {
-        "" => format!("all calls grew from {base} to {new}"),
-        name => format!("the calls of {name} grew from {base} to {new}"),
+        "" => format!("the total number of calls grew from {base} to {new}"),
+        name => format!("the calls to {name} grew from {base} to {new}"),
     }
 }

@@ -243,7 +243,7 @@ impl Diff {
     /// What follows the quantity in a title.
     pub fn per_unit(&self) -> String {
         match &self.basis {
-            Basis::Work(counter) => format!(" for each step of {counter}"),
+            Basis::Work(counter) => format!(" per increment of {counter}"),
             Basis::Job | Basis::Load => String::new(),
         }
     }
@@ -267,22 +267,22 @@ impl Diff {
         let sampling = format!("{:.1} standard errors of sampling", self.sigmas);
         let (noise, caveat) = match self.runs {
             [1, 1] if !self.counts_samples => (
-                "unknown, since the profiles count no samples".to_owned(),
-                Some("--runs measures it."),
+                "unknown, because the profiles have no sample counts".to_owned(),
+                Some("Use --runs to measure it."),
             ),
             [1, 1] => (
                 sampling,
-                Some("One run a side cannot see the host's noise; --runs measures it."),
+                Some("This excludes run-to-run noise; use --runs to measure that."),
             ),
             [base, new] => (
-                format!("what the spread of the runs can explain, and at least {sampling}"),
+                format!("the variation between runs, and at least {sampling}"),
                 (base.min(new) < 4).then_some(
-                    "So few runs measure their spread poorly, and only a large change stands out; \
-                     use five a side.",
+                    "With so few runs, only a large change stands out from the noise; use five \
+                     runs on each side.",
                 ),
             ),
         };
-        let meaning = format!("Change is a share of the base's total. Noise is {noise}.");
+        let meaning = format!("Change is a percentage of the baseline's total. Noise is {noise}.");
         let of_windows = (self.basis == Basis::Load).then(|| {
             "Load is a share of the time that the target ran. Idle time is left out.".to_owned()
         });

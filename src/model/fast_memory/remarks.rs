@@ -40,12 +40,14 @@ impl FastMemory {
             .listed(unsure.map(|it| (&*it.name, it.samples)))
             .map(|listed| {
                 format!(
-                    "{listed} may not move: only a function with a section of its own can, as \
-                     -ffunction-sections gives it, and the image does not tell; the linker's map does"
+                    "{listed} might not move: a function moves only if it has its own section \
+                     (-ffunction-sections), and the image does not show that; check the linker's \
+                     map file"
                 )
             });
         let unread = (!self.knows_calls).then(|| {
-            "this machine's calls are not read; use --hide for what runs before the region is filled"
+            "rgprof cannot decode calls on this architecture; use --hide to exclude functions \
+             that run before the fast memory is filled"
                 .to_owned()
         });
         left_out
@@ -90,15 +92,18 @@ impl Reason {
     fn explanation(self) -> &'static str {
         match self {
             Self::SharedSection => {
-                "a function can move only with a section of its own; compile with -ffunction-sections"
+                "a function can move only if it has its own section; compile with \
+                 -ffunction-sections"
             }
             Self::Assembly => {
-                "this assembly code shares its section; name its object file in the script"
+                "this assembly code shares its section with other code; list its object file in \
+                 the linker script"
             }
-            Self::Startup => "start-up code may need this before the region is filled",
-            Self::ShortBranch => "a branch in assembly code may not reach as far as the region",
+            Self::Startup => "start-up code may call this before the fast memory is filled",
+            Self::ShortBranch => "a branch in assembly code may not reach the fast memory",
             Self::Name => {
-                "a pattern of this name could match other code, or break the script; rename the function"
+                "this name could match other code in the linker script, or break the script; \
+                 rename the function"
             }
             Self::NotInImage => "only the main image's own functions can move",
         }

@@ -37,9 +37,9 @@ impl HaltTime {
     pub fn finding(&self, running: f64, is_slowed: bool) -> Finding {
         let halted = self.halted.as_secs_f64();
         let mut message = format!(
-            "the target was stopped {}, for {:.2} ms on average and {:.2} ms at most, which is {} \
-             of the {:.2} s, and for up to {} ms on connecting; times count only the {running:.2} s \
-             that it ran",
+            "the target was stopped {}, for {:.2} ms on average and {:.2} ms at most. That is {} \
+             of the {:.2} s, plus up to {} ms on connecting. Reported times count only the \
+             {running:.2} s that it ran",
             plural(self.halts, "time"),
             1e3 * halted / self.halts.max(1) as f64,
             1e3 * self.longest.as_secs_f64(),
@@ -48,7 +48,8 @@ impl HaltTime {
             self.connecting.as_millis() + 1,
         );
         if is_slowed {
-            message += ". The rate was lowered to keep the halts within a fifth of the time";
+            message += ". The sampling rate was lowered to keep the target halted for at most 20% \
+                 of the time";
         }
         if self.is_avoidable && self.share(running) >= HIGH {
             message += ". --no-halt takes more samples without stopping it, but gives no stacks";

@@ -75,7 +75,7 @@ impl Survey {
         let counts = &self.roster.counts;
         let broken = (counts.broken > 0).then(|| {
             let message = format!(
-                "at {} of {}, the kernel's lists were being changed or were damaged, so some \
+                "at {} of {}, the kernel's task lists were being changed or were damaged, so some \
                  waiting tasks lack those samples",
                 counts.broken,
                 plural(counts.halts, "halt"),
@@ -90,8 +90,8 @@ impl Survey {
             _ => None,
         };
         let unknown_port = (2 * counts.without_context > counts.unwound).then(|| {
-            let message = "this port of the kernel saves registers in a way that rgprof does not \
-                           know, so waiting tasks have their states and objects, but no stacks";
+            let message = "rgprof does not know how this port of the kernel saves registers, so \
+                 it shows each waiting task's state and what it waits for, but not its stack";
             Severity::Warning.of(FindingCode::MissingTasks, message)
         });
         let all = [broken, partial, unknown_port].into_iter().flatten();

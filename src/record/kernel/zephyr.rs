@@ -19,8 +19,8 @@ const BLOCKED: u64 = 0b1_0110;
 /// What each machine calls a thread's saved stack pointer.
 const STACK_POINTERS: [&str; 3] = ["callee_saved.psp", "callee_saved.sp", "callee_saved.sp_elx"];
 
-const NO_LIST: &str = "Zephyr keeps no list of its threads in this build, so a thread that is no \
-                       variable of its own shows only once it has run; set CONFIG_THREAD_MONITOR";
+const NO_LIST: &str = "this Zephyr build keeps no list of its threads, so a thread whose struct \
+     is not a variable of its own appears only after it has run; set CONFIG_THREAD_MONITOR";
 
 struct Zephyr {
     facts: Facts,

@@ -55,7 +55,7 @@ pub(super) fn list_threads(client: &mut Client) -> Result<Vec<ThreadId>, Fault> 
         let before = threads.len();
         threads.extend(ThreadId::list(&String::from_utf8_lossy(list)));
         if threads.len() == before || threads.len() > MOST_THREADS {
-            return Err(Fault::Nonsense("a list of threads without an end"));
+            return Err(Fault::Nonsense("an endless list of threads"));
         }
         reply = client.ask("qsThreadInfo")?;
     }

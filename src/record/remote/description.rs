@@ -90,7 +90,7 @@ impl Description {
         let is_ours = general.iter().flatten().count() * 2 >= general.len()
             && (general.is_empty() || pc.bytes.len() == image.target().word.bytes());
         if !is_ours {
-            let width = || format!("a machine of {} bits", 8 * pc.bytes.len());
+            let width = || format!("a {}-bit machine", 8 * pc.bytes.len());
             return Err(other_machine(listing.machine.unwrap_or_else(width)));
         }
         Ok(Self { pc, general, named })
@@ -110,14 +110,18 @@ impl ParsedDescription {
         self.files += 1;
         let is_printable = |it: char| it.is_ascii_alphanumeric() || "._-/".contains(it);
         if self.files > MOST_FILES || !file.chars().all(is_printable) {
-            return Err(Fault::Nonsense("a description that includes too much"));
+            return Err(Fault::Nonsense(
+                "a target description with too many includes",
+            ));
         }
         let Some(text) = client.document("features", file)? else {
             return Ok(());
         };
         // Servers use the prefix without declaring it.
         let text = String::from_utf8_lossy(&text).replace("xi:include", "include");
-        let document = parse_xml(&text).or(Err(Fault::Nonsense("a description that is no XML")))?;
+        let document = parse_xml(&text).or(Err(Fault::Nonsense(
+            "a target description that is not valid XML",
+        )))?;
         for element in document.descendants() {
             let number = |name| element.attribute(name)?.parse::<u32>().ok();
             match element.tag_name().name() {

@@ -169,7 +169,7 @@ impl Connection {
                 memchr::memchr(b'#', &self.unread).filter(|end| end + 3 <= self.unread.len())
             else {
                 return match self.unread.len() > LARGEST_PACKET {
-                    true => Err(Fault::Nonsense("a packet without an end")),
+                    true => Err(Fault::Nonsense("a packet that never ends")),
                     false => Ok(None),
                 };
             };
@@ -198,10 +198,10 @@ impl Connection {
         match byte {
             b'+' => Ok(()),
             b'-' if self.acknowledges => {
-                self.count_junk("a refusal of every packet")?;
+                self.count_junk("a rejection of every packet")?;
                 Ok(self.wire.write_all(self.last_sent.as_bytes())?)
             }
-            _ => self.count_junk("text that is no packet"),
+            _ => self.count_junk("text that is not a GDB packet"),
         }
     }
 

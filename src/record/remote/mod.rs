@@ -155,7 +155,7 @@ impl Client {
                 return Ok(reply);
             }
             if Instant::now() > deadline {
-                return Err(Fault::Nonsense("stops without an end"));
+                return Err(Fault::Nonsense("an endless series of stop replies"));
             }
         }
     }
@@ -223,7 +223,7 @@ impl Client {
                 _ => return Ok(None),
             }
         }
-        Err(Fault::Nonsense("a document without an end"))
+        Err(Fault::Nonsense("a document that never ends"))
     }
 
     /// The attributes `names` of each element `tag` in a document.

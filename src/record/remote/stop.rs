@@ -59,7 +59,7 @@ impl Stop {
         let text = String::from_utf8_lossy(reply.get(1..).unwrap_or_default());
         let code = |digits: Option<&str>| {
             let code = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
-            code.ok_or(Fault::Nonsense("a stop without a reason"))
+            code.ok_or(Fault::Nonsense("a stop reply without a reason"))
         };
         let signal = match reply.first() {
             Some(b'W') => return Err(Fault::Exited(code(text.split(';').next())?)),

@@ -22,8 +22,8 @@ const MOST_IN_FLIGHT: usize = 8;
 /// A server that answers a semihosting call has let the core go on by then.
 const LONGEST_STOP: Duration = Duration::from_millis(500);
 
-const NO_STACKS: &str = "the recording has no call stacks, so each total is the function's own \
-                         time. For callers, record without --no-halt";
+const NO_STACKS: &str = "the recording has no call stacks, so each function's total equals its \
+     self time. To see callers, record without --no-halt";
 
 struct Watching {
     core: u16,
@@ -70,7 +70,7 @@ pub(super) fn sample(
     if (watching.contexts).is_some_and(|it| !it.name_samples_of(recording))
         && let Some(no_stacks) = run.collector.findings.last_mut()
     {
-        no_stacks.message += ". Tasks and interrupts took turns too fast to be told apart";
+        no_stacks.message += ". Tasks and interrupts switched too fast to be told apart";
     }
     outcome
 }

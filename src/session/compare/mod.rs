@@ -113,22 +113,27 @@ impl CompareOptions {
     pub(super) fn check(&self, options: &OpenOptions) -> Result<(), Error> {
         let usage = |flag, cause: &str, cure| Err(Error::new(ErrorKind::Usage, flag, cause, cure));
         match (self.bases.len(), self.has_runs) {
-            (0, _) => usage("--diff", "has no base", "name an earlier profile"),
+            (0, _) => usage(
+                "--diff",
+                "has no baseline profile",
+                "pass an earlier profile",
+            ),
             (count @ 2.., false) => usage(
                 "--diff",
-                &format!("is given {count} times, but a comparison has one base"),
-                "give --runs if each is one run of the same work, or add them up with -s first",
+                &format!("is given {count} times, but a comparison has one baseline"),
+                "add --runs if each file is one run of the same workload, or sum the files with \
+                 -s first",
             ),
             (_, true) if options.cumulative => usage(
                 "--cumulative",
-                "a run of --runs does not include the one before it",
+                "cannot be combined with --runs, which treats each profile as a separate run",
                 "leave out one of the two flags",
             ),
             _ => match &self.gate {
                 Some(gate) if gate.fail_on.is_empty() => usage(
                     "--fail-on",
-                    "is empty, so the gate could not fail",
-                    "name something to judge",
+                    "is empty, so --fail-above has nothing to check",
+                    "choose total, function or calls",
                 ),
                 Some(gate) => check_number("--fail-above", gate.limit, PERCENTS),
                 None => Ok(()),

@@ -74,7 +74,7 @@ impl<'p> Review<'p> {
         }
         run.refuse_unless(self.force)?;
         let subject = if is_base {
-            &format!("the base, {name}")
+            &format!("the baseline, {name}")
         } else {
             name
         };
@@ -104,7 +104,10 @@ impl<'p> Review<'p> {
             if !self.force {
                 return Err(self.wrong_image(name, is_base));
             }
-            let message = format!("{name} has time in a file of another build, which has no names");
+            let message = format!(
+                "{name} has samples in a file of which only a different build was found, so they \
+                 have no function names"
+            );
             refusals.push(Finding::refusal_if(
                 true,
                 FindingCode::ImageMismatch,
@@ -117,8 +120,8 @@ impl<'p> Review<'p> {
         refusals.iter().for_each(|it| self.warn("--diff", it));
 
         if model.observed.samples() == 0 && self.judges(Gate::judges_time) {
-            let cause = "has no samples, so the gate has nothing to judge";
-            let cure = "make the run longer; --check looks for other causes";
+            let cause = "has no samples, so --fail-above has nothing to check";
+            let cure = "make the run longer, or use --check to look for other causes";
             return Err(Error::new(ErrorKind::Profile, name, cause, cure));
         }
         self.has_samples |= model.total_samples > 0.0;
@@ -135,16 +138,16 @@ impl<'p> Review<'p> {
         let [judges_time, judges_calls] =
             [Gate::judges_time, Gate::judges_calls].map(|it| self.judges(it));
         if judges_time && !self.has_samples {
-            let cause = "the filters leave no samples, so the gate has nothing to judge";
+            let cause = "the filters leave no samples, so there is nothing to check";
             return Err(Error::new(
                 ErrorKind::Usage,
                 "--fail-above",
                 cause,
-                "loosen them",
+                "loosen the filters",
             ));
         } else if let Some(name) = self.uncounted.as_ref().filter(|_| judges_calls) {
-            let cause = format!("{name} has no counted calls");
-            let cure = "only a gmon.out of code built with -pg has them; use --fail-on total";
+            let cause = format!("{name} has no call counts");
+            let cure = "only a gmon.out from code built with -pg has them, so use --fail-on total";
             return Err(Error::new(ErrorKind::Usage, "--fail-on calls", cause, cure));
         }
         let mut diff = Diff::new(base, &self.ledger, sum);
@@ -177,18 +180,21 @@ impl<'p> Review<'p> {
     }
 
     fn wrong_image(&self, name: &str, is_base: bool) -> Error {
-        let cause =
-            "was written by another build than its image, so the two sides are not compared";
+        let cause = "was written by a different build than the image given for it, so the \
+             profiles were not compared";
         let cure = match (is_base, &self.plan.base_image) {
-            (true, None) => "name the build that wrote it with --diff-image",
+            (true, None) => "pass the build that wrote it with --diff-image",
             (true, Some(_)) => "give --diff-image the build that wrote it",
-            (false, _) => "name its build first, and that of the base with --diff-image",
+            (false, _) => {
+                "pass the build that wrote it as the image, and the baseline's build \
+                 with --diff-image"
+            }
         };
         Error::new(
             ErrorKind::Image,
             name,
             cause,
-            format!("{cure}; --force goes on all the same"),
+            format!("{cure}; use --force to continue anyway"),
         )
     }
 }

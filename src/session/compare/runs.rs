@@ -49,8 +49,8 @@ pub(super) fn sum(runs: &[Run], modules: &Modules, rate: Option<Rate>) -> Result
             Data::Measured(sum.finish())
         }
         (Some(_), Some(recording)) => {
-            let cause = "is a recording, and other runs are gmon.out profiles";
-            let cure = "compare runs of one kind";
+            let cause = "is a recording, but other runs are gmon.out profiles";
+            let cure = "compare only recordings, or only gmon.out profiles";
             return Err(Error::new(ErrorKind::Profile, &recording.name, cause, cure));
         }
     };
@@ -68,22 +68,25 @@ pub(super) fn misnamed(plan: &CompareOptions, profiles: &[PathBuf]) -> Vec<RunWa
     };
     let mut messages = Vec::new();
     if !plan.has_runs {
-        let cure = "if each is one run of the same work, give --runs";
+        let cure = "if each is one run of the same workload, add --runs";
         if let count @ 2.. = profiles.len() {
             messages.push(format!(
-                "the sum of {count} profiles is compared with one base; {cure}"
+                "the sum of {count} profiles is compared with one baseline; {cure}"
             ));
         }
     } else if others.is_empty() && profiles.len() < 2 {
-        messages.push("one run a side cannot see the host's noise; give five of each".into());
+        messages.push(
+            "run-to-run noise cannot be measured from one run on each side; pass five runs of each"
+                .into(),
+        );
     } else if others.is_empty() {
         // `--diff base.*` gives the flag one file, and makes profiles of the rest.
         let is_like_base = |path: &&PathBuf| without_numbers(path) == without_numbers(last);
         let alike: Vec<_> = profiles.iter().filter(is_like_base).collect();
         if let Some(stray) = alike.first().filter(|_| alike.len() < profiles.len()) {
             messages.push(format!(
-                "{} counts as a new run, though it is named like the base; each base needs a \
-                 --diff of its own",
+                "{} counts as a new run, although it is named like the baseline; put --diff \
+                 before each baseline file",
                 stray.display()
             ));
         }

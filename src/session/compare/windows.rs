@@ -22,22 +22,25 @@ pub(super) fn basis_of(
     let Some(first) = runs.iter().find_map(|(_, run)| run.work()) else {
         return Ok((Basis::Load, None));
     };
-    let mut obstacle =
-        (view.between.is_some()).then(|| "--between cannot narrow a count of work".to_owned());
+    let mut obstacle = (view.between.is_some()).then(|| {
+        "the --work counter covers the whole recording and cannot be limited by --between"
+            .to_owned()
+    });
     for &(name, run) in runs {
         match run.work() {
             None => obstacle = Some(format!("{name} was recorded without --work")),
             Some(work) if work.count == 0 => {
                 let cause = format!(
-                    "{} did not advance in it, so there is no work to compare by",
+                    "the --work counter {} did not advance during this recording, so time per \
+                     unit of work cannot be compared",
                     work.symbol
                 );
-                let cure = "see that the target does its work, and record for longer";
+                let cure = "check that the target runs its workload, and record for longer";
                 return Err(Error::new(ErrorKind::Profile, name, cause, cure));
             }
             Some(work) if work.symbol != first.symbol => {
                 obstacle = Some(format!(
-                    "{name} counts its work in {}, and not in {}",
+                    "{name} was recorded with --work {}, not --work {}",
                     work.symbol, first.symbol
                 ));
             }
@@ -49,7 +52,7 @@ pub(super) fn basis_of(
         Some(obstacle) => (
             Basis::Load,
             Some(warning(format!(
-                "{obstacle}, so the runs are compared by load"
+                "{obstacle}, so the runs are compared by CPU load"
             ))),
         ),
     })
@@ -58,8 +61,8 @@ pub(super) fn basis_of(
 /// What is said of a run that has no time to spare, and so hides any change of speed.
 pub(super) fn always_busy(name: &str) -> Error {
     let cause = "the target was always busy, so its load cannot show whether it got slower";
-    let cure = "record both builds with --work SYMBOL, a counter of the work done; if it only waits in a \
-                loop, name that function with --hide";
+    let cure = "record both builds with --work SYMBOL, where SYMBOL is a variable that counts the \
+         work done. If the target idles in a busy loop, pass that function to --hide";
     Error::new(ErrorKind::Profile, name, cause, cure)
 }
 

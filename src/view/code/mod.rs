@@ -69,13 +69,19 @@ pub(crate) enum Caveat {
 impl fmt::Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoImage(name) => write!(f, "No instructions: {name} was not found; give it, or its folder, with --module."),
+            Self::NoImage(name) => write!(f, "No instructions: {name} was not found; pass the \
+                 file, or its folder, with --module."),
             Self::NoLines => f.write_str("No source lines: the image has no debug information for this code; build with -g, or give --debug-file."),
-            Self::NoDecoder(machine) => write!(f, "No instructions: there is no decoder for {machine}, so sampled addresses stand in; give the toolchain's objdump with --objdump."),
-            Self::NoCode => f.write_str("No instructions: the image does not hold this code, so sampled addresses stand in; give the file that does with --module."),
+            Self::NoDecoder(machine) => write!(f, "No instructions: rgprof has no disassembler \
+                 for {machine}, so only sampled addresses are shown; give the toolchain's \
+                 objdump with --objdump."),
+            Self::NoCode => f.write_str("No instructions: the image does not contain this code, \
+                 so only sampled addresses are shown; pass the file that contains it with \
+                 --module."),
             Self::RawInstructions => f.write_str("Some instructions are shown as their bytes, as the disassembler does not know them; give the toolchain's objdump with --objdump."),
-            Self::ObjdumpFailed(error) => write!(f, "The disassembly is not objdump's: {error}."),
-            Self::SourceNotFound(path) => write!(f, "No source text: {path} was not found; name its folder with -I, or give --source-map OLD=NEW."),
+            Self::ObjdumpFailed(error) => write!(f, "--objdump failed and was not used: {error}."),
+            Self::SourceNotFound(path) => write!(f, "No source text: {path} was not found; give \
+                 its folder with -I, or use --source-map OLD=NEW."),
             Self::SourceIsNewer(path) => write!(f, "{path} is newer than the image, so its lines may have moved; rebuild, or restore the source."),
         }
     }

@@ -110,7 +110,7 @@ impl Page<'_, '_> {
 
     fn changes_in_totals(&mut self, diff: &Diff) {
         self.title(&format!(
-            "Changes in total {}, with all that a function calls",
+            "Changes in total {}, including callees",
             diff.quantity
         ));
         let shown = match self.model.options.min_percent {
@@ -123,8 +123,7 @@ impl Page<'_, '_> {
         self.totals_table(diff, totals, "Function");
         let estimate = totals.iter().any(|it| !growth_range(diff, it).is_empty());
         let estimate = estimate.then(|| {
-            "A change is an estimate where a range is shown. The truth lies in the range."
-                .to_owned()
+            "A change with a range is an estimate. The true value lies in the range.".to_owned()
         });
         let more = (shown < diff.totals.len()).then(|| {
             format!(

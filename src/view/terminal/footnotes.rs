@@ -23,8 +23,9 @@ impl Page<'_, '_> {
         }
         let open = is_open.then(|| {
             format!(
-                "{subject} an estimate where a range is shown: a function's time is shared among \
-                 its callers by calls. The truth lies in the range; --record measures it."
+                "{subject} an estimate where a range is shown: a function's time is split among \
+                 its callers by call count. The true value lies in the range; --record measures \
+                 it."
             )
         });
         open.into_iter().chain(notes::callers(model)).collect()

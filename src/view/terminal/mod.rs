@@ -128,7 +128,7 @@ impl<'m, 'a> Page<'m, 'a> {
     /// For a view that has nothing to show.
     fn nothing_to(&mut self, verb: &str) {
         let cure = match self.model.observed.samples() {
-            0 => "--check looks for the cause",
+            0 => "run with --check to find the cause",
             _ if self.model.by_state().total() > 0.0 => "--state all shows the other states",
             _ => "loosen the filters",
         };

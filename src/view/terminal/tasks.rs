@@ -58,8 +58,8 @@ impl Page<'_, '_> {
     pub fn stack_use(&mut self) -> Result<(), Error> {
         let recording = self.model.observed.recording();
         if recording.is_none_or(|it| it.stack_use.is_empty()) {
-            let cause = "this profile does not say how deep its stacks were";
-            let cure = "make a recording with --record and --stack-use, of an image built with -g";
+            let cause = "this profile has no data on stack use";
+            let cure = "build the image with -g, and record it with --record and --stack-use";
             return Err(Error::new(ErrorKind::Usage, "--stack-use", cause, cure));
         }
         let stacks = self.model.stack_use();

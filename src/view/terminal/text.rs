@@ -111,7 +111,8 @@ pub(crate) fn count(count: u64) -> String {
 }
 
 /// Explains the mark that [`calls`] may give.
-pub(super) const SHARED_COUNTER: &str = "~ before calls: the profiler counted neighbouring call sites together, and they share the count evenly.";
+pub(super) const SHARED_COUNTER: &str = "~ before a call count: the profiler counted neighbouring \
+     call sites together, so the count is split evenly among them.";
 
 /// Blank if none were counted.
 pub(super) fn calls(through: Through) -> String {

@@ -110,16 +110,19 @@ fn legend(timeline: &Timeline) -> String {
             [first, .., last] => {
                 format!("Columns run from {first} to {last}, and are not to scale in time.")
             }
-            _ => "A profile has no timestamps: give several, and each gets a column.".to_owned(),
+            _ => "A gmon.out has no timestamps. Pass several profiles to get a column for each."
+                .to_owned(),
         },
         Axis::Seconds {
             first: 0.0,
             count: 1,
             ..
-        } => "These samples have no times, or too few to tell apart.".to_owned(),
+        } => {
+            "These samples have no timestamps, or too few different ones for a timeline.".to_owned()
+        }
         Axis::Seconds { step, .. } => {
             let narrower = if timeline.is_by_thread {
-                ", and --thread shows one's functions"
+                ", and --thread shows the functions of one thread"
             } else {
                 ""
             };

@@ -154,7 +154,8 @@ impl Page<'_, '_> {
             Ranking::Lines if !any(&|entry| entry.line.is_some()) => no_lines,
             Ranking::Files if !any(&|entry| entry.name != NO_FILE) => no_lines,
             Ranking::Lines if any(&|entry| entry.is_shared) => {
-                "~ A counter covers this line and another, whose instructions share its samples evenly."
+                "~ One histogram bin covers this line and another, so its samples are split \
+                 evenly among their instructions."
             }
             Ranking::Processes => {
                 return Distribution::new(model).map_or(Vec::new(), |it| self.spread_notes(&it));

@@ -81,8 +81,13 @@ impl Page<'_, '_> {
         let mut notes = self.accuracy_notes("Paths are", is_open);
         if any(&|node| matches!(node.vertex(), Some(Vertex::Cycle(_)))) {
             notes.push(match goes_up {
-                true => "↻ marks a function's own callers. In a cycle, calls are counted but no time follows them.".to_owned(),
-                false => "↻ marks the members of a cycle, which call each other. One stands under another only if all calls to it pass through that one.".to_owned(),
+                true => "↻ marks a recursive caller. Recursive calls are counted, but no time is \
+                     attributed to them."
+                    .to_owned(),
+                false => "↻ marks the members of a cycle: functions that call each other. One is \
+                     shown under another only if all calls to it pass through that other \
+                     function."
+                    .to_owned(),
             });
         }
         if any(&|node| {
@@ -91,10 +96,14 @@ impl Page<'_, '_> {
             notes.push(SHARED_COUNTER.to_owned());
         }
         if any(&|node| node.fold.is_some()) {
-            notes.push("⋮ stands for frames that only pass their time on, or for all further turns of a recursion. --min-percent 0 unfolds them.".to_owned());
+            notes.push(
+                "⋮ replaces frames that only pass time on to a callee, or the deeper \
+                 levels of a recursion. --min-percent 0 shows them."
+                    .to_owned(),
+            );
         }
         if any(&|node| matches!(node.label, Label::Pruned(_))) {
-            notes.push("A lower --min-percent unfolds more.".to_owned());
+            notes.push("A lower --min-percent shows more.".to_owned());
         }
         self.notes(&notes);
     }
@@ -243,7 +252,7 @@ impl Page<'_, '_> {
                 format!("{member}{}{inferred}", row.label())
             }
             Label::Vertex(Vertex::Cycle(index)) => cycle_name(index),
-            Label::Repeat(index) => cycle_name(index) + " (unfolded elsewhere)",
+            Label::Repeat(index) => cycle_name(index) + " (expanded elsewhere)",
             Label::Pruned(more) => format!("({} more)", count(more as u64)),
         }
     }

@@ -131,5 +131,8 @@ fn an_unknown_port_has_states_and_objects_and_says_why_it_has_no_stacks() {
         "{paths:?}"
     );
     let finding = profile.finding("missing-tasks").unwrap();
-    assert!(finding.to_string().contains("no stacks"), "{finding}");
+    assert!(
+        finding.to_string().contains("but not its stack"),
+        "{finding}"
+    );
 }

@@ -45,7 +45,7 @@ fn neither_flag_works_without_halting() {
         let flags = format!("freertos --record {address} --duration 1 --no-halt {flag}");
         let run = support::run(&folder, &flags);
         fails_with(&run, flag);
-        fails_with(&run, "leave --no-halt out");
+        fails_with(&run, "leave out --no-halt");
     }
 }
 

@@ -60,9 +60,10 @@ pub(super) fn finding(samples: &[u64], modules: &Modules) -> Option<Finding> {
         samples.iter().sum::<u64>() as f64,
     );
     let message = format!(
-        "{} of the samples are in generated code that no perf-PID.map names. Let the runtime write \
-         one, as with `node --perf-basic-prof` or `java -XX:+UnlockDiagnosticVMOptions \
-         -XX:+DumpPerfMapAtExit`, and keep it in /tmp or beside the recording",
+        "{} of the samples are in JIT-compiled code that no perf-PID.map file describes. Make the \
+         runtime write that file, for example with `node --perf-basic-prof` or `java \
+         -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`, and keep it in /tmp or beside \
+         the recording",
         percent(unnamed, all)
     );
     (unnamed >= all * MATERIAL_SHARE)

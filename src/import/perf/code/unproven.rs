@@ -43,15 +43,19 @@ pub(crate) fn check(
         let path = image.path().display().to_string();
         match was_loaded.then(|| misfit(image, sampled)).flatten() {
             Some(evidence) => {
-                let other = OtherBuild { path, evidence, is_expected: false };
+                let other = OtherBuild {
+                    path,
+                    evidence,
+                    is_expected: false,
+                };
                 findings.extend(builds::reject(id, other, modules));
             }
             None if has_changed => findings.push(Severity::Warning.of(
                 FindingCode::ImageMismatch,
                 format!(
-                    "{path} changed after the recording, which has no build id for it, so its names \
-                     may be wrong. Record again with --buildid-mmap, or name the file that ran \
-                     with --module"
+                    "{path} changed after the recording, which has no build id for it, so its \
+                     function names may be wrong. Record again with --buildid-mmap, or pass the \
+                     file that ran with --module"
                 ),
             )),
             None => {}
@@ -76,7 +80,7 @@ fn misfit(image: &Image, sampled: &BTreeMap<u64, f64>) -> Option<String> {
     let misfits = fits.iter().filter(|&&it| !it).count();
     (misfits >= FEWEST_MISFITS && 4 * misfits >= fits.len()).then(|| {
         format!(
-            "{misfits} of {} sampled addresses are at none of its instructions",
+            "{misfits} of {} sampled addresses are not at the start of an instruction in it",
             fits.len()
         )
     })

@@ -65,7 +65,7 @@ fn refusal(wanted: &str, is_known: bool, counted: &Events) -> Fault {
     let list = Vec::from_iter(events.iter().map(ToString::to_string)).join(", ");
     let list = if list.is_empty() { "none" } else { &list };
     let cure = match events.iter().any(|it| it.samples > 0) {
-        true => "give --event one that has samples",
+        true => "give --event an event that has samples",
         false => "record for longer, or at a higher rate",
     };
     Fault::Unusable(format!("has no {lacks} {wanted}; it has {list}"), cure)

@@ -63,7 +63,10 @@ impl Unpacker {
         self.has_more = self.plain.len() == room || self.packed_used < self.packed.len();
         self.total += (self.plain.len() - kept) as u64;
         match self.total / MOST_COMPRESSION > self.offset + self.packed.len() as u64 {
-            true => Err(Fault::damaged(self.offset, "it unpacks without end")),
+            true => Err(Fault::damaged(
+                self.offset,
+                "the compressed data expands too much",
+            )),
             false => Ok(()),
         }
     }
@@ -72,7 +75,7 @@ impl Unpacker {
         match self.plain_used < self.plain.len() {
             true => Err(Fault::damaged(
                 self.offset,
-                "the last compressed record is not whole",
+                "the last compressed record is incomplete",
             )),
             false => Ok(()),
         }

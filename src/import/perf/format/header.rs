@@ -142,7 +142,9 @@ impl Header {
         self.records = start.min(length)..end.min(length);
         if size == 0 && length > start && self.has_no_features(file, start, features.len()) {
             self.records.end = length;
-            let cause = format!("ends at byte {length} without its index, as when perf is killed");
+            let cause = format!(
+                "ends at byte {length} without its index, which happens when perf is killed"
+            );
             self.flaw = Some(Fault::Broken(cause));
             return Ok(());
         }
@@ -198,7 +200,8 @@ impl Header {
             return Err(Fault::damaged(at, "it has impossibly many events"));
         }
         let attribute = Attribute::read(bytes);
-        let attribute = attribute.ok_or_else(|| Fault::damaged(at, "an event makes no sense"))?;
+        let attribute =
+            attribute.ok_or_else(|| Fault::damaged(at, "an event description is invalid"))?;
         (self.events).push(Event::new(attribute, ids.words().collect()));
         Ok(())
     }

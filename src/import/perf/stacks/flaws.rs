@@ -94,8 +94,8 @@ impl Flaws {
         };
         if self.paths() == Paths::KernelOnly {
             let message = format!(
-                "the stacks have no user part, so the total of a program's function lacks all \
-                 that it calls. Record with {plain}"
+                "the stacks have no user-space frames, so the totals of the program's functions \
+                 do not include their callees. Record with {plain}"
             );
             return Some(Severity::Warning.of(FindingCode::ShortStacks, message));
         }
@@ -116,8 +116,8 @@ impl Flaw {
         Some(match self {
             Self::KernelOnly => return None,
             Self::Gap => format!(
-                "skip the caller of a function that keeps no frame pointer, and the code does not \
-                 show which it was. Record with {dwarf}"
+                "skip the caller of a function that keeps no frame pointer, and rgprof could not \
+                 find that caller from the code. Record with {dwarf}"
             ),
             Self::TooDeep(Limit::Kernel(most)) => format!(
                 "end at the kernel's limit of {most} frames. Raise it with `sysctl \

@@ -83,28 +83,35 @@ impl Page<'_, '_> {
         let mut notes = Vec::new();
         if listing.has_time_in_calls() {
             let share = if code.samples > 0.0 {
-                " Share is of this function's own samples."
+                " Share is a percentage of this function's own samples."
             } else {
                 ""
             };
             notes.push(format!(
-                "Total is of the whole profile, with all that is called there.{share}"
+                "Total is a percentage of the whole profile, and includes the functions called \
+                 there.{share}"
             ));
         }
         if listing.has_estimates {
-            notes.push("A total with a range is an estimate: a function's time is shared among its call sites by calls. The truth lies in the range; --record measures it.".to_owned());
+            notes.push(
+                "A total with a range is an estimate: a function's time is split among its \
+                 call sites by call count. The true value lies in the range; --record measures \
+                 it."
+                .to_owned(),
+            );
         }
         if code.through().shares_counter {
             notes.push(SHARED_COUNTER.to_owned());
         }
         if listing.has_shared_bins {
             notes.push(
-                "~ One counter covers several instructions, which share its samples evenly."
+                "~ One histogram bin covers several instructions, so its samples are split evenly \
+                 among them."
                     .to_owned(),
             );
         }
         if listing.has_folds {
-            notes.push("--min-percent 0 unfolds all.".to_owned());
+            notes.push("--min-percent 0 shows everything.".to_owned());
         }
         let mut missing_files = 0;
         for caveat in &code.caveats {

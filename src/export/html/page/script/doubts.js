@@ -6,7 +6,7 @@ import { visible } from "./format.js";
 /** Where the totals come from, in a sentence. @param {import("./report.js").Report} report */
 export function basisOfTotals({ data, noun }) {
   if (data.hasStacks) return data.flaw ?? "Measured, from stacks.";
-  return `A profile records callers and callees, not stacks. A function's ${noun} is shared among its callers by call count.`;
+  return `A gmon.out records callers and callees, not stacks. A function's ${noun} is split among its callers by call count.`;
 }
 
 /** What the filters did to the numbers of every view. @param {import("./report.js").Report} report @param {import("./scope.js").Scope} scope */
@@ -28,7 +28,7 @@ export function doubts(report, scope) {
     scope.rows.some((row) => row.isOpen) &&
       !report.hasStacks &&
       !scope.lacksCalls &&
-      `An estimate where a range is shown: a function's ${report.noun} is shared among its callers by calls. The truth lies in the range; --record measures it.`,
+      `A total with a range is an estimate: a function's ${report.noun} is split among its callers by call count. The true value lies in the range; --record measures it.`,
     ...scope.callerNotes,
     ...filterNotes(report, scope),
   ]);

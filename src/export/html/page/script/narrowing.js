@@ -57,11 +57,11 @@ export function partPicker(report, store) {
   });
   const note = tag(
     `self ${report.cost} only`,
-    "The page had no room for this profile's calls. Export it alone to see them.",
+    "This profile's calls were left out to limit the page's size. Export the profile alone to see them.",
   );
   const waiting = tag(
     "",
-    "A waiting thread is on no core, so it adds nothing to the load",
+    "A waiting thread is not running, so it adds nothing to the load",
     "waiting",
   );
   const element = h("span", "named part", select, widen, note, waiting);

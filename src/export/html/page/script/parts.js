@@ -29,7 +29,7 @@ export function gauge(self, total, whole, bounds) {
   if (bounds) {
     assign(element, {
       "--most": ratio(bounds.most, whole),
-      title: `Taken as it stands, the profile gives ${percent(total, whole) || "0%"}`,
+      title: `Estimated from call counts: ${percent(total, whole) || "0%"}`,
     });
     element.firstElementChild?.replaceChildren(range(bounds, whole));
   }
@@ -76,7 +76,7 @@ export function figureRow(classes, name, figures) {
 }
 
 export function inferred() {
-  return tag("inferred", "This call was not recorded, but the code has no other");
+  return tag("inferred", "This call was not recorded, but the code has no other direct call to the function");
 }
 
 /** Terms without a value are left out. @param {Record<string, Child>} values */

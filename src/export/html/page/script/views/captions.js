@@ -14,7 +14,7 @@ import { isWhole, partName } from "../narrowing.js";
 export function costText(report, scope, fn, costs) {
   const row = scope.rowOf[fn];
   const [own, through] = [costs?.own ?? row?.self ?? 0, costs?.through.samples ?? 0];
-  const kind = own > (row?.self ?? 0) + 1e-6 ? "with what is inlined" : "self";
+  const kind = own > (row?.self ?? 0) + 1e-6 ? "including inlined code" : "self";
   const guess = row?.selfBounds ? ` (self is within ${range(row.selfBounds, scope.samples)})` : "";
   const text = own > 0 ? `${guess && "≈"}${report.quantity(own)} ${kind}${guess}` : "no samples";
   if (!row || through === 0) return text;
@@ -27,19 +27,19 @@ export function costText(report, scope, fn, costs) {
 export function footnotes(report, state, { listing, costs }) {
   const scope = report.scope(state);
   const whole = isWhole(state) ? "the whole profile" : partName(report, state);
-  const share = costs.own > 0 ? " Share is of this function's own samples." : "";
+  const share = costs.own > 0 ? " Share is a percentage of this function's own samples." : "";
   return [
     ...listing.caveats,
     report.data.code.omitsSource && "Source text was left out with --no-source.",
     (scope.lacksCalls || scope.lacksCode) &&
-      "What goes through each call is left out, as the page had no room for this profile's. Export it alone to see that.",
-    costs.through.samples > 0 && `Total is of ${whole}, with all that is called there.${share}`,
+      "This profile's totals for each call were left out to limit the page's size. Export the profile alone to see them.",
+    costs.through.samples > 0 && `Total is a percentage of ${whole}, and includes the functions called there.${share}`,
     costs.hasEstimates &&
-      `A total with a range is an estimate: a function's ${report.noun} is shared among its call sites by calls. The truth lies in the range; --record measures it.`,
+      `A total with a range is an estimate: a function's ${report.noun} is split among its call sites by call count. The true value lies in the range; --record measures it.`,
     costs.through.sharesCounter &&
-      "≈ before calls: the profiler counted neighbouring call sites together, and they share the count evenly.",
+      "≈ before a call count: the profiler counted neighbouring call sites together, so the count is split evenly among them.",
     listing.instructions.some((it) => it.sharesBin && it.samples > 0) &&
-      "≈ before a share marks an even part of a bin that counts several instructions.",
+      "≈ before a share: one histogram bin covers several instructions, so its samples are split evenly among them.",
     report.data.flaw,
     ...filterNotes(report, scope),
   ];

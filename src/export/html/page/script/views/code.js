@@ -133,12 +133,12 @@ export function codeView(report, store) {
         { class: "faint clip", title: report.fullName(fn) },
         numbers.filter(Boolean).join(" · "),
       ),
-      scope.lacksCode && tag("all profiles", "The page had no room for this profile's own lines"),
+      scope.lacksCode && tag("all profiles", "This profile's own line counts were left out to limit the page's size"),
     );
     fill(scale, ranking.length > 0 && legend("", "hottest"));
     const remarks = rows ? footnotes(report, store.state, rows) : [];
     fill(notes, ...remarks.map((text) => text && h("p", "footnote", visible(text))));
-    const budget = `This page holds the code of ${counted(Object.keys(listings).length, "function")}, the hottest and their callers: its budget is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
+    const budget = `This page holds the code of ${counted(Object.keys(listings).length, "function")}, the hottest and their callers: its limit is ${count(mostFunctions)} functions and ${count(mostBytes / 1024)} KB of machine code. In a terminal, --code=NAME shows any function.`;
     fill(
       nothing,
       !rows &&

@@ -70,14 +70,14 @@ export class Costs {
     const columns = [
       hasTotals && {
         title: "Total",
-        hint: "Of the whole profile, with all that is called there",
+        hint: "Percentage of the whole profile, including the functions called there",
         classes: "number",
         width: "48px",
         draw: (cost) => this.#total(cost),
       },
       this.hasEstimates && {
         title: "Range",
-        hint: "What the profile allows, where the total is an estimate",
+        hint: "The lowest and highest possible value of an estimated total",
         classes: "number",
         width: "84px",
         draw: (cost) => cell("number faint", this.#range(cost)),
@@ -124,7 +124,7 @@ export class Costs {
   /** @param {Cost} cost */
   #share({ own, sharesBin }) {
     const share = cell("number share", own > 0 && (sharesBin ? "≈" : "") + percent(own, this.own));
-    const hint = sharesBin ? ": an even part of a bin that also counts its neighbours" : "";
+    const hint = sharesBin ? ": split evenly from a histogram bin that also covers its neighbours" : "";
     if (own > 0) share.title = `${count(own)} samples, ${this.#report.quantity(own)}${hint}`;
     return share;
   }

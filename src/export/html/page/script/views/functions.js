@@ -51,7 +51,7 @@ export function functionsView(report, store) {
     },
     {
       title: "Total",
-      hint: `With all that it calls. ${basisOfTotals(report)}`,
+      hint: `Including callees. ${basisOfTotals(report)}`,
       classes: "number",
       width: rows.some((row) => row.isOpen) ? "96px" : "56px",
       key: (row) => row.total,
@@ -66,7 +66,7 @@ export function functionsView(report, store) {
     },
     hasCalls && {
       title: "Per call",
-      hint: `Self ${report.cost} over calls`,
+      hint: `Self ${report.cost} divided by the number of calls`,
       classes: "number optional",
       width: "60px",
       key: perCall,

@@ -23,7 +23,7 @@ export function fastMemory({ busySamples, summary, remarks, rows, omitted }) {
       ],
     ),
   );
-  const title = summary ?? "What gains most for each byte; --budget chooses among them";
+  const title = summary ?? "Functions that gain the most per byte of fast memory; --budget chooses among them";
   const details = h(
     "details",
     {},

@@ -50,7 +50,7 @@ export function pathsView(report, store) {
       ...(node ? report.named(node.id) : edge ? report.named(edge[0] ?? edge[1]) : []),
       node?.isInferred && inferred(),
       edge &&
-        tag("own caller", `In recursion, calls are counted but no ${report.noun} follows them`),
+        tag("own caller", `Recursive calls are counted, but no ${report.noun} is attributed to them`),
       skipped > 0 && tag(`level ${depth + 1}`),
     );
     assign(name, { "--depth": depth - skipped });
@@ -69,7 +69,7 @@ export function pathsView(report, store) {
     },
     {
       title: "Range",
-      hint: "What the profile allows, where the total is a guess",
+      hint: "The lowest and highest possible value of an estimated total",
       classes: "number faint",
       width: "76px",
       draw: ({ node }) => node && !outline.tree.isCertain(node) && range(node.bounds, whole()),
@@ -94,7 +94,7 @@ export function pathsView(report, store) {
     },
     {
       title: "Calls",
-      hint: "Between the two functions, on all paths together",
+      hint: "Calls between the two functions, summed over all paths",
       classes: "number optional",
       width: `max(48px, ${report.callDigits * 7.5}px)`,
       draw: ({ node, edge }) => count(node?.calls ?? edge?.[2] ?? null),

@@ -37,7 +37,7 @@ export function summaryView(report, store) {
         ? `There are no samples in ${partName(report, state)}.`
         : scope.rows.length > 0
           ? "Functions and Call paths still show the calls that were counted."
-          : "Nor were any calls counted.";
+          : "No calls were counted either.";
       return [empty("Nothing was sampled", advice)];
     }
     const kind = report.hasStacks ? report.isMeasured && "measured" : "as far as it is certain";
@@ -63,7 +63,7 @@ export function summaryView(report, store) {
     const remarks =
       findings.length > 0
         ? findingBoxes(findings, whole)
-        : [h("p", "faint", `None: no check found a reason to doubt ${whole ?? "these numbers"}.`)];
+        : [h("p", "faint", `None: the checks found no problem with ${whole ?? "these numbers"}.`)];
     const aside = whole ? `not narrowed to ${partName(report, state)}` : "";
     const verdict = section("findings", "Findings", aside, remarks);
     const isUrgent = findings.some((finding) => finding.isWarning);
@@ -177,7 +177,7 @@ function figures(report, state) {
     Functions: count(rows.length),
     Threads: threads > 1 && state.thread === null && count(threads),
     Calls: !report.hasStacks && count(calls),
-    "Against the base":
+    "Against the baseline":
       !!change && isWhole(state) && (change.isBeyondNoise ? ofBase(change) : "within noise"),
   };
   const boxes = Object.entries(figures).map(

@@ -75,7 +75,7 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
       more.remove();
     });
     const isEstimate = columns.some(([title]) => title === "Range");
-    const note = "A change is an estimate where a range is shown. The truth lies in the range.";
+    const note = "A change with a range is an estimate. The true value lies in the range.";
     return h(
       "section",
       { "data-subject": subject },
@@ -88,7 +88,7 @@ export function lesserTables(report, store, { quantity, whole, totals, paths, by
 
   const [grown, shrunk] = [1, -1].map((sign) => paths.filter((it) => sign * it.growth > 0));
   return [
-    table(`Changes in total ${quantity}, with all that a function calls`, totals, costs),
+    table(`Changes in total ${quantity}, including callees`, totals, costs),
     table(`The paths whose total ${quantity} grew`, grown, costs, "Path"),
     table(`The paths whose total ${quantity} shrank`, shrunk, costs, "Path"),
     byCalls &&
