@@ -212,3 +212,12 @@ fn numbers_that_no_flag_takes_are_refused() {
         assert_eq!(error.map(|it| it.kind()), Some(ErrorKind::Usage));
     }
 }
+
+#[test]
+fn cumulative_dumps_are_not_added_up_for_a_report() {
+    let mut options = OpenOptions::default();
+    options.cumulative = true;
+    let (image, log) = (fixture("firmware/image"), fixture("firmware/console.log"));
+    let report = Session::report(image, [log], &options, &mut Vec::new());
+    assert_eq!(report.unwrap_err().kind(), ErrorKind::Usage);
+}

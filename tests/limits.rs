@@ -149,7 +149,10 @@ fn input_without_an_end_is_refused_in_every_role() {
         "@/dev/zero",
     ] {
         let message = refusal(&folder, arguments);
-        assert!(message.contains("has no end within 256 MiB"), "{message}");
+        assert!(
+            message.contains("is longer than the limit of 256 MiB"),
+            "{message}"
+        );
     }
 }
 

@@ -245,8 +245,10 @@ mod pager {
 
     #[test]
     fn loses_nothing_if_it_cannot_start_and_may_quit_early() {
-        let (shown, _) = on_terminal("image", Some("no-such-pager"));
-        assert!(shown.ends_with(&stdout("firmware", "image")));
+        for pager in ["no-such-pager", "false"] {
+            let (shown, _) = on_terminal("image", Some(pager));
+            assert!(shown.ends_with(&stdout("firmware", "image")), "{pager}");
+        }
         assert!(!on_terminal("image", Some("true")).0.contains("fir_filter"));
     }
 

@@ -4,7 +4,10 @@ use super::error::{Error, ErrorKind};
 use super::sanitize::sanitize;
 
 /// How much a [`Finding`] matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
     /// The numbers may mislead, though nothing shows that they do, or they were corrected.

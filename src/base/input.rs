@@ -209,7 +209,7 @@ pub(crate) fn read_bounded(stream: impl Read, bytes: &mut Vec<u8>) -> io::Result
     let mut bounded = stream.take(STREAM_LIMIT);
     bounded.read_to_end(bytes)?;
     if bounded.limit() == 0 {
-        let cause = format!("has no end within {} MiB", STREAM_LIMIT >> 20);
+        let cause = format!("is longer than the limit of {} MiB", STREAM_LIMIT >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     Ok(())

@@ -14,6 +14,7 @@ pub(crate) mod output;
 pub(crate) mod paths;
 pub(crate) mod ranges;
 pub(crate) mod sanitize;
+pub(crate) mod shell;
 pub(crate) mod signature;
 pub(crate) mod state;
 pub(crate) mod target;

@@ -102,6 +102,10 @@ pub(crate) fn intersection(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
     a.start.max(b.start)..a.end.min(b.end)
 }
 
+pub(crate) fn overlaps(a: &Range<u64>, b: &Range<u64>) -> bool {
+    !intersection(a, b).is_empty()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -41,11 +41,7 @@ fn write(summary: Summary, findings: &[Finding], out: &mut impl Write) -> io::Re
         writeln!(out, "\nNo findings.")?;
     }
     for finding in findings {
-        let severity = match finding.severity {
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        writeln!(out, "\n{severity}: {}", finding.code)?;
+        writeln!(out, "\n{}: {}", finding.severity, finding.code)?;
         for line in wrap(&sanitize(&finding.message), LINE_WIDTH - INDENT.len()) {
             writeln!(out, "{INDENT}{line}")?;
         }

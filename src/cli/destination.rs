@@ -18,7 +18,7 @@ pub(super) fn check(export: &Exporting, guard: &Guard) -> Result<(), Error> {
         && file.map_or_else(|| io::stdout().is_terminal(), is_terminal)
     {
         let cause = "this format is binary, and the output is a terminal";
-        let cure = "name a file, as in -o profile.pb.gz";
+        let cure = "write it to a file, as in -o profile.pb.gz";
         return Err(Error::new(ErrorKind::Usage, "--export pprof", cause, cure));
     }
     // Folded stacks may be known only by what the export turns out to be.
@@ -54,7 +54,7 @@ pub(super) fn check_again(
 fn earlier_export<'a>(is_one: &'a dyn Fn(&[u8]) -> bool) -> Replaceable<'a> {
     Replaceable {
         flag: "-o",
-        name: "earlier export of this format",
+        name: "an earlier export of this format",
         is_one,
         accumulates: false,
     }

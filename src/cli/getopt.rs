@@ -7,6 +7,7 @@ use std::path::Path;
 use clap::{Arg, Command};
 
 use crate::base::error::{Error, ErrorKind};
+use crate::base::shell;
 
 /// An abbreviation that fits any of these is settled among them, as it is in GNU gprof. Any other
 /// must fit one flag alone.
@@ -125,7 +126,9 @@ fn refuse_detached_value(flag: &str, next: Option<&OsString>) -> Result<(), Erro
     let is_value = match flag {
         "top" => next.parse::<usize>().is_ok(),
         "code" | "call-paths" => {
-            !next.contains('/') && !next.contains("gmon") && !next.ends_with(".out")
+            !next.contains(std::path::is_separator)
+                && !next.contains("gmon")
+                && !next.ends_with(".out")
         }
         _ => false,
     };
@@ -138,7 +141,7 @@ fn refuse_detached_value(flag: &str, next: Option<&OsString>) -> Result<(), Erro
         ErrorKind::Usage,
         next,
         cause,
-        format!("write --{flag}={next}"),
+        format!("write {}", shell::quoted(format_args!("--{flag}={next}"))),
     ))
 }
 

@@ -10,7 +10,7 @@ use crate::session::{Purpose, ReportPlan, SUM_FILE, Session};
 
 const EARLIER_SUM: Replaceable<'static> = Replaceable {
     flag: "-s",
-    name: "gmon.out profile",
+    name: "a gmon.out profile",
     is_one: &gmon::is_profile,
     accumulates: true,
 };

@@ -108,13 +108,16 @@ fn screen(views: &Views) -> Screen {
         .and_then(|text| text.parse::<u16>().ok());
     // `anstream`'s own choice would colour a pipe under `CLICOLOR_FORCE`, and a dumb terminal under `CI`.
     let allows_color = !anstyle_query::no_color() && anstyle_query::term_supports_color();
+    // A Windows console obeys escape codes only once it is asked to. Git Bash's terminal is no console.
+    let takes_codes = anstyle_query::windows::enable_ansi_colors().unwrap_or(true)
+        || anstyle_query::term_supports_ansi_color();
     let width = (stated.filter(|&width| width > 0).or(measured)).map_or(PIPE_WIDTH, usize::from);
     Screen {
         width,
         // A narrow `COLUMNS` shows that even piped text is meant for a screen.
         is_for_reading: is_terminal || width < PIPE_WIDTH,
         has_color: match views.color {
-            ColorChoice::Auto => is_terminal && allows_color,
+            ColorChoice::Auto => is_terminal && allows_color && takes_codes,
             choice => choice == ColorChoice::Always,
         },
         shows_paths: views.shows_paths,

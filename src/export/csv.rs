@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::text::{rounded, sanitize};
 use crate::model::Samples;
 
-pub(super) const COLUMNS: [&str; 15] = [
+const COLUMNS: [&str; 17] = [
     "name",
     "self_percent",
     "total_percent",
@@ -22,7 +22,15 @@ pub(super) const COLUMNS: [&str; 15] = [
     "size",
     "symbol",
     "full_name",
+    "total_min",
+    "total_max",
 ];
+
+/// Whether the columns are ours, with or without the bounds. A file with more is the user's own work.
+pub(super) fn has_own_heading(bytes: &[u8]) -> bool {
+    let starts_with = |columns: &[&str]| bytes.starts_with((columns.join(",") + "\n").as_bytes());
+    starts_with(&COLUMNS) || starts_with(&COLUMNS[..COLUMNS.len() - 2])
+}
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     write_rows(model, &mut csv::Writer::from_writer(out)).map_err(|error| match error.kind() {
@@ -54,6 +62,7 @@ fn write_rows(model: &Samples<'_>, table: &mut csv::Writer<&mut dyn Write>) -> c
             function.size(),
             cell(&function.names().symbol),
             cell(&function.names().full),
+            [function.bounds.least, function.bounds.most].map(|samples| samples.to_string()),
         ))?;
     }
     Ok(table.flush()?)

@@ -114,7 +114,7 @@ impl Export {
         let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
         match self {
             Self::Json => starts_with("{\n  \"schema\": 1,\n  \"rate\": "),
-            Self::Csv => starts_with(&format!("{}\n", csv::COLUMNS.join(","))),
+            Self::Csv => csv::has_own_heading(bytes),
             Self::Pprof => import::is_pprof_export(bytes),
             Self::Callgrind => starts_with("# callgrind format\nversion: 1\ncreator: rgprof "),
             Self::Folded => false,

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::runs::without_pid;
 use crate::base::error::{Error, ErrorKind};
-use crate::base::input;
 use crate::base::target::WordSize;
+use crate::base::{input, shell};
 use crate::gmon;
 use crate::image::Image;
 use crate::image::known_symbols::Feature;
@@ -48,13 +48,13 @@ fn in_the_folder(path: &Path) -> Option<String> {
     let found = folder.join(found);
     Some(match family {
         Some((prefix, count @ 2..)) => format!(
-            "the folder has {count} profiles such as {}: pass them all as {}.*",
+            "the folder has {count} profiles such as {}: pass them all as {}",
             found.display(),
-            folder.join(prefix).display(),
+            shell::with_any_ending(folder.join(prefix).display()),
         ),
         _ => format!(
             "the folder has the profile {}: pass that file instead",
-            found.display()
+            shell::quoted(found.display())
         ),
     })
 }

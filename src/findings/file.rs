@@ -3,9 +3,10 @@
 use super::wording::first_of;
 use super::{Case, empty, stuck};
 use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::ranges::overlaps;
 use crate::base::wording::{plural, span};
 use crate::gmon::{Histogram, Producer};
-use crate::precise::shift::{BiasFinder, code_span, overlaps, undoing};
+use crate::precise::shift::{BiasFinder, code_span, undoing};
 
 pub(super) fn truncated(case: &Case<'_>) -> Option<Finding> {
     let cut = case.profile.sources.iter().filter(|s| s.salvaged.is_some());

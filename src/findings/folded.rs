@@ -44,7 +44,7 @@ pub(super) fn find(totals: &Totals<'_>) -> Option<Finding> {
     let is_folded = defines_both(case.image, names);
     let message = format!(
         "{0} shares its code with {1}, so its time and its {2} may belong to either function; \
-         {3}link with --icf=none{4}",
+         {3}do not link with --icf{4}",
         name(&functions[id]),
         spelled(twin),
         plural(totals.calls[id], "call"),

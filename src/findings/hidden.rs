@@ -7,12 +7,12 @@ use super::totals::Totals;
 use super::{Case, FEWEST_TELLING};
 use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::base::ranges;
+use crate::base::ranges::overlaps;
 use crate::base::wording::{percent, plural};
 use crate::demangle::clone_origin;
 use crate::gnu::Analysis;
 use crate::gnu::attribution::{has_narrow_bins, units_per_bin};
 use crate::precise::Share;
-use crate::precise::shift::overlaps;
 use crate::program::names::name;
 use crate::program::table::{Function, FunctionId, FunctionTable, Kind};
 

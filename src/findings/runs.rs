@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Case;
 use super::wording::first_of;
 use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::shell;
 use crate::base::wording::plural;
 use crate::gmon::{Producer, Source};
 use crate::image::known_symbols::Feature;
@@ -103,7 +104,10 @@ fn merely_forks(case: &Case<'_>) -> Option<String> {
     ) {
         (Some(prefix), [_]) => (
             "this is the profile of one process",
-            format!("to include the others, pass them all as {prefix}.*"),
+            format!(
+                "to include the others, pass them all as {}",
+                shell::with_any_ending(prefix)
+            ),
         ),
         (Some(_), _) => (
             "a child inherits its parent's counts, so a sum of their profiles includes those twice",

@@ -43,7 +43,7 @@ pub(crate) struct Subject<'s> {
     /// What gprof's reports show, if they were asked for.
     pub gnu: Option<&'s Analysis<'s>>,
     /// The images of `--module`, which name addresses that `image` does not.
-    pub modules: Option<&'s Modules>,
+    pub modules: &'s Modules,
     pub asked: Asked,
 }
 
@@ -70,6 +70,6 @@ impl Subject<'_> {
     }
 
     pub(super) fn is_in_a_module(&self, address: u64) -> bool {
-        (self.modules).is_some_and(|all| all.beside_main(address).is_some())
+        self.modules.beside_main(address).is_some()
     }
 }

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 use crate::base::error::{Error, ErrorKind};
-use crate::base::input::Input;
+use crate::base::input::{self, Input};
+use crate::base::paths::is_drive;
 
 /// Sorted by function name.
 #[derive(Debug, Clone)]
@@ -23,13 +24,16 @@ impl LinkMap {
         let cure = "make it with `nm --extern-only --defined-only -v --print-file-name *.o`";
         let text = Input::open(path).map_err(|error| Error::unreadable(path, &error, cure))?;
         let mut mappings: Vec<ObjectOf> = Vec::new();
-        for (line, number) in text.split(|&byte| byte == b'\n').zip(1u64..) {
+        for (line, number) in input::narrow_text(&text)
+            .split(|&byte| byte == b'\n')
+            .zip(1u64..)
+        {
             let line = line.trim_ascii();
             if line.is_empty() || line.starts_with(b"No symbols in ") {
                 continue;
             }
             let (Some(colon @ 1..), Some(space)) =
-                (memchr::memchr(b':', line), memchr::memrchr(b' ', line))
+                (end_of_file_name(line), memchr::memrchr(b' ', line))
             else {
                 let cause = format!("line {number} does not read `FILE:ADDRESS TYPE NAME`");
                 return Err(Error::new(ErrorKind::Usage, path.display(), cause, cure));
@@ -71,4 +75,10 @@ impl LinkMap {
         files.dedup();
         files
     }
+}
+
+/// The first colon that is not a drive's, as in `C:\out\main.o:`.
+fn end_of_file_name(line: &[u8]) -> Option<usize> {
+    let ends_drive = |at| is_drive(&line[..=at]) && matches!(line.get(at + 1), Some(b'\\' | b'/'));
+    memchr::memchr_iter(b':', line).find(|&at| !ends_drive(at))
 }

@@ -14,6 +14,7 @@ use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipSliceAr
 use super::Image;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::{self, Input};
+use crate::base::shell;
 use crate::base::signature::Signature;
 
 /// Stands between the path of an archive and the name of an entry.
@@ -121,8 +122,8 @@ impl Archive {
         let namesake = entries.find(|it| it.path().file_name() == file_name);
         let cure = match namesake.or(libraries.first().map(|it| &it.entry)) {
             Some(entry) => format!(
-                "pass one of its libraries, as in '{}'",
-                entry.path().display()
+                "pass one of its libraries, as in {}",
+                shell::quoted(entry.path().display())
             ),
             None => "pass the APK that has the native libraries".to_owned(),
         };

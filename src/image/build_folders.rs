@@ -25,7 +25,7 @@ pub(crate) struct BuildFolders {
 impl Default for BuildFolders {
     fn default() -> Self {
         Self {
-            working_folder: Path::new(".").canonicalize().unwrap_or_default(),
+            working_folder: dunce::canonicalize(".").unwrap_or_default(),
             projects: FxHashMap::default(),
             files: FxHashMap::default(),
             entries_left: MOST_ENTRIES,

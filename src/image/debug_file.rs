@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use super::{Image, Section, SymbolKind, SymbolSource, path_from_bytes};
+use super::{Image, Section, SymbolKind, SymbolSource};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
+use crate::base::paths::path_from_bytes;
 use crate::base::target::ByteOrder;
 
 /// How a file compares with the image that it is to describe.
@@ -197,7 +198,7 @@ impl Image {
     fn find_supplement(&self) -> Option<Box<Self>> {
         let (name, id) = self.gnu_link()?;
         // A relative name starts from where the file really is, not from a link to it.
-        let beside = self.path.canonicalize().ok()?.parent()?.to_owned();
+        let beside = dunce::canonicalize(&self.path).ok()?.parent()?.to_owned();
         let paths = [
             beside.join(path_from_bytes(name)),
             Path::new(SYSTEM_DEBUG_FOLDER).join(build_id_path(id)?),

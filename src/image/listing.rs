@@ -27,11 +27,7 @@ impl Listing {
     }
 
     fn new(path: &Path, bytes: &[u8]) -> Self {
-        // GNU's reports print a name's bytes, which need not be text.
-        let text = match encoding_rs::Encoding::for_bom(bytes) {
-            Some(_) => input::text(bytes).into_owned().into_bytes(),
-            None => bytes.to_vec(),
-        };
+        let text = input::narrow_text(bytes).into_owned();
         let suits_gnu = lines(&text).any(|line| line.as_gnu_reads_it().is_some());
         Self {
             path: path.to_owned(),

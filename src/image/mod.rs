@@ -43,7 +43,6 @@ use listing::Listing;
 pub(crate) use sections::Section;
 use sections::SectionMap;
 pub use sources::SourceSearch;
-pub(crate) use sources::path_from_bytes;
 pub(crate) use symbol::{Binding, Symbol, SymbolKind, SymbolSection};
 use symbol_tables::{SymbolSource, Symbols};
 

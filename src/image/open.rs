@@ -18,7 +18,7 @@ use crate::base::target::{ByteOrder, Target, WordSize};
 impl Image {
     /// Opens an image. Symbols and debug information are read later, as far as they are needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let cure = "pass the program or library that wrote the profile as the first argument";
+        let cure = "the first argument must be the program or library that wrote the profile, or a recording";
         Self::open_linked(path.as_ref(), cure)
     }
 

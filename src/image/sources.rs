@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::Input;
-use crate::base::paths::Parts;
-pub(crate) use crate::base::paths::path_from_bytes;
+use crate::base::paths::{Parts, path_from_bytes};
 
 /// Where to look for a source file that is not where it was compiled.
 #[derive(Debug, Clone, Default)]
@@ -35,7 +34,7 @@ impl SourceSearch {
     }
 
     pub(crate) fn read(&self, recorded: &[u8]) -> Result<Input, Error> {
-        let cure = "name its folder with -I, or rewrite its path with --source-map OLD=NEW";
+        let cure = "give its folder with -I, or rewrite its path with --source-map OLD=NEW";
         let missing = || {
             Error::new(
                 ErrorKind::Image,

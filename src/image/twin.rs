@@ -50,7 +50,7 @@ impl Image {
         let mut search = TwinSearch {
             image: Some(self),
             needs_symbols,
-            tried: self.path.canonicalize().into_iter().collect(),
+            tried: dunce::canonicalize(&self.path).into_iter().collect(),
             ..TwinSearch::new(self.build_id(), builds)
         };
         let (twin, source) = match search.run(self, reach).or(search.without_lines) {
@@ -138,11 +138,11 @@ impl<'a> TwinSearch<'a> {
 
     fn run(&mut self, image: &Image, reach: Reach) -> Option<Image> {
         let path = image.stored_path();
-        let real_path = path.canonicalize().ok()?;
+        let real_path = dunce::canonicalize(path).ok()?;
         let real_folder = real_path.parent()?;
         let working_folder = self.builds.working_folder.clone();
         // The image may be a link, with its twin beside either end.
-        let folder = working_folder.join(path.parent()?).canonicalize().ok()?;
+        let folder = dunce::canonicalize(working_folder.join(path.parent()?)).ok()?;
         let folders = [folder, real_folder.into(), working_folder];
 
         let linked = self.by_build_id(&folders[2]);
@@ -206,7 +206,7 @@ impl<'a> TwinSearch<'a> {
     /// The file at `path`, if it is of the same build and has all that is needed.
     fn try_file(&mut self, path: &Path) -> Option<Image> {
         // Most paths lead nowhere, which one question shows sooner than following all their links.
-        if !path.is_file() || !self.tried.insert(path.canonicalize().ok()?) {
+        if !path.is_file() || !self.tried.insert(dunce::canonicalize(path).ok()?) {
             return None;
         }
         let mut file = Image::found(path)?;

@@ -87,7 +87,7 @@ mod tests {
         assert!(
             error
                 .to_string()
-                .starts_with("-: has no end within 256 MiB")
+                .starts_with("-: is longer than the limit of 256 MiB")
         );
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Module, Modules};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::shell;
 use crate::image::Image;
 use crate::image::archive::Archive;
 use crate::image::build_folders::BuildFolders;
@@ -60,10 +61,8 @@ impl Modules {
         let name = path.display();
         if let Some(address) = address {
             let cause = "is an archive, which has no address";
-            let cure = format!(
-                "leave out the address, or pass a library in it: \
-                 '{name}!/lib/ABI/NAME.so@{address:#x}'"
-            );
+            let library = shell::quoted(format_args!("{name}!/lib/ABI/NAME.so@{address:#x}"));
+            let cure = format!("leave out the address, or pass a library in it: {library}");
             return Err(Error::new(ErrorKind::Usage, name, cause, cure));
         }
         if self.search.shelf.add_archive(path)? == 0 {
@@ -91,7 +90,10 @@ fn split(argument: &OsStr) -> Result<(&Path, Option<u64>), Error> {
             ErrorKind::Usage,
             "--module",
             format!("`{address}` is not an address"),
-            format!("write it in hexadecimal, as in {path}@0x20001000"),
+            format!(
+                "write it in hexadecimal, as in {}",
+                shell::quoted(format_args!("{path}@0x20001000"))
+            ),
         )),
     }
 }

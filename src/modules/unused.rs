@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::shelf::Place;
 use super::{Module, Modules};
+use crate::base::shell;
 use crate::image::archive::Archive;
 
 impl Modules {
@@ -20,8 +21,11 @@ impl Modules {
             let inside = if is_archive { "!/lib/ABI" } else { "" };
             return format!(
                 "this profile does not list the files that ran; pass the library that ran, with \
-                 its address: '{}{inside}/NAME.so@ADDRESS'",
-                argument.display()
+                 its address: {}",
+                shell::quoted(format_args!(
+                    "{}{inside}/NAME.so@ADDRESS",
+                    argument.display()
+                ))
             );
         }
         let mut all = self.list.iter();

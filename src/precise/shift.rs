@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::base::ranges::overlaps;
 use crate::gmon::Profile;
 use crate::image::Image;
 
@@ -103,10 +104,6 @@ fn span_of<'r>(ranges: impl Iterator<Item = &'r Range<u64>>) -> Range<u64> {
     (ranges.filter(|range| !range.is_empty()).cloned())
         .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
         .unwrap_or_default()
-}
-
-pub(crate) fn overlaps(a: &Range<u64>, b: &Range<u64>) -> bool {
-    !crate::base::ranges::intersection(a, b).is_empty()
 }
 
 /// Says what taking off `bias` did. Windows also loads programs below their link address.

@@ -24,7 +24,7 @@ pub(super) fn with_findings<'a>(
         precise: None,
         rate: options.rate.filter(|&rate| rate > 0.0),
         gnu: None,
-        modules: Some(modules),
+        modules,
         asked,
     };
     if options.attribution == Attribution::Precise {

@@ -54,7 +54,7 @@ fn of_profile(
             None => (&main.table, model.shares()),
         }),
         rate: model.observed.given_hertz(),
-        modules: Some(model.program.modules),
+        modules: model.program.modules,
         image: main.table.image,
         profile,
         gnu: None,

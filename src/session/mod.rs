@@ -35,7 +35,7 @@ pub use report::Report;
 pub(crate) use report::{ReportPlan, SUM_FILE};
 pub(crate) use summary::Summary;
 
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::image::Image;
 use crate::model::{Data, Observed};
 use crate::modules::{ModuleId, Modules};
@@ -151,6 +151,11 @@ impl Session {
                 shows_dumps || options.cumulative,
                 comparison,
             ),
+            Purpose::Reports(_) if options.cumulative => {
+                let cause = "applies to views and exports, not to gprof's reports";
+                let cure = "leave it out, and pass only the last profile";
+                return Err(Error::new(ErrorKind::Usage, "--cumulative", cause, cure));
+            }
             Purpose::Reports(attribution) => (attribution, false, None),
         };
         options.check()?;

@@ -21,6 +21,7 @@ use crate::model::{Observed, Row, Samples};
 use crate::modules::ModuleId;
 use crate::program::Program;
 use crate::recording::Paths;
+use crate::stacks::options::Filter;
 use crate::stacks::options::ViewOptions;
 
 /// Keeps a list of estimated paths, of which there can be exponentially many, in proportion.
@@ -119,7 +120,7 @@ impl Session {
         let is_narrowed = view
             .filters()
             .iter()
-            .any(|it| !["--hide", "--state"].contains(it));
+            .any(|it| !matches!(it, Filter::Hide | Filter::HideProfiler | Filter::State));
         // The wrong image explains an empty result better, so it comes first.
         match overview.refuse_unless(self.options.force) {
             Err(_) if asked.check => return Ok(overview),
@@ -288,8 +289,8 @@ impl FunctionSummary {
 }
 
 fn nothing_left(view: &ViewOptions) -> Error {
-    match view.filters().join(" with ").as_str() {
-        flag @ "--focus" => {
+    match &view.filters()[..] {
+        [flag @ Filter::Focus] => {
             let cause = "no function with samples or calls matches the pattern";
             Error::new(
                 ErrorKind::NoSuchFunction,
@@ -298,7 +299,8 @@ fn nothing_left(view: &ViewOptions) -> Error {
                 "--top=0 lists all functions that have some",
             )
         }
-        flags => {
+        filters => {
+            let flags = Vec::from_iter(filters.iter().map(Filter::to_string)).join(" with ");
             let cure = "run without filters: --top=0 lists the functions, and --timeline shows \
                  the threads and the time span";
             Error::new(

@@ -97,6 +97,19 @@ impl Pattern {
     }
 }
 
+/// An option that may leave out samples. It is displayed as its flag.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "kebab-case", prefix = "--")]
+pub(crate) enum Filter {
+    Focus,
+    Hide,
+    HideProfiler,
+    Within,
+    State,
+    Thread,
+    Between,
+}
+
 impl ViewOptions {
     pub(super) fn hides(&self, routine: &Routine) -> bool {
         self.any(&self.hide, &routine.names)
@@ -122,23 +135,23 @@ impl ViewOptions {
         !self.focus.is_empty()
     }
 
-    /// The flags of the filters that may leave out samples.
-    pub(crate) fn filters(&self) -> Vec<&'static str> {
+    pub(crate) fn filters(&self) -> Vec<Filter> {
         let filters = [
-            ("--focus", self.has_focus()),
-            ("--hide", !self.hide.is_empty() || self.hide_profiler),
-            ("--within", !self.within.is_empty()),
+            (Filter::Focus, self.has_focus()),
+            (Filter::Hide, !self.hide.is_empty()),
+            (Filter::HideProfiler, self.hide_profiler),
+            (Filter::Within, !self.within.is_empty()),
             (
-                "--state",
+                Filter::State,
                 State::ON_CORE
                     .iter()
                     .any(|it| !self.shown_states().contains(it)),
             ),
-            ("--thread", !self.threads.is_empty()),
-            ("--between", self.between.is_some()),
+            (Filter::Thread, !self.threads.is_empty()),
+            (Filter::Between, self.between.is_some()),
         ];
         let given = filters.into_iter().filter(|(_, is_given)| *is_given);
-        given.map(|(flag, _)| flag).collect()
+        given.map(|(filter, _)| filter).collect()
     }
 
     pub(crate) fn has_filters(&self) -> bool {

@@ -1,11 +1,11 @@
 //! The lines with which every view of a recording begins: how busy it was, and with what.
 
-use super::terminal::text::{amount, counted};
 use crate::base::numbers::{percent, ratio};
 use crate::base::state::{ByState, State};
 use crate::base::unit::Unit;
 use crate::model::Samples;
 use crate::model::load::Load;
+use crate::view::format::{amount, counted};
 
 const MOST_CORES: usize = 8;
 

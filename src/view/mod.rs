@@ -2,6 +2,7 @@
 //! and the HTML page only render it.
 
 pub(crate) mod code;
+mod format;
 pub(crate) mod lines;
 pub(crate) mod load;
 pub(crate) mod names;

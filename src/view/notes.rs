@@ -1,8 +1,8 @@
 //! What the terminal and the page say of filters, and of callers that a profile leaves in doubt.
 
-use super::terminal::text::{percent, range};
 use crate::model::{RowId, Samples};
 use crate::stacks::filter::Treatment;
+use crate::view::format::{percent, range};
 
 /// Less of the time than this is not worth a word.
 const LEAST_PERCENT: f64 = 2.0;

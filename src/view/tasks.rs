@@ -1,12 +1,12 @@
 //! What the terminal and the page say of a kernel's tasks and of their stacks.
 
-use super::terminal::text::{amount, count, percent};
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::model::Samples;
 use crate::model::stack_use::StackRow;
 use crate::model::tasks::{Reason, TaskTimes};
 use crate::recording::Wait;
+use crate::view::format::{amount, count, percent};
 
 /// Reasons and paths that take a smaller percentage of the time are left out, by default.
 const LEAST_PERCENT: f64 = 1.0;

@@ -124,3 +124,23 @@ fn min_percent_folds_the_small_functions_into_one() {
     let least = number(&all, "total_samples") / 10.0;
     assert!(count > 0 && kept.iter().all(|it| number(it, "total_samples") >= least));
 }
+
+#[test]
+fn every_estimated_total_comes_with_its_bounds() {
+    let text =
+        |fixture, format| crate::support::stdout(fixture, &format!("image --export {format}"));
+    let json = |fixture| serde_json::from_str::<serde_json::Value>(&text(fixture, "json")).unwrap();
+    let (cycles, rows) = (json("cycles"), crate::read::csv(&text("cycles", "csv")));
+    assert!(rows.iter().any(|row| row["total_min"] != row["total_max"]));
+    for (row, function) in rows.iter().zip(cycles["functions"].as_array().unwrap()) {
+        for bound in ["total_min", "total_max"] {
+            let difference = row[bound].parse::<f64>().unwrap() - function[bound].as_f64().unwrap();
+            assert!(difference.abs() < 1e-9);
+        }
+    }
+    for inlined in json("inlined")["inlined"].as_array().unwrap() {
+        let [least, total, most] =
+            ["total_min", "total_samples", "total_max"].map(|it| inlined[it].as_f64().unwrap());
+        assert!(least <= total + 1e-9 && total <= most + 1e-9, "{inlined}");
+    }
+}

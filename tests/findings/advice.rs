@@ -127,3 +127,23 @@ fn a_missing_dwo_matters_to_the_views_alone() {
     );
     assert!(!run("habits/no-dwo", "-b -l image").err.contains("no-lines"));
 }
+
+#[cfg(unix)]
+#[test]
+fn advice_can_be_pasted_into_the_shell() {
+    let folder = scratch("habits/forks", &["image"]);
+    let runs = folder.path().join("Ann's $runs");
+    fs::create_dir(&runs).unwrap();
+    for name in ["gmon.out.2", "gmon.out.3"] {
+        fs::copy(fixture("habits/forks").join(name), runs.join(name)).unwrap();
+    }
+    let mut command = crate::support::rgprof(&folder);
+    let output = command.arg("image").arg(runs.join("gmon.out")).output();
+    let err = String::from_utf8(output.unwrap().stderr).unwrap();
+    let line = format!("\"$0\" -b image {}", err.split_once(" all as ").unwrap().1);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &line, env!("CARGO_BIN_EXE_rgprof")]);
+    let pasted = shell.current_dir(&folder).output().unwrap().stdout;
+    let expected = run("habits/forks", "-b image gmon.out.2 gmon.out.3").out;
+    assert_eq!(String::from_utf8(pasted).unwrap(), expected);
+}

@@ -148,3 +148,16 @@ fn unchanged_firmware_fails_at_most_twice_in_a_hundred_and_slower_firmware_nearl
     }
     assert!(failures([[0.6, 0.1], [0.4, 0.1]], false) >= 0.95);
 }
+
+#[test]
+fn a_gate_that_is_left_only_idle_time_is_refused() {
+    let line = "cortex-m version-2.pb.gz --diff version-2.pb.gz --fail-above 1 --state";
+    let run = |state| crate::support::run("recorded/states", &format!("{line} {state}"));
+    assert_eq!(run("running").status, 0);
+    let idle = run("idle");
+    assert!(
+        idle.status == 1 && idle.err.contains("only idle"),
+        "{}",
+        idle.err
+    );
+}

@@ -20,7 +20,7 @@ pub(crate) struct Guard {
 pub(crate) struct Replaceable<'a> {
     /// The flag that asks for the output.
     pub flag: &'static str,
-    /// As in `no earlier listing`.
+    /// As in `an earlier listing`.
     pub name: &'a str,
     pub is_one: &'a dyn Fn(&[u8]) -> bool,
     /// The output includes all that such a file holds, so it may also be an input.
@@ -46,7 +46,7 @@ impl Guard {
             Some(role) => refusal(role, "move that file, or choose another output file"),
             None if is_own || self.force => Ok(()),
             None => refusal(
-                &format!("a file that is no {}", kind.name),
+                &format!("an existing file that is not {}", kind.name),
                 "move it, write elsewhere, or give --force to replace it",
             ),
         }

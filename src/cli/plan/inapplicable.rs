@@ -41,7 +41,6 @@ pub(super) fn refuse_inapplicable_flags(args: &Args, explores: bool) -> Result<(
             ("--state", !views.state.is_empty()),
             ("--min-percent", views.min_percent.is_some()),
             ("--full-names", views.full_names),
-            ("--cumulative", views.cumulative),
             ("--thread", !views.thread.is_empty()),
             ("--between", views.between.is_some()),
             ("--no-inlines", views.no_inlines),

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::text;
-use crate::base::finding::{Finding, Severity};
+use crate::base::finding::Finding;
 use crate::base::state::ByState;
 use crate::image::dwarf::Line;
 use crate::model::{RowId, Samples};
@@ -41,6 +41,8 @@ struct InlinedRecord<'m> {
     line: Option<u32>,
     self_samples: JsonNumber,
     total_samples: JsonNumber,
+    total_min: JsonNumber,
+    total_max: JsonNumber,
 }
 
 /// An object with a field for each state.
@@ -173,6 +175,8 @@ pub(crate) fn write(
         line: row.start().map(|line| line.number),
         self_samples: JsonNumber(row.self_samples),
         total_samples: JsonNumber(row.total_samples),
+        total_min: JsonNumber(row.bounds.least),
+        total_max: JsonNumber(row.bounds.most),
     });
     write_list("inlined", inlined, out)?;
 
@@ -193,10 +197,7 @@ pub(crate) fn write(
 
     let findings = findings.iter().map(|finding| FindingRecord {
         code: finding.code.into(),
-        severity: match finding.severity {
-            Severity::Note => "note",
-            Severity::Warning => "warning",
-        },
+        severity: finding.severity.into(),
         message: &finding.message,
     });
     write_list("findings", findings, out)?;

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::{Credits, attribute_to, functions, has_narrow_bins, reach_to_next, table};
 use crate::base::error::Error;
 use crate::base::ranges;
+use crate::base::ranges::overlaps;
 use crate::gmon::{Arc, Profile};
 use crate::gnu::{AnalysisOptions, Attributed};
-use crate::precise::shift::overlaps;
 use crate::precise::{self, Placement};
 use crate::program::table::{Call, Function, FunctionId, FunctionTable, Kind};
 

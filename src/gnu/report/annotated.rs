@@ -17,7 +17,7 @@ const MARGIN: usize = 16;
 const LAST_WORDS: &str = "   Average executions per line";
 const LISTING: Replaceable<'static> = Replaceable {
     flag: "-y",
-    name: "earlier listing",
+    name: "an earlier listing",
     is_one: &|bytes| bytes.trim_ascii_end().ends_with(LAST_WORDS.as_bytes()),
     accumulates: false,
 };

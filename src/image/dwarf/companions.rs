@@ -9,7 +9,8 @@ use gimli::{DwoId, Reader};
 use super::paths::PathParts;
 use super::units::headers_of;
 use super::{Dwarf, Slice, UnitRef};
-use crate::image::{Image, SourceSearch, path_from_bytes};
+use crate::base::paths::path_from_bytes;
+use crate::image::{Image, SourceSearch};
 
 /// Holds the result of the one search for a file.
 type CompanionSlot = OnceLock<Option<Box<Image>>>;
@@ -104,7 +105,10 @@ impl Image {
     /// `IMAGE.dwp`, also for a file named `IMAGE.debug`.
     fn package(&self) -> Option<&Self> {
         let found = self.companions.package.get_or_init(|| {
-            let paths = [Some(self.path.clone()), self.path.canonicalize().ok()];
+            let paths = [
+                Some(self.path.clone()),
+                dunce::canonicalize(&self.path).ok(),
+            ];
             let mut names = (paths.into_iter().flatten())
                 .flat_map(|path| [path.with_added_extension("dwp"), path.with_extension("dwp")]);
             names.find_map(|path| Self::found(&path)).map(Box::new)
@@ -146,7 +150,7 @@ impl Image {
     /// Tries the recorded path, then ever shorter ends of it in this file's folder and in the
     /// working folder.
     fn find_moved(&self, recorded: &[u8], is_it: impl Fn(&Self) -> bool) -> Option<Box<Self>> {
-        let real = self.path.canonicalize().ok();
+        let real = dunce::canonicalize(&self.path).ok();
         let folders = [
             self.path.parent(),
             real.as_deref().and_then(Path::parent),

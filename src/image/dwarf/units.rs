@@ -8,7 +8,8 @@ use gimli::{AttributeValue, DebugInfoOffset, UnitOffset};
 
 use super::companions::Split;
 use super::{DebugEntry, Dwarf, Slice, UnitRef};
-use crate::image::{Image, path_from_bytes};
+use crate::base::paths::path_from_bytes;
+use crate::image::Image;
 
 /// Where to look for the file that `dwz` makes several images share.
 #[derive(Clone, Copy)]

@@ -80,7 +80,8 @@ impl Ledger {
         }
     }
 
-    pub fn add(&mut self, model: &Samples<'_>) -> Result<(), Error> {
+    /// Gives the number of samples that count in the comparison.
+    pub fn add(&mut self, model: &Samples<'_>) -> Result<f64, Error> {
         let unit = self.unit.get_or_insert_with(|| model.unit().to_owned());
         if unit != model.unit() {
             let cause = format!("one profile is in {unit}, the other in {}", model.unit());
@@ -117,7 +118,7 @@ impl Ledger {
         let functions = (program.modules.iter()).flat_map(|(id, _)| program.functions(id));
         self.defined[usize::from(run >= self.base_runs)]
             .extend(functions.map(|it| symbol_hash(&it.name)));
-        Ok(())
+        Ok(model.total_samples)
     }
 
     /// Whether `account` is of a symbol that the programs of one side do not have.

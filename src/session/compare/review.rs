@@ -115,7 +115,7 @@ impl<'p> Review<'p> {
             ));
         }
         // Not even `--force` compares different units, so that is said first.
-        self.ledger.add(model)?;
+        let compared = self.ledger.add(model)?;
         refuse_unless(self.force, &mut refusals)?;
         refusals.iter().for_each(|it| self.warn("--diff", it));
 
@@ -124,7 +124,8 @@ impl<'p> Review<'p> {
             let cure = "make the run longer, or use --check to look for other causes";
             return Err(Error::new(ErrorKind::Profile, name, cause, cure));
         }
-        self.has_samples |= model.total_samples > 0.0;
+        // A target that only idled is an answer, but filters that keep only idle time are a mistake.
+        self.has_samples |= compared > 0.0 || !model.options.has_filters();
         if self.ledger.basis == Basis::Load && model.is_always_busy() {
             self.always_busy[usize::from(!is_base)].get_or_insert_with(|| name.to_owned());
         }
@@ -138,7 +139,8 @@ impl<'p> Review<'p> {
         let [judges_time, judges_calls] =
             [Gate::judges_time, Gate::judges_calls].map(|it| self.judges(it));
         if judges_time && !self.has_samples {
-            let cause = "the filters leave no samples, so there is nothing to check";
+            let cause =
+                "the filters leave no samples, or only idle ones, so there is nothing to check";
             return Err(Error::new(
                 ErrorKind::Usage,
                 "--fail-above",

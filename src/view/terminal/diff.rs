@@ -3,9 +3,10 @@
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, LAST, Tone};
-use super::text::{amount, bar, count, counted};
+use super::text::bar;
 use crate::base::numbers::{percent, tidy};
 use crate::model::diff::{Basis, Change, Diff};
+use crate::view::format::{amount, count, counted};
 
 const MOST_ROWS: usize = 20;
 /// Those within noise only fill the table up to this many.

@@ -17,6 +17,7 @@ use crate::base::unit::Unit;
 use crate::image::dwarf::Line;
 use crate::model::Samples;
 use crate::stacks::bounds::Bounds;
+use crate::view::format;
 use table::Tone;
 pub(crate) use text::wrap;
 
@@ -96,7 +97,7 @@ impl<'m, 'a> Page<'m, 'a> {
     /// `5.34 s (534 samples at 100 Hz)`, and what the filters took.
     fn whole(&self) -> String {
         let (model, samples) = (self.model, self.model.total_samples);
-        let counted = text::counted(samples.round() as u64, "sample");
+        let counted = format::counted(samples.round() as u64, "sample");
         let mut whole = match (model.known_rate(), model.unit()) {
             _ if samples == 0.0 => "no samples".to_owned(),
             (None, _) => counted,
@@ -136,7 +137,7 @@ impl<'m, 'a> Page<'m, 'a> {
     }
 
     fn time(&self, samples: f64) -> String {
-        text::amount(samples / self.model.rate(), self.model.unit())
+        format::amount(samples / self.model.rate(), self.model.unit())
     }
 
     /// The heading for a column of [`Self::time`].
@@ -150,14 +151,14 @@ impl<'m, 'a> Page<'m, 'a> {
 
     /// A share of the whole; blank for none, so that what matters stands out.
     fn share(&self, samples: f64) -> String {
-        text::percent(samples, self.model.total_samples)
+        format::percent(samples, self.model.total_samples)
     }
 
     /// Blank where the bounds confirm the estimate.
     fn range(&self, bounds: Bounds, estimate: f64) -> String {
         match bounds.confirm(estimate, self.model.total_samples) {
             true => String::new(),
-            false => text::range(bounds, self.model.total_samples),
+            false => format::range(bounds, self.model.total_samples),
         }
     }
 

@@ -3,9 +3,10 @@
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Source, Text};
 use super::table::{Cell, Tone};
-use super::text::{bar, count, wrap};
+use super::text::{bar, wrap};
 use crate::base::error::{Error, ErrorKind};
 use crate::model::stack_use::StackRow;
+use crate::view::format::count;
 use crate::view::tasks::{RowKind, STACK_HEADINGS, TaskReport, stack_figures, stack_notes};
 
 /// What the shares take of a line, with the indentation of a path.

@@ -1,4 +1,4 @@
-//! Numbers, bars and names as text of a known width.
+//! Bars and names as text of a known width.
 
 use std::borrow::Cow;
 
@@ -6,9 +6,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::base::numbers::ratio;
 use crate::base::sanitize::is_unprintable;
-use crate::base::unit::Unit;
 use crate::model::sites::Through;
-use crate::stacks::bounds::Bounds;
+use crate::view::format::count;
 
 const TAB_STOP: usize = 4;
 
@@ -80,36 +79,6 @@ pub(crate) fn wrap(text: &str, room: usize) -> Vec<String> {
     lines.map(Cow::into_owned).collect()
 }
 
-/// Blank for no part at all.
-pub(crate) fn percent(part: f64, whole: f64) -> String {
-    match crate::base::numbers::percent(part, whole) {
-        0.0 => String::new(),
-        ..0.05 => "<0.1%".to_owned(),
-        percent => format!("{percent:.1}%"),
-    }
-}
-
-/// Bounds as shares of `whole`, rounded outward: `3.1–45.0%`.
-pub(crate) fn range(bounds: Bounds, whole: f64) -> String {
-    let tenths = |samples| crate::base::numbers::tidy(1000.0 * ratio(samples, whole).min(1.0));
-    if bounds.confirm(bounds.least, whole) {
-        return format!("{:.1}%", tenths(bounds.least) / 10.0);
-    }
-    format!(
-        "{:.1}–{:.1}%",
-        tenths(bounds.least).floor() / 10.0,
-        tenths(bounds.most).ceil() / 10.0
-    )
-}
-
-/// With commas between thousands.
-pub(crate) fn count(count: u64) -> String {
-    let digits = count.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev();
-    let groups: Vec<_> = groups.map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
 /// Explains the mark that [`calls`] may give.
 pub(super) const SHARED_COUNTER: &str = "~ before a call count: the profiler counted neighbouring \
      call sites together, so the count is split evenly among them.";
@@ -118,39 +87,6 @@ pub(super) const SHARED_COUNTER: &str = "~ before a call count: the profiler cou
 pub(super) fn calls(through: Through) -> String {
     let mark = if through.shares_counter { "~" } else { "" };
     (through.calls).map_or(String::new(), |calls| format!("{mark}{}", count(calls)))
-}
-
-pub(crate) fn counted(number: u64, noun: &str) -> String {
-    let ending = if number == 1 { "" } else { "s" };
-    format!("{} {noun}{ending}", count(number))
-}
-
-/// To three digits, and with its unit if that is one of time.
-pub(crate) fn amount(value: f64, unit: &Unit) -> String {
-    if value == 0.0 {
-        return "0".to_owned();
-    }
-    if *unit != Unit::Seconds {
-        let is_whole = (value - value.round()).abs() < 1e-6 && value > 0.5;
-        return if is_whole {
-            count(value.round() as u64)
-        } else {
-            three_digits(value)
-        };
-    }
-    let scales = [(1.0, "s"), (1e3, "ms"), (1e6, "µs")];
-    let fits = |&(scale, _): &(f64, &str)| value * scale >= 0.9995;
-    let (scale, symbol) = scales.into_iter().find(fits).unwrap_or((1e9, "ns"));
-    format!("{} {symbol}", three_digits(value * scale))
-}
-
-fn three_digits(value: f64) -> String {
-    match value {
-        ..0.005 => "<0.01".to_owned(),
-        ..9.995 => format!("{value:.2}"),
-        ..99.95 => format!("{value:.1}"),
-        _ => count(value.round() as u64),
-    }
 }
 
 pub(super) const BAR_WIDTH: usize = 8;
@@ -165,16 +101,6 @@ pub(super) fn bar(part: f64, whole: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn amounts_have_three_digits_even_where_rounding_carries() {
-        let seconds = [1234.5, 9.996, 0.99996, 0.0412, 3.5e-6, 2e-10];
-        let expected = [
-            "1,235 s", "10.0 s", "1.00 s", "41.2 ms", "3.50 µs", "0.20 ns",
-        ];
-        assert_eq!(seconds.map(|value| amount(value, &Unit::Seconds)), expected);
-        assert_eq!([7.0, 2.5].map(|n| amount(n, &Unit::Samples)), ["7", "2.50"]);
-    }
 
     #[test]
     fn wrapping_keeps_flags_and_paths_whole() {

@@ -5,9 +5,9 @@ use unicode_width::UnicodeWidthStr;
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
-use super::text::{amount, count, counted};
 use crate::base::numbers::{ratio, tidy};
 use crate::base::unit::Unit;
+use crate::view::format::{amount, count, counted};
 use crate::view::timeline::{Axis, Timeline};
 
 /// Finer spans of time are no easier to read.

@@ -3,10 +3,11 @@
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, TableColumn, Tone};
-use super::text::{bar, count, cut_middle, percent};
+use super::text::{bar, cut_middle};
 use crate::base::state::{ByState, State};
 use crate::model::Row;
 use crate::modules::ModuleId;
+use crate::view::format::{count, percent};
 use crate::view::processes::Distribution;
 use crate::view::top::{NO_FILE, Ranking, Top, TopEntry};
 

@@ -5,11 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Page;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, LAST, Tone};
-use super::text::{SHARED_COUNTER, bar, calls, count, counted, percent};
+use super::text::{SHARED_COUNTER, bar, calls};
 use crate::model::diff::PATH_ARROW;
 use crate::model::sites::Through;
 use crate::model::tree::{CallingLine, Fold, Label, Limits, PathNode, Start, Tree};
 use crate::model::{RowId, Vertex, cycle_name, sum_of_calls};
+use crate::view::format::{count, counted, percent};
 
 /// Of the time of the tree's start, unless `--min-percent` is given.
 const DEFAULT_MIN_PERCENT: f64 = 0.5;

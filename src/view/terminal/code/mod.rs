@@ -5,8 +5,9 @@ mod rows;
 use super::Page;
 use super::table::ColumnKind::{Number, Source, Text};
 use super::table::Tone;
-use super::text::{SHARED_COUNTER, counted};
+use super::text::SHARED_COUNTER;
 use crate::view::code::{AnnotatedCode, Caveat, SourceLine};
+use crate::view::format::counted;
 use rows::{CodeRows, indent};
 
 /// A listing up to this long is shown whole, unless `--min-percent` is given.

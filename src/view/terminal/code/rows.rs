@@ -5,9 +5,10 @@ use crate::base::numbers::ratio;
 use crate::model::sites::{Outgoing, Through};
 use crate::stacks::bounds::Bounds;
 use crate::view::code::{AnnotatedCode, AnnotatedInstruction, SourceLine};
+use crate::view::format::{count, counted, percent};
 use crate::view::terminal::Page;
 use crate::view::terminal::table::{Cell, Tone};
-use crate::view::terminal::text::{BAR_WIDTH, bar, calls, count, counted, percent, printable};
+use crate::view::terminal::text::{BAR_WIDTH, bar, calls, printable};
 
 const DEEPEST_INDENT: usize = 8;
 const MOST_CALLEES: usize = 4;

@@ -1,4 +1,4 @@
-// Numbers and names as text. Numbers are written as `view::terminal::text` writes them.
+// Numbers and names as text. Numbers are written as `view::format` writes them.
 
 /** A smaller fraction of the whole does not show in a percentage with one decimal. */
 export const INVISIBLE = 0.0005;

@@ -1,4 +1,4 @@
-// The stacks as `samples::stacks` has them: a graph in which every path from the root is one.
+// The stacks as `src/stacks/` has them: a graph in which every path from the root is one.
 
 /** @import { Bounds, GraphData } from "./types.js" */
 

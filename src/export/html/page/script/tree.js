@@ -1,4 +1,4 @@
-// Call paths, unfolded on demand as `samples::tree` does: the nodes of each function are merged.
+// Call paths, unfolded on demand as `model::tree` does: the nodes of each function are merged.
 
 import { ROUNDING, atMost, exactly, ofFraction, sum, total } from "./bounds.js";
 import { percent, range, ratio, tidy } from "./format.js";

@@ -174,7 +174,7 @@ export type Edge = [
   isInferred: boolean,
 ];
 
-/** `samples::stacks`, in columns. Node 0 is the root, and a node comes after all its callers. */
+/** `Stacks`, in columns. Node 0 is the root, and a node comes after all its callers. */
 export interface GraphData {
   /** For each node: the id of its function or cycle, and its own samples. */
   ids: number[];
