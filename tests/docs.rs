@@ -16,6 +16,13 @@ fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(root().join(path)).unwrap()
 }
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(root().join("docs")).unwrap();
+    let files = files.map(|entry| entry.unwrap().path());
+    let pages = files.filter(|file| file.extension().is_some_and(|ending| ending == "md"));
+    pages.chain([root().join("README.md")])
+}
+
 /// Every spelling that `--help` lists.
 fn flags() -> Vec<String> {
     let listed = Regex::new(r"(?m)^ {2,6}(-\w)?(?:, )?(--[a-z-]+)?").unwrap();
@@ -65,12 +72,8 @@ fn the_compatibility_page_has_a_row_for_every_gnu_flag() {
 /// In a `console` block, `$ [NAME=VALUE] rgprof ARGS` is followed by its output. A line of `...` skips lines.
 #[test]
 fn examples_are_real_output() {
-    let pages = fs::read_dir(root().join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pages = pages.filter(|page| page.extension().is_some_and(|ending| ending == "md"));
     let mut checked = 0;
-    for page in pages.chain([root().join("README.md")]) {
+    for page in pages() {
         let text = read(&page);
         let blocks = text
             .split("```console")
@@ -114,4 +117,31 @@ fn shows(shown: &str, output: &str) -> bool {
     Regex::new(&format!("^{pattern}$"))
         .unwrap()
         .is_match(&output.replace('\\', if cfg!(windows) { "/" } else { "\\" }))
+}
+
+/// The anchors of a page's headings, as GitHub makes them.
+fn anchors(text: &str) -> Vec<String> {
+    let headings = text.lines().filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let title = heading.trim_start_matches('#').trim().to_lowercase();
+        let kept = title.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
+        kept.replace(' ', "-")
+    };
+    headings.map(anchor).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    for page in pages().chain([root().join("CHANGELOG.md")]) {
+        for found in link.captures_iter(&read(&page)) {
+            let target = match &found[1] {
+                "" => page.clone(),
+                file => page.with_file_name(file),
+            };
+            let has_anchor = |anchor: regex::Match| anchors(&read(&target)).contains(&anchor.as_str().into());
+            let is_there = target.exists() && found.get(2).is_none_or(has_anchor);
+            assert!(is_there, "{page:?}: {}", &found[0]);
+        }
+    }
 }

@@ -34,6 +34,11 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable
       - run: scripts/make-archive
+      - name: Check the Windows program that is released
+        if: runner.os == 'Windows'
+        run: |
+          choco install qemu --yes --no-progress
+          PATH="$PATH:/c/Program Files/qemu" python -X utf8 scripts/check-windows target/release/rgprof.exe
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
