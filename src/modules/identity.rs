@@ -11,6 +11,22 @@ use crate::image::arch::Family;
 /// perf and simpleperf cut or pad every build id to this many bytes.
 const STORED_ID_LENGTH: usize = 20;
 
+/// The path of the one module that stands for all memory without a file.
+pub(crate) const ANONYMOUS: &str = "[anonymous]";
+/// The names that Linux gives to such memory start with one of these.
+const ANONYMOUS_PREFIXES: [&str; 8] = [
+    "//anon",
+    "/anon_hugepage",
+    "/dev/zero",
+    "/memfd:",
+    "/SYSV",
+    "[anon",
+    "[heap",
+    "[stack",
+];
+/// Linux puts this after the path of a mapped file that has been deleted.
+const DELETED: &str = " (deleted)";
+
 /// A file as a recording or a target names it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Identity {
@@ -70,6 +86,21 @@ impl Identity {
     pub fn nowhere() -> Self {
         Self {
             path: "[unknown]".to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// What Linux means by the name that it gives to a mapping.
+    pub fn of_mapping(name: &str) -> Self {
+        let is_file = !is_anonymous(name);
+        Self {
+            path: if is_file {
+                mapped_path(name)
+            } else {
+                ANONYMOUS
+            }
+            .to_owned(),
+            was_replaced: is_file && name.ends_with(DELETED),
             ..Self::default()
         }
     }
@@ -135,6 +166,22 @@ impl Identity {
     }
 }
 
+/// Whether a mapping of this name has no file behind it.
+pub(crate) fn is_anonymous(name: &str) -> bool {
+    name.is_empty() || ANONYMOUS_PREFIXES.iter().any(|it| name.starts_with(it))
+}
+
+/// The path in the name of a mapping, whether or not its file has been deleted.
+pub(crate) fn mapped_path(name: &str) -> &str {
+    name.strip_suffix(DELETED).unwrap_or(name)
+}
+
+/// Whether the file is named like `libc.so` or `libc.so.6`. A program such as `my.solver` is not.
+pub(crate) fn is_shared_library(path: &str) -> bool {
+    let name = file_name(mapped_path(path));
+    name.split('.').skip(1).any(|it| it == "so")
+}
+
 /// Whether a loader could have mapped these bytes of `image` as code. It maps a segment in whole
 /// pages, but starts with the first one at the length of them all.
 fn could_map(image: &Image, mapped: &Range<u64>) -> bool {
@@ -161,4 +208,41 @@ pub(super) fn significant(id: &[u8]) -> &[u8] {
     let id = id.get(..STORED_ID_LENGTH).unwrap_or(id);
     let last = id.iter().rposition(|&byte| byte != 0);
     &id[..last.map_or(0, |last| last + 1)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_has_so_as_a_whole_part_of_its_name() {
+        for path in [
+            "libc.so",
+            "/lib/libc.so.6",
+            "/a.so (deleted)",
+            "a.apk!/lib/b.so",
+        ] {
+            assert!(is_shared_library(path), "{path}");
+        }
+        for path in ["my.solver", "so", "/opt/a.so.d/program", "also.sorted"] {
+            assert!(!is_shared_library(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn the_name_of_a_mapping_gives_its_file_if_it_has_one() {
+        for name in [
+            "",
+            "//anon",
+            "[heap]",
+            "/memfd:jit (deleted)",
+            "/dev/zero (deleted)",
+        ] {
+            let found = Identity::of_mapping(name);
+            assert_eq!((&*found.path, found.was_replaced), (ANONYMOUS, false));
+        }
+        let found = Identity::of_mapping("/bin/a (deleted)");
+        assert_eq!((&*found.path, found.was_replaced), ("/bin/a", true));
+        assert_eq!(Identity::of_mapping("[vdso]").path, "[vdso]");
+    }
 }

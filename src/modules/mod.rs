@@ -16,7 +16,9 @@ use crate::base::ids::index;
 use crate::base::names::base_name;
 use crate::image::{Image, archive};
 use catalog::{Catalog, Key};
-pub(crate) use identity::{Identity, MachineHint, code_checksum};
+pub(crate) use identity::{
+    ANONYMOUS, Identity, MachineHint, code_checksum, is_anonymous, is_shared_library, mapped_path,
+};
 
 index! {
     /// One of the [`Modules`].
@@ -143,7 +145,8 @@ impl Modules {
             _ if has_path && base_name(name) != name => module.path == name,
             rest => rest.is_some_and(|it| {
                 it.is_empty()
-                    || it.starts_with(".so")
+                    || it == ".so"
+                    || it.starts_with(".so.")
                     || name.ends_with(".so") && it.starts_with('.')
             }),
         };

@@ -6,7 +6,7 @@ use super::waiting::{SystemCall, place_in_image};
 use super::{Classifier, Moment, names};
 use crate::base::finding::FindingCode;
 use crate::base::state::State;
-use crate::modules::{Address, ModuleId, Modules};
+use crate::modules::{Address, ModuleId, Modules, is_shared_library};
 use crate::recording::{Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers};
 use crate::unwind::WORTH_A_NOTE;
 
@@ -158,7 +158,7 @@ fn is_of_process(recording: &Recording, classifier: &mut Classifier, modules: &M
         .filter_map(|it| it.1.address());
     !recording.threads.iter().any(is_of_board)
         && addresses.any(|at| {
-            modules[at.module].name().contains(".so")
+            is_shared_library(&modules[at.module].path)
                 || classifier.is_named(at, names::starts_a_process, modules)
         })
 }

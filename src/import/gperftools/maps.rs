@@ -9,7 +9,7 @@ use crate::base::ranges;
 use crate::base::target::WordSize;
 use crate::import::budget::{Budget, ENTRY};
 use crate::import::fault::Fault;
-use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules};
+use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, is_shared_library};
 
 /// A line of `/proc/self/maps`, or the short form `START-END: PATH`.
 const MAPPING: &str = r"(?x) ^\s* (?<start>[[:xdigit:]]+) - (?<end>[[:xdigit:]]+)
@@ -84,10 +84,9 @@ impl Maps {
     /// Makes the program the main module, unless the user has named one, and matches the images
     /// that were named even if they have no samples.
     pub fn find_program(&mut self, modules: &mut Modules) {
-        let is_library = |name: &str| name.split('.').skip(1).any(|it| it == "so");
         // The program may have been renamed, but a library cannot stand for it.
-        let is_main = modules.main().is_none_or(|it| !is_library(it.name()));
-        let is_program = |it: &Identity| !it.path.starts_with('[') && !is_library(it.name());
+        let is_main = modules.main().is_none_or(|it| !is_shared_library(&it.path));
+        let is_program = |it: &Identity| !it.path.starts_with('[') && !is_shared_library(&it.path);
         match self.list.iter_mut().find(|it| is_program(&it.file)) {
             Some(program) => {
                 program.file.is_main = is_main;
@@ -130,20 +129,11 @@ impl Mapping {
 }
 
 fn identity(path: &str, word: WordSize) -> Identity {
-    let deleted = path.strip_suffix(" (deleted)");
-    let is_anonymous = path.is_empty() || path.starts_with("/memfd:") || path.starts_with("[anon");
     Identity {
-        path: if is_anonymous {
-            "[anonymous]"
-        } else {
-            deleted.unwrap_or(path)
-        }
-        .to_owned(),
-        was_replaced: deleted.is_some(),
         machine: MachineHint {
             family: None,
             is_64: Some(word == WordSize::Bits64),
         },
-        ..Identity::default()
+        ..Identity::of_mapping(path)
     }
 }

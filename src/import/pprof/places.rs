@@ -77,8 +77,12 @@ impl LocationReader<'_> {
                 .mapping
                 .first()
                 .is_some_and(|it| it.filename == mapping.filename);
+            let file = match path {
+                // Here an empty name says only that the file is unknown.
+                "" => Identity::nowhere(),
+                name => Identity::of_mapping(name),
+            };
             let id = self.modules.locate(&Identity {
-                path: if path.is_empty() { "[unknown]" } else { path }.to_owned(),
                 build_id: build_id.filter(|id| !id.is_empty()),
                 checksum: stored.and_then(|it| it.checksum),
                 // Only we keep a checksum by which a file of another name could be held to it.
@@ -88,7 +92,7 @@ impl LocationReader<'_> {
                     family: None,
                     is_64: (mapping.memory_start > u32::MAX.into()).then_some(true),
                 },
-                ..Identity::default()
+                ..file
             });
             self.mappings.insert(mapping.id, (mapping, id));
             let module = &mut self.modules[id];
@@ -165,14 +169,12 @@ impl LocationReader<'_> {
 
     /// Frames that are only names, as an interpreter's are, get a module and addresses of their own.
     fn without_address(&mut self, frames: Vec<StatedFrame>) -> Address {
-        let path = if frames.is_empty() {
-            "[unknown]"
-        } else {
-            "[named]"
-        };
-        let module = self.modules.locate(&Identity {
-            path: path.to_owned(),
-            ..Identity::default()
+        let module = self.modules.locate(&match frames.is_empty() {
+            true => Identity::nowhere(),
+            false => Identity {
+                path: "[named]".to_owned(),
+                ..Identity::default()
+            },
         });
         let stated = &mut self.modules[module].frames;
         let offset = stated.len() as u64;

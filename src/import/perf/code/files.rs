@@ -8,24 +8,14 @@ use rustc_hash::FxHashMap;
 use super::host::ThisMachine;
 use super::mappings::Inode;
 use super::{generated, java};
-use crate::base::names::base_name;
 use crate::image::Image;
 use crate::import::perf::format::embedded::{EmbeddedFile, EmbeddedFiles};
 use crate::import::perf::format::header::Header;
 use crate::import::perf::tasks::{Mapping, Process};
-use crate::modules::{Address, Identity, MachineHint, ModuleId, Modules, address_in};
-
-/// How the names of mappings start that have no file behind them.
-const ANONYMOUS: [&str; 8] = [
-    "//anon",
-    "/anon_hugepage",
-    "/dev/zero",
-    "/memfd:",
-    "/SYSV",
-    "[anon",
-    "[heap",
-    "[stack",
-];
+use crate::modules::{
+    Address, Identity, MachineHint, ModuleId, Modules, address_in, is_anonymous, is_shared_library,
+    mapped_path,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct FileId(usize);
@@ -126,7 +116,7 @@ impl Files {
         match embedded.filter(|it| !it.symbols.is_empty()) {
             _ if seen.is_jit => Content::CompiledJava,
             Some(embedded) => java::content_of(embedded).unwrap_or(Content::Native),
-            None if ANONYMOUS.iter().any(|it| seen.path.starts_with(it)) => Content::Anonymous,
+            None if is_anonymous(&seen.path) => Content::Anonymous,
             None => Content::Native,
         }
     }
@@ -142,7 +132,7 @@ impl Files {
 
     /// The libraries of a process. Those that no stack has passed through yet come last.
     pub fn libraries(&self, process: &Process) -> Vec<FileId> {
-        let is_library = |id: &FileId| base_name(&self.list[id.0].seen.path).contains(".so");
+        let is_library = |id: &FileId| is_shared_library(&self.list[id.0].seen.path);
         let mut libraries = Vec::from_iter(process.space.files().filter(is_library));
         libraries.sort_by_key(|it| (self.list[it.0].found.is_none(), it.0));
         libraries.dedup();
@@ -152,8 +142,10 @@ impl Files {
     /// Whether it could be a program, rather than a library or data.
     pub fn may_be_program(&self, id: FileId) -> bool {
         let identity = self.identity(id);
-        let is_library = |part| matches!(part, "so" | "oat" | "odex" | "apk" | "jar");
-        identity.path.starts_with('/') && !identity.name().split('.').skip(1).any(is_library)
+        let is_of_java = |part| matches!(part, "oat" | "odex" | "apk" | "jar");
+        identity.path.starts_with('/')
+            && !is_shared_library(&identity.path)
+            && !identity.name().split('.').skip(1).any(is_of_java)
     }
 
     /// `Err` if the mapping's file must be [found](Self::find) first.
@@ -216,16 +208,16 @@ impl Files {
         let file = &self.list[id.0].seen;
         match self.content(id) {
             _ if file.is_jit => return generated::identity(),
-            Content::Anonymous => return generated::unnamed(),
+            Content::Anonymous => return Identity::of_mapping(&file.path),
             _ => {}
         }
-        let path = file.path.strip_suffix(" (deleted)").unwrap_or(&file.path);
+        let path = mapped_path(&file.path);
         let build_id = file.build_id.as_ref().or(self.build_ids.get(&file.path));
         let embedded = self.embedded.get(&file.path);
         // A 64-bit process has its libraries above 4 GiB, but perhaps not its program.
         let is_64 = match file.address > u32::MAX.into() {
             true => Some(true),
-            false => (file.inode.is_some() && base_name(path).contains(".so")).then_some(false),
+            false => (file.inode.is_some() && is_shared_library(path)).then_some(false),
         };
         Identity {
             machine: MachineHint {

@@ -13,11 +13,10 @@ use crate::base::ranges;
 use crate::base::wording::percent;
 use crate::import::perf::format::embedded::EmbeddedFiles;
 use crate::import::perf::tasks::Process;
-use crate::modules::{Address, Identity, Modules};
+use crate::modules::{ANONYMOUS, Address, Identity, Modules};
 
 /// Where runtimes write their lists.
 const USUAL_FOLDER: &str = "/tmp";
-const UNNAMED: &str = "[anonymous]";
 const MATERIAL_SHARE: f64 = 0.05;
 
 pub(super) struct Generated {
@@ -44,17 +43,9 @@ pub(super) fn identity() -> Identity {
     }
 }
 
-/// That of the rest.
-pub(super) fn unnamed() -> Identity {
-    Identity {
-        path: UNNAMED.to_owned(),
-        ..Identity::default()
-    }
-}
-
 /// `time-elsewhere`. `samples` has the number of each module's own.
 pub(super) fn finding(samples: &[u64], modules: &Modules) -> Option<Finding> {
-    let (module, _) = modules.iter().find(|(_, it)| it.path == UNNAMED)?;
+    let (module, _) = modules.iter().find(|(_, it)| it.path == ANONYMOUS)?;
     let (unnamed, all) = (
         *samples.get(module.index())? as f64,
         samples.iter().sum::<u64>() as f64,

@@ -14,6 +14,10 @@ const IS_DATA: u16 = 1 << 13;
 const HAS_BUILD_ID: u16 = 1 << 14;
 
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only Linux compares devices")
+)]
 pub(super) struct Inode {
     /// Those of its device.
     pub major: u32,
