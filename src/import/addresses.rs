@@ -105,7 +105,7 @@ fn add_samples(
         recording.add(Sample {
             stack,
             thread,
-            count: count.try_into().unwrap_or(u32::MAX),
+            count,
             weight: count as f64,
             ..Sample::default()
         });

@@ -62,7 +62,7 @@ impl Samples<'_> {
             return 0.0;
         };
         let square =
-            |(sample, samples): (&Sample, f64)| samples * samples / f64::from(sample.count.max(1));
+            |(sample, samples): (&Sample, f64)| samples * samples / sample.count.max(1) as f64;
         let squares: f64 = measured.samples(&self.options.states).map(square).sum();
         (ratio(squares, self.total_samples) - 1.0).max(0.0)
     }

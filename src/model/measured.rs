@@ -100,7 +100,7 @@ impl<'a> Measured<'a> {
     }
 
     pub fn weigh(&self, sample: &Sample) -> f64 {
-        (self.scale).map_or(sample.count.into(), |scale| tidy(sample.weight * scale))
+        (self.scale).map_or(sample.count as f64, |scale| tidy(sample.weight * scale))
     }
 
     /// What the filters keep of each state.

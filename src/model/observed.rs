@@ -107,7 +107,7 @@ pub(crate) fn samples_per_weight(recording: &Recording) -> Option<f64> {
     let has_on_core = recording.on_core().next().is_some();
     let samples = (recording.samples.iter()).filter(|it| it.is_waiting != has_on_core);
     let (count, weight) = samples.fold((0.0, 0.0), |sum, it| {
-        (sum.0 + f64::from(it.count), sum.1 + it.weight)
+        (sum.0 + it.count as f64, sum.1 + it.weight)
     });
     Some(crate::base::numbers::tidy(count / weight)).filter(|ratio| ratio.is_normal())
 }

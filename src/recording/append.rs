@@ -130,7 +130,7 @@ impl Recording {
         for event in events {
             match self.events.iter_mut().find(|it| it.name == event.name) {
                 Some(known) => {
-                    known.samples += event.samples;
+                    known.samples = known.samples.saturating_add(event.samples);
                     known.is_shown |= event.is_shown;
                 }
                 None => self.events.push(event),

@@ -30,9 +30,7 @@ fn merge(samples: &mut Vec<Sample>, wanted: usize) {
     samples.sort_unstable_by(|a, b| owner(a).cmp(&owner(b)).then(a.time.total_cmp(&b.time)));
     let length = samples.iter().fold(1e-6, |last, it| it.time.max(last));
     let belong_together = |a: &Sample, b: &Sample, width: f64| {
-        owner(a) == owner(b)
-            && (a.time / width).floor() == (b.time / width).floor()
-            && a.count.checked_add(b.count).is_some()
+        owner(a) == owner(b) && (a.time / width).floor() == (b.time / width).floor()
     };
     let left = |width| {
         samples
@@ -46,9 +44,9 @@ fn merge(samples: &mut Vec<Sample>, wanted: usize) {
     samples.dedup_by(|next, kept| {
         let is_merged = belong_together(kept, next, width);
         if is_merged {
-            kept.count += next.count;
+            kept.count = kept.count.saturating_add(next.count);
             kept.weight += next.weight;
-            let share = f64::from(next.count) / f64::from(kept.count.max(1));
+            let share = next.count as f64 / kept.count.max(1) as f64;
             kept.time += (next.time - kept.time) * share;
         }
         is_merged
@@ -60,6 +58,11 @@ fn merge(samples: &mut Vec<Sample>, wanted: usize) {
 mod tests {
     use super::*;
     use crate::recording::StackId;
+
+    #[test]
+    fn a_sample_stays_small() {
+        assert!(size_of::<Sample>() <= 40);
+    }
 
     #[test]
     fn merging_keeps_each_stacks_weight_and_the_phase_it_ran_in() {
@@ -82,6 +85,6 @@ mod tests {
             let sum = &mut sums[sample.stack.0 as usize];
             *sum = (sum.0 + sample.count, sum.1 + sample.weight);
         }
-        assert_eq!(sums, [(total / 16, f64::from(total / 32)); 16]);
+        assert_eq!(sums, [(u64::from(total / 16), f64::from(total / 32)); 16]);
     }
 }

@@ -99,7 +99,7 @@ pub(crate) struct Sample {
     pub is_waiting: bool,
     /// Why, if its kernel said.
     pub wait: Option<WaitId>,
-    pub count: u32,
+    pub count: u64,
     /// What they stand for together, in [`Recording::unit`].
     pub weight: f64,
     /// Seconds since the start; 0 in a recording that has no time.
@@ -179,7 +179,7 @@ impl Recording {
     fn count_of<'s>(&self, samples: impl Iterator<Item = &'s Sample>) -> u64 {
         match self.resolution {
             Some(each) => (samples.map(|it| it.weight).sum::<f64>() * each).round() as u64,
-            None => samples.map(|it| u64::from(it.count)).sum(),
+            None => samples.map(|it| it.count).fold(0, u64::saturating_add),
         }
     }
 

@@ -1,13 +1,15 @@
 //! What a kernel tells of its tasks besides their stacks: why they wait, and how full their stacks are.
 //! A thread is a position in [`Recording::threads`](super::Recording::threads).
 
-use super::StackId;
-use crate::base::ids::index;
+use std::num::NonZeroU32;
+use std::ops::Index;
 
-index! {
-    /// An entry of [`Recording::waits`](super::Recording::waits).
-    WaitId
-}
+use super::StackId;
+
+/// An entry of [`Recording::waits`](super::Recording::waits). It counts from one, so that an
+/// `Option` of it takes only four bytes of each sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct WaitId(NonZeroU32);
 
 /// Why a task was on no core.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +48,24 @@ pub(crate) struct DeepestSample {
     pub stack: StackId,
     /// The bytes of each of its entries, innermost first.
     pub frames: Vec<u64>,
+}
+
+impl WaitId {
+    pub fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+impl Index<WaitId> for Vec<Wait> {
+    type Output = Wait;
+
+    fn index(&self, id: WaitId) -> &Wait {
+        &self[id.index()]
+    }
 }
 
 impl Wait {

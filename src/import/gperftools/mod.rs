@@ -65,7 +65,7 @@ pub(super) fn read(
         if let Some(stack) = recording.stacks.add(entries.into_iter().rev()) {
             recording.add(Sample {
                 stack,
-                count: record.count.try_into().unwrap_or(u32::MAX),
+                count: record.count,
                 weight,
                 ..Sample::default()
             });

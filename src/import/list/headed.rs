@@ -9,11 +9,9 @@ const NAME_THE_COLUMNS: &str = "use the heading PC for addresses, LR for their c
      for counts, and remove other columns";
 
 /// The words that give a column its role. The first role that fits is taken.
-const WORDS: [(Role, &[&str]); 6] = [
-    (
-        Role::Remark,
-        &["percent", "percentage", "pct", "share", "time", "timestamp"],
-    ),
+const WORDS: [(Role, &[&str]); 7] = [
+    (Role::Share, &["percent", "percentage", "pct", "share"]),
+    (Role::Remark, &["time", "timestamp"]),
     (Role::LinkRegister, &["lr", "ra", "link"]),
     (Role::Caller, &["caller", "return", "frame"]),
     (
@@ -49,6 +47,8 @@ enum Role {
     Caller,
     LinkRegister,
     Count,
+    /// A percentage, which cannot stand for a count.
+    Share,
     Remark,
     Unknown,
 }
@@ -128,6 +128,8 @@ impl Heading {
             number::address(cell(at)).ok_or_else(|| flaw(at, cause(), super::MEND_THE_LINE))
         };
         let mut row = ListRow::at(address(self.address)?);
+        // Without counts each row is one sample, which other numbers in it may contradict.
+        let may_weigh = |at| !self.roles.contains(&Role::Count) && number::is_numeric(cell(at));
         for (at, role) in self.roles.iter().enumerate() {
             match role {
                 Role::Caller | Role::LinkRegister if cell(at).is_empty() => {}
@@ -138,9 +140,13 @@ impl Heading {
                     row.stack.count = (number::count(cell(at), self.delimiter))
                         .ok_or_else(|| flaw(at, cause(), super::MEND_THE_LINE))?;
                 }
-                Role::Unknown
-                    if !self.roles.contains(&Role::Count) && number::is_numeric(cell(at)) =>
-                {
+                Role::Share if may_weigh(at) => {
+                    let name = &self.names[at];
+                    let cause = format!("the numbers under `{name}` are shares, not counts");
+                    let cure = "add a column with each row's number of samples, and head it Count";
+                    return Err(flaw(at, cause, cure));
+                }
+                Role::Unknown if may_weigh(at) => {
                     let cause = format!("the numbers under `{}` may be counts", self.names[at]);
                     return Err(flaw(at, cause, NAME_THE_COLUMNS));
                 }

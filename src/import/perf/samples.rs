@@ -72,7 +72,7 @@ impl<'m> Samples<'m> {
             core: self.cores.of(stamp.cpu, stamp.tid),
             is_waiting: false,
             wait: None,
-            count: share.count,
+            count: share.count.into(),
             weight,
             time: stamp.moment.map_or(0.0, |it| self.clock.at(it)),
         };

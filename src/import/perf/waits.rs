@@ -88,7 +88,7 @@ impl Waits {
         for piece in 0..pieces {
             to.add(Sample {
                 is_waiting: true,
-                count: u32::from(piece == 0),
+                count: u64::from(piece == 0),
                 weight: wait.weight / f64::from(pieces),
                 time: during.start + length * (f64::from(piece) + 0.5) / f64::from(pieces),
                 ..wait

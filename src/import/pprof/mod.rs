@@ -165,7 +165,7 @@ pub(super) fn read(
 /// The recorder puts a sample in the middle of the time that it stands for.
 fn end_of_samples(recording: &Recording) -> f64 {
     let samples = recording.samples.iter();
-    let ends = samples.map(|it| it.time + it.weight / f64::from(it.count.max(1)) / 2.0);
+    let ends = samples.map(|it| it.time + it.weight / it.count.max(1) as f64 / 2.0);
     ends.fold(0.0, f64::max)
 }
 

@@ -113,12 +113,12 @@ impl Columns {
     }
 
     /// Gives a sample's count and weight, and counts it for each event of which it has some.
-    pub fn read(&mut self, values: &[i64]) -> Option<(u32, f64)> {
+    pub fn read(&mut self, values: &[i64]) -> Option<(u64, f64)> {
         let shown = self.count_and_weight(values);
         let count = shown.map_or(1, |(count, _)| count.max(1));
         for (at, event) in (self.events.iter_mut()).take_while(|it| it.0 < values.len()) {
             if values.get(*at) != Some(&0) {
-                event.samples += u64::from(count);
+                event.samples = event.samples.saturating_add(count);
             }
         }
         shown
@@ -128,7 +128,7 @@ impl Columns {
         self.events.into_iter().map(|(_, event)| event).collect()
     }
 
-    fn count_and_weight(&self, values: &[i64]) -> Option<(u32, f64)> {
+    fn count_and_weight(&self, values: &[i64]) -> Option<(u64, f64)> {
         let weight = *values.get(self.weight)?;
         let count = match self.count {
             Count::Column(column) => *values.get(column)?,
@@ -136,7 +136,7 @@ impl Columns {
             Count::Period(period) => (weight.saturating_add(period / 2) / period).max(1),
             Count::Unknown => 1,
         };
-        let count = u32::try_from(count.max(0)).unwrap_or(u32::MAX);
+        let count = u64::try_from(count).unwrap_or(0);
         Some((count, weight as f64 / self.divisor))
     }
 }

@@ -160,3 +160,10 @@ fn a_rate_above_any_tick_is_doubted() {
     assert!(found.message(FindingCode::BadRate).contains("4000 Hz"));
     assert_eq!(found.recording.findings[0].severity, Severity::Warning);
 }
+
+#[test]
+fn counts_beyond_32_bits_stay_whole() {
+    let bytes = profile(&[(20_000_000_000, &in_library())], &maps());
+    let found = read(&bytes, modules("", &[]));
+    assert_eq!(found.recording.count(), 20_000_000_000);
+}

@@ -265,3 +265,24 @@ fn a_line_with_a_prefix_and_no_digits_is_no_sample() {
     let found = try_read(b"0xXX=X0\n", modules("testdata/firmware/image", &[]), false);
     assert!(!matches!(found, Ok(Some(_))));
 }
+
+#[test]
+fn shares_without_counts_are_refused() {
+    let (a, b) = places();
+    for name in ["Percent", "Samples %", "Time (%)", "share"] {
+        let text = format!("PC,{name}\n{a:#x},95.0\n{b:#x},5.0\n");
+        let found = refusal(text.as_bytes(), image());
+        assert!(found.contains(&format!("`{name}` are shares")), "{found}");
+    }
+}
+
+#[test]
+fn counts_beyond_32_bits_stay_whole() {
+    let (a, b) = places();
+    let count = |first: u64| {
+        let text = format!("PC,Count\n{a:#x},{first}\n{b:#x},5000000000\n");
+        read(text.as_bytes(), image()).recording.count()
+    };
+    assert_eq!(count(20_000_000_000), 25_000_000_000);
+    assert_eq!(count(u64::MAX), u64::MAX);
+}

@@ -44,7 +44,7 @@ fn firmware() -> Read {
         recording.add(Sample {
             stack,
             thread: index % 2,
-            count: index + 1,
+            count: u64::from(index) + 1,
             weight: f64::from(index) / 8.0,
             time: f64::from(index) / 4.0,
             ..Sample::default()
@@ -220,6 +220,13 @@ fn another_tools_profile_gives_its_time_else_its_samples() {
             0.5,
         ),
         (&[samples, calls], &[5, 70], "samples", 5, 5.0),
+        (
+            &[samples],
+            &[20_000_000_000],
+            "samples",
+            20_000_000_000,
+            2e10,
+        ),
         (
             &[("objects", "count"), ("space", "bytes")],
             &[2, 64],

@@ -81,7 +81,7 @@ fn a_wait_lasts_from_the_sample_of_a_switch_until_the_thread_is_back() {
         (SWITCHES, "cs/period=1/"),
     ] {
         let found = by_default(&sleeper(CLOCK, event, name));
-        assert_eq!(waits(&found).map(|it| it.count).sum::<u32>(), 1);
+        assert_eq!(waits(&found).map(|it| it.count).sum::<u64>(), 1);
         let parts = [0.0..0.01, 0.01..0.035, 0.035..0.11, 0.11..1.0];
         assert_eq!(parts.map(|it| waited(&found, it)), [0.0, 25.0, 75.0, 0.0]);
         assert_times(found, &[("app;app", 2.0)], &[("app;sleep", 100.0)]);

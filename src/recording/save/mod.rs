@@ -103,14 +103,14 @@ impl RecordingWriter {
         writer.write_tables(&mut self.tables)?;
         for sample in part.samples {
             let weight = (sample.weight * self.weight_scale).round() as i64;
-            let values = vec![sample.count.into(), weight];
+            let values = vec![sample.count.try_into().unwrap_or(i64::MAX), weight];
             let mut labels = self.labels[sample.thread as usize].clone();
             labels.push(states[part.recording.state_of(sample) as usize]);
             labels.push(time.holding((sample.time * 1e9).round() as i64));
             if part.recording.cores > 0 {
                 labels.push(core.holding(i64::from(sample.core) + 1));
             }
-            labels.extend(sample.wait.map(|it| wait.holding(i64::from(it.0) + 1)));
+            labels.extend(sample.wait.map(|it| wait.holding(it.index() as i64 + 1)));
             writer.write_sample(self.stack(sample.stack), values, labels)?;
         }
         self.has_started = true;
