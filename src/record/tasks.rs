@@ -143,7 +143,7 @@ impl Tasks {
         if earlier == namesakes.len() {
             namesakes.push(block);
         }
-        let thread = Thread {
+        let mut thread = Thread {
             name,
             id: identity.id.or((earlier > 0).then_some(earlier as u64 + 1)),
             process: None,
@@ -153,6 +153,10 @@ impl Tasks {
                 State::Running
             },
         };
+        // A core has no id, so an id keeps a task that is named like one from being taken for it.
+        if thread.core().is_some() {
+            thread.id = Some(1);
+        }
         Task {
             block,
             thread,

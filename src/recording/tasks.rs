@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::ops::Index;
 
 use super::StackId;
+use crate::base::numbers::ratio;
 
 /// An entry of [`Recording::waits`](super::Recording::waits). It counts from one, so that an
 /// `Option` of it takes only four bytes of each sample.
@@ -89,15 +90,47 @@ impl StackUse {
         self.sampled().max(self.marked)
     }
 
-    /// Adds what was found later. A stack of another size is another stack, and replaces this one.
-    pub fn add(&mut self, later: Self) {
-        if later.size.is_some() && later.size != self.size {
-            *self = later;
+    /// Adds what another recording found. Stacks of different sizes cannot be merged, so the
+    /// fuller one is kept.
+    pub fn add(&mut self, other: Self) {
+        if self.size.zip(other.size).is_some_and(|(a, b)| a != b) {
+            if (other.share(), other.most()) > (self.share(), self.most()) {
+                *self = other;
+            }
             return;
         }
-        self.marked = self.marked.max(later.marked);
-        if later.sampled() > self.sampled() {
-            self.deepest = later.deepest;
+        self.size = self.size.or(other.size);
+        self.marked = self.marked.max(other.marked);
+        if other.sampled() > self.sampled() {
+            self.deepest = other.deepest;
+        }
+    }
+
+    fn share(&self) -> Option<f64> {
+        Some(ratio(self.most()? as f64, self.size? as f64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn used(marked: u64, size: Option<u64>) -> StackUse {
+        StackUse {
+            size,
+            marked: Some(marked),
+            deepest: None,
+        }
+    }
+
+    #[test]
+    fn a_sum_keeps_the_fuller_stack_in_either_order() {
+        let full = used(1000, Some(1024));
+        for other in [used(1200, Some(4096)), used(10, Some(1024)), used(10, None)] {
+            for (mut sum, next) in [(full.clone(), other.clone()), (other, full.clone())] {
+                sum.add(next);
+                assert_eq!(sum, full);
+            }
         }
     }
 }

@@ -114,10 +114,14 @@ impl Depths {
         }
         self.areas.insert(area.end, (area.start, owner));
         let size = Some(area.end - area.start);
-        (draft.recording.stack_use.entry(owner).or_default()).add(StackUse {
-            size,
-            ..StackUse::default()
-        });
+        let used = draft.recording.stack_use.entry(owner).or_default();
+        // A stack of another size is another stack, so what was found of the last one is void.
+        if used.size != size {
+            *used = StackUse {
+                size,
+                ..StackUse::default()
+            };
+        }
         self.bounds.insert(owner, area);
     }
 

@@ -3,6 +3,7 @@
 use super::firmware::Firmware;
 use super::profile::{rows, text};
 use super::{KERNELS, TASKS};
+use crate::support;
 use crate::target::Stop;
 
 /// RAM that the firmware does not use.
@@ -74,4 +75,23 @@ fn no_name_reaches_the_terminal_as_a_command() {
         let shown = profile.view("--by thread --stack-use");
         assert!(!shown.contains(['\x1b', '\u{9b}', '\u{202e}']), "{shown:?}");
     }
+}
+
+#[test]
+fn a_task_that_is_named_like_a_core_stays_a_task() {
+    let firmware = Firmware::of("freertos");
+    let mut stop = firmware.at("inversion");
+    rename(&firmware, &mut stop, "inversion", b"core 1");
+    let profile = firmware.record(&[stop]);
+    let mut threads = rows(&profile.json, "threads").iter();
+    let task = threads.find(|it| it["name"] == "core 1").unwrap();
+    assert_eq!(task["id"], 1);
+    // The stack of the handlers goes with a core, and not with a task.
+    let arguments = ["image", "rgprof.pb.gz", "--stack-use", "--thread", "core 1"];
+    let shown = support::rgprof(&profile.folder).args(arguments).output();
+    let shown = support::Run::from(shown.unwrap()).out;
+    assert!(
+        shown.contains("core 1") && !shown.contains("interrupt stack"),
+        "{shown}"
+    );
 }
