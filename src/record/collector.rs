@@ -9,19 +9,15 @@ use super::map::Map;
 use super::remote::Client;
 use super::reset::ResetCheck;
 use super::work::{Counter, WorkMeter};
-use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::finding::{Finding, FindingCode};
 use crate::base::target::Target;
 use crate::base::unit::Unit;
-use crate::base::wording::percent;
 use crate::image::Image;
 use crate::modules::{Address, Modules};
 use crate::recording::save::RecordingPart;
 use crate::recording::{
     Measure, Recording, Sample, StackEntry, StackId, Thread, ThreadNumbers, Wait, WaitId, file,
 };
-
-/// The share of the time without samples from which the shares of the rest may mislead.
-const WORTH_A_WARNING: f64 = 0.2;
 
 /// A recording that is being made.
 #[derive(Default)]
@@ -184,13 +180,17 @@ impl Collector {
         Ok(())
     }
 
-    /// Hands `keep` what is new since the last call.
-    pub fn save_part(&mut self, modules: &Modules, keep: &mut Keeper<'_>) {
+    /// Hands `keep` what is new since the last call. Without `force`, it gets nothing of a
+    /// recording that is refused.
+    pub fn save_part(&mut self, modules: &Modules, force: bool, keep: &mut Keeper<'_>) {
         let is_news = !self.has_wrong_image && self.check.refuses(&self.map, modules);
         let refusal = is_news
             .then(|| self.check.finding(&self.map, modules))
             .flatten();
         self.has_wrong_image |= is_news;
+        if self.has_wrong_image && !force {
+            return;
+        }
         let unsaved = self.findings.iter().skip(self.saved_findings).cloned();
         let findings: Vec<_> = unsaved.chain(refusal).collect();
         self.saved_findings = self.findings.len();
@@ -221,23 +221,10 @@ impl Collector {
         let others = [
             self.work.and_then(|it| it.finding()),
             recording.unnamed_time(modules),
-            time_without_samples(&recording),
+            recording.time_without_samples(),
         ];
         let findings = mismatch.into_iter().chain(self.findings);
         recording.findings = findings.chain(others.into_iter().flatten()).collect();
         recording
     }
-}
-
-fn time_without_samples(recording: &Recording) -> Option<Finding> {
-    let length = recording.length;
-    let missing = recording.gaps_within(0.0..length);
-    let message = format!(
-        "{missing:.2} s of the {length:.2} s that the target ran, or {}, have no samples, because \
-         rgprof was paused or the debug port did not answer. Percentages and load cover only the \
-         remaining time. If the chip enters deep sleep, keep its debug port powered",
-        percent(missing, length),
-    );
-    let severity = Severity::warning_if(missing >= WORTH_A_WARNING * length);
-    (missing > 0.0).then(|| severity.of(FindingCode::LostSamples, message))
 }

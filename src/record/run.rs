@@ -72,7 +72,7 @@ impl<'a, 'k> Run<'a, 'k> {
     pub fn attend(&mut self, pause: Duration, halted: Option<f64>) {
         let is_due = |saved: Instant| saved.elapsed().saturating_add(pause) >= BETWEEN_PARTS;
         if self.collector.samples() > 0 && self.saved.is_none_or(is_due) {
-            self.collector.save_part(self.modules, self.keep);
+            (self.collector).save_part(self.modules, self.settings.force, self.keep);
             self.saved = Some(Instant::now());
         }
         let watcher = self.settings.watcher;

@@ -80,7 +80,7 @@ pub(crate) struct Header {
     /// In a journal, the last one holds.
     #[prost(message, optional, tag = "8")]
     pub work: Option<StoredWork>,
-    /// The start and the end of each gap, in seconds. A journal states no length, and so no gaps.
+    /// The start and the end of each gap, in seconds. Each part of a journal adds those that have ended.
     #[prost(double, repeated, tag = "9")]
     pub gaps: Vec<f64>,
     #[prost(message, repeated, tag = "10")]

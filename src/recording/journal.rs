@@ -1,5 +1,6 @@
 //! Keeps a recording on the disk while it is made, so that a crash costs only its last second.
 
+use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
@@ -82,10 +83,7 @@ impl Journal {
     /// Puts the whole recording, with its lines, in the journal's place.
     pub fn finish(self, recording: &Recording, modules: &Modules) -> Result<Saved, Error> {
         let store = self.store;
-        let claim = self.disk.and_then(|DiskThread { sender, thread }| {
-            drop(sender);
-            thread.join().ok()?
-        });
+        let claim = self.disk.and_then(DiskThread::finish);
         let mut bytes = Vec::new();
         let unwritable = |error: io::Error| output::unwritable(&store.path, &error);
         super::save(recording, modules, &mut bytes).map_err(unwritable)?;
@@ -96,7 +94,7 @@ impl Journal {
                 earlier: None,
             });
         }
-        if let Some(claim) = claim.filter(LockedFile::is_in_place) {
+        if let Some(claim) = claim {
             let saved = Saved::at(&claim);
             return claim.replace(&bytes).map(|()| saved);
         }
@@ -104,6 +102,24 @@ impl Journal {
             .claim(&bytes)
             .map(|claim| Saved::at(&claim))
             .map_err(unwritable)
+    }
+
+    /// Takes back the parts so far, and gives the earlier recording its name again.
+    pub fn discard(self) -> io::Result<()> {
+        // The file is closed first, since some of Windows' file systems replace no open file.
+        let saved = (self.disk.and_then(DiskThread::finish)).map(|claim| Saved::at(&claim));
+        saved.map_or(Ok(()), |Saved { path, earlier }| match earlier {
+            Some(earlier) => fs::rename(earlier, path),
+            None => fs::remove_file(path),
+        })
+    }
+}
+
+impl DiskThread {
+    /// Waits for the last part. Gives the journal's file, if it has one that is still in its place.
+    fn finish(self) -> Option<LockedFile> {
+        drop(self.sender);
+        self.thread.join().ok()?.filter(LockedFile::is_in_place)
     }
 }
 

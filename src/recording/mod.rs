@@ -4,6 +4,7 @@ mod append;
 mod by_module;
 mod events;
 pub(crate) mod file;
+mod gaps;
 pub(crate) mod journal;
 mod measure;
 mod merge;
@@ -150,12 +151,6 @@ impl Recording {
             true => State::Waiting,
             false => self.threads[sample.thread as usize].state,
         }
-    }
-
-    /// The seconds of `span` that are in gaps.
-    pub fn gaps_within(&self, span: Range<f64>) -> f64 {
-        let overlap = |gap: &Range<f64>| gap.end.min(span.end) - gap.start.max(span.start);
-        self.gaps.iter().map(|gap| overlap(gap).max(0.0)).sum()
     }
 
     /// The samples that are not waiting.

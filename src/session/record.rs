@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::options::{RATES, SECONDS, check_number};
 use super::{Host, Loader, OpenOptions, Operands, Request, Session};
 use crate::base::error::{Error, ErrorKind};
-use crate::base::finding::{FindingCode, Severity};
+use crate::base::finding::{Finding, FindingCode, Severity};
 use crate::base::wording::plural;
 use crate::modules::Modules;
 use crate::record::{self, Settings};
@@ -63,7 +63,8 @@ impl RecordOptions {
 }
 
 impl Session {
-    /// Records the target that runs `image`, and saves the recording, as `--record` does.
+    /// Records the target that runs `image`, and saves the recording, as `--record` does. One of
+    /// another build is saved only with [`OpenOptions::force`].
     ///
     /// # Errors
     ///
@@ -142,6 +143,19 @@ impl Loader<'_> {
         let (mut recording, error) = record::record(&settings, modules, &mut |part, modules| {
             journal.add(part, modules)
         })?;
+
+        // A refused recording must not take the name of a good one, which `--diff` may read later.
+        if !self.options.force && recording.findings.iter().any(Finding::refuses) {
+            match journal.discard() {
+                Ok(()) => host.note(&"nothing was saved, because the target runs another build"),
+                Err(failure) => host.insist(&format_args!(
+                    "{} holds samples of another build, and could not be removed ({failure}); \
+                     delete it",
+                    target.save.display()
+                )),
+            }
+            return Ok((recording, error));
+        }
 
         host.stage(&"saving");
         let saved = journal.finish(&recording, modules);

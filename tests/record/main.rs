@@ -201,13 +201,28 @@ fn another_build_on_the_target_ends_the_recording_and_gets_no_table() {
     };
     let recorded = record(rebuilt(), "--duration 600");
     assert_eq!((recorded.run.status, &*recorded.run.out), (1, ""));
-    assert!(recorded.log.is_running && recorded.view("--top").is_empty());
-    assert!(
-        recorded
-            .view("--top --force")
-            .starts_with("--force overrode")
-    );
-    assert_eq!(record(rebuilt(), "--duration 0.2 --force").run.status, 0);
+    let folder = recorded.folder.path();
+    assert!(recorded.log.is_running && folder.read_dir().unwrap().count() == 0);
+
+    // Earlier recordings keep their names.
+    let good = fs::read(support::fixture("recorded/rgprof.pb.gz")).unwrap();
+    let paths = ["rgprof.pb.gz", "rgprof.pb.gz.old"].map(|it| folder.join(it));
+    paths.iter().for_each(|it| fs::write(it, &good).unwrap());
+    for (flag, status) in [("", 1), ("--check", 2)] {
+        let flags = format!("--duration 600 --save {} {flag}", paths[0].display());
+        let run = record(rebuilt(), &flags).run;
+        assert!(
+            run.status == status && run.err.contains("nothing was saved"),
+            "{}",
+            run.err
+        );
+        assert_eq!(folder.read_dir().unwrap().count(), 2);
+        assert!(paths.iter().all(|it| fs::read(it).unwrap() == good));
+    }
+
+    let forced = record(rebuilt(), "--duration 0.2 --force");
+    assert!(forced.run.status == 0 && forced.view("--top").is_empty());
+    assert!(forced.view("--top --force").starts_with("--force overrode"));
 }
 
 /// `testdata/recorded/image` in `crc32`, with the control block of a task at a fixed place.

@@ -76,7 +76,7 @@ fn a_file_that_is_no_serial_port_is_not_written_to() {
     let folder = support::scratch("recorded", &["image"]);
     fails_with(
         &support::run(&folder, "image --record image"),
-        "this is no serial port",
+        "cannot be opened as a serial port",
     );
     assert_eq!(std::fs::read(folder.path().join("image")).unwrap(), before);
     fails_with(&try_address("./absent"), "plug the probe in");

@@ -1,6 +1,7 @@
 //! pprof's `profile.proto`: our own recordings, and the profiles of other tools.
 
 mod fields;
+mod journal;
 mod places;
 mod samples;
 mod values;
@@ -81,6 +82,7 @@ pub(super) fn read(
     modules: &mut Modules,
     options: ImportOptions<'_>,
 ) -> Result<Recording, Fault> {
+    let (stored, damage) = journal::whole_parts(stored);
     let (mut tables, mut budget) = (Tables::default(), Budget::of(stored));
     let mut has_samples = false;
     let outcome = tables.read(stored, &mut budget, &mut has_samples);
@@ -139,14 +141,9 @@ pub(super) fn read(
         first_stacks: Default::default(),
         recording,
     };
-    let finding = match reader.read(stored) {
-        // A journal may end anywhere.
-        Ok(()) | Err(Fault::Broken(_)) if is_journal => Some(Severity::Warning.of(
-            FindingCode::Truncated,
-            "the recorder did not finish writing this file, so about the last second is missing",
-        )),
-        Ok(()) => None,
-        Err(fault) => Some(fault.salvaged(options.salvage)?),
+    let finding = match reader.read(stored).err().or(damage) {
+        Some(fault) => Some(fault.salvaged(options.salvage)?),
+        None => is_journal.then(journal::unfinished),
     };
     (stack_use.into_iter()).try_for_each(|it| reader.add_stack_use(it))?;
     let mut recording = reader.recording;
@@ -154,7 +151,11 @@ pub(super) fn read(
     recording.events = reader.columns.events();
     if version.is_some() && recording.measure == Measure::TargetTime {
         // A journal states no length, and a file that was cut no longer has the one that it states.
-        recording.length = end_of_samples(&recording);
+        recording.end_at(end_of_samples(&recording));
+        if is_journal {
+            // The recorder says this only when it finishes.
+            recording.findings.extend(recording.time_without_samples());
+        }
         if version < Some(file::WITH_STATES) {
             states::infer_all(&mut recording, modules);
         }

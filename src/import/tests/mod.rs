@@ -4,6 +4,7 @@ mod cores;
 mod events;
 mod generated;
 mod gperftools;
+mod journals;
 mod lists;
 mod modules;
 mod perf;

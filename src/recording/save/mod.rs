@@ -44,7 +44,7 @@ pub(crate) struct RecordingPart<'a> {
 }
 
 /// Writes a recording in one part or in many. Each part has only what is new.
-pub(super) struct RecordingWriter {
+pub(crate) struct RecordingWriter {
     is_journal: bool,
     /// A function is known by its symbol and its file.
     tables: PprofTables<(String, String)>,
@@ -54,6 +54,7 @@ pub(super) struct RecordingWriter {
     /// For each thread.
     labels: Vec<Vec<proto::Label>>,
     samples: u64,
+    gaps: usize,
     waits: usize,
     stack_use: BTreeMap<StackOwner, StackUse>,
     /// The value that stands for a weight of one. The first part sets it.
@@ -71,6 +72,7 @@ impl RecordingWriter {
             stacks: Vec::new(),
             labels: Vec::new(),
             samples: 0,
+            gaps: 0,
             waits: 0,
             stack_use: BTreeMap::new(),
             weight_scale: 1.0,
@@ -145,7 +147,6 @@ impl RecordingWriter {
         self.samples += part.samples.len() as u64;
         let waits = &part.recording.waits[self.waits..];
         self.waits += waits.len();
-        let gaps = part.recording.gaps.iter().filter(|_| !self.is_journal);
         Header {
             version: file::VERSION,
             origin: part.recording.origin.clone(),
@@ -155,10 +156,20 @@ impl RecordingWriter {
             samples: self.samples,
             is_journal: self.is_journal,
             work: part.recording.work.as_ref().map(Into::into),
-            gaps: gaps.flat_map(|it| [it.start, it.end]).collect(),
+            gaps: self.new_gaps(part.recording),
             waits: waits.iter().map(Into::into).collect(),
             stack_use: self.changed_stack_use(part.recording),
         }
+    }
+
+    /// The start and the end of each. A gap at the end of a journal may still grow, so it waits for
+    /// a later part.
+    fn new_gaps(&mut self, recording: &Recording) -> Vec<f64> {
+        let unwritten = recording.gaps.iter().skip(self.gaps);
+        let closed = unwritten.take_while(|it| !self.is_journal || it.end < recording.length);
+        let bounds: Vec<_> = closed.flat_map(|it| [it.start, it.end]).collect();
+        self.gaps += bounds.len() / 2;
+        bounds
     }
 
     fn changed_stack_use(&mut self, recording: &Recording) -> Vec<StoredStackUse> {
