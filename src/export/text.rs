@@ -11,7 +11,7 @@ use crate::recording::file::{ESTIMATED, KERNEL_ONLY, MEASURED, NO_STACKS};
 /// What call paths and totals rest on.
 pub(super) fn basis(model: &Samples<'_>) -> &'static str {
     match model.paths() {
-        Paths::Measured if model.lacks_stacks() => NO_STACKS,
+        Paths::Absent => NO_STACKS,
         Paths::Measured => MEASURED,
         Paths::KernelOnly => KERNEL_ONLY,
         Paths::Estimated => ESTIMATED,
@@ -21,6 +21,7 @@ pub(super) fn basis(model: &Samples<'_>) -> &'static str {
 /// The same in one word.
 pub(super) fn basis_word(model: &Samples<'_>) -> &'static str {
     match model.paths() {
+        Paths::Absent => "absent",
         Paths::Measured => "measured",
         Paths::KernelOnly | Paths::Estimated => "estimated",
     }
@@ -62,7 +63,7 @@ pub(super) fn extent(model: &Samples<'_>) -> String {
     {
         text += &format!(" ({shares})");
     }
-    if model.options.has_filters() {
+    if model.options.has_filters() || model.observed.is_filtered() {
         text += ", after filters";
     }
     if model.forced.is_some() {

@@ -11,7 +11,7 @@ use crate::image::Image;
 use crate::image::arch::Family;
 use crate::image::code::Before;
 use crate::modules::Modules;
-use crate::recording::{Measure, Recording, Sample, StackEntry, Thread, ThreadNumbers};
+use crate::recording::{Measure, Paths, Recording, Sample, StackEntry, Thread, ThreadNumbers};
 use crate::states;
 use crate::unwind::Functions;
 
@@ -73,11 +73,11 @@ pub(super) fn record(
     };
     let mut builder = RecordingBuilder::new(origin, modules, image);
     fill(&mut builder)?;
-    let findings = [
-        builder.elsewhere(),
-        builder.doubtful_zeros(),
-        builder.no_stacks(),
-    ];
+    let no_stacks = builder.no_stacks();
+    if no_stacks.is_some() {
+        builder.recording.paths = Paths::Absent;
+    }
+    let findings = [builder.elsewhere(), builder.doubtful_zeros(), no_stacks];
     let (mut recording, asleep) = (builder.recording, builder.asleep);
     recording.findings.extend(findings.into_iter().flatten());
     states::find_sleep(&mut recording, modules);

@@ -21,9 +21,9 @@ pub(crate) struct Load {
 }
 
 impl Samples<'_> {
-    /// `None` for a `gmon.out`.
+    /// `None` for a `gmon.out`, and for a filtered export, whose missing samples would pass for idle time.
     pub fn load(&self) -> Option<Load> {
-        let measured = self.measured()?;
+        let measured = self.measured().filter(|it| !it.recording.is_filtered)?;
         let recording = measured.recording;
         let mut load = Load {
             window: self.window(),

@@ -29,7 +29,6 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use crate::base::finding::FindingCode;
 use crate::base::unit::Unit;
 use crate::precise::Share;
 use crate::stacks::bounds::Bounds;
@@ -189,8 +188,7 @@ impl<'a> Samples<'a> {
 
     /// Whether it is a recording whose samples are only program counters.
     pub fn lacks_stacks(&self) -> bool {
-        let mut findings = (self.observed.recording().into_iter()).flat_map(|it| &it.findings);
-        findings.any(|it| it.code == FindingCode::NoArcs)
+        self.paths() == Paths::Absent
     }
 
     /// Whether what is shown was counted in samples, and so has their error.

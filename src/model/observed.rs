@@ -62,6 +62,11 @@ impl Observed {
         self.recording().is_some_and(|it| it.cores > 0)
     }
 
+    /// Whether it was exported with filters, and so may lack some of the samples of its time.
+    pub fn is_filtered(&self) -> bool {
+        self.recording().is_some_and(|it| it.is_filtered)
+    }
+
     pub fn work(&self) -> Option<&Work> {
         self.recording()?.work.as_ref()
     }

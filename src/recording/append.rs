@@ -45,6 +45,7 @@ impl RecordingSum {
         sum.add_findings(next.findings.drain(..).chain(clash));
         sum.add_events(next.events.drain(..));
         sum.paths = sum.paths.max(next.paths);
+        sum.is_filtered |= next.is_filtered;
         sum.cores = sum.cores.max(next.cores);
         sum.work = (sum.work.take().zip(next.work.take()))
             .filter(|(first, next)| first.symbol == next.symbol)
@@ -116,7 +117,7 @@ impl Recording {
 
     /// Keeps the gravest of each kind.
     fn add_findings(&mut self, findings: impl Iterator<Item = Finding>) {
-        let rank = |it: &Finding| (it.severity, it.refuses());
+        let rank = |it: &Finding| (it.severity, it.refuses(), it.is_forced());
         for finding in findings {
             match self.findings.iter_mut().find(|it| it.code == finding.code) {
                 Some(known) if rank(known) < rank(&finding) => *known = finding,

@@ -35,6 +35,8 @@ pub(crate) const NO_STACKS: &str = "The recording has no call stacks, so callers
 /// And this one too, if the recording is from `--record`.
 pub(crate) const OF_A_TARGET: &str =
     "Times are those that the target ran, whether it worked or waited.";
+/// And this one, if filters may have left out some of the samples of the time that it covers.
+pub(crate) const FILTERED: &str = "Only the samples that some filters kept are included.";
 /// The origin of what `--record` makes.
 pub(crate) const RECORDER: &str = "rgprof --record";
 
@@ -181,6 +183,17 @@ pub(crate) struct StoredFinding {
     message: String,
     #[prost(bool, tag = "4")]
     refuses: bool,
+}
+
+/// A finding as one of pprof's comments.
+pub(crate) fn comment_of(finding: &Finding) -> String {
+    format!("{}: {}", finding.code, finding.message)
+}
+
+/// The code and the message of a comment that [`comment_of`] made.
+pub(crate) fn finding_in(comment: &str) -> Option<(FindingCode, &str)> {
+    let (code, message) = comment.split_once(": ")?;
+    Some((code.parse().ok()?, message))
 }
 
 /// Whether these are the first bytes of a file that [`super::save`] wrote, and of no pprof export.

@@ -46,6 +46,8 @@ pub(crate) struct Recording {
     /// The events that its file names, of which it holds one. Empty for a format without events.
     pub events: Vec<EventSummary>,
     pub paths: Paths,
+    /// Whether it is our export of only the samples that some filters kept.
+    pub is_filtered: bool,
     pub measure: Measure,
     /// What the samples' weights are in.
     pub unit: Unit,
@@ -68,9 +70,11 @@ pub(crate) struct Recording {
     pub findings: Vec<Finding>,
 }
 
-/// How far a recording's call paths can be trusted. The later kinds are the weaker.
+/// How far a recording's call paths can be trusted. A sum has the last kind that one of its parts has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Paths {
+    /// The samples are only program counters. A sum is of this kind only if all its parts are.
+    Absent,
     #[default]
     Measured,
     /// The stacks have no user part, so the total of a program's function lacks its callees.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use super::support::{fixture, rgprof, stdout, synthetic};
+use super::support::{fixture, rgprof, run, scratch, stdout, synthetic};
 use super::{Case, busy, folder_with, list, number};
 
 /// Each function's own samples, by its full name.
@@ -105,4 +105,80 @@ fn an_event_that_is_not_time_comes_back_as_itself() {
     fs::write(folder.path().join("events"), profile).unwrap();
     assert_eq!(before_and_after(folder.path(), "events")[1]["unit"], "cpu");
     assert_same(folder.path(), "events");
+}
+
+/// Exports what `arguments` name to the file `name`.
+fn export(folder: impl AsRef<Path>, arguments: &str, name: &str) {
+    stdout(folder, &format!("{arguments} --export pprof -o {name}"));
+}
+
+#[test]
+fn a_filtered_export_has_no_load_and_is_compared_only_with_its_like() {
+    let folder = scratch("recorded/states", &["cortex-m", "version-2.pb.gz"]);
+    let whole = "cortex-m version-2.pb.gz";
+    let load = |arguments: &str| {
+        let shown = stdout(&folder, &format!("{arguments} --top"));
+        shown
+            .lines()
+            .find(|it| it.starts_with("Load"))
+            .map(str::to_owned)
+    };
+    for filter in ["--state running", "--hide ^[a-m]", "--thread ^[a-m]"] {
+        export(&folder, &format!("{whole} {filter}"), "part");
+        export(&folder, "part", "again");
+        for files in ["part", "again", "cortex-m version-2.pb.gz part"] {
+            assert_eq!(load(files), None, "{filter}: {files}");
+        }
+        for sides in ["version-2.pb.gz --diff part", "part --diff version-2.pb.gz"] {
+            let gate = run(&folder, &format!("cortex-m {sides} --fail-above 5"));
+            let is_told = gate.err.contains("part: was exported with filters");
+            assert!(gate.status == 1 && is_told, "{}", gate.err);
+        }
+        stdout(&folder, "again --diff part --fail-above 5");
+    }
+    for options in ["--state all", "--between 0.5,1.5"] {
+        let arguments = format!("{whole} {options}");
+        export(&folder, &arguments, "part");
+        assert_eq!(load("part").unwrap(), load(&arguments).unwrap());
+    }
+}
+
+#[test]
+fn only_what_has_no_stacks_at_all_says_so() {
+    let folder = scratch("cycles", &["image"]);
+    let whole = stdout("cycles", "image gmon.out --export json");
+    let whole: Value = serde_json::from_str(&whole).unwrap();
+    let [a, b] = [0, 1].map(|it| &list(&whole, "functions")[it]["address"]);
+    let [a, b] = [a, b].map(|it| u64::from_str_radix(&it.as_str().unwrap()[2..], 16).unwrap() + 4);
+    fs::write(folder.path().join("flat"), format!("{a:#x}\n{b:#x}\n")).unwrap();
+    fs::write(folder.path().join("deep"), format!("{a:#x} {b:#x}\n")).unwrap();
+    export(&folder, "image flat", "export");
+    for (files, stacks) in [
+        ("image flat", "absent"),
+        ("image flat flat", "absent"),
+        ("export", "absent"),
+        ("image flat deep", "measured"),
+        ("image deep flat", "measured"),
+    ] {
+        let shown = |flags| stdout(&folder, &format!("{files} {flags}"));
+        let json: Value = serde_json::from_str(&shown("--export json")).unwrap();
+        assert_eq!(json["stacks"], stacks, "{files}");
+        let has_stacks = stacks == "measured";
+        assert_eq!(shown("--top").contains("no call stacks"), !has_stacks);
+        let picture = shown("--export flamegraph");
+        assert_eq!(picture.contains("measured flame graph"), has_stacks);
+    }
+}
+
+#[test]
+fn the_mark_of_force_comes_back() {
+    let folder = scratch("cpp", &["image"]);
+    fs::copy(fixture("cycles/gmon.out"), folder.path().join("gmon.out")).unwrap();
+    export(&folder, "image gmon.out --force", "forced");
+    export(&folder, "forced", "again");
+    for file in ["forced", "again"] {
+        let check = run(&folder, &format!("{file} --check"));
+        assert!(check.status == 2 && check.out.contains("warning: image-mismatch"));
+        assert!(stdout(&folder, &format!("{file} --top")).starts_with("--force overrode"));
+    }
 }

@@ -25,8 +25,11 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let frames: Vec<_> = frames(model).collect();
     let rows = frames.iter().map(|frame| frame.depth + 2).max();
     let height = HEADER_HEIGHT + (rows.unwrap_or(1) + 1) * ROW_HEIGHT;
-    let basis = text::basis_word(model);
-    let title = escaped(&format!("{}: {basis} flame graph", text::image_name(model)));
+    let kind = match model.lacks_stacks() {
+        true => "flame graph without call stacks".to_owned(),
+        false => format!("{} flame graph", text::basis_word(model)),
+    };
+    let title = escaped(&format!("{}: {kind}", text::image_name(model)));
     writeln!(
         out,
         r#"<?xml version="1.0" encoding="UTF-8"?>

@@ -23,7 +23,7 @@ use crate::base::finding::{Finding, Severity};
 use crate::base::names::base_name;
 use crate::model::diff::RunWarning;
 use crate::model::{Data, Samples};
-use crate::recording::file::MEASURED;
+use crate::recording::Paths;
 use crate::view::notes;
 use code::HtmlListings;
 use comparison::HtmlComparison;
@@ -97,8 +97,8 @@ impl<'a> HtmlReport<'a> {
             quantity: model.quantity(),
             is_time: model.unit().is_time(),
             has_stacks: model.is_measured(),
-            flaw: Some(super::text::basis(model))
-                .filter(|&it| model.is_measured() && it != MEASURED),
+            flaw: (model.is_measured() && model.paths() != Paths::Measured)
+                .then(|| super::text::basis(model)),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             kept: notes::kept(model),

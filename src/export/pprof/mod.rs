@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::rounding::Rounding;
 use super::text::{self, sanitize};
+use crate::base::finding::Finding;
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::model::paths::HitPaths;
@@ -16,17 +17,22 @@ use crate::model::{CostTable, Samples, Vertex};
 use crate::recording::pprof::PprofWriter;
 use crate::recording::{Measure, file, proto};
 use crate::stacks::Hit;
+use crate::stacks::options::ViewOptions;
 use locations::{ExportTables, LocationIds};
 
 /// An export can hold millions of frames, so it is packed at the fastest level. That never packs
 /// 256 bytes into one, on which the reader's limits rely.
 const GZIP_LEVEL: u32 = 1;
 
-pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(
+    model: &Samples<'_>,
+    findings: &[Finding],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
     let mut tables = ExportTables::new();
     let types = SampleTypes::add(model, &mut tables);
-    add_comments(model, &mut tables);
+    add_comments(model, findings, &mut tables);
     tables.set_duration(model.window().map_or(0.0, |it| it / model.rate()));
     let mut writer = PprofWriter::new(out, GZIP_LEVEL);
     // These come first, so that a reader knows the file for ours from its start.
@@ -101,16 +107,28 @@ fn amount_kind<'m>(model: &'m Samples<'_>) -> Option<&'m str> {
     }
 }
 
-fn add_comments(model: &Samples<'_>, tables: &mut ExportTables<'_>) {
+fn add_comments(model: &Samples<'_>, findings: &[Finding], tables: &mut ExportTables<'_>) {
     let is_of_target = model.observed.measure() == Measure::TargetTime;
     let comments = [
         Some(text::basis(model)),
         is_of_target.then_some(file::OF_A_TARGET),
-        model.forced.as_deref(),
+        is_filtered(model).then_some(file::FILTERED),
     ];
     for comment in comments.into_iter().flatten() {
-        tables.add_comment(&sanitize(comment));
+        tables.add_comment(comment);
     }
+    for forced in findings.iter().filter(|it| it.is_forced()) {
+        tables.add_comment(&sanitize(&file::comment_of(forced)));
+    }
+}
+
+/// `--between` does not count, since it shortens the export's duration too and the load stays true.
+fn is_filtered(model: &Samples<'_>) -> bool {
+    let others = ViewOptions {
+        between: None,
+        ..model.options.clone()
+    };
+    others.has_filters() || model.observed.is_filtered()
 }
 
 struct PprofExport<'m, 'a, W: Write> {

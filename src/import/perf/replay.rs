@@ -20,7 +20,7 @@ use crate::base::unit::Unit;
 use crate::import::check_size;
 use crate::import::fault::Fault;
 use crate::modules::ModuleId;
-use crate::recording::{Measure, Recording};
+use crate::recording::{Measure, Paths, Recording};
 
 /// On a count of samples that a filter dropped on purpose.
 const FILTERED: u16 = 1 << 15;
@@ -188,6 +188,9 @@ impl<'m> Replay<'m> {
             return Err(trace.refusal());
         }
         recording.origin = origin;
+        if no_stacks.is_some() {
+            recording.paths = Paths::Absent;
+        }
         let findings = [
             self.losses.finding(rate_flag),
             self.trace.map(Trace::finding),

@@ -7,11 +7,12 @@ mod samples;
 mod values;
 
 use prost::Message;
+use rustc_hash::FxHashSet;
 
 use super::ImportOptions;
 use super::budget::{Budget, ENTRY};
 use super::fault::Fault;
-use crate::base::finding::{Finding, FindingCode, Severity};
+use crate::base::finding::{Finding, FindingCode, Response, Severity};
 use crate::base::unit::Unit;
 use crate::modules::Modules;
 use crate::recording::file::{self, Header};
@@ -107,7 +108,8 @@ pub(super) fn read(
         measure: tables.measure(&columns),
         resolution: columns.resolution(),
         paths: tables.paths(),
-        findings: Vec::from_iter(tables.estimate()),
+        is_filtered: tables.has_comment(file::FILTERED),
+        findings: tables.findings_of_export(),
         length: tables.profile.duration_nanos.max(0) as f64 / 1e9,
         ..Recording::default()
     };
@@ -129,6 +131,10 @@ pub(super) fn read(
         recording.findings = findings
             .filter(|it| it.code != FindingCode::TimeElsewhere)
             .collect();
+        // Older recordings have no comment to say that they lack stacks.
+        if (recording.findings.iter()).any(|it| it.code == FindingCode::NoArcs) {
+            recording.paths = Paths::Absent;
+        }
     }
     let mut reader = SampleReader {
         tables,
@@ -234,11 +240,12 @@ impl Tables {
         text.map_or("", String::as_str)
     }
 
+    fn comments(&self) -> impl Iterator<Item = &str> {
+        self.profile.comment.iter().map(|&it| self.text(it))
+    }
+
     fn has_comment(&self, comment: &str) -> bool {
-        self.profile
-            .comment
-            .iter()
-            .any(|&it| self.text(it) == comment)
+        self.comments().any(|it| it == comment)
     }
 
     fn measure(&self, columns: &Columns) -> Measure {
@@ -259,16 +266,51 @@ impl Tables {
             Paths::Estimated
         } else if self.has_comment(file::KERNEL_ONLY) {
             Paths::KernelOnly
+        } else if self.has_comment(file::NO_STACKS) {
+            Paths::Absent
         } else {
             Paths::Measured
         }
     }
 
-    /// Our export of a `gmon.out` says in a comment that its stacks were never seen.
-    fn estimate(&self) -> Option<Finding> {
-        let message = "this file was exported from a gmon.out, so its call paths and totals are \
-             estimates. Pass the image and the gmon.out to see the range of each estimate";
-        (self.has_comment(file::ESTIMATED))
-            .then(|| Severity::Warning.of(FindingCode::DoubtfulPaths, message))
+    /// What the comments of our export give cause to doubt. A recording has its findings in its header.
+    fn findings_of_export(&self) -> Vec<Finding> {
+        if !self.is_ours || self.header.is_some() {
+            return Vec::new();
+        }
+        // A file can repeat one long comment very often, so each is read only once.
+        let mut seen = FxHashSet::default();
+        let comments = self.profile.comment.iter().filter(|&it| seen.insert(it));
+        comments
+            .filter_map(|&it| finding_of_comment(self.text(it)))
+            .collect()
     }
+}
+
+fn finding_of_comment(comment: &str) -> Option<Finding> {
+    Some(match comment {
+        file::ESTIMATED => Severity::Warning.of(
+            FindingCode::DoubtfulPaths,
+            "this file was exported from a gmon.out, so its call paths and totals are estimates. \
+             Pass the image and the gmon.out to see the range of each estimate",
+        ),
+        file::NO_STACKS => Severity::Note.of(
+            FindingCode::NoArcs,
+            "this file was exported from a recording without call stacks, so each function's \
+             total equals its self time. To see callers, record with stacks",
+        ),
+        file::FILTERED => Severity::Note.of(
+            FindingCode::LostSamples,
+            "this file was exported with filters, so it may lack samples and shows no load. Pass \
+             the original profile to see all of them",
+        ),
+        // The only findings that an export spells out are those that `--force` overruled.
+        _ => {
+            let (code, message) = file::finding_in(comment)?;
+            Finding {
+                response: Response::Forced,
+                ..Severity::Warning.of(code, message)
+            }
+        }
+    })
 }

@@ -7,7 +7,9 @@ use crate::base::finding::{FindingCode, Severity};
 use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::modules::{Address, ModuleId};
-use crate::recording::{Recording, Sample, StackEntry, Thread, Work, is_recording, proto, save};
+use crate::recording::{
+    Paths, Recording, Sample, StackEntry, Thread, Work, is_recording, proto, save,
+};
 
 const FIRMWARE: &str = "testdata/inlined/image";
 
@@ -340,5 +342,16 @@ fn a_small_file_that_asks_for_much_memory_is_refused() {
     let one_field = changed(|it| it.string_table[2] = "x".repeat(16 << 20));
     for bytes in [long_names, strings, one_field] {
         assert!(refusal(&bytes, modules("", &[])).contains("MiB of memory for a file of its size"));
+    }
+}
+
+#[test]
+fn a_recording_says_by_a_comment_or_an_older_finding_that_it_has_no_stacks() {
+    let (mut newer, mut older) = (firmware(), firmware());
+    newer.recording.paths = Paths::Absent;
+    older.recording.findings = vec![Severity::Note.of(FindingCode::NoArcs, "no stacks")];
+    for found in [newer, older] {
+        let again = read(&saved(&found), modules("", &[]));
+        assert_eq!(again.recording.paths, Paths::Absent);
     }
 }

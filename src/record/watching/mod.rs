@@ -12,6 +12,7 @@ use super::remote::Description;
 use super::remote::debug_registers::{CoreStatus, NO_ADDRESS};
 use super::run::Run;
 use crate::base::finding::{FindingCode, Severity};
+use crate::recording::Paths;
 use crate::states::{self, Classifier, Moment};
 use batch::Batch;
 use contexts::Contexts;
@@ -64,6 +65,7 @@ pub(super) fn sample(
         Severity::Note.of(FindingCode::NoArcs, NO_STACKS),
     ];
     run.collector.draft.recording.cores = 1;
+    run.collector.draft.recording.paths = Paths::Absent;
     let outcome = watching.repeat(run);
 
     let recording = &mut run.collector.draft.recording;

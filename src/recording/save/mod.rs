@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::{self, Extension, Header, StoredStackUse};
 use super::pprof::{PprofFunction, PprofTables, PprofWriter};
-use super::{Recording, Sample, StackEntry, StackId, StackOwner, StackUse, Thread, proto};
+use super::{Paths, Recording, Sample, StackEntry, StackId, StackOwner, StackUse, Thread, proto};
 use crate::base::finding::Finding;
 use crate::base::state::State;
 use crate::demangle::{Demangler, Style};
@@ -95,6 +95,9 @@ impl RecordingWriter {
             writer.write_fields(file::MAGIC)?;
             self.tables.add_count_type("samples");
             self.weight_scale = self.tables.add_amount_type(measure.pprof_name(), unit);
+            if part.recording.paths == Paths::Absent {
+                self.tables.add_comment(file::NO_STACKS);
+            }
         }
         let header = Some(self.add_tables(part, modules, names));
         let time = self.tables.number_label(file::TIME, 0, "nanoseconds");
@@ -126,7 +129,7 @@ impl RecordingWriter {
         names: impl FnMut(ModuleId, &[u64]) -> ModuleNames,
     ) -> Header {
         for finding in part.findings {
-            (self.tables).add_comment(&format!("{}: {}", finding.code, finding.message));
+            self.tables.add_comment(&file::comment_of(finding));
         }
         let nodes = &part.recording.stacks.nodes()[self.stacks.len()..];
         let entries = nodes.iter().map(|it| it.1);

@@ -19,6 +19,7 @@ pub(super) fn basis_of(
     {
         return Ok((Basis::Job, None));
     }
+    refuse_mixed_filters(runs)?;
     let Some(first) = runs.iter().find_map(|(_, run)| run.work()) else {
         return Ok((Basis::Load, None));
     };
@@ -56,6 +57,18 @@ pub(super) fn basis_of(
             ))),
         ),
     })
+}
+
+/// The samples that a filtered export lacks would pass for a change of load.
+fn refuse_mixed_filters(runs: &[(&str, &Observed)]) -> Result<(), Error> {
+    let find = |wanted| runs.iter().find(|(_, run)| run.is_filtered() == wanted);
+    let (Some((filtered, _)), Some((whole, _))) = (find(true), find(false)) else {
+        return Ok(());
+    };
+    let cause =
+        format!("was exported with filters and {whole} was not, so their loads cannot be compared");
+    let cure = "compare the original recordings, or export both with the same filters";
+    Err(Error::new(ErrorKind::Profile, filtered, cause, cure))
 }
 
 /// What is said of a run that has no time to spare, and so hides any change of speed.
