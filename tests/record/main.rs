@@ -322,8 +322,8 @@ fn the_last_recording_is_kept_and_no_other_file_is_touched() {
     let run = |flags| support::run(&folder, &format!("image --record {address} {flags}"));
     // The server takes one client, so none of these has connected.
     for (flags, cause) in [
-        ("--save main.c", "main.c: is no recording"),
-        ("--save image", "image: is no recording"),
+        ("--save main.c", "main.c: is not an rgprof recording"),
+        ("--save image", "image: is not an rgprof recording"),
         ("--save .", "is a directory"),
         ("--save absent/x.pb.gz", "could not be written"),
         (

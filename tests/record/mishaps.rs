@@ -180,7 +180,7 @@ fn a_full_disk_sends_the_samples_elsewhere() {
         .output()
         .unwrap()
         .into();
-    fails_with(&run, "has room");
+    fails_with(&run, "has free space");
     let saved = run
         .err
         .split(' ')

@@ -98,7 +98,10 @@ fn ctrl_z_waits_until_the_target_runs_and_gives_no_sample_its_time() {
         recording.send("CONT");
         thread::sleep(Duration::from_millis(300));
     }
+    // The file that a crash would leave has the same load as the finished one.
+    let unfinished = crate::support::stdout(&recording.folder, "rgprof.pb.gz --top");
     let recorded = recording.end();
+    assert!(unfinished.starts_with("Load: 100.0% busy"), "{unfinished}");
     let ran = recorded.log.ran.as_secs_f64();
     assert!(
         ran > 4.0 && recorded.seconds() < ran - 3.0,
