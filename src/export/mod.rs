@@ -94,7 +94,7 @@ impl Export {
         match self {
             Self::Json => json::write(model, contents.findings, out)?,
             Self::Csv => csv::write(model, out)?,
-            Self::Pprof => pprof::write(model, out)?,
+            Self::Pprof => pprof::write(model, contents.findings, out)?,
             Self::Callgrind => callgrind::write(model, out)?,
             Self::Folded => folded::write(model, out)?,
             Self::Dot => dot::write(model, out)?,

@@ -28,7 +28,7 @@ pub(super) fn of(recording: &Recording, image: &Image, hertz: Option<f64>) -> Pr
         })) = recording.stacks.entries(sample.stack).next()
         {
             *counts.entry(offset / BIN_BYTES * BIN_BYTES).or_insert(0.0) +=
-                scale.map_or(sample.count.into(), |it| it * sample.weight);
+                scale.map_or(sample.count as f64, |it| it * sample.weight);
         }
     }
     // Rounding the running sum keeps the total.

@@ -12,9 +12,7 @@ impl Page<'_, '_> {
         if model.is_measured() {
             return match model.paths() {
                 Paths::KernelOnly => vec![KERNEL_ONLY.to_owned()],
-                Paths::Measured if model.lacks_stacks() => {
-                    vec![NO_STACKS.to_owned()]
-                }
+                Paths::Absent => vec![NO_STACKS.to_owned()],
                 Paths::Measured if !model.edges.is_empty() => {
                     vec![format!("{subject} measured, from stacks.")]
                 }
