@@ -139,7 +139,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
                 "" => page.clone(),
                 file => page.with_file_name(file),
             };
-            let has_anchor = |anchor: regex::Match| anchors(&read(&target)).contains(&anchor.as_str().into());
+            let has_anchor =
+                |anchor: regex::Match| anchors(&read(&target)).contains(&anchor.as_str().into());
             let is_there = target.exists() && found.get(2).is_none_or(has_anchor);
             assert!(is_there, "{page:?}: {}", &found[0]);
         }

@@ -19,6 +19,11 @@ fn matches_gnu(name: &str) {
         let [file, status, arguments] = run.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{name}: malformed run {run:?}");
         };
+        // Windows separates the folders of `-I` with semicolons.
+        let arguments = &match cfg!(windows) && arguments.contains("-I ") {
+            true => arguments.replace(':', ";"),
+            false => arguments.to_owned(),
+        };
         let expected = fs::read(golden.join(file)).unwrap();
         for arguments in [&format!("--gnu {arguments}"), arguments] {
             let output = rgprof(name).args(arguments.split(' ')).output().unwrap();

@@ -143,6 +143,11 @@ impl Finding {
         }
     }
 
+    /// A warning that stops the run, unless `--force` is given.
+    pub(crate) fn refusal(code: FindingCode, message: impl Into<String>) -> Self {
+        Self::refusal_if(true, code, message)
+    }
+
     /// A warning that stops the run if it `is_proven`. A mere suspicion never does.
     pub(crate) fn refusal_if(
         is_proven: bool,

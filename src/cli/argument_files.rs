@@ -8,6 +8,7 @@ use super::words;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::input::{self, Input};
 
+/// A file can include itself.
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: usize = 16 << 20;
 

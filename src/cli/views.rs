@@ -13,7 +13,7 @@ use crate::export::ExportData;
 use crate::model::tree::Start;
 use crate::model::{RowId, Samples};
 use crate::view::code::{AnnotatedCode, Caveat};
-use crate::view::terminal::{Page, Screen};
+use crate::view::terminal::{Screen, Terminal};
 use crate::view::top::Top;
 
 /// Wide enough for nearly all names, and for a pager.
@@ -27,7 +27,7 @@ pub(super) fn render(
     console: &Console,
 ) -> Result<String, Error> {
     let model = contents.model;
-    let mut page = Page::new(model, screen(views));
+    let mut page = Terminal::new(model, screen(views));
     if views.timeline {
         page.timeline();
     }

@@ -1,4 +1,9 @@
 //! The traces that a lost or doubled row leaves in a profile whose lengths still add up.
+//!
+//! A loss as long as whole arcs that starts inside an arc or the last bins leaves one false arc or
+//! false bins. It is noticed only if that arc is outside all code, or is the last and one byte out of
+//! step. A doubled row of that length is noticed only if it repeats an arc of a BSD layout. A cut up to
+//! 12 digits after a record's end is not noticed.
 
 use rustc_hash::FxHashSet;
 

@@ -1,4 +1,7 @@
 //! Finds the profiles that were printed in a console log.
+//!
+//! The size of the dumps is limited, because one `*` row can stand for any number of bytes. A log's
+//! dumps are cumulative if most of them include the previous one, counter by counter.
 
 mod bare;
 mod encoding;

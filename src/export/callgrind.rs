@@ -17,7 +17,7 @@ const UNCOUNTED: &str = "calls=1 also stands for calls that were not counted, as
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut table = model
-        .folded(model.min_samples(0.0), usize::MAX)
+        .pruned(model.min_samples(0.0), usize::MAX)
         .0
         .into_owned();
     table.edges = without_empty_sites(model.call_sites(&table));
@@ -26,7 +26,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     writeln!(out, "creator: rgprof {}", env!("CARGO_PKG_VERSION"))?;
     writeln!(out, "cmd: {}", text::image_name(model))?;
     writeln!(out, "desc: Profile: {}", text::extent(model))?;
-    writeln!(out, "desc: Note: {}", text::basis(model))?;
+    writeln!(out, "desc: Note: {}", text::paths_note(model))?;
     if table.edges.iter().any(|edge| edge.calls.is_none()) {
         writeln!(out, "desc: Note: {UNCOUNTED}")?;
     }

@@ -43,7 +43,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
 fn write_rows(model: &Samples<'_>, table: &mut csv::Writer<&mut dyn Write>) -> csv::Result<()> {
     table.write_record(COLUMNS)?;
     let symbols = model.by_symbol();
-    for function in &symbols.folded(model.min_samples(0.0), usize::MAX).0.rows {
+    for function in &symbols.pruned(model.min_samples(0.0), usize::MAX).0.rows {
         let samples = [function.self_samples, function.total_samples];
         let (path, line) = function
             .start()

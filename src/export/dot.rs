@@ -16,13 +16,13 @@ const LONGEST_LABEL: usize = 48;
 const LONGEST_TOOLTIP: usize = 500;
 
 pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (table, folded) = model.folded(model.min_samples(DEFAULT_MIN_PERCENT), MOST_NODES);
+    let (table, folded) = model.pruned(model.min_samples(DEFAULT_MIN_PERCENT), MOST_NODES);
     let (shown, folded_row) = table.rows.split_at(model.rows.len() - folded);
     let omitted_samples = folded_row.first().map_or(0.0, |rest| rest.self_samples);
     let mut edges = ranked_edges(&table, shown.len());
     let caption = [
         format!("{}: {}", text::image_name(model), text::extent(model)),
-        text::basis(model).to_owned(),
+        text::paths_note(model).to_owned(),
         format!(
             "Shown: {} of {} functions, with {:.1}% of the self time, and {} of the {} edges among them.",
             shown.len(),

@@ -9,7 +9,7 @@ use crate::recording::Paths;
 use crate::recording::file::{ESTIMATED, KERNEL_ONLY, MEASURED, NO_STACKS};
 
 /// What call paths and totals rest on.
-pub(super) fn basis(model: &Samples<'_>) -> &'static str {
+pub(super) fn paths_note(model: &Samples<'_>) -> &'static str {
     match model.paths() {
         Paths::Absent => NO_STACKS,
         Paths::Measured => MEASURED,
@@ -18,11 +18,10 @@ pub(super) fn basis(model: &Samples<'_>) -> &'static str {
     }
 }
 
-/// The same in one word.
-pub(super) fn basis_word(model: &Samples<'_>) -> &'static str {
+/// The same in one of JSON's two words. A profile without stacks has nothing that is estimated.
+pub(super) fn paths_word(model: &Samples<'_>) -> &'static str {
     match model.paths() {
-        Paths::Absent => "absent",
-        Paths::Measured => "measured",
+        Paths::Absent | Paths::Measured => "measured",
         Paths::KernelOnly | Paths::Estimated => "estimated",
     }
 }

@@ -1,4 +1,7 @@
 //! Counted calls that the code contradicts.
+//!
+//! Inlined calls of `mcount` are corrected from 5% of the calls. Arcs that start where the code makes
+//! no such call are a warning from 20% of the arcs or 5% of the calls.
 
 use super::Case;
 use super::sites::{Landing, Refuted, Sites};

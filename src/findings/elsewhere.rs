@@ -1,4 +1,8 @@
 //! Code that ran where the profile does not reach, or that no image names.
+//!
+//! Calls that leave the image or the sampled range are a warning, and so are 10% of the samples in PLT
+//! stubs. A program with its own libraries or `dlopen` gets a warning if it has under 100 samples, and
+//! otherwise a note. Samples outside the image are a warning from 10% and a note from 2%.
 
 use super::sampling::FEWEST_RELIABLE;
 use super::totals::Totals;

@@ -1,4 +1,7 @@
 //! What GNU's attribution credits to the wrong function.
+//!
+//! GNU's report is corrected from 5% of the calls, or from 5% of the time if that is at least 10
+//! samples. Smaller errors get a note.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,4 +1,7 @@
 //! Calls that were made, and that the profiler dropped.
+//!
+//! Racing threads are a warning from a million calls for each sampled second. Any other program that
+//! can start threads gets a note.
 
 use super::Case;
 use super::totals::Totals;

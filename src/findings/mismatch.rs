@@ -1,4 +1,10 @@
 //! Signs that the image is not the build that wrote the profile. No profile holds a build id.
+//!
+//! The signs are a range that does not end at `etext`, arcs in an image without `mcount`, arcs that
+//! land neither after a call of `mcount` nor at a function's start, arcs that start at a call of
+//! another function of the same size, and samples in padding, data or no function. A sign that no
+//! healthy profile shows is a refusal, and any other is a warning. The code of x86, ARM, AArch64,
+//! RISC-V and PowerPC is decoded for this, and other machines are checked by their symbols.
 
 use rustc_hash::FxHashMap;
 

@@ -8,9 +8,9 @@ mod calls;
 mod elsewhere;
 mod empty;
 mod file;
-mod folded;
 mod handlers;
 mod hidden;
+mod identical_code;
 pub(crate) mod lines;
 mod lost;
 mod mismatch;
@@ -157,7 +157,7 @@ fn with_functions(
         sampling::overhead,
         calls::of_inlined_code,
         calls::rounded_callers,
-        folded::find,
+        identical_code::find,
         lost::find,
         unsampled::find,
         handlers::find,

@@ -1,4 +1,7 @@
 //! Findings about the rate, by which samples become seconds.
+//!
+//! A rate from android-ndk-profiler is a note if it is within 5% of a usual kernel tick, and otherwise
+//! a warning.
 
 use super::Case;
 use crate::base::finding::{Finding, FindingCode, Response, Severity};

@@ -1,4 +1,8 @@
 //! Findings about the samples: their number, their bins, and the profiler's own part of them.
+//!
+//! `coarse-bins` needs over 20% of the samples, and at least 10, in bins that functions share. A full
+//! counter is a warning, and one of 60,000 or more is a note. The profiler's overhead is a warning
+//! above half of the samples.
 
 use super::totals::{Totals, total};
 use super::wording::first_of;

@@ -1,4 +1,8 @@
 //! A program counter that never moves.
+//!
+//! The sampler is stuck if every sample is in one bin of at most 4 bytes. 95% are enough in a handler:
+//! any handler for a sampler on the board, and a fault handler for a probe. 95% in a bin of any width
+//! are also enough if the calls counted elsewhere must have taken far more time than was sampled there.
 
 use super::totals::{Totals, total};
 use super::{Case, FEWEST_TELLING};

@@ -1,4 +1,7 @@
 //! Code that runs where the sampler cannot see it.
+//!
+//! Samples just after interrupts are unmasked are a warning from 25% and a note from 5%. The other
+//! cases are notes.
 
 use super::FEWEST_TELLING;
 use super::stuck::ONE_INSTRUCTION;

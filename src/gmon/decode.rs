@@ -1,4 +1,7 @@
 //! Finds the reading of one binary profile that holds up, or says why none does.
+//!
+//! Old BSD has no magic number. Without `-O bsd`, a file is read as old BSD only if its bins fit its
+//! range, or if it parses to its end with most arcs inside the range.
 
 use super::bsd::{self, HeaderFit};
 use super::cursor::Cursor;

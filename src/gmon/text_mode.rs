@@ -1,4 +1,6 @@
 //! What happens to a profile that is copied as if it were text.
+//!
+//! A file that lost bytes cannot be salvaged, because the place of the loss is unknown.
 
 use memchr::memchr_iter;
 

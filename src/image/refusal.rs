@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::base::error::{Error, ErrorKind};
 use crate::base::other_tools;
+use crate::base::shell;
 use crate::base::signature::Signature;
 use crate::gmon;
 
@@ -12,6 +13,10 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
     if let Some(error) = other_tools::refusal(path.display(), bytes) {
         return error;
     }
+    let library = shell::quoted(format_args!("{}!/lib/ABI/NAME.so", path.display()));
+    let from_archive = format!(
+        "pass the unstripped .so from the build folder, or a library inside the archive: {library}"
+    );
     let name_the_image = "pass the linked ELF or PE file that wrote the profile";
     let other_format = |format| {
         let cure = "link the program as ELF, or convert it with its toolchain's `objcopy -O elf32-MACHINE`";
@@ -30,8 +35,7 @@ pub(super) fn refusal(path: &Path, bytes: &[u8], detail: impl Display) -> Error 
         ),
         _ if signature == Some(Signature::Zip) => (
             "this is a zip archive, such as an APK, not an image".to_owned(),
-            "pass the unstripped .so from the build folder, or a library inside the archive: \
-             'APK!/lib/ABI/NAME.so'",
+            &*from_archive,
         ),
         _ if signature == Some(Signature::MachO) => {
             ("Mach-O images are not supported".to_owned(), name_the_image)

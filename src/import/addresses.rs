@@ -1,4 +1,7 @@
 //! Turns stacks of bare addresses, which say nothing of where code was loaded, into a recording.
+//!
+//! A link register is the caller if the call before its address can lead to the sampled function. On
+//! RISC-V and AArch64, any call outside that function counts.
 
 use std::cell::OnceCell;
 
@@ -155,10 +158,10 @@ impl<'a> RecordingBuilder<'a> {
         let callers = stack.callers.iter().copied().map(code);
         let link = link.filter(|&it| callers.clone().next() != Some(it));
         let calls = (link.into_iter().chain(callers)).filter_map(|it| it.checked_sub(1));
-        let steps =
+        let entries =
             (calls.rev().chain([pc])).map(|it| StackEntry::Code(self.modules.address_of(it)));
         if stack.count > 0 {
-            add_samples(&mut self.recording, steps, 0, stack.count);
+            add_samples(&mut self.recording, entries, 0, stack.count);
         }
         if !is_in_code {
             self.elsewhere.0 += stack.count as f64;

@@ -1,4 +1,7 @@
 //! Images of another build, where a file has no build ids: signs in its stacks, and the verdict.
+//!
+//! An image is another build if at least half of its return addresses, and at least three, do not
+//! follow a call.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -66,5 +69,5 @@ pub(super) fn mismatch(path: impl Display, evidence: &str) -> Finding {
         "{path} is not the build that ran: {evidence}; pass the build that ran, or record \
              again"
     );
-    Finding::refusal_if(true, FindingCode::ImageMismatch, message)
+    Finding::refusal(FindingCode::ImageMismatch, message)
 }

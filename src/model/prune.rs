@@ -14,7 +14,7 @@ pub(super) fn pruned_name(count: usize) -> String {
 impl CostTable {
     /// Keeps the `most` costliest of the rows that take `min_samples` with their callees. If there
     /// are others, they become the last row, and are counted in the second result.
-    pub fn folded(&self, min_samples: f64, most: usize) -> (Cow<'_, Self>, usize) {
+    pub fn pruned(&self, min_samples: f64, most: usize) -> (Cow<'_, Self>, usize) {
         let kept = self.costliest(min_samples, most);
         let (count, rest) = (self.rows.len() - kept.len(), RowId::at(kept.len()));
         if count == 0 {

@@ -18,12 +18,12 @@ pub(crate) struct TaskTimes {
     pub ready: f64,
     pub blocked: f64,
     /// The longest first. None has a thread that it waited behind if it was blocked.
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<WaitReason>,
     /// The blocked time again, where it was in a priority inversion. The longest first.
     pub inversions: Vec<(Wait, f64)>,
 }
 
-pub(crate) struct Reason {
+pub(crate) struct WaitReason {
     pub wait: Wait,
     pub samples: f64,
     /// Where the task stood, the commonest first. Each path has the outermost name first.
@@ -111,7 +111,7 @@ impl TaskTimes {
             };
             *paths.entry(reason).or_default().entry(path).or_default() += samples;
         }
-        let reasons = paths.into_iter().map(|(wait, paths)| Reason {
+        let reasons = paths.into_iter().map(|(wait, paths)| WaitReason {
             wait,
             samples: tidy(paths.values().sum()),
             paths: longest_first(paths),
@@ -133,7 +133,7 @@ impl TaskTimes {
     }
 }
 
-fn sum_of(reasons: &[Reason], is_counted: impl Fn(&Wait) -> bool) -> f64 {
+fn sum_of(reasons: &[WaitReason], is_counted: impl Fn(&Wait) -> bool) -> f64 {
     let counted = reasons.iter().filter(|it| is_counted(&it.wait));
     tidy(counted.fold(0.0, |sum, it| sum + it.samples))
 }

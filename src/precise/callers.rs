@@ -1,4 +1,12 @@
 //! Finds the two ends of each arc.
+//!
+//! Profilers round a return address down to the start of a bucket: twice the size of a pointer in glibc
+//! and NuttX, 8 bytes in ESP-IDF and 4 in MinGW. The rounded address can lie in the previous function,
+//! and the return address of a function's last instruction lies in the next one. If a bucket touches
+//! several functions, the caller is the one with the best call that returns into the bucket. A direct
+//! call of the callee is best, also through a PLT stub or a veneer. An indirect call comes next, and
+//! then a call of another function, which may have ended in a jump to the callee. In a tie, and on
+//! machines whose calls cannot be decoded, the function that holds most of the bucket is the caller.
 
 use std::ops::Range;
 

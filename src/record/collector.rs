@@ -1,4 +1,6 @@
 //! Gathers the samples into a recording, and checks on the target along the way.
+//!
+//! Gaps without samples give `lost-samples`, which is a warning from 20% of the time.
 
 use rustc_hash::FxHashMap;
 
@@ -47,9 +49,14 @@ pub(super) struct Collector {
 
 impl Draft {
     /// Gives `sample` its stack and thread, and adds it.
-    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<Sample> {
+    pub fn add(
+        &mut self,
+        entries: &[StackEntry],
+        thread: Thread,
+        sample: Sample,
+    ) -> Option<Sample> {
         let sample = Sample {
-            stack: self.stack(steps)?,
+            stack: self.stack(entries)?,
             thread: self.thread(thread),
             ..sample
         };
@@ -57,9 +64,9 @@ impl Draft {
         Some(sample)
     }
 
-    /// `steps` has the innermost first.
-    pub fn stack(&mut self, steps: &[StackEntry]) -> Option<StackId> {
-        self.recording.stacks.add(steps.iter().rev().copied())
+    /// `entries` has the innermost first.
+    pub fn stack(&mut self, entries: &[StackEntry]) -> Option<StackId> {
+        self.recording.stacks.add(entries.iter().rev().copied())
     }
 
     pub fn thread(&mut self, thread: Thread) -> u32 {
@@ -139,9 +146,9 @@ impl Collector {
     }
 
     /// As [`Draft::add`]. Gives the thread's place in the recording.
-    pub fn add(&mut self, steps: &[StackEntry], thread: Thread, sample: Sample) -> Option<u32> {
-        let sample = self.draft.add(steps, thread, sample)?;
-        if let (Some(&StackEntry::Code(pc)), false) = (steps.first(), sample.is_waiting) {
+    pub fn add(&mut self, entries: &[StackEntry], thread: Thread, sample: Sample) -> Option<u32> {
+        let sample = self.draft.add(entries, thread, sample)?;
+        if let (Some(&StackEntry::Code(pc)), false) = (entries.first(), sample.is_waiting) {
             *self.own_times.entry(pc).or_default() += sample.weight;
         }
         self.note_added(sample);
@@ -159,14 +166,14 @@ impl Collector {
         self.unsaved.push(sample);
     }
 
-    /// Compares some of the code that `steps` pass through with the image, until enough has been.
+    /// Compares some of the code that `entries` pass through with the image, until enough has been.
     pub fn check_code(
         &mut self,
-        steps: &[StackEntry],
+        entries: &[StackEntry],
         client: &mut Client,
         modules: &Modules,
     ) -> Result<(), Fault> {
-        self.check.look_at(steps, client, &self.map, modules)
+        self.check.look_at(entries, client, &self.map, modules)
     }
 
     /// Reads the target's counters if that is due, or in any case if this look `is_last`.

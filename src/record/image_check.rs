@@ -31,7 +31,7 @@ pub(super) struct ImageCheck {
 impl ImageCheck {
     pub fn look_at(
         &mut self,
-        steps: &[StackEntry],
+        entries: &[StackEntry],
         client: &mut Client,
         map: &Map,
         modules: &Modules,
@@ -42,7 +42,7 @@ impl ImageCheck {
         else {
             return Ok(());
         };
-        let mut pieces = steps.iter().filter_map(|step| match step {
+        let mut pieces = entries.iter().filter_map(|step| match step {
             StackEntry::Code(at) if at.module == ModuleId::MAIN => {
                 let holds = |it: &&Section| it.is_code && it.addresses.contains(&at.offset);
                 let section = image.sections().iter().find(holds)?;

@@ -1,4 +1,6 @@
 //! When the next sample is due, and whether one came too late to count.
+//!
+//! Each interval is drawn at random, between half and one and a half times the mean.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -1,5 +1,7 @@
 //! Most servers do not say when their target is reset. But a Cortex-M notes it, and a count of ticks
 //! starts again.
+//!
+//! pyOCD and OpenOCD's `hla` driver often read the core's reset flag first, and do not report it.
 
 use std::ops::Range;
 

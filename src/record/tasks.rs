@@ -15,7 +15,7 @@ use crate::recording::{StackEntry, Thread};
 const FRESH: Duration = Duration::from_secs(1);
 /// Through a slow probe a second has few halts, and reading names anew would lengthen most of them.
 const FEWEST_HALTS: u32 = 50;
-/// So many outer steps of a stack reach the function that its task was started with.
+/// So many outer entries of a stack reach the function that its task was started with.
 const IDENTIFYING_STEPS: usize = 3;
 
 #[derive(Debug, Clone)]
@@ -35,7 +35,7 @@ pub(super) struct NamedObject {
 pub(super) struct Tasks {
     pub kernel: Box<dyn Kernel>,
     variables: VariableNames,
-    /// By control block and outermost steps: a new task often gets the block of one that has just
+    /// By control block and outermost entries: a new task often gets the block of one that has just
     /// ended, but seldom its function too.
     known: FxHashMap<(u64, Vec<StackEntry>), Task>,
     /// By the queue of their waiters.
@@ -80,7 +80,7 @@ impl Tasks {
     pub fn running(
         &mut self,
         block: u64,
-        steps: &[StackEntry],
+        entries: &[StackEntry],
         memory: &mut Memory,
     ) -> Option<Task> {
         self.halts += 1;
@@ -89,12 +89,15 @@ impl Tasks {
             self.objects.clear();
             (self.refreshed, self.halts) = (Instant::now(), 0);
         }
-        is_pointer(block).then(|| self.named(block, steps, memory))
+        is_pointer(block).then(|| self.named(block, entries, memory))
     }
 
-    pub fn named(&mut self, block: u64, steps: &[StackEntry], memory: &mut Memory) -> Task {
+    pub fn named(&mut self, block: u64, entries: &[StackEntry], memory: &mut Memory) -> Task {
         // The program counter would make most keys new ones.
-        let callers = steps.get(1..).filter(|it| !it.is_empty()).unwrap_or(steps);
+        let callers = entries
+            .get(1..)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(entries);
         let outermost = &callers[callers.len().saturating_sub(IDENTIFYING_STEPS)..];
         let key = (block, outermost.to_vec());
         if let Some(task) = self.known.get(&key) {

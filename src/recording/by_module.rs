@@ -30,7 +30,7 @@ impl Recording {
     pub fn other_build(&self, name: &str, modules: &Modules) -> Option<Finding> {
         let main = modules.main()?.path.as_str();
         let of_most = || {
-            let total: f64 = self.on_core().map(|sample| sample.weight).sum();
+            let total = self.weight_on_core();
             let mut weights = self.own_weights().into_iter();
             let (id, _) = weights.find(|(_, at)| 2.0 * at.values().sum::<f64>() > total)?;
             let other = modules[id].passed_over.as_ref()?;
@@ -48,11 +48,7 @@ impl Recording {
             "{path} is not the build in {name}: {evidence}; pass the build that ran, or record \
              again"
         );
-        Some(Finding::refusal_if(
-            true,
-            FindingCode::ImageMismatch,
-            message,
-        ))
+        Some(Finding::refusal(FindingCode::ImageMismatch, message))
     }
 
     /// The modules that any stack passes through.
@@ -68,7 +64,7 @@ impl Recording {
         let weights = self.own_weights_of(awake).into_iter();
         let weights = heaviest_first(weights.map(|(id, at)| (id, unnamed(&modules[id], &at))));
         let unnamed: f64 = weights.iter().map(|it| it.1).sum();
-        let total: f64 = self.on_core().map(|sample| sample.weight).sum();
+        let total = self.weight_on_core();
         if weights.is_empty() || unnamed < total * MATERIAL_SHARE / 10.0 {
             return None;
         }

@@ -40,7 +40,7 @@ impl Measure {
                 "{a} measures {of_a} and {b} measures {of_b}, so they cannot be added or \
                  compared; pass profiles that measure the same thing"
             );
-            Finding::refusal_if(true, FindingCode::UnlikeInputs, message)
+            Finding::refusal(FindingCode::UnlikeInputs, message)
         })
     }
 }

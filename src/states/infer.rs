@@ -23,13 +23,13 @@ pub(crate) fn infer_all(recording: &mut Recording, modules: &Modules) {
     reassign(
         recording,
         |_| true,
-        |steps, thread, core| {
+        |entries, thread, core| {
             let moment = Moment {
                 core,
                 task: Some(thread.clone()),
                 ..Moment::default()
             };
-            Some(classifier.owner(steps, moment, modules))
+            Some(classifier.owner(entries, moment, modules))
         },
     );
     // The recorder counted the stacks of interrupts as short if the code outside them was lost.
@@ -59,8 +59,8 @@ pub(crate) fn find_sleep(recording: &mut Recording, modules: &Modules) {
     reassign(
         recording,
         |_| true,
-        |steps, _, core| {
-            let frames = Vec::from_iter(steps.iter().filter_map(|it| it.address()));
+        |entries, _, core| {
+            let frames = Vec::from_iter(entries.iter().filter_map(|it| it.address()));
             let is_idle = classifier.sleeps_at(*frames.first()?, modules)
                 || is_in_zephyrs_idle(&frames, &mut classifier, modules);
             is_idle.then(|| Thread::of_idle_core(core))
@@ -90,16 +90,16 @@ pub(crate) fn find_kernel_interrupts(recording: &mut Recording, modules: &Module
     reassign(
         recording,
         |pc| pc.module == kernel,
-        |steps, _, _| {
-            let in_kernel = steps
+        |entries, _, _| {
+            let in_kernel = entries
                 .iter()
                 .map_while(|it| it.address().filter(|at| at.module == kernel));
             let mut frames: Vec<_> = in_kernel.collect();
             let entry = (frames.iter())
                 .rposition(|&at| classifier.is_named(at, names::is_in_linux_interrupt, modules))?;
             // Without stacks, only the first frames of interrupts would be found.
-            steps.get(entry + 1)?;
-            steps.insert(entry + 1, StackEntry::Interrupt);
+            entries.get(entry + 1)?;
+            entries.insert(entry + 1, StackEntry::Interrupt);
             frames.truncate(entry + 1);
             Some(Thread::of_handler(
                 classifier.handler_name(&frames, None, modules),
@@ -137,10 +137,10 @@ fn reassign(
             ..
         } = *sample;
         let place = *moved.entry((stack, thread, core)).or_insert_with(|| {
-            let mut steps: Vec<_> = stacks.entries(stack).collect();
-            let owner = owner(&mut steps, &threads[thread as usize], core)?;
+            let mut entries: Vec<_> = stacks.entries(stack).collect();
+            let owner = owner(&mut entries, &threads[thread as usize], core)?;
             Some((
-                stacks.add(steps.into_iter().rev())?,
+                stacks.add(entries.into_iter().rev())?,
                 numbers.number(owner, threads),
             ))
         });

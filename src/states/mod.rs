@@ -74,32 +74,32 @@ impl Classifier {
         self.function_at(Address::default(), modules);
     }
 
-    /// Whose time a stack is: a task's, a handler's or an idle core's. `steps` has the innermost
+    /// Whose time a stack is: a task's, a handler's or an idle core's. `entries` has the innermost
     /// first. The interrupt in it gets its mark, and sleep in a handler loses the code outside that.
     pub fn owner(
         &mut self,
-        steps: &mut Vec<StackEntry>,
+        entries: &mut Vec<StackEntry>,
         moment: Moment,
         modules: &Modules,
     ) -> Thread {
-        if self.is_idle(steps, &moment, modules) {
+        if self.is_idle(entries, &moment, modules) {
             let ends_handler = |it: &StackEntry| {
                 *it == StackEntry::Exception
                     || *it == StackEntry::Unfinished && moment.ends_at_handler
             };
-            let exception = steps.iter().position(ends_handler);
-            steps.truncate(exception.unwrap_or(steps.len()));
+            let exception = entries.iter().position(ends_handler);
+            entries.truncate(exception.unwrap_or(entries.len()));
             let idle_task = moment.task.filter(|task| task.state == State::Idle);
             return idle_task.unwrap_or_else(|| Thread::of_idle_core(moment.core));
         }
-        match self.mark_interrupt(steps, &moment, modules) {
+        match self.mark_interrupt(entries, &moment, modules) {
             Some(handler) => Thread::of_handler(handler),
             None => moment.task.unwrap_or_else(|| Thread::of_core(moment.core)),
         }
     }
 
-    fn is_idle(&mut self, steps: &[StackEntry], moment: &Moment, modules: &Modules) -> bool {
-        let Some(pc) = steps.first().and_then(|it| it.address()) else {
+    fn is_idle(&mut self, entries: &[StackEntry], moment: &Moment, modules: &Modules) -> bool {
+        let Some(pc) = entries.first().and_then(|it| it.address()) else {
             return false;
         };
         // ThreadX has no idle task, and waits in its scheduler instead.
@@ -125,27 +125,30 @@ impl Classifier {
     /// Marks the innermost asynchronous interrupt of a stack, and gives the name of its handler.
     fn mark_interrupt(
         &mut self,
-        steps: &mut Vec<StackEntry>,
+        entries: &mut Vec<StackEntry>,
         moment: &Moment,
         modules: &Modules,
     ) -> Option<String> {
         let (mut start, mut known) = (0, moment.cause);
-        while start < steps.len() {
-            let frames: Vec<_> = steps[start..].iter().map_while(|it| it.address()).collect();
+        while start < entries.len() {
+            let frames: Vec<_> = entries[start..]
+                .iter()
+                .map_while(|it| it.address())
+                .collect();
             let end = start + frames.len();
             let cause = known.take();
-            match cause.unwrap_or_else(|| self.cause_in_stack(&frames, &steps[end..], modules)) {
+            match cause.unwrap_or_else(|| self.cause_in_stack(&frames, &entries[end..], modules)) {
                 Cause::Thread => return None,
                 Cause::Synchronous => start = end + 1,
                 Cause::Interrupt(number) => {
                     let entry = frames
                         .last()
                         .and_then(|&it| self.cause_of_vector(it, modules));
-                    match steps.get(end) {
-                        Some(StackEntry::Exception) => steps[end] = StackEntry::Interrupt,
+                    match entries.get(end) {
+                        Some(StackEntry::Exception) => entries[end] = StackEntry::Interrupt,
                         Some(StackEntry::Unfinished)
                             if !moment.ends_at_handler && entry.is_none() => {}
-                        _ => steps.insert(end, StackEntry::Interrupt),
+                        _ => entries.insert(end, StackEntry::Interrupt),
                     }
                     return Some(self.handler_name(&frames, number, modules));
                 }

@@ -1,22 +1,26 @@
 //! Which exception a stopped core is handling, as its registers say.
+//!
+//! On RISC-V, `mcause` or `scause` is used once the stack reaches the trap's entry. If the stack ends
+//! earlier, `mstatus` identifies a handler, but only on a core that has user mode.
 
 use super::Cause;
 use super::vectors::cause_of_number;
 use crate::recording::StackEntry;
 use crate::unwind::Stopped;
+use crate::unwind::cortex_m::EXCEPTION_NUMBER;
 
-/// `None` if they do not say. `steps` is the core's stack. Reading a register can cost a round trip,
+/// `None` if they do not say. `entries` is the core's stack. Reading a register can cost a round trip,
 /// so none is read for a whole stack that has no exception in it.
-pub(crate) fn cause_in_registers(core: &mut impl Stopped, steps: &[StackEntry]) -> Option<Cause> {
-    if steps.iter().all(|step| step.address().is_some()) {
+pub(crate) fn cause_in_registers(core: &mut impl Stopped, entries: &[StackEntry]) -> Option<Cause> {
+    if entries.iter().all(|step| step.address().is_some()) {
         return None;
     }
-    let is_in_handler = steps.contains(&StackEntry::Exception);
+    let is_in_handler = entries.contains(&StackEntry::Exception);
     (on_cortex_m(core).or_else(|| on_riscv(core, is_in_handler))).or_else(|| on_other_arm(core))
 }
 
 fn on_cortex_m(core: &mut impl Stopped) -> Option<Cause> {
-    let number = core.system_register("xpsr")? & 0x1ff;
+    let number = core.system_register("xpsr")? & EXCEPTION_NUMBER;
     Some(cause_of_number(number as u16))
 }
 

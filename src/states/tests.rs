@@ -32,10 +32,10 @@ fn at(function: &str, offset: u64) -> StackEntry {
     ))
 }
 
-fn owner(mut steps: Vec<StackEntry>, moment: Moment) -> (String, Vec<StackEntry>) {
+fn owner(mut entries: Vec<StackEntry>, moment: Moment) -> (String, Vec<StackEntry>) {
     let modules = open(BOARD);
-    let owner = Classifier::new(&modules).owner(&mut steps, moment, &modules);
-    (owner.name, steps)
+    let owner = Classifier::new(&modules).owner(&mut entries, moment, &modules);
+    (owner.name, entries)
 }
 
 fn handling(number: u16) -> Moment {
@@ -65,7 +65,7 @@ impl Stopped for Registers<'_> {
 #[test]
 fn a_handler_is_known_by_its_vector_wherever_its_stack_ends() {
     let (timer, leaf, task) = (at("timer", 4), at("elapsed", 2), at("work", 4));
-    let named = |steps| ("timer".to_owned(), steps);
+    let named = |entries| ("timer".to_owned(), entries);
     for moment in [Moment::default(), handling(15)] {
         let whole = owner(vec![leaf, timer, Exception, task], moment.clone());
         assert_eq!(whole, named(vec![leaf, timer, Interrupt, task]));
@@ -103,7 +103,7 @@ fn a_system_call_belongs_to_what_made_it() {
 #[test]
 fn sleep_is_idle_in_a_handler_too_but_an_interrupt_of_it_is_not() {
     let (asleep, task) = (at("rest", 2), at("work", 4));
-    let idle = |steps| ("core 0 (idle)".to_owned(), steps);
+    let idle = |entries| ("core 0 (idle)".to_owned(), entries);
     assert_eq!(
         owner(vec![asleep, task], Moment::default()),
         idle(vec![asleep, task])
@@ -212,12 +212,12 @@ fn a_thread_waits_only_if_its_system_call_was_broken_off() {
     }
 }
 
-/// One sample of each stack, whose innermost step comes first.
+/// One sample of each stack, whose innermost entry comes first.
 fn recording(stacks: &[&[StackEntry]]) -> Recording {
     let mut recording = Recording::default();
     recording.threads.push(Thread::default());
-    for steps in stacks {
-        let stack = recording.stacks.add(steps.iter().rev().copied()).unwrap();
+    for entries in stacks {
+        let stack = recording.stacks.add(entries.iter().rev().copied()).unwrap();
         recording.add(Sample {
             stack,
             ..Sample::default()

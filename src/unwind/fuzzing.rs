@@ -32,7 +32,7 @@ impl Stopped for Repeating<'_> {
     }
 }
 
-/// Unwinds from each of the first words of `memory` as a program counter, and counts the steps.
+/// Unwinds from each of the first words of `memory` as a program counter, and counts the entries.
 pub fn unwinder(image: &[u8], memory: &[u8]) -> usize {
     let Some(modules) = modules_of(image) else {
         return 0;
@@ -42,7 +42,7 @@ pub fn unwinder(image: &[u8], memory: &[u8]) -> usize {
     };
     let target = image.target();
     let mut unwinder = Unwinder::new(image.machine(), target.order);
-    let (mut short, mut steps, mut count) = (ShortStacks::default(), Vec::new(), 0);
+    let (mut short, mut entries, mut count) = (ShortStacks::default(), Vec::new(), 0);
     for pc in memory.chunks_exact(target.word.bytes()).take(8) {
         let (pc, locate) = (target.order.number(pc), |it| Some(modules.address_of(it)));
         let end = unwinder.unwind(
@@ -50,10 +50,10 @@ pub fn unwinder(image: &[u8], memory: &[u8]) -> usize {
             &mut Repeating(memory, target),
             &modules,
             locate,
-            &mut steps,
+            &mut entries,
         );
-        short.count(end, &steps, 1.0);
-        count += steps.len();
+        short.count(end, &entries, 1.0);
+        count += entries.len();
     }
     short.finding(&modules);
     count

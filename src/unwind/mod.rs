@@ -2,6 +2,11 @@
 //!
 //! Nothing is guessed. A caller is taken only where the image's tables or its instructions say how
 //! to find it, and where its code has a call just before the return address.
+//!
+//! A stack is complete if it reaches the image's entry point, a Cortex-M's reset vector, or a function
+//! in which a known kernel or C library starts its threads. It is also complete in a function that can
+//! begin a thread, if the return address is zero, all ones, marked as absent, or the start of a
+//! function. On x86-64 and AArch64, tables that mark the return address as absent are always trusted.
 
 mod cfi;
 mod exidx;
@@ -32,6 +37,7 @@ use crate::recording::StackEntry;
 use frame::{Activation, MemoryReader};
 pub(crate) use functions::Functions;
 use machine::Machine;
+pub(crate) use machine::cortex_m;
 use rule::{Entered, Exit, Origin};
 pub(crate) use short_stacks::{ShortStacks, WORTH_A_NOTE};
 pub(crate) use skipped::SkippedCallers;
@@ -117,12 +123,12 @@ impl Unwinder {
     }
 
     /// Whether the stack is of a thread that has just taken an exception, and run none of its handler.
-    pub fn is_at_vector(&self, steps: &[StackEntry], modules: &Modules) -> bool {
+    pub fn is_at_vector(&self, entries: &[StackEntry], modules: &Modules) -> bool {
         let [
             StackEntry::Code(at),
             StackEntry::Exception | StackEntry::Unfinished,
             ..,
-        ] = *steps
+        ] = *entries
         else {
             return false;
         };
@@ -133,17 +139,17 @@ impl Unwinder {
             || spacing.is_some_and(|it| at.offset.is_multiple_of(it))
     }
 
-    /// Replaces `steps` by the stack, innermost first. Unless it ends at [`End::Root`], its last
-    /// step is [`StackEntry::Unfinished`], which is the only one if `locate` does not know `pc`.
+    /// Replaces `entries` by the stack, innermost first. Unless it ends at [`End::Root`], its last
+    /// entry is [`StackEntry::Unfinished`], which is the only one if `locate` does not know `pc`.
     pub fn unwind(
         &mut self,
         pc: u64,
         stopped: &mut impl Stopped,
         modules: &Modules,
         locate: impl Fn(u64) -> Option<Address>,
-        steps: &mut Vec<StackEntry>,
+        entries: &mut Vec<StackEntry>,
     ) -> End {
-        steps.clear();
+        entries.clear();
         self.extents.clear();
         let mut end = match self.machine {
             Some(machine) => {
@@ -152,25 +158,25 @@ impl Unwinder {
                     Activation::new(pc, MemoryReader::new(stopped, machine, self.order));
                 match is_returning && frame.finish_return().is_err() {
                     true => End::Astray,
-                    false => self.walk(frame, modules, &locate, steps),
+                    false => self.walk(frame, modules, &locate, entries),
                 }
             }
             None => {
-                steps.extend(locate(pc).map(StackEntry::Code));
+                entries.extend(locate(pc).map(StackEntry::Code));
                 End::UnknownMachine
             }
         };
-        if end != End::Root && self.reaches_root(end, modules, steps) {
+        if end != End::Root && self.reaches_root(end, modules, entries) {
             end = End::Root;
         }
         if end != End::Root {
-            steps.push(StackEntry::Unfinished);
+            entries.push(StackEntry::Unfinished);
         }
-        self.extents.resize(steps.len(), None);
+        self.extents.resize(entries.len(), None);
         end
     }
 
-    /// For each step of the latest stack: its frame's addresses, from its stack pointer to its
+    /// For each entry of the latest stack: its frame's addresses, from its stack pointer to its
     /// caller's. A mark has none.
     pub fn extents(&self) -> &[Option<Range<u64>>] {
         &self.extents
@@ -181,11 +187,11 @@ impl Unwinder {
         mut frame: Activation<'_>,
         modules: &Modules,
         locate: &dyn Fn(u64) -> Option<Address>,
-        steps: &mut Vec<StackEntry>,
+        entries: &mut Vec<StackEntry>,
     ) -> End {
         let machine = frame.machine();
         let mut unproven_callee = None;
-        while steps.len() < MOST_STEPS {
+        while entries.len() < MOST_STEPS {
             let is_return = frame.entered != Entered::Interrupted;
             let Some(at) = machine.unsigned_forms(frame.pc).find_map(locate) else {
                 return End::Outside;
@@ -196,7 +202,7 @@ impl Unwinder {
                 ..at
             });
             let Some(image) = &modules[at.module].image else {
-                steps.push(step);
+                entries.push(step);
                 return End::NoImage;
             };
             let site =
@@ -216,7 +222,7 @@ impl Unwinder {
             let way = match site {
                 Unwinding::NoCode => return End::Outside,
                 Unwinding::Planted if frame.entered == Entered::Called => {
-                    return self.begin(modules, steps);
+                    return self.begin(modules, entries);
                 }
                 Unwinding::Planted => return End::Astray,
                 Unwinding::AfterNoCall(_) if frame.entered != Entered::Switched => {
@@ -227,7 +233,7 @@ impl Unwinder {
                 Unwinding::Trampoline(way)
                 | Unwinding::Plain(way)
                 | Unwinding::AfterNoCall(way) => {
-                    steps.push(step);
+                    entries.push(step);
                     way
                 }
             };
@@ -239,22 +245,22 @@ impl Unwinder {
             // A frame that could not even begin to be left still has its own stack pointer.
             let extent =
                 (frame.left.take()).or_else(|| frame.register(machine.sp).ok().map(|sp| sp..sp));
-            if steps.last() == Some(&step) {
-                self.extents.resize(steps.len() - 1, None);
+            if entries.last() == Some(&step) {
+                self.extents.resize(entries.len() - 1, None);
                 self.extents.push(extent);
             }
             match outcome {
                 // Every stack of a process ends so, and most need no symbols until then.
                 Err(End::Root) if is_outermost && !machine.is_read() => return End::Root,
-                Err(End::Root) => return self.begin(modules, steps),
+                Err(End::Root) => return self.begin(modules, entries),
                 Err(end) => {
-                    steps.extend(way.is_handler.then_some(StackEntry::Exception));
+                    entries.extend(way.is_handler.then_some(StackEntry::Exception));
                     return end;
                 }
                 Ok(()) => {}
             }
             if frame.entered == Entered::Interrupted {
-                steps.push(StackEntry::Exception);
+                entries.push(StackEntry::Exception);
             }
         }
         End::TooDeep
@@ -262,20 +268,23 @@ impl Unwinder {
 
     /// The end of a stack whose outermost function has no return address. A wrong rule finds zeros
     /// and pointers to functions too, so this is a root only where a thread can begin.
-    fn begin(&mut self, modules: &Modules, steps: &[StackEntry]) -> End {
-        let can_start = steps.last().and_then(|it| it.address()).is_some_and(|at| {
-            *self.starts.entry(at).or_insert_with(|| {
-                let known =
-                    (self.tables.get_mut(&at.module)).zip(modules[at.module].image.as_ref());
-                known.is_some_and(|(tables, image)| tables.can_start(image, at.offset))
-            })
-        });
+    fn begin(&mut self, modules: &Modules, entries: &[StackEntry]) -> End {
+        let can_start = entries
+            .last()
+            .and_then(|it| it.address())
+            .is_some_and(|at| {
+                *self.starts.entry(at).or_insert_with(|| {
+                    let known =
+                        (self.tables.get_mut(&at.module)).zip(modules[at.module].image.as_ref());
+                    known.is_some_and(|(tables, image)| tables.can_start(image, at.offset))
+                })
+            });
         if can_start { End::Root } else { End::Astray }
     }
 
     /// Whether a walk that failed did so in the function where its thread began.
-    fn reaches_root(&mut self, end: End, modules: &Modules, steps: &mut Vec<StackEntry>) -> bool {
-        let Some(&StackEntry::Code(last)) = steps.last() else {
+    fn reaches_root(&mut self, end: End, modules: &Modules, entries: &mut Vec<StackEntry>) -> bool {
+        let Some(&StackEntry::Code(last)) = entries.last() else {
             return false;
         };
         let (Some(image), Some(tables)) =
@@ -285,13 +294,13 @@ impl Unwinder {
         };
         let functions = tables.functions(image);
         // Where the return address is not kept, its register is left over from the last call made.
-        if let [.., StackEntry::Code(inner), _] = steps[..]
+        if let [.., StackEntry::Code(inner), _] = entries[..]
             && matches!(end, End::NoReturn | End::NoRules)
             && inner.module == last.module
             && functions.are_one(inner.offset, last.offset)
         {
-            steps.pop();
-            self.extents.truncate(steps.len());
+            entries.pop();
+            self.extents.truncate(entries.len());
         }
         functions.is_root(last.offset)
     }

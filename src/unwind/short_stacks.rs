@@ -30,11 +30,11 @@ impl ShortStacks {
         }
     }
 
-    /// Takes every stack, whole or not. `steps` has the innermost first.
-    pub fn count(&mut self, end: End, steps: &[StackEntry], weight: f64) {
+    /// Takes every stack, whole or not. `entries` has the innermost first.
+    pub fn count(&mut self, end: End, entries: &[StackEntry], weight: f64) {
         self.total += weight;
         if end != End::Root {
-            let last = steps.iter().rev().find_map(|step| step.address());
+            let last = entries.iter().rev().find_map(|step| step.address());
             *self.weights.entry((end, last)).or_default() += weight;
         }
     }

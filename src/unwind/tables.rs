@@ -1,4 +1,10 @@
 //! All that one image says about unwinding, and what follows from it for one address.
+//!
+//! The rule from the code is used if the function's returns agree with its start, or if its tables do.
+//! A function that never returns uses its tables, or else the code if the caller is seen to call it.
+//! Where the paths disagree or lose the frame, the code from the address to the nearest returns is
+//! tried before the tables. An address that no path or symbol covers, or one in a very long function,
+//! uses DWARF, then the code up to the nearest returns or `.ARM.exidx`.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -9,7 +15,7 @@ use super::Functions;
 use super::cfi::{Cfi, FrameSection};
 use super::exidx::Exidx;
 use super::machine::Machine;
-use super::reading::{Finding, Kind, Reader, Reading};
+use super::reading::{FrameRule, Kind, Reader, Reading};
 use super::rule::{Entered, Exit, Origin, Rule};
 use crate::image::Image;
 use crate::image::code::Before;
@@ -203,19 +209,19 @@ impl UnwindTables {
         let of_body = || self.of_body(image, address, is_return);
         let mut if_called = None;
         let rule = match (kind, finding) {
-            (Kind::Handler, Some(Finding::Rule(read))) => Some(Rule::clone(&read)),
+            (Kind::Handler, Some(FrameRule::Rule(read))) => Some(Rule::clone(&read)),
             // Compilers describe a handler as if it had been called.
             (Kind::Handler, _) => ahead().or(described.filter(|_| is_context)),
             _ if is_context || is_outermost => described,
-            (_, Some(Finding::Ambiguous)) | (Kind::Leaping, Some(Finding::Lost)) => None,
-            (_, Some(Finding::Rule(read))) if kind == Kind::Returning || is_entry() => {
+            (_, Some(FrameRule::Ambiguous)) | (Kind::Leaping, Some(FrameRule::Lost)) => None,
+            (_, Some(FrameRule::Rule(read))) if kind == Kind::Returning || is_entry() => {
                 Some(Rule::clone(&read))
             }
-            (_, Some(Finding::Rule(read))) => described.or_else(of_body).or_else(|| {
+            (_, Some(FrameRule::Rule(read))) => described.or_else(of_body).or_else(|| {
                 if_called = start;
                 Some(Rule::clone(&read))
             }),
-            (_, Some(Finding::Lost)) => ahead().or(described).or_else(of_body),
+            (_, Some(FrameRule::Lost)) => ahead().or(described).or_else(of_body),
             (_, None) if is_return => described.or_else(of_body).or_else(ahead),
             (_, None) => described.or_else(ahead).or_else(of_body),
         };

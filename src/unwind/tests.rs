@@ -78,20 +78,20 @@ impl Program {
     }
 
     fn unwind(&mut self, stop: &Stop, change: impl FnOnce(&mut Thread)) -> (End, Vec<StackEntry>) {
-        let (mut thread, mut steps) = (self.thread(stop), Vec::new());
+        let (mut thread, mut entries) = (self.thread(stop), Vec::new());
         change(&mut thread);
         let locate = |at: u64| (at >> 40 == 0).then(|| self.modules.address_of(at));
         let pc = stop.stack[0].unwrap();
-        let end = (self.unwinder).unwind(pc, &mut thread, &self.modules, locate, &mut steps);
-        (end, steps)
+        let end = (self.unwinder).unwind(pc, &mut thread, &self.modules, locate, &mut entries);
+        (end, entries)
     }
 
     fn assert_whole_and_true(&mut self, platform: &str) {
         for stop in self.stops.clone() {
-            let (end, steps) = self.unwind(&stop, |_| ());
+            let (end, entries) = self.unwind(&stop, |_| ());
             assert!(
-                end == End::Root && steps.len() == stop.stack.len() && begins(&stop, &steps),
-                "{platform}: {end:?} {steps:x?} is not {:x?}",
+                end == End::Root && entries.len() == stop.stack.len() && begins(&stop, &entries),
+                "{platform}: {end:?} {entries:x?} is not {:x?}",
                 stop.stack
             );
         }
@@ -115,8 +115,8 @@ impl Program {
     }
 }
 
-/// Whether `steps` are the first of the true stack.
-fn begins(stop: &Stop, steps: &[StackEntry]) -> bool {
+/// Whether `entries` are the first of the true stack.
+fn begins(stop: &Stop, entries: &[StackEntry]) -> bool {
     let same = |(index, step): (usize, &StackEntry)| match (step, stop.stack.get(index)) {
         (StackEntry::Exception, Some(None)) => true,
         (StackEntry::Code(at), Some(&Some(truth))) => match stop.stack[..index].last() {
@@ -127,7 +127,7 @@ fn begins(stop: &Stop, steps: &[StackEntry]) -> bool {
         },
         _ => false,
     };
-    steps.iter().enumerate().all(same)
+    entries.iter().enumerate().all(same)
 }
 
 #[test]
@@ -175,11 +175,15 @@ fn arms_tables_give_most_stacks_and_no_false_frame_without_symbols() {
         assert_eq!(program.modules.main_image().unwrap().symbols().count(), 0);
         let mut whole = 0;
         for stop in program.stops.clone() {
-            let (_, steps) = program.unwind(&stop, |_| ());
-            let found = steps
+            let (_, entries) = program.unwind(&stop, |_| ());
+            let found = entries
                 .strip_suffix(&[StackEntry::Unfinished])
-                .unwrap_or(&steps);
-            assert!(begins(&stop, found), "{steps:x?} is not {:x?}", stop.stack);
+                .unwrap_or(&entries);
+            assert!(
+                begins(&stop, found),
+                "{entries:x?} is not {:x?}",
+                stop.stack
+            );
             whole += usize::from(found.len() == stop.stack.len());
         }
         assert!(
@@ -195,14 +199,14 @@ fn a_stack_that_cannot_be_finished_is_kept_and_explained() {
     let mut program = Program::open("cortex-m-psp");
     let stop = program.deepest_in_handler();
     let mut short = ShortStacks::default();
-    let (end, steps) = program.unwind(&stop, |_| ());
-    short.count(end, &steps, 3.0);
+    let (end, entries) = program.unwind(&stop, |_| ());
+    short.count(end, &entries, 3.0);
     assert_eq!(short.finding(&program.modules), None);
 
-    let (end, steps) = program.unwind(&stop, |thread| _ = thread.registers.remove("psp"));
-    assert_eq!((end, steps.len()), (End::NoRegister("psp"), 4));
-    assert!(begins(&stop, &steps[..3]) && steps[3] == StackEntry::Unfinished);
-    short.count(end, &steps, 1.0);
+    let (end, entries) = program.unwind(&stop, |thread| _ = thread.registers.remove("psp"));
+    assert_eq!((end, entries.len()), (End::NoRegister("psp"), 4));
+    assert!(begins(&stop, &entries[..3]) && entries[3] == StackEntry::Unfinished);
+    short.count(end, &entries, 1.0);
     let message = short.finding(&program.modules).unwrap().message;
     assert!(message.starts_with("25% of the stacks"), "{message}");
     assert!(
@@ -210,8 +214,8 @@ fn a_stack_that_cannot_be_finished_is_kept_and_explained() {
         "{message}"
     );
 
-    let (end, steps) = program.unwind(&stop, |thread| thread.memory.clear());
-    assert_eq!((end, steps.len()), (End::Unreadable, 3));
+    let (end, entries) = program.unwind(&stop, |thread| thread.memory.clear());
+    assert_eq!((end, entries.len()), (End::Unreadable, 3));
 }
 
 #[test]
@@ -219,8 +223,8 @@ fn a_return_address_that_follows_no_call_is_no_frame() {
     let mut program = Program::open("rv32");
     let stop = program.deepest_in_handler();
     let astray = |thread: &mut Thread| *thread.registers.get_mut("ra").unwrap() += 2;
-    let (end, steps) = program.unwind(&stop, astray);
-    assert_eq!((end, steps.len()), (End::Astray, 2));
+    let (end, entries) = program.unwind(&stop, astray);
+    assert_eq!((end, entries.len()), (End::Astray, 2));
 }
 
 #[test]
@@ -246,7 +250,7 @@ fn any_memory_and_any_damage_to_the_tables_end_the_walk() {
             .flatten()
             .collect();
         let whole = std::fs::read(format!("testdata/recorded/steps/{platform}")).unwrap();
-        let mut steps = 0;
+        let mut entries = 0;
         for _ in 0..100 {
             let mut image = whole.clone();
             (0..8).for_each(|_| image[random.usize(..whole.len())] = random.u8(..));
@@ -255,9 +259,9 @@ fn any_memory_and_any_damage_to_the_tables_end_the_walk() {
                 .map(word)
                 .flat_map(|it| it[..size].to_vec())
                 .collect();
-            steps += super::fuzzing::unwinder(&image, &memory);
+            entries += super::fuzzing::unwinder(&image, &memory);
         }
-        assert!(steps > 800, "{platform}: {steps}");
+        assert!(entries > 800, "{platform}: {entries}");
     }
 }
 

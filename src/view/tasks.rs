@@ -4,7 +4,7 @@ use crate::base::state::State;
 use crate::base::unit::Unit;
 use crate::model::Samples;
 use crate::model::stack_use::StackRow;
-use crate::model::tasks::{Reason, TaskTimes};
+use crate::model::tasks::{TaskTimes, WaitReason};
 use crate::recording::Wait;
 use crate::view::format::{amount, count, percent};
 
@@ -90,7 +90,7 @@ impl Writer {
         });
         // A short wait for a mutex can be the whole reason why a task is late.
         let least = self.least;
-        let matters = |it: &&Reason| it.samples >= least || it.wait.holder.is_some();
+        let matters = |it: &&WaitReason| it.samples >= least || it.wait.holder.is_some();
         for reason in task.reasons.iter().filter(matters) {
             let text = self.reason(&reason.wait);
             self.add(task, &reason.wait, RowKind::Reason, reason.samples, text);

@@ -22,7 +22,12 @@ fn a_file_gets_the_bytes_of_standard_output() {
         let printed = Case::new(&folder, "-o -").bytes(format);
         assert!(!printed.is_empty() && fs::read(folder.path().join(format)).unwrap() == printed);
     }
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2 + FORMATS.len());
+    // Wine keeps an alternate data stream as a file, with a colon in its name.
+    let names = fs::read_dir(&folder)
+        .unwrap()
+        .map(|it| it.unwrap().file_name());
+    let files = names.filter(|name| !name.as_encoded_bytes().ends_with(b"user.rgprof"));
+    assert_eq!(files.count(), 2 + FORMATS.len());
 }
 
 #[test]

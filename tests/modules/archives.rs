@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use rawzip::{CompressionMethod, ZipArchiveWriter};
 
-use crate::support::{Run, run, stdout};
+use crate::support::{Run, run, scratch, stdout};
 use crate::{STRIPPED, WHOLE, address, build_id, folder_of, pprof, read, rebuilt};
 
 const STORED: CompressionMethod = CompressionMethod::STORE;
@@ -104,9 +104,10 @@ fn a_recording_of_perf_is_the_same_from_an_apk_as_from_a_folder() {
         &[("assets/mill", &mill), ("lib/x86_64/libsquash.so", &squash)],
     );
     let folder = folder_of([("app.apk", apk), ("dwarf.data", read("perf/dwarf.data"))]);
+    let unpacked = scratch("perf", &["mill", "libsquash.so", "dwarf.data"]);
     assert_eq!(
         stdout(&folder, "dwarf.data --module app.apk --export folded"),
-        stdout("perf", "dwarf.data --module . --export folded")
+        stdout(&unpacked, "dwarf.data --module . --export folded")
     );
 }
 
@@ -162,10 +163,10 @@ fn a_library_in_an_apk_is_the_image_of_a_gmon_out() {
         stdout(&folder, &format!("app.apk!/{ENTRY} -b")),
         stdout("stripped", "obj/local/armeabi-v7a/libfoo.so -b")
     );
-    assert_refused(&run(&folder, "app.apk"), "'APK!/lib/ABI/NAME.so'");
+    assert_refused(&run(&folder, "app.apk"), "app.apk!/lib/ABI/NAME.so");
     assert_refused(
         &run(&folder, "app.apk!/libfoo.so"),
-        &format!("'app.apk!/{ENTRY}'"),
+        &format!("app.apk!/{ENTRY}"),
     );
     let ran = run(&folder, &format!("app.apk!/{ENTRY} --top --module app.apk"));
     assert!(

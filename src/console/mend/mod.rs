@@ -4,6 +4,10 @@
 //! marks where the message starts, so [`joins`] offers each place, and the row's length decides.
 //! The rows around a [full row](full_row) show its length. Only the profile itself shows that of
 //! the [last row](last_row) of a dump without offsets.
+//!
+//! Rejoining can fail with an error where nothing shows the row's length: in `base64 -w0`, in rows of
+//! uneven width, and, without a text column, at the start of a dump and in `od`'s last row. In the
+//! first two, a message in the last digits can go unnoticed and change the last arc's count.
 
 mod full_row;
 mod last_row;

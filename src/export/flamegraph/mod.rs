@@ -27,7 +27,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
     let height = HEADER_HEIGHT + (rows.unwrap_or(1) + 1) * ROW_HEIGHT;
     let kind = match model.lacks_stacks() {
         true => "flame graph without call stacks".to_owned(),
-        false => format!("{} flame graph", text::basis_word(model)),
+        false => format!("{} flame graph", text::paths_word(model)),
     };
     let title = escaped(&format!("{}: {kind}", text::image_name(model)));
     writeln!(
@@ -59,7 +59,7 @@ pub(crate) fn write(model: &Samples<'_>, out: &mut dyn Write) -> io::Result<()> 
         starts.push(start);
     }
 
-    let (extent, estimate) = (escaped(&text::extent(model)), text::basis(model));
+    let (extent, estimate) = (escaped(&text::extent(model)), text::paths_note(model));
     writeln!(
         out,
         r#"</svg>

@@ -98,7 +98,7 @@ impl<'a> HtmlReport<'a> {
             is_time: model.unit().is_time(),
             has_stacks: model.is_measured(),
             flaw: (model.is_measured() && model.paths() != Paths::Measured)
-                .then(|| super::text::basis(model)),
+                .then(|| super::text::paths_note(model)),
             counts_samples: model.counts_samples(),
             is_filtered: model.options.has_filters(),
             kept: notes::kept(model),

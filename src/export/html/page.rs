@@ -1,4 +1,9 @@
 //! Joins the page's files and a report's data into one document.
+//!
+//! The page is plain HTML, CSS and JavaScript modules in `page/`, embedded at compile time. Add each
+//! new file to the lists in this module. `page/script/types.d.ts` describes the data. The script turns
+//! data only into text nodes, and the Content-Security-Policy admits the page's own script and style by
+//! their hashes.
 
 use std::io::{self, BufWriter, Write};
 

@@ -111,7 +111,7 @@ pub(crate) fn write(
     writeln!(out, "  \"unit\": {},", encode(model.unit().name())?)?;
     let total = encode(JsonNumber(model.total_samples))?;
     writeln!(out, "  \"total_samples\": {total},")?;
-    writeln!(out, "  \"stacks\": \"{}\",", text::basis_word(model))?;
+    writeln!(out, "  \"stacks\": \"{}\",", text::paths_word(model))?;
     writeln!(
         out,
         "  \"states\": {},",
@@ -121,7 +121,7 @@ pub(crate) fn write(
     write!(out, "  \"work\": {}", encode(work.map(|it| it.count))?)?;
 
     let (symbols, least) = (model.by_symbol(), model.min_samples(0.0));
-    let (table, _) = symbols.folded(least, usize::MAX);
+    let (table, _) = symbols.pruned(least, usize::MAX);
     let functions = table.rows.iter().map(|function| FunctionRecord {
         name: &function.name,
         symbol: &function.names().symbol,

@@ -1,4 +1,7 @@
 //! The stacks and the counted calls as the samples of a pprof profile.
+//!
+//! For a `gmon.out`, samples are placed at the first sampled address of their line, and calls at the
+//! call site with the most time.
 
 mod locations;
 
@@ -29,7 +32,7 @@ pub(crate) fn write(
     findings: &[Finding],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (table, _) = model.folded(model.min_samples(0.0), usize::MAX);
+    let (table, _) = model.pruned(model.min_samples(0.0), usize::MAX);
     let mut tables = ExportTables::new();
     let types = SampleTypes::add(model, &mut tables);
     add_comments(model, findings, &mut tables);
@@ -110,7 +113,7 @@ fn amount_kind<'m>(model: &'m Samples<'_>) -> Option<&'m str> {
 fn add_comments(model: &Samples<'_>, findings: &[Finding], tables: &mut ExportTables<'_>) {
     let is_of_target = model.observed.measure() == Measure::TargetTime;
     let comments = [
-        Some(text::basis(model)),
+        Some(text::paths_note(model)),
         is_of_target.then_some(file::OF_A_TARGET),
         is_filtered(model).then_some(file::FILTERED),
     ];

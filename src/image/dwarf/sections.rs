@@ -1,4 +1,7 @@
 //! Finds the DWARF sections, and inflates the compressed ones.
+//!
+//! A compressed section's size is limited, because the size that it claims is allocated before it is
+//! unpacked.
 
 use std::borrow::Cow;
 use std::convert::Infallible;

@@ -1,4 +1,7 @@
 //! The text at the end of a profile, which says where each file lay in the process.
+//!
+//! A line `build=FOLDER` sets `$build` for the paths after it. A file marked `(deleted)` is not read
+//! from its old path. The program is the first mapped file that is not a `.so`.
 
 use std::ops::Range;
 

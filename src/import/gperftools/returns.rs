@@ -1,4 +1,7 @@
 //! Which of the addresses after a program counter are its callers'.
+//!
+//! A repeated program counter is dropped unless it follows a call. pprof drops any caller that all
+//! stacks share, but a real one is kept here.
 
 use super::maps::Maps;
 use super::words::Words;

@@ -1,5 +1,8 @@
 //! Lists of addresses, as a simulator, a probe or a decoder of SWO prints them. `docs/imports.md`
 //! has their grammar.
+//!
+//! Text that holds a dump of a `gmon.out` is never read as a list. Skipped lines are a warning from 5%
+//! of the rows, and always in a list with counts.
 
 mod cells;
 mod clock;

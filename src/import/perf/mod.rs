@@ -1,4 +1,7 @@
 //! The files of Linux's perf and Android's simpleperf.
+//!
+//! A recording starts at its first sample or switch of any event. It ends at the last one, or when its
+//! last thread exits. With `-a` or `-C`, the highest core with a sample gives the number of cores.
 
 mod clock;
 mod code;

@@ -11,7 +11,7 @@ use super::format::header::{self, Header};
 use super::format::records::{Record, kind};
 use super::losses::Losses;
 use super::off_cpu;
-use super::samples::Samples;
+use super::samples::SampleBuilder;
 use super::stacks::StackReader;
 use super::trace::Trace;
 use super::waits::{Source, Waits};
@@ -33,7 +33,7 @@ const SWITCH_OUT: u16 = 1 << 13;
 
 pub(super) struct Replay<'m> {
     events: Events,
-    samples: Samples<'m>,
+    samples: SampleBuilder<'m>,
     losses: Losses,
     trace: Option<Trace>,
     is_simpleperf: bool,
@@ -51,7 +51,7 @@ impl<'m> Replay<'m> {
         );
         Self {
             chooses_main: stacks.code.modules.is_empty(),
-            samples: Samples::new(stacks, cores, waits),
+            samples: SampleBuilder::new(stacks, cores, waits),
             losses: Losses::default(),
             trace: None,
             is_simpleperf: header.is_simpleperf,
@@ -65,7 +65,7 @@ impl<'m> Replay<'m> {
             kind::SAMPLE => self.sample(record)?,
             _ => self.other(record).ok_or_else(|| record.overrun())?,
         }
-        let Samples {
+        let SampleBuilder {
             tasks,
             waits,
             stacks,
@@ -157,7 +157,7 @@ impl<'m> Replay<'m> {
     }
 
     fn read_threads(&mut self, record: Cursor<'_>) {
-        let Samples { cores, waits, .. } = &mut self.samples;
+        let SampleBuilder { cores, waits, .. } = &mut self.samples;
         cores.read_threads(record);
         // Under `-C`, a thread that has left may be running on a core that is not recorded.
         if cores.is_system_wide == Some(true) && self.misses_processors && waits.follows_switches()
@@ -178,7 +178,7 @@ impl<'m> Replay<'m> {
         self.samples.finish(rate_flag);
         let main = self.chooses_main.then(|| self.main_module()).flatten();
         let (origin, no_stacks) = (self.origin(), self.no_stacks());
-        let Samples {
+        let SampleBuilder {
             mut recording,
             stacks,
             last_moment,

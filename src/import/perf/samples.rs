@@ -14,7 +14,7 @@ use super::throttles::{Owner, Throttles};
 use super::waits::{Source, Wait, Waits};
 use crate::recording::{Recording, Sample, StackEntry, StackId};
 
-pub(super) struct Samples<'m> {
+pub(super) struct SampleBuilder<'m> {
     pub recording: Recording,
     pub tasks: Processes,
     pub stacks: StackReader<'m>,
@@ -27,7 +27,7 @@ pub(super) struct Samples<'m> {
     pub last_moment: Option<u64>,
 }
 
-impl<'m> Samples<'m> {
+impl<'m> SampleBuilder<'m> {
     pub fn new(stacks: StackReader<'m>, cores: Cores, waits: Waits) -> Self {
         Self {
             recording: Recording::default(),

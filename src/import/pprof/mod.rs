@@ -1,4 +1,6 @@
 //! pprof's `profile.proto`: our own recordings, and the profiles of other tools.
+//!
+//! Control characters in names, and bytes that are not UTF-8, become U+FFFD.
 
 mod fields;
 mod journal;
@@ -100,7 +102,7 @@ pub(super) fn read(
         return Err(Fault::Unusable(cause, "read it with a newer rgprof"));
     }
     let columns = Columns::choose(&tables, options.event, &mut budget)?;
-    let steps = places::steps(&tables, modules, &mut budget)?;
+    let entries = places::entries(&tables, modules, &mut budget)?;
     let version = tables.header.as_ref().map(|it| it.version);
     let mut recording = Recording {
         origin: format!("pprof, {}", columns.name),
@@ -139,7 +141,7 @@ pub(super) fn read(
     let mut reader = SampleReader {
         tables,
         columns,
-        steps,
+        entries,
         promised,
         budget,
         threads: ThreadNumbers::default(),

@@ -1,4 +1,4 @@
-//! pprof's mappings and locations, as modules and the steps of stacks.
+//! pprof's mappings and locations, as modules and the entries of stacks.
 
 use std::collections::btree_map::Entry;
 
@@ -16,18 +16,18 @@ const LONGEST_NAME: usize = 16 << 10;
 
 /// What a location is in a stack.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct LocationEntry {
     pub entry: StackEntry,
     /// How many frames it makes, with those of inlined functions.
     pub frames: usize,
 }
 
 /// By the id of the location.
-pub(super) fn steps(
+pub(super) fn entries(
     tables: &Tables,
     modules: &mut Modules,
     budget: &mut Budget,
-) -> Result<FxHashMap<u64, Step>, Fault> {
+) -> Result<FxHashMap<u64, LocationEntry>, Fault> {
     let profile = &tables.profile;
     let mut places = LocationReader {
         tables,
@@ -37,11 +37,11 @@ pub(super) fn steps(
         modules,
     };
     places.add_mappings()?;
-    let steps = profile.location.iter().map(|it| {
+    let entries = profile.location.iter().map(|it| {
         let (entry, frames) = (places.entry(it)?, it.line.len().max(1));
-        Ok((it.id, Step { entry, frames }))
+        Ok((it.id, LocationEntry { entry, frames }))
     });
-    steps.collect()
+    entries.collect()
 }
 
 struct LocationReader<'a> {

@@ -4,7 +4,7 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::fields::Fields;
-use super::places::Step;
+use super::places::LocationEntry;
 use super::values::Columns;
 use super::{SAMPLE, TEXT_BYTE, Tables};
 use crate::base::state::State;
@@ -36,7 +36,7 @@ pub(super) struct SampleReader {
     pub tables: Tables,
     pub columns: Columns,
     /// By the id of the location.
-    pub steps: FxHashMap<u64, Step>,
+    pub entries: FxHashMap<u64, LocationEntry>,
     /// How many samples a recording of ours has.
     pub promised: Option<u64>,
     pub budget: Budget,
@@ -133,8 +133,8 @@ impl SampleReader {
         if let Some(&stack) = self.first_stacks.get(locations) {
             return Ok(Some(stack));
         }
-        let steps = locations.iter().map(|id| self.steps.get(id));
-        let Some(frames) = steps
+        let entries = locations.iter().map(|id| self.entries.get(id));
+        let Some(frames) = entries
             .clone()
             .map(|it| Some(it?.frames))
             .sum::<Option<usize>>()
@@ -149,13 +149,13 @@ impl SampleReader {
             ));
         }
         self.budget.admit(ENTRY.saturating_mul(frames as u64))?;
-        let (stacks, steps) = (&mut self.recording.stacks, steps.flatten());
+        let (stacks, entries) = (&mut self.recording.stacks, entries.flatten());
         let before = stacks.nodes().len();
-        let entries = steps.clone().rev().map(|it| it.entry);
-        let stack =
-            stacks.add(entries.chain(locations.is_empty().then_some(StackEntry::Unfinished)));
-        // The outer steps are shared with earlier stacks, and the inner ones are new.
-        let new = steps.take(stacks.nodes().len() - before);
+        let outermost_first = entries.clone().rev().map(|it| it.entry);
+        let stack = stacks
+            .add(outermost_first.chain(locations.is_empty().then_some(StackEntry::Unfinished)));
+        // The outer entries are shared with earlier stacks, and the inner ones are new.
+        let new = entries.take(stacks.nodes().len() - before);
         self.budget.spend(new.map(|it| it.frames).sum(), ENTRY)?;
         if self.first_stacks.len() < MOST_REMEMBERED && locations.len() <= DEEPEST_REMEMBERED {
             self.first_stacks

@@ -36,13 +36,13 @@ fn firmware() -> Read {
         })
     };
     for index in 0..60 {
-        let steps = [
+        let entries = [
             StackEntry::Unfinished,
             code(main),
             StackEntry::Exception,
             code(main + 2 * u64::from(index)),
         ];
-        let stack = recording.stacks.add(steps).unwrap();
+        let stack = recording.stacks.add(entries).unwrap();
         recording.add(Sample {
             stack,
             thread: index % 2,

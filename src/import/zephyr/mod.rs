@@ -1,5 +1,8 @@
 //! What Zephyr's shell prints for `perf printbuf`. Each stack is its depth, then the program counter,
 //! then return addresses outwards.
+//!
+//! On RISC-V and AArch64, a stack's second word is the link register. It becomes a frame only where it
+//! still holds the caller.
 
 mod log;
 

@@ -1,4 +1,9 @@
 //! How large a change chance alone can make.
+//!
+//! Samples are treated as Poisson counts. For a live target, the bound is wider where samples have
+//! unequal weights, and wider by one step of the counter with `--work`. With several runs, noise is the
+//! larger of that bound and the bound of a one-sided Welch's t-test. Call counts have no noise if all
+//! runs agree.
 
 use std::f64::consts::TAU;
 

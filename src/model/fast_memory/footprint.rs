@@ -1,4 +1,10 @@
 //! The most that functions take once they are far from the rest of the code.
+//!
+//! A function is charged the most padding that its present address allows: up to 64 bytes, or more if
+//! the padding before it shows a wider alignment. Each target outside the region costs a veneer: 16
+//! bytes on ARM, 32 on PowerPC and 24 on AArch64, where GNU ld may round the veneers up to 4 KiB. On
+//! RISC-V each call grows to 8 bytes instead. Xtensa's literals cost 4 bytes for each byte that could
+//! start an `l32r`, and 7 for each that could start a call.
 
 use std::ops::Range;
 

@@ -67,12 +67,12 @@ pub(crate) struct Choice {
 pub(crate) struct LeftOut {
     pub name: String,
     pub samples: f64,
-    pub reason: Reason,
+    pub reason: Obstacle,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
-pub(crate) enum Reason {
+pub(crate) enum Obstacle {
     /// It has no section of its own.
     SharedSection,
     /// The same for assembly code, which no flag of the compiler changes.
@@ -151,13 +151,13 @@ fn sort_out(
     let (mut sections, pinned) = (Sections::new(code), footprint::pinned(code));
     let mut movable = Vec::<Movable>::new();
     // For each function of a group that was met: the group's place in `movable`, or its obstacle.
-    let mut known = FxHashMap::<u64, Result<usize, Reason>>::default();
+    let mut known = FxHashMap::<u64, Result<usize, Obstacle>>::default();
     let mut place = |row: &Row, samples: f64| {
-        let address = code.table[function_of(row, code).ok_or(Reason::NotInImage)?].address;
+        let address = code.table[function_of(row, code).ok_or(Obstacle::NotInImage)?].address;
         if !known.contains_key(&address) {
             let shared = || match code.debug.is_assembly(address) {
-                true => Reason::Assembly,
-                false => Reason::SharedSection,
+                true => Obstacle::Assembly,
+                false => Obstacle::SharedSection,
             };
             let group = sections.group(address).ok_or_else(shared)?;
             let outcome = obstacle(&group, startup, &pinned).map_or(Ok(movable.len()), Err);
@@ -197,12 +197,12 @@ fn function_of(row: &Row, code: &ModuleCode<'_>) -> Option<FunctionId> {
     is_linked.then_some(id)
 }
 
-fn obstacle(group: &Group, startup: &Startup, pinned: &FxHashSet<u64>) -> Option<Reason> {
+fn obstacle(group: &Group, startup: &Startup, pinned: &FxHashSet<u64>) -> Option<Obstacle> {
     let has_any = |set: &FxHashSet<u64>| group.members.iter().any(|it| set.contains(&it.start));
     match group.symbols {
-        _ if has_any(&startup.functions) => Some(Reason::Startup),
-        _ if has_any(pinned) => Some(Reason::ShortBranch),
-        None => Some(Reason::Name),
+        _ if has_any(&startup.functions) => Some(Obstacle::Startup),
+        _ if has_any(pinned) => Some(Obstacle::ShortBranch),
+        None => Some(Obstacle::Name),
         Some(_) => None,
     }
 }

@@ -1,5 +1,9 @@
 //! Chooses what goes into a region. Functions share veneers, and need none for a callee that is
 //! there too, so what each one costs depends on the others.
+//!
+//! Items are taken in order of time per byte, skipping those that no longer fit. The choice is then
+//! repeated with each of the 16 hottest skipped items in first place, and the choice that covers the
+//! most time wins.
 
 use rustc_hash::FxHashSet;
 

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::{FastMemory, Reason};
+use super::{FastMemory, Obstacle};
 use crate::base::numbers::percent;
 use crate::base::wording::{self, plural};
 
@@ -28,7 +28,7 @@ impl FastMemory {
 
     /// What was left out, and what is in doubt. Each has its cause, and its cure if there is one.
     pub fn remarks(&self) -> Vec<String> {
-        let left_out = Reason::VARIANTS.iter().filter_map(|&reason| {
+        let left_out = Obstacle::VARIANTS.iter().filter_map(|&reason| {
             let functions = self.left_out.iter().filter(|it| it.reason == reason);
             let listed = self.listed(functions.map(|it| (&*it.name, it.samples)))?;
             Some(format!("left out {listed}: {}", reason.explanation()))
@@ -88,7 +88,7 @@ impl FastMemory {
     }
 }
 
-impl Reason {
+impl Obstacle {
     fn explanation(self) -> &'static str {
         match self {
             Self::SharedSection => {

@@ -1,4 +1,7 @@
 //! Lets one node stand for many frames: those of a recursion, or of a chain that only passes its time on.
+//!
+//! A frame belongs to a chain if it gives at least 95% of its time to one callee and its self time is
+//! under 0.5% of the tree. The frames before and after a chain keep their own rows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

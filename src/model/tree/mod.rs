@@ -1,5 +1,7 @@
 //! Call paths: the stacks, unfolded from the root or from one function, with the nodes of each
 //! function merged.
+//!
+//! The number of nodes is limited, because the number of paths can grow exponentially.
 
 mod branches;
 mod folds;

@@ -1,4 +1,7 @@
 //! Histograms whose counters are not of 16 bits in the target's order, which no layout shows.
+//!
+//! FreeBSD gives its counters' size in the first spare word. Another BSD port has wide counters if
+//! there are more 16-bit counters than places for an instruction, and the wide values are plausible.
 
 use rustc_hash::FxHashSet;
 

@@ -1,4 +1,12 @@
 //! The addresses that each bin really counted, which a histogram's header only approximates.
+//!
+//! glibc rounds the size of its buffer up and derives a 16-bit scale from it, so its bins drift from
+//! where the header puts them: by 12 bytes at the top of a 1 MiB program. This module recomputes that
+//! scale. ESP-IDF's bins are exactly 4 bytes, whatever their number. The bins of NuttX, MinGW,
+//! android-ndk-profiler and OpenOCD are where their headers say.
+//!
+//! A range that is one whole bin short comes from a converter that gives the start of its last bin as
+//! `high`.
 
 pub(crate) mod counters;
 mod overlaps;

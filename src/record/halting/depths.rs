@@ -63,7 +63,7 @@ impl Depths {
             let Some((innermost, outermost)) = frames.clone().next().zip(frames.last()) else {
                 continue;
             };
-            let beyond = walk.steps.get(part.end).copied();
+            let beyond = walk.entries.get(part.end).copied();
             let without_bounds = || {
                 let (thread, bounds) = thread.filter(|_| beyond.is_none())?;
                 let is_unknown = *bounds == StackBounds::Unknown;
@@ -146,7 +146,7 @@ impl Depths {
         is_near.then_some((StackOwner::Core(0), top))
     }
 
-    /// The runs of steps that lie on one stack. A frame beyond the bottom of its stack stays with it.
+    /// The runs of entries that lie on one stack. A frame beyond the bottom of its stack stays with it.
     fn parts(&self, walk: &Walk) -> Vec<Range<usize>> {
         let frames = walk.extents.iter().enumerate();
         let pointers: Vec<_> =
@@ -182,7 +182,7 @@ fn keep_if_deepest(
     if known.map(|it| worth(it.bytes, &it.frames)) >= Some(worth(bytes, &frames)) {
         return;
     }
-    if let Some(stack) = draft.stack(&walk.steps[part]) {
+    if let Some(stack) = draft.stack(&walk.entries[part]) {
         let deepest = DeepestSample {
             bytes,
             stack,

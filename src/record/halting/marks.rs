@@ -1,6 +1,8 @@
 //! The kernel's high-water marks: how much of each stack has lost the paint that it was filled with.
 //!
 //! That takes reading all the paint that is left, so a pass over the stacks is spread over halts.
+//!
+//! A mark is as old as the last reading of its stack.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};

@@ -1,4 +1,9 @@
 //! Samples stacks: stop, read, resume, and again.
+//!
+//! Most of a halt is the server's own work; OpenOCD, for example, reads every register. rgprof adds one
+//! read for the stack, one for the running task, and one for each needed register that the server did
+//! not send. Deep stacks and further threads take more packets. The first halts also compare the code
+//! with the image, and the halt that first meets a library lasts while its file is opened.
 
 mod cost;
 mod depths;
@@ -37,7 +42,7 @@ struct Halting<'a> {
 }
 
 /// How a run of the target ended.
-struct Stopped {
+struct RunEnd {
     ran: Duration,
     /// `None` if the debug port was deaf. It answers again when the core wakes, so a sample from
     /// that moment would not be a fair one.
@@ -106,7 +111,7 @@ impl Halting<'_> {
             };
             run.attend(planned, Some(self.cost.share(run.collector.time())));
 
-            let Stopped { ran, stops } = self.let_run(run, resumed, planned)?;
+            let RunEnd { ran, stops } = self.let_run(run, resumed, planned)?;
             let is_timely = self.pace.note_run(ran, planned);
             let is_over = planned >= left || run.time_left().is_zero();
             let is_last = is_over && (run.must_end() || !self.stacks.owners.lacks_marks());
@@ -136,7 +141,7 @@ impl Halting<'_> {
         run: &mut Run,
         resumed: Instant,
         planned: Duration,
-    ) -> Result<Stopped, Fault> {
+    ) -> Result<RunEnd, Fault> {
         let length = planned.saturating_add(self.stopwatch.lag());
         let waited = run.wait(resumed, length, |client| self.control.poll(client));
         let (asked, overslept) = (Instant::now(), run.client.overslept());
@@ -144,12 +149,12 @@ impl Halting<'_> {
             Ok(halt) => {
                 let paused = run.client.overslept() - overslept;
                 let delay = (halt.reported - asked).saturating_sub(paused);
-                Ok(Stopped {
+                Ok(RunEnd {
                     ran: self.stopwatch.ran(asked - resumed, delay),
                     stops: Some(halt.stops),
                 })
             }
-            Err(Fault::Deaf) => Ok(Stopped {
+            Err(Fault::Deaf) => Ok(RunEnd {
                 ran: recover(self.control.as_board().ok_or(Fault::Deaf)?, run.client)? - resumed,
                 stops: None,
             }),

@@ -62,7 +62,7 @@ impl Owners {
         let collector = &mut *run.collector;
         let whose = Some((&thread, &StackBounds::Unknown));
         self.depths.note(walk, whose, &mut collector.draft);
-        let place = collector.add(&walk.steps, thread, sample);
+        let place = collector.add(&walk.entries, thread, sample);
         if let Some((place, name)) = place.zip(stop.name.clone().filter(|name| !name.is_empty())) {
             collector.draft.recording.threads[place as usize].name = name;
         }
@@ -76,27 +76,27 @@ impl Owners {
         walk: &Walk,
         sample: Sample,
     ) -> Result<Vec<StackEntry>, Fault> {
-        let task = self.task(run, &mut moment, sample.core, &walk.steps)?;
+        let task = self.task(run, &mut moment, sample.core, &walk.entries)?;
         let core = Thread::of_core(moment.core);
         let of_core = (self.kernel.is_none()).then_some((&core, &StackBounds::Unknown));
         let whose = task.as_ref().map(|it| (&it.thread, &it.stack)).or(of_core);
         self.depths.note(walk, whose, &mut run.collector.draft);
 
-        let mut steps = walk.steps.clone();
-        let owner = self.classifier.owner(&mut steps, moment, run.modules);
+        let mut entries = walk.entries.clone();
+        let owner = self.classifier.owner(&mut entries, moment, run.modules);
         let is_interrupt = owner.state == State::Interrupt;
         let cores = &mut run.collector.draft.recording.cores;
         *cores = (sample.core + 1).max(*cores);
         if sample.core == 0 {
             self.first_sample = Some(sample);
         }
-        let thread = run.collector.add(&steps, owner, sample);
+        let thread = run.collector.add(&entries, owner, sample);
         self.cores.extend(thread.map(|thread| CoreSample {
             task,
             thread,
             interrupted: is_interrupt.then(|| walk.interrupted().unwrap_or_else(Walk::unknown)),
         }));
-        Ok(steps)
+        Ok(entries)
     }
 
     /// Reads what else is wanted of a kernel. This comes last in every halt.
@@ -147,7 +147,7 @@ impl Owners {
         run: &mut Run,
         moment: &mut Moment,
         position: u16,
-        steps: &[StackEntry],
+        entries: &[StackEntry],
     ) -> Result<Option<Task>, Fault> {
         let Some((tasks, survey)) = &mut self.kernel else {
             return Ok(None);
@@ -160,7 +160,7 @@ impl Owners {
         let mut memory = self.chip.memory(run.client);
         let current = tasks.address_of_current(moment.core, position);
         let block = current.and_then(|it| memory.word(it)).unwrap_or(0);
-        let task = tasks.running(block, steps, &mut memory);
+        let task = tasks.running(block, entries, &mut memory);
         moment.task = task.as_ref().map(|it| it.thread.clone());
         moment.has_nothing_to_run = task.is_none() && !tasks.has_idle_task();
         memory.finish().map(|()| task)

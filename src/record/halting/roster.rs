@@ -13,7 +13,7 @@ use super::walk::Walk;
 use crate::base::state::State;
 use crate::modules::Modules;
 use crate::record::collector::Draft;
-use crate::record::kernel::{Context, Status};
+use crate::record::kernel::{SavedRegisters, Status};
 use crate::record::map::Map;
 use crate::record::memory::Memory;
 use crate::record::tasks::{NamedObject, Task, Tasks};
@@ -152,7 +152,7 @@ impl Inspector<'_> {
             _ => self.entry(
                 status,
                 task,
-                interrupted.as_ref().map_or(&[], |it| &it.steps),
+                interrupted.as_ref().map_or(&[], |it| &it.entries),
             ),
         }
     }
@@ -166,25 +166,25 @@ impl Inspector<'_> {
             .map_or_else(Walk::unknown, |it| self.unwind(it));
         let task = self
             .tasks
-            .named(status.block, &walk.steps, &mut self.memory);
+            .named(status.block, &walk.entries, &mut self.memory);
         // Some ports switch tasks within the handler of the interrupt that preempts one.
         let own = walk.interrupted().filter(|_| status.is_ready);
-        let entry = self.entry(status, &task, &own.as_ref().unwrap_or(&walk).steps);
+        let entry = self.entry(status, &task, &own.as_ref().unwrap_or(&walk).entries);
         context.inspect(|it| walk.add_saved_registers(it));
         self.depths
             .note(&walk, Some((&task.thread, &task.stack)), self.draft);
         entry
     }
 
-    fn unwind(&mut self, context: &Context) -> Walk {
+    fn unwind(&mut self, context: &SavedRegisters) -> Walk {
         let stack = StackMemory::new(&mut self.memory, self.tops).with_short_reads();
         let mut task = SwitchedOut { stack, context };
         let locate = |address| self.map.locate(address);
         Walk::of(context.pc, &mut task, self.unwinder, self.modules, locate).0
     }
 
-    /// `steps` is empty for a task that runs.
-    fn entry(&mut self, status: Status, task: &Task, steps: &[StackEntry]) -> Entry {
+    /// `entries` is empty for a task that runs.
+    fn entry(&mut self, status: Status, task: &Task, entries: &[StackEntry]) -> Entry {
         let object = status
             .queue
             .map(|it| self.tasks.object(it, &mut self.memory));
@@ -192,7 +192,7 @@ impl Inspector<'_> {
             status,
             thread: self.draft.thread(task.thread.clone()),
             is_idle: task.thread.state == State::Idle,
-            stack: self.draft.stack(steps),
+            stack: self.draft.stack(entries),
             holder: self.holder(object.as_ref()),
             object,
         }

@@ -91,7 +91,7 @@ impl StackReader {
                 continue;
             };
             has_any = true;
-            let Some(weight) = self.weigh(run, core, seconds, &reading.walk.steps) else {
+            let Some(weight) = self.weigh(run, core, seconds, &reading.walk.entries) else {
                 continue;
             };
             let sample = Sample {
@@ -100,9 +100,9 @@ impl StackReader {
                 is_waiting: reading.is_waiting,
                 ..sample
             };
-            let steps = if run.client.has_process() {
+            let entries = if run.client.has_process() {
                 self.owners.add_of_process(run, stop, &reading.walk, sample);
-                reading.walk.steps
+                reading.walk.entries
             } else {
                 let moment = Moment {
                     core: self.first_core + core,
@@ -114,12 +114,13 @@ impl StackReader {
             };
             if !reading.is_waiting {
                 // What lies outside an interrupt is in no total, and so need not be whole.
-                let is_short = steps.contains(&StackEntry::Unfinished)
-                    && !steps.contains(&StackEntry::Interrupt);
+                let is_short = entries.contains(&StackEntry::Unfinished)
+                    && !entries.contains(&StackEntry::Interrupt);
                 let end = if is_short { reading.end } else { End::Root };
-                self.short_stacks.count(end, &steps, weight);
+                self.short_stacks.count(end, &entries, weight);
             }
-            run.collector.check_code(&steps, run.client, run.modules)?;
+            run.collector
+                .check_code(&entries, run.client, run.modules)?;
         }
         run.collector.read_counters(run.client, false)?;
         has_any.then_some(()).ok_or(Fault::NoProgramCounter)
@@ -142,10 +143,10 @@ impl StackReader {
 
     /// QEMU delivers a timer's overdue interrupt on its way to a stop, so on a busy host a third of
     /// all stops are at a vector. Their time goes to the core's next sample.
-    fn weigh(&mut self, run: &Run, core: u16, weight: f64, steps: &[StackEntry]) -> Option<f64> {
+    fn weigh(&mut self, run: &Run, core: u16, weight: f64, entries: &[StackEntry]) -> Option<f64> {
         let weights = self.put_off.entry(core).or_default();
         weights.push(weight);
-        let is_false = run.client.is_qemu() && self.unwinder.is_at_vector(steps, run.modules);
+        let is_false = run.client.is_qemu() && self.unwinder.is_at_vector(entries, run.modules);
         (!is_false || !self.may_put_off || weights.len() > MOST_PUT_OFF)
             .then(|| weights.drain(..).sum())
     }
@@ -175,7 +176,7 @@ impl StackReader {
             let mut reading = Reading {
                 end,
                 cause: (!is_process)
-                    .then(|| cause_in_registers(&mut thread, &walk.steps))
+                    .then(|| cause_in_registers(&mut thread, &walk.entries))
                     .flatten(),
                 is_waiting: is_process
                     && waiting::is_blocked(&mut thread, pc, map.locate(pc), modules),
@@ -187,7 +188,7 @@ impl StackReader {
             if attempts.next().is_some() && map.learn(&unknown, client, modules)? {
                 continue;
             }
-            if reading.walk.steps == [StackEntry::Unfinished] {
+            if reading.walk.entries == [StackEntry::Unfinished] {
                 (reading.walk).add_innermost(StackEntry::Code(modules.address_of(pc)), None);
             }
             return Ok(Some(reading));

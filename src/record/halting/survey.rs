@@ -1,4 +1,6 @@
 //! What a halt reads of a kernel besides its running tasks: the waiting ones, and the stacks' marks.
+//!
+//! `missing-tasks` is a warning if the task lists were inconsistent at a fifth of the halts.
 
 use std::iter;
 
@@ -147,7 +149,7 @@ fn waiting_samples(
 /// The stacks of the interrupts and of the living tasks. Without a list, any task may be living.
 fn scans(entries: &[&Entry], inspector: &Inspector) -> Vec<Scan> {
     let facts = inspector.tasks.kernel.facts();
-    let (paint, unpainted) = facts.paint;
+    let (paint, unpainted) = (facts.paint, facts.unpainted);
     let listed: FxHashMap<_, _> = entries.iter().map(|it| (it.thread, it.is_idle)).collect();
     let scans = inspector.depths.bounds().filter_map(|(owner, bounds)| {
         let scan = Scan {

@@ -2,7 +2,7 @@
 
 use super::stack_memory::StackMemory;
 use crate::record::fault::Fault;
-use crate::record::kernel::Context;
+use crate::record::kernel::SavedRegisters;
 use crate::record::remote::debug_registers::{self, FPCCR};
 use crate::record::remote::{Client, Description, Register, Stop};
 use crate::unwind::Stopped;
@@ -24,7 +24,7 @@ pub(super) struct Halted<'m, 'a> {
 
 pub(super) struct SwitchedOut<'m, 'a> {
     pub stack: StackMemory<'m, 'a>,
-    pub context: &'m Context,
+    pub context: &'m SavedRegisters,
 }
 
 impl<'m, 'a> Halted<'m, 'a> {

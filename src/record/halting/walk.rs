@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::modules::{Address, Modules};
-use crate::record::kernel::Context;
+use crate::record::kernel::SavedRegisters;
 use crate::recording::StackEntry;
 use crate::unwind::{End, Stopped, Unwinder};
 
@@ -12,8 +12,8 @@ const LARGEST_CONTEXT: u64 = 1024;
 
 /// Both lists have the innermost first.
 pub(super) struct Walk {
-    pub steps: Vec<StackEntry>,
-    /// The addresses of each step's frame, if it has one.
+    pub entries: Vec<StackEntry>,
+    /// The addresses of each entry's frame, if it has one.
     pub extents: Vec<Option<Range<u64>>>,
 }
 
@@ -26,16 +26,16 @@ impl Walk {
         modules: &Modules,
         locate: impl Fn(u64) -> Option<Address>,
     ) -> (Self, End) {
-        let mut steps = Vec::new();
-        let end = unwinder.unwind(pc, thread, modules, locate, &mut steps);
+        let mut entries = Vec::new();
+        let end = unwinder.unwind(pc, thread, modules, locate, &mut entries);
         let extents = unwinder.extents().to_vec();
-        (Self { steps, extents }, end)
+        (Self { entries, extents }, end)
     }
 
     /// That of a thread whose registers are unknown.
     pub fn unknown() -> Self {
         Self {
-            steps: vec![StackEntry::Unfinished],
+            entries: vec![StackEntry::Unfinished],
             extents: vec![None],
         }
     }
@@ -43,22 +43,22 @@ impl Walk {
     /// The code that the outermost exception fell on.
     pub fn interrupted(&self) -> Option<Self> {
         let start = 1 + self
-            .steps
+            .entries
             .iter()
             .rposition(|&it| it == StackEntry::Exception)?;
-        (start < self.steps.len()).then(|| Self {
-            steps: self.steps[start..].to_vec(),
+        (start < self.entries.len()).then(|| Self {
+            entries: self.entries[start..].to_vec(),
             extents: self.extents[start..].to_vec(),
         })
     }
 
-    /// The frame of the outermost step, which only a whole stack has.
+    /// The frame of the outermost entry, which only a whole stack has.
     pub fn root(&self) -> Option<&Range<u64>> {
         self.extents.last()?.as_ref()
     }
 
     /// Adds a frame for the registers of a task that was switched out, if they are on its stack.
-    pub fn add_saved_registers(&mut self, context: &Context) {
+    pub fn add_saved_registers(&mut self, context: &SavedRegisters) {
         let sp = self.extents.first().cloned().flatten().map(|it| it.start);
         let saved = sp.map(|sp| context.address..sp);
         if let Some(saved) =
@@ -69,7 +69,7 @@ impl Walk {
     }
 
     pub fn add_innermost(&mut self, step: StackEntry, extent: Option<Range<u64>>) {
-        self.steps.insert(0, step);
+        self.entries.insert(0, step);
         self.extents.insert(0, extent);
     }
 }

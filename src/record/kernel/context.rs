@@ -3,6 +3,7 @@
 use crate::image::Image;
 use crate::image::arch::{Family, Variant};
 use crate::record::memory::Memory;
+use crate::unwind::cortex_m::{WITHOUT_FPU, has_floats};
 
 /// The stack pointer's number on each machine.
 pub(super) const ARM_SP: u16 = 13;
@@ -13,7 +14,6 @@ pub(super) const RISCV_PRESERVED: [u16; 12] = [8, 9, 18, 19, 20, 21, 22, 23, 24,
 
 /// The `EXC_RETURN` of a task that has no floating-point registers to restore.
 pub(super) const PLAIN_RETURN: u64 = 0xffff_fffd;
-const WITHOUT_FPU: u64 = 1 << 4;
 /// Of a Cortex-M's `xPSR`: the Thumb bit, the bits that are reserved, and the exception's number.
 const STATUS_BITS: u64 = 0x01e0_01ff;
 const STATUS_OF_TASK: u64 = 0x0100_0000;
@@ -29,7 +29,7 @@ pub(super) enum Cpu {
 }
 
 #[derive(Debug)]
-pub(in crate::record) struct Context {
+pub(in crate::record) struct SavedRegisters {
     pub pc: u64,
     /// `pc` is a return address or a Cortex-M's `EXC_RETURN`, and not the next instruction.
     pub is_returning: bool,
@@ -52,7 +52,7 @@ impl Cpu {
     }
 }
 
-impl Context {
+impl SavedRegisters {
     /// `stack` is the number and the value of the stack pointer.
     pub(super) fn new(
         address: u64,
@@ -99,11 +99,6 @@ impl Context {
 /// Whether this is an `EXC_RETURN` that leads to thread mode.
 pub(super) fn is_return_to_task(code: u64) -> bool {
     code & 0xffff_ffaa == 0xffff_ffa8
-}
-
-/// Whether the frame that goes with this `EXC_RETURN` has floating-point registers.
-pub(super) fn has_floats(code: u64) -> bool {
-    code & WITHOUT_FPU == 0
 }
 
 /// The bytes that a kernel takes for `s16` to `s31` in a context with this `EXC_RETURN`.

@@ -2,7 +2,7 @@
 
 use super::context::{self, Cpu, PLAIN_RETURN, RISCV_SP};
 use super::{
-    Context, Facts, Identity, InterruptStack, Kernel, Listing, Object, StackBounds, Status,
+    Facts, Identity, InterruptStack, Kernel, Listing, Object, SavedRegisters, StackBounds, Status,
     TaskList, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
@@ -62,7 +62,8 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
         facts: Facts {
             running,
             has_idle_task: true,
-            paint: (0xa5a5_a5a5, 0),
+            paint: 0xa5a5_a5a5,
+            unpainted: 0,
             interrupt_stacks: Vec::from_iter(interrupt_stack(image)),
             listing: match task.is_some() && !ready_lists.is_empty() {
                 true => Listing::Complete,
@@ -168,7 +169,7 @@ impl Kernel for FreeRtos {
         (is_whole && (living.is_none() || has_all(list))).then_some(())
     }
 
-    fn context(&self, block: u64, memory: &mut Memory) -> Option<Context> {
+    fn context(&self, block: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let top = memory.pointer(block, self.task.member("pxTopOfStack"));
         let top = top.filter(|&it| is_pointer(it))?;
         match self.cpu {
@@ -269,7 +270,7 @@ impl FreeRtos {
     }
 
     /// Version 11.3 moved `mstatus` from the end of the context to its second word.
-    fn context_on_riscv(&self, top: u64, memory: &mut Memory) -> Option<Context> {
+    fn context_on_riscv(&self, top: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let count = 30 + u64::from(self.saves_nesting);
         let words = memory.words(top, count)?;
         let (&pc, rest) = words.split_first()?;
@@ -279,18 +280,18 @@ impl FreeRtos {
         };
         let numbered = [1].into_iter().chain(5..32).zip(registers.iter().copied());
         let sp = top + count * memory.word_size();
-        Some(Context::new(top, pc, (RISCV_SP, sp), numbered))
+        Some(SavedRegisters::new(top, pc, (RISCV_SP, sp), numbered))
     }
 }
 
 /// The image does not say which port it has, so this is the first whose marks are all there.
-fn context_on_cortex_m(top: u64, memory: &mut Memory) -> Option<Context> {
+fn context_on_cortex_m(top: u64, memory: &mut Memory) -> Option<SavedRegisters> {
     let words = memory.words(top, 16)?;
     CORTEX_M_PORTS.into_iter().find_map(|(code_at, r4)| {
         let code = code_at.map_or(PLAIN_RETURN, |at| words[at]);
         let saved = (r4 + 8).max(code_at.map_or(0, |at| at + 1)) as u64;
         let frame = top + 4 * saved + context::size_of_floats(code);
-        Context::of_cortex_m(top, &words[r4..], code, frame, memory)
+        SavedRegisters::of_cortex_m(top, &words[r4..], code, frame, memory)
     })
 }
 

@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use super::memory::Memory;
 use super::variables;
 use crate::image::Image;
-pub(super) use context::Context;
+pub(super) use context::SavedRegisters;
 pub(super) use stacks::{InterruptStack, StackBounds};
 
 /// A longer list is taken to be damaged.
@@ -42,7 +42,7 @@ pub(super) trait Kernel {
     fn list(&self, list: &mut TaskList, memory: &mut Memory) -> Option<()>;
 
     /// The registers of a task that is not running. `None` on a port that is not known.
-    fn context(&self, block: u64, memory: &mut Memory) -> Option<Context>;
+    fn context(&self, block: u64, memory: &mut Memory) -> Option<SavedRegisters>;
 
     /// The object that a task is blocked on, given its [`Status::queue`].
     fn object(&self, queue: u64, _memory: &mut Memory) -> Object {
@@ -59,8 +59,10 @@ pub(super) struct Facts {
     pub running: Vec<u64>,
     /// Without one, the kernel has no running task while it is idle.
     pub has_idle_task: bool,
-    /// The word with which it may fill a new stack, and the bytes at the bottom that it leaves out.
-    pub paint: (u32, u64),
+    /// The word with which it may fill a new stack.
+    pub paint: u32,
+    /// The bytes at the bottom of a stack that it does not paint.
+    pub unpainted: u64,
     /// For each core.
     pub interrupt_stacks: Vec<InterruptStack>,
     pub listing: Listing,

@@ -1,14 +1,15 @@
 //! NuttX. Its tasks are in a table by their ids.
 
-use super::context::{self, AARCH64_SP, ARM_SP, Cpu, PLAIN_RETURN, RISCV_SP};
+use super::context::{AARCH64_SP, ARM_SP, Cpu, PLAIN_RETURN, RISCV_SP};
 use super::{
-    Context, Facts, Identity, InterruptStack, Kernel, Listing, MOST_TASKS, StackBounds, Status,
-    TaskList, UNKNOWN_QUEUE, elements, is_pointer, variable, word_size,
+    Facts, Identity, InterruptStack, Kernel, Listing, MOST_TASKS, SavedRegisters, StackBounds,
+    Status, TaskList, UNKNOWN_QUEUE, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
 use crate::image::dwarf::{Layout, Member};
 use crate::record::memory::Memory;
 use crate::record::variables::value_of_label;
+use crate::unwind::cortex_m;
 
 /// Whatever its configuration, it has no more states.
 const MOST_STATES: u64 = 16;
@@ -60,14 +61,12 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
     Some(Box::new(Nuttx {
         facts: Facts {
             has_idle_task: true,
-            paint: (
-                if cpu == Cpu::Aarch64 {
-                    0xdead_dead
-                } else {
-                    0xdead_beef
-                },
-                0,
-            ),
+            paint: if cpu == Cpu::Aarch64 {
+                0xdead_dead
+            } else {
+                0xdead_beef
+            },
+            unpainted: 0,
             interrupt_stacks: InterruptStack::sharing(
                 interrupts.unwrap_or_default(),
                 running.len(),
@@ -150,7 +149,7 @@ impl Kernel for Nuttx {
         is_whole.then_some(())
     }
 
-    fn context(&self, block: u64, memory: &mut Memory) -> Option<Context> {
+    fn context(&self, block: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let at = memory
             .pointer(block, self.context_pointer())
             .filter(|&it| is_pointer(it))?;
@@ -171,7 +170,12 @@ impl Kernel for Nuttx {
         let status = value(16).filter(|_| self.cpu == Cpu::CortexM);
         let padding = status.map_or(0, |it| it >> 9 & 1) << 2;
         let stack = (sp, value(sp)? | padding);
-        Some(Context::new(at, value(pc)?, stack, registers.clone()))
+        Some(SavedRegisters::new(
+            at,
+            value(pc)?,
+            stack,
+            registers.clone(),
+        ))
     }
 
     /// Where a mutex keeps its holder has changed twice. A semaphore has one if it inherits priority.
@@ -263,22 +267,18 @@ impl Nuttx {
 
 /// The context has the stack pointer, a mask of interrupts and `r4` to `r11`. `EXC_RETURN` follows
 /// those or `CONTROL`, if the build keeps it.
-fn context_on_cortex_m(at: u64, memory: &mut Memory) -> Option<Context> {
+fn context_on_cortex_m(at: u64, memory: &mut Memory) -> Option<SavedRegisters> {
     let words = memory.words(at, 18)?;
     let mut codes = words[10..12].iter().copied().chain([PLAIN_RETURN]);
     codes.find_map(|code| {
-        let frame = words[0].checked_sub(if context::has_floats(code) {
-            0x68
-        } else {
-            0x20
-        })?;
-        Context::of_cortex_m(at, &words[2..], code, frame, memory)
+        let frame = words[0].checked_sub(cortex_m::frame_size(code))?;
+        SavedRegisters::of_cortex_m(at, &words[2..], code, frame, memory)
     })
 }
 
 /// The floating-point registers come first, if there are any. Then come `sp`, `lr`, `r0` to `r12` and
 /// `pc`. The context ends where its stack pointer points, which shows how many there are.
-fn context_on_arm(at: u64, memory: &mut Memory) -> Option<Context> {
+fn context_on_arm(at: u64, memory: &mut Memory) -> Option<SavedRegisters> {
     [65, 33, 0].into_iter().find_map(|floats| {
         let start = at + 4 * floats;
         let words = memory.words(start, 17)?;
@@ -286,7 +286,7 @@ fn context_on_arm(at: u64, memory: &mut Memory) -> Option<Context> {
             .into_iter()
             .chain(0..13)
             .zip(words[1..].iter().copied());
-        let context = Context::new(at, words[15], (ARM_SP, words[0]), others);
+        let context = SavedRegisters::new(at, words[15], (ARM_SP, words[0]), others);
         (context.sp == start + 4 * 17).then_some(context)
     })
 }

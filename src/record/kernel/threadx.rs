@@ -2,7 +2,7 @@
 
 use super::context::{self, Cpu, RISCV_PRESERVED, RISCV_SP};
 use super::{
-    Context, Facts, Identity, InterruptStack, Kernel, Listing, Object, StackBounds, Status,
+    Facts, Identity, InterruptStack, Kernel, Listing, Object, SavedRegisters, StackBounds, Status,
     TaskList, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
@@ -62,7 +62,8 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
         facts: Facts {
             running,
             has_idle_task: false,
-            paint: (0xefef_efef, 0),
+            paint: 0xefef_efef,
+            unpainted: 0,
             interrupt_stacks: Vec::from_iter(InterruptStack::main(image)),
             listing: match first_thread.and(thread.member("tx_thread_created_next")) {
                 Some(_) => Listing::Complete,
@@ -133,7 +134,7 @@ impl Kernel for ThreadX {
         Some(())
     }
 
-    fn context(&self, block: u64, memory: &mut Memory) -> Option<Context> {
+    fn context(&self, block: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let top = memory.pointer(block, self.member("stack_ptr"));
         let top = top.filter(|&it| is_pointer(it))?;
         match self.cpu {
@@ -171,18 +172,18 @@ impl ThreadX {
     }
 
     /// `EXC_RETURN` comes first, then `s16` to `s31` if they are in use, then `r4` to `r11`.
-    fn context_on_cortex_m(&self, top: u64, memory: &mut Memory) -> Option<Context> {
+    fn context_on_cortex_m(&self, top: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let code = *memory.words(top, 17)?.first()?;
         let r4 = top + 4 + context::size_of_floats(code);
         let mut preserved = memory.words(r4, 16)?;
         if self.variant == Variant::SmallCortexM {
             preserved[..8].rotate_left(4);
         }
-        Context::of_cortex_m(top, &preserved, code, r4 + 32, memory)
+        SavedRegisters::of_cortex_m(top, &preserved, code, r4 + 32, memory)
     }
 
     /// The first word says whether the thread was interrupted, and so has saved all its registers.
-    fn context_on_riscv(&self, top: u64, memory: &mut Memory) -> Option<Context> {
+    fn context_on_riscv(&self, top: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let was_interrupted = memory.word(top)? != 0;
         let count = match (was_interrupted, self.variant == Variant::HardFloat) {
             (false, false) => 16,
@@ -198,9 +199,9 @@ impl ThreadX {
         Some(match was_interrupted {
             true => {
                 let links = [(1, words[28]), (5, words[19])];
-                Context::new(top, words[30], stack, preserved.chain(links))
+                SavedRegisters::new(top, words[30], stack, preserved.chain(links))
             }
-            false => Context::new(top, words[13], stack, preserved).returning(),
+            false => SavedRegisters::new(top, words[13], stack, preserved).returning(),
         })
     }
 }

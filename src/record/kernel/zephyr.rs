@@ -2,8 +2,8 @@
 
 use super::context::{AARCH64_SP, Cpu, PLAIN_RETURN, RISCV_PRESERVED, RISCV_SP};
 use super::{
-    Context, Facts, Identity, InterruptStack, Kernel, Listing, StackBounds, Status, TaskList,
-    elements, is_pointer, variable, word_size,
+    Facts, Identity, InterruptStack, Kernel, Listing, SavedRegisters, StackBounds, Status,
+    TaskList, elements, is_pointer, variable, word_size,
 };
 use crate::image::Image;
 use crate::image::dwarf::{Holding, Layout, Member, variables_holding};
@@ -61,7 +61,8 @@ pub(super) fn find(image: &Image) -> Option<Box<dyn Kernel>> {
     Some(Box::new(Zephyr {
         facts: Facts {
             has_idle_task: true,
-            paint: (0xaaaa_aaaa, if has_sentinel { 4 } else { 0 }),
+            paint: 0xaaaa_aaaa,
+            unpainted: if has_sentinel { 4 } else { 0 },
             interrupt_stacks: interrupt_stacks(image, running.len()),
             running,
             listing: match (thread.member("base.thread_state"), list) {
@@ -165,7 +166,7 @@ impl Kernel for Zephyr {
         Some(())
     }
 
-    fn context(&self, block: u64, memory: &mut Memory) -> Option<Context> {
+    fn context(&self, block: u64, memory: &mut Memory) -> Option<SavedRegisters> {
         let word = memory.word_size();
         let at = block
             .checked_add(self.stack_pointer()?.offset)
@@ -176,19 +177,19 @@ impl Kernel for Zephyr {
                 let preserved = memory.words(at.checked_sub(32)?, 8)?;
                 let low_byte = memory.member(block, self.thread.member("arch.mode_exc_return"));
                 let code = low_byte.map_or(PLAIN_RETURN, |it| 0xffff_ff00 | it);
-                Context::of_cortex_m(sp, &preserved, code, sp, memory)
+                SavedRegisters::of_cortex_m(sp, &preserved, code, sp, memory)
             }
             Cpu::RiscV => {
                 let s0 = self.thread.member("callee_saved.s0");
                 let s0 = s0.map_or(at + 2 * word, |it| block.wrapping_add(it.offset));
                 let preserved = RISCV_PRESERVED.into_iter().zip(memory.words(s0, 12)?);
                 let ra = memory.word(at + word)?;
-                Some(Context::new(sp, ra, (RISCV_SP, sp), preserved).returning())
+                Some(SavedRegisters::new(sp, ra, (RISCV_SP, sp), preserved).returning())
             }
             Cpu::Aarch64 => {
                 let preserved = (19..30).zip(memory.words(at.checked_sub(12 * word)?, 11)?);
                 let lr = memory.word(at + word)?;
-                Some(Context::new(sp, lr, (AARCH64_SP, sp), preserved).returning())
+                Some(SavedRegisters::new(sp, lr, (AARCH64_SP, sp), preserved).returning())
             }
             Cpu::Arm | Cpu::Other => None,
         }

@@ -16,6 +16,7 @@ use crate::record::remote::debug_registers::ICSR;
 use crate::record::tasks::Tasks;
 use crate::recording::Recording;
 use crate::states::{Moment, cause_of_number};
+use crate::unwind::cortex_m::EXCEPTION_NUMBER;
 
 /// A context is fleeting if more than this share of its readings is followed by another's.
 const MOST_DEPARTURES: f64 = 0.15;
@@ -81,7 +82,7 @@ impl Contexts {
             return None;
         };
         Some(Context {
-            exception: (u32::from_le_bytes(*state) & 0x1ff) as u16,
+            exception: (u64::from(u32::from_le_bytes(*state)) & EXCEPTION_NUMBER) as u16,
             block: self.chip.target.order.number(block),
         })
     }

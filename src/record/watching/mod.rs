@@ -147,17 +147,17 @@ impl Watching {
                 if let Some((entry, owner)) = &asleep {
                     return (vec![*entry], owner.clone());
                 }
-                let mut steps = vec![pc];
+                let mut entries = vec![pc];
                 let owner = self
                     .classifier
-                    .owner(&mut steps, moment.clone(), run.modules);
-                (steps, owner)
+                    .owner(&mut entries, moment.clone(), run.modules);
+                (entries, owner)
             };
-            let (steps, owner) = classify(&plain);
-            run.collector.add(&steps, owner, sample);
+            let (entries, owner) = classify(&plain);
+            run.collector.add(&entries, owner, sample);
             if let Some((contexts, moment)) = self.contexts.as_mut().zip(in_context.as_ref()) {
-                let (steps, owner) = classify(moment);
-                contexts.named.add(&steps, owner, sample);
+                let (entries, owner) = classify(moment);
+                contexts.named.add(&entries, owner, sample);
             }
             run.collector.check_code(&[pc], run.client, run.modules)?;
         }

@@ -108,11 +108,7 @@ impl<'p> Review<'p> {
                 "{name} has samples in a file of which only a different build was found, so they \
                  have no function names"
             );
-            refusals.push(Finding::refusal_if(
-                true,
-                FindingCode::ImageMismatch,
-                message,
-            ));
+            refusals.push(Finding::refusal(FindingCode::ImageMismatch, message));
         }
         // Not even `--force` compares different units, so that is said first.
         let compared = self.ledger.add(model)?;

@@ -1,4 +1,9 @@
 //! The frames that a Cortex-M pushes when it takes an exception.
+//!
+//! When a handler interrupts TrustZone's other security state, the frame is on a stack of that state.
+//! If the server does not provide that state's `CONTROL`, the stack that appears to hold a frame is
+//! used. `FPCCR.TS` adds 64 bytes to a secure frame with FPU registers, and is assumed clear if it
+//! cannot be read.
 
 use std::cmp::Ordering;
 
@@ -13,12 +18,12 @@ const HANDLER_IS_SECURE: u64 = 1 << 0;
 /// It is of the handler's security state.
 const ON_PROCESS_STACK: u64 = 1 << 2;
 const IN_THREAD: u64 = 1 << 3;
-const WITHOUT_FPU: u64 = 1 << 4;
+pub(crate) const WITHOUT_FPU: u64 = 1 << 4;
 const WITHOUT_CALLEE_SAVED: u64 = 1 << 5;
 const STACK_IS_SECURE: u64 = 1 << 6;
 
 // The bits of the saved `xPSR`.
-const EXCEPTION_NUMBER: u64 = 0x1ff;
+pub(crate) const EXCEPTION_NUMBER: u64 = 0x1ff;
 const WAS_REALIGNED: u64 = 1 << 9;
 const THUMB: u64 = 1 << 24;
 
@@ -70,10 +75,9 @@ pub(in crate::unwind) fn leave_exception(frame: &mut Activation<'_>) -> Result<(
             .system_register("fpccr_s")
             .is_ok_and(|it| it & FLOATS_ARE_SECURE != 0)
     };
-    let size = match has(WITHOUT_FPU) {
-        true => 0x20,
-        false if has(STACK_IS_SECURE) && has_all_floats() => 0xa8,
-        false => 0x68,
+    let size = match has_floats(code) && has(STACK_IS_SECURE) && has_all_floats() {
+        true => 0xa8,
+        false => frame_size(code),
     };
     let padding = if status & WAS_REALIGNED == 0 { 0 } else { 4 };
     frame.set(SP, Slot::Is(start + size + padding));
@@ -122,4 +126,14 @@ fn likeness(frame: &mut Activation<'_>, start: u64, is_secure: bool) -> u8 {
         }
         false => 0,
     }
+}
+
+/// Whether the frame that goes with this `EXC_RETURN` has floating-point registers.
+pub(crate) fn has_floats(code: u64) -> bool {
+    code & WITHOUT_FPU == 0
+}
+
+/// The bytes that the core pushes for this `EXC_RETURN`, without TrustZone's additions.
+pub(crate) fn frame_size(code: u64) -> u64 {
+    if has_floats(code) { 0x68 } else { 0x20 }
 }

@@ -2,7 +2,7 @@
 
 pub(super) mod aarch64;
 pub(super) mod arm;
-pub(super) mod cortex_m;
+pub(crate) mod cortex_m;
 mod riscv;
 mod x86_64;
 

@@ -1,7 +1,7 @@
 //! Turns what a caller's registers held into a rule, by finding where those values are now.
 
 use super::paths::Departure;
-use super::state::{Formula, Formulas, State, Term, Value};
+use super::state::{Formula, Formulas, MachineState, Term, Value};
 use crate::image::operation::{FIRST_SYSTEM_REGISTER, Register, TEMPORARY};
 use crate::unwind::machine::Machine;
 use crate::unwind::rule::{Entered, Exit, Origin, Rule};
@@ -12,7 +12,7 @@ const MOST_INDIRECTIONS: u32 = 4;
 /// The code that a function returns to.
 pub(super) struct Caller {
     pc: Value,
-    state: State,
+    state: MachineState,
     entered: Entered,
 }
 
@@ -28,7 +28,7 @@ impl Caller {
     /// For an origin that was called, or that a trap has entered and noted in the register `trap`.
     pub fn on_arrival(machine: &'static Machine, trap: Option<Register>) -> Option<Self> {
         let to = trap.or(machine.link).map(Value::initial);
-        let state = State::at_origin(machine);
+        let state = MachineState::at_origin(machine);
         Self::on_departure(&Departure { to, state, trap })
     }
 
@@ -47,7 +47,7 @@ impl Caller {
         Some(Self { pc, state, entered })
     }
 
-    pub fn rule(&self, now: &State, formulas: &Formulas, prefer: Prefer) -> Option<Rule> {
+    pub fn rule(&self, now: &MachineState, formulas: &Formulas, prefer: Prefer) -> Option<Rule> {
         let (machine, sp) = (now.machine, self.state.sp()?);
         // A system register costs a round trip, which is worth it only to get out of a trap.
         let registers = match self.entered {
@@ -90,7 +90,7 @@ impl Caller {
 
 #[derive(Clone, Copy)]
 struct Places<'a> {
-    now: &'a State,
+    now: &'a MachineState,
     formulas: &'a Formulas,
     /// The value of the rule's base.
     sp: Value,

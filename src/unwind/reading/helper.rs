@@ -2,14 +2,14 @@
 //! prologues and of `-pg` do, or pick a case from a table after the call.
 
 use super::listing::Listing;
-use super::state::{Formulas, State};
+use super::state::{Formulas, MachineState};
 use crate::image::operation::{Control, Destination};
 
 /// No helper has more instructions, and none has a conditional one.
 const LONGEST_HELPER: usize = 48;
 
 pub(super) enum Outcome {
-    Returns(Box<State>),
+    Returns(Box<MachineState>),
     PicksCase,
 }
 
@@ -18,7 +18,7 @@ pub(super) enum Outcome {
 pub(super) fn run(
     mut at: u64,
     end: u64,
-    mut state: State,
+    mut state: MachineState,
     listing: &mut Listing<'_>,
     formulas: &mut Formulas,
 ) -> Option<Outcome> {

@@ -3,6 +3,14 @@
 //! Tables are missing or wrong just where firmware spends much of its time: in epilogues, in the
 //! entries of traps, and in the assembly of its libraries. So a function is read once, from its
 //! start along all its paths, to learn where the caller's registers are at each instruction.
+//!
+//! GCC's tables do not describe Thumb-1 epilogues. The analysis handles frames that are large, vary in
+//! size or exist only on some paths, code that falls through or branches into another function, `bl` as
+//! a far jump, `switch` tables, helpers such as `__riscv_save_N` and `__gnu_mcount_nc`, and Zcmp's
+//! `cm.push` and `cm.pop`. A RISC-V trap entry is analyzed like any function. It may keep the
+//! interrupted stack pointer in a register (NuttX), in `mscratch`, or in the current task (FreeRTOS).
+//! Once it has saved `mepc` on a stack, the server need not provide that register. FreeRTOS's port with
+//! `configENABLE_FPU` has frames of two sizes, so its traps cannot be unwound.
 
 mod caller;
 mod helper;
@@ -21,8 +29,8 @@ use crate::image::Image;
 use crate::image::operation::{FIRST_SYSTEM_REGISTER, Register};
 use caller::{Caller, Prefer};
 use listing::Listing;
-use paths::{Departure, Paths};
-use state::{State, Term, Value};
+use paths::{Departure, FlowAnalysis};
+use state::{MachineState, Term, Value};
 
 /// A longer function is left to its tables. In bytes.
 const LONGEST_FUNCTION: u64 = 128 << 10;
@@ -50,11 +58,11 @@ pub(super) enum Kind {
 pub(super) struct Reading {
     pub kind: Kind,
     /// By address, and whether that is a return address. Code that no path reaches is missing.
-    findings: FxHashMap<(u64, bool), Finding>,
+    rules: FxHashMap<(u64, bool), FrameRule>,
 }
 
 #[derive(Clone)]
-pub(super) enum Finding {
+pub(super) enum FrameRule {
     Rule(Rc<Rule>),
     /// The return address or the stack pointer is in no place that is known.
     Lost,
@@ -71,8 +79,8 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reading {
-    pub fn at(&self, address: u64, is_return: bool) -> Option<&Finding> {
-        self.findings.get(&(address, is_return))
+    pub fn at(&self, address: u64, is_return: bool) -> Option<&FrameRule> {
+        self.rules.get(&(address, is_return))
     }
 }
 
@@ -84,7 +92,7 @@ impl<'a> Reader<'a> {
         let mut listing = self.listing(address)?;
         let starts = listing.inner_starts();
         let budget = VISITS_AHEAD + VISITS_PER_BYTE * size as usize;
-        let mut paths = Paths::from(extent.start, &mut listing, budget);
+        let mut paths = FlowAnalysis::from(extent.start, &mut listing, budget);
         paths.add_cases(&starts);
         (paths.budget > 0).then_some(())?;
         paths.budget = paths.budget.min(16 * VISITS_AHEAD);
@@ -95,20 +103,20 @@ impl<'a> Reader<'a> {
         let stops = stops.map(|(&at, state)| ((at, false), state, Prefer::Stack));
         let returns = paths.returns.range(extent.start..=extent.end);
         let returns = returns.map(|(&at, it)| ((at, true), &it.state, it.prefer));
-        let mut last = Finding::Lost;
-        let findings = stops.chain(returns).map(|(key, state, prefer)| {
+        let mut last = FrameRule::Lost;
+        let rules = stops.chain(returns).map(|(key, state, prefer)| {
             let rule = caller
                 .as_ref()
                 .and_then(|it| it.rule(state, &paths.formulas, prefer));
             last = match (rule, &last) {
-                _ if !key.1 && paths.ambiguous.contains(&key.0) => Finding::Ambiguous,
-                (Some(rule), Finding::Rule(same)) if rule == **same => last.clone(),
-                (rule, _) => rule.map_or(Finding::Lost, |it| Finding::Rule(it.into())),
+                _ if !key.1 && paths.ambiguous.contains(&key.0) => FrameRule::Ambiguous,
+                (Some(rule), FrameRule::Rule(same)) if rule == **same => last.clone(),
+                (rule, _) => rule.map_or(FrameRule::Lost, |it| FrameRule::Rule(it.into())),
             };
             (key, last.clone())
         });
-        let findings = findings.collect();
-        Some(Reading { kind, findings })
+        let rules = rules.collect();
+        Some(Reading { kind, rules })
     }
 
     /// The rule that follows from the code between `address` and the nearest ways out.
@@ -117,13 +125,13 @@ impl<'a> Reader<'a> {
         if is_return {
             listing.past_padding(address)?;
         }
-        let mut paths = Paths::from(address, &mut listing, VISITS_AHEAD);
+        let mut paths = FlowAnalysis::from(address, &mut listing, VISITS_AHEAD);
         paths.leave_function();
         let departure =
             agreed(paths.departures.values()).filter(|it| !it.leaps(&paths.formulas))?;
         let caller = Caller::on_departure(departure)?;
         caller.rule(
-            &State::at_origin(self.machine),
+            &MachineState::at_origin(self.machine),
             &paths.formulas,
             Prefer::Stack,
         )
@@ -136,8 +144,8 @@ impl<'a> Reader<'a> {
         else {
             return false;
         };
-        let paths = Paths::from(address, &mut listing, VISITS_AHEAD);
-        let is_built = |state: &State| state.get(*base) == Some(Value::initial(*base));
+        let paths = FlowAnalysis::from(address, &mut listing, VISITS_AHEAD);
+        let is_built = |state: &MachineState| state.get(*base) == Some(Value::initial(*base));
         !paths.returns.is_empty() && paths.returns.values().all(|it| is_built(&it.state))
     }
 
@@ -147,7 +155,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What kind of function begins at `start`, and what its caller held, if that is certain.
-    fn caller(self, paths: &Paths<'_, '_>, start: u64) -> (Kind, Option<Caller>) {
+    fn caller(self, paths: &FlowAnalysis<'_, '_>, start: u64) -> (Kind, Option<Caller>) {
         let machine = self.machine;
         let called = Caller::on_arrival(machine, None).filter(|_| !paths.has_clash);
         let (traps, returns): (Vec<_>, Vec<_>) =
@@ -191,14 +199,14 @@ fn agreed<'d>(mut departures: impl Iterator<Item = &'d Departure>) -> Option<&'d
 
 /// Whether the origin is where a trap enters. Such code takes note of the interrupted address or
 /// returns to it, and it saves the registers or keeps to the interrupted stack.
-fn begins_trap(paths: &Paths<'_, '_>, departure: &Departure) -> bool {
+fn begins_trap(paths: &FlowAnalysis<'_, '_>, departure: &Departure) -> bool {
     let initial = |register: Option<Register>| register.map(Value::initial);
     let (pc, link) = (
         initial(departure.trap),
         initial(departure.state.machine.link),
     );
-    let holds_pc = |state: &State| (0..FIRST_SYSTEM_REGISTER).any(|it| state.get(it) == pc);
-    let saves_link = |state: &State| state.slots().iter().any(|it| Some(it.1) == link);
+    let holds_pc = |state: &MachineState| (0..FIRST_SYSTEM_REGISTER).any(|it| state.get(it) == pc);
+    let saves_link = |state: &MachineState| state.slots().iter().any(|it| Some(it.1) == link);
     (departure.to == pc || paths.states.values().any(holds_pc))
         && (departure.state.has_initial_sp() || paths.states.values().any(saves_link))
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::caller::Prefer;
 use super::helper::{self, Outcome};
 use super::listing::Listing;
-use super::state::{Formula, Formulas, State, Term, Value};
+use super::state::{Formula, Formulas, MachineState, Term, Value};
 use crate::image::operation::{Control, Destination, Operation, Register};
 
 /// The most instructions of an epilogue that can share one condition.
@@ -17,14 +17,14 @@ const LONGEST_EPILOGUE: usize = 8;
 /// A way out of the function, with the state that it leaves behind.
 pub(super) struct Departure {
     pub to: Option<Value>,
-    pub state: State,
+    pub state: MachineState,
     /// The system register that holds `to`, if this is a return from a trap.
     pub trap: Option<Register>,
 }
 
 /// The state to which a call returns.
 pub(super) struct Return {
-    pub state: State,
+    pub state: MachineState,
     pub prefer: Prefer,
 }
 
@@ -37,11 +37,11 @@ enum Doubt {
     Case,
 }
 
-pub(super) struct Paths<'l, 'a> {
+pub(super) struct FlowAnalysis<'l, 'a> {
     pub listing: &'l mut Listing<'a>,
     pub formulas: Formulas,
     /// Before each instruction.
-    pub states: BTreeMap<u64, State>,
+    pub states: BTreeMap<u64, MachineState>,
     pub returns: BTreeMap<u64, Return>,
     pub departures: BTreeMap<u64, Departure>,
     /// The frame at these addresses depends on the processor's flags.
@@ -52,11 +52,11 @@ pub(super) struct Paths<'l, 'a> {
     pub budget: usize,
     pending: BTreeSet<u64>,
     /// These steps wait for all others, and are dropped if they clash with one.
-    doubtful: BTreeMap<(u64, Doubt), State>,
+    doubtful: BTreeMap<(u64, Doubt), MachineState>,
     /// By source and target: jumps into other functions, which matter only if this one has no return.
-    outside: BTreeMap<(u64, u64), State>,
+    outside: BTreeMap<(u64, u64), MachineState>,
     /// What holds at the jumps to unknown addresses, by whether there is a frame at them.
-    dispatches: FxHashMap<bool, State>,
+    dispatches: FxHashMap<bool, MachineState>,
     /// The code that only such a jump can lead to.
     cases: Vec<u64>,
 }
@@ -69,10 +69,10 @@ impl Departure {
     }
 }
 
-impl<'l, 'a> Paths<'l, 'a> {
+impl<'l, 'a> FlowAnalysis<'l, 'a> {
     pub fn from(origin: u64, listing: &'l mut Listing<'a>, budget: usize) -> Self {
         let mut paths = Self {
-            states: BTreeMap::from([(origin, State::at_origin(listing.machine))]),
+            states: BTreeMap::from([(origin, MachineState::at_origin(listing.machine))]),
             pending: BTreeSet::from([origin]),
             listing,
             budget,
@@ -114,7 +114,7 @@ impl<'l, 'a> Paths<'l, 'a> {
     }
 
     /// A jump without a frame is a tail call, unless there is no other.
-    fn dispatch(&self) -> Option<&State> {
+    fn dispatch(&self) -> Option<&MachineState> {
         self.dispatches.get(&true).or(self.dispatches.get(&false))
     }
 
@@ -135,12 +135,12 @@ impl<'l, 'a> Paths<'l, 'a> {
     }
 
     /// Whether another path has reached `address` with a frame of another size.
-    fn clashes(&self, address: u64, state: &State) -> bool {
-        let known = self.states.get(&address).and_then(State::sp);
+    fn clashes(&self, address: u64, state: &MachineState) -> bool {
+        let known = self.states.get(&address).and_then(MachineState::sp);
         (known.zip(state.sp())).is_some_and(|(a, b)| a.term == b.term && a != b)
     }
 
-    fn reach(&mut self, address: u64, state: State) {
+    fn reach(&mut self, address: u64, state: MachineState) {
         self.has_clash |= self.clashes(address, &state);
         let has_changed = match self.states.get_mut(&address) {
             Some(known) => known.merge(&state),
@@ -151,7 +151,7 @@ impl<'l, 'a> Paths<'l, 'a> {
         }
     }
 
-    fn go(&mut self, from: u64, to: u64, state: State) {
+    fn go(&mut self, from: u64, to: u64, state: MachineState) {
         match self.listing.holds(from) && !self.listing.holds(to) {
             true => _ = self.outside.insert((from, to), state),
             false => self.reach(to, state),
@@ -209,7 +209,13 @@ impl<'l, 'a> Paths<'l, 'a> {
         end
     }
 
-    fn jump(&mut self, from: u64, destination: Destination, to: Option<Value>, state: State) {
+    fn jump(
+        &mut self,
+        from: u64,
+        destination: Destination,
+        to: Option<Value>,
+        state: MachineState,
+    ) {
         let machine = state.machine;
         let is_by_link = Some(destination) == machine.link.map(Destination::In);
         let is_return = |value: Value| match (value.term, self.formulas.of(value.term)) {
@@ -230,7 +236,7 @@ impl<'l, 'a> Paths<'l, 'a> {
         }
     }
 
-    fn switch(&mut self, state: State) {
+    fn switch(&mut self, state: MachineState) {
         let has_changed = match self.dispatches.entry(!state.has_initial_sp()) {
             Entry::Occupied(mut known) => known.get_mut().merge(&state),
             Entry::Vacant(place) => {
@@ -245,7 +251,7 @@ impl<'l, 'a> Paths<'l, 'a> {
         }
     }
 
-    fn call(&mut self, end: u64, target: Option<u64>, link: Register, mut state: State) {
+    fn call(&mut self, end: u64, target: Option<u64>, link: Register, mut state: MachineState) {
         state.set(link, Some(Value::constant(end.cast_signed())));
         let is_usual = Some(link) == state.machine.link;
         let outcome = match target {

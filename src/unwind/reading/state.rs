@@ -41,7 +41,7 @@ pub(super) struct Formulas {
 }
 
 #[derive(Clone)]
-pub(super) struct State {
+pub(super) struct MachineState {
     pub machine: &'static Machine,
     registers: [Option<Value>; TEMPORARY as usize + 1],
     /// The addresses that have been stored to, and their contents, oldest first. A store to an
@@ -87,7 +87,7 @@ impl Formulas {
     }
 }
 
-impl State {
+impl MachineState {
     pub fn at_origin(machine: &'static Machine) -> Self {
         let initial = |number| machine.has(number).then(|| Value::initial(number));
         Self {

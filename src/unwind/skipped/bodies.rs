@@ -18,7 +18,7 @@ use crate::unwind::machine::{FramePointer, Machine};
 
 /// Where a call or a jump goes.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Target {
+pub(super) enum Callee {
     At(Address),
     /// To whichever function the resolver at this address chooses for the processor.
     ChosenBy(Address),
@@ -32,7 +32,7 @@ pub(super) struct Body {
     end: u64,
     /// Where the frame pointer holds a frame of its own. `None` if no table says.
     framed: Option<Vec<Range<u64>>>,
-    branches: OnceCell<Vec<(Branch, Target)>>,
+    branches: OnceCell<Vec<(Branch, Callee)>>,
 }
 
 /// By module. `None` for one without an image, or of a machine whose chains are not mended.
@@ -51,8 +51,8 @@ struct ModuleBodies {
 }
 
 struct Imports {
-    stubs: Vec<(Range<u64>, Target)>,
-    slots: FxHashMap<u64, Target>,
+    stubs: Vec<(Range<u64>, Callee)>,
+    slots: FxHashMap<u64, Callee>,
 }
 
 impl Body {
@@ -117,16 +117,16 @@ impl Bodies {
 
     /// Where the call goes that has a byte at `at`. `None` if there is no call, and `Some(None)` if
     /// it goes through a pointer.
-    pub fn call_at(&mut self, at: Address, modules: &Modules) -> Option<Option<Target>> {
+    pub fn call_at(&mut self, at: Address, modules: &Modules) -> Option<Option<Callee>> {
         let body = self.at(at, modules)?;
         let branches = self.branches(&body, modules);
         let (call, target) = branches.get(branches.partition_point(|it| it.0.end <= at.offset))?;
         let is_call = matches!(call.flow, Flow::Call(_)) && call.site <= at.offset;
-        is_call.then(|| Some(target.clone()).filter(|it| *it != Target::Unknown))
+        is_call.then(|| Some(target.clone()).filter(|it| *it != Callee::Unknown))
     }
 
     /// The last byte and the target of each call that may be made with a frame.
-    pub fn calls_with_frame(&mut self, body: &Body, modules: &Modules) -> Vec<(Address, Target)> {
+    pub fn calls_with_frame(&mut self, body: &Body, modules: &Modules) -> Vec<(Address, Callee)> {
         let branches = self.branches(body, modules).iter();
         let calls = branches.filter(|it| matches!(it.0.flow, Flow::Call(_)));
         let calls = calls.map(|(call, target)| (body.at(call.end - 1), target.clone()));
@@ -136,10 +136,10 @@ impl Bodies {
     }
 
     /// Where it hands its caller on to. A jump that keeps the frame stays within the function.
-    pub fn tail_calls(&mut self, body: &Body, modules: &Modules) -> Vec<Target> {
-        let leaves = |(jump, target): &&(Branch, Target)| {
+    pub fn tail_calls(&mut self, body: &Body, modules: &Modules) -> Vec<Callee> {
+        let leaves = |(jump, target): &&(Branch, Callee)| {
             matches!(jump.flow, Flow::Jump(_))
-                && !matches!(target, Target::At(to) if body.holds(*to))
+                && !matches!(target, Callee::At(to) if body.holds(*to))
                 && body.has_frame_at(body.at(jump.site)) != Some(true)
         };
         let branches = self.branches(body, modules).iter();
@@ -147,28 +147,28 @@ impl Bodies {
     }
 
     /// The functions among which the resolver at `at` chooses.
-    pub fn choices(&mut self, at: Address, modules: &Modules) -> Option<Vec<Target>> {
+    pub fn choices(&mut self, at: Address, modules: &Modules) -> Option<Vec<Callee>> {
         let body = self.at(at, modules)?;
         let (module, image) = self.module(at.module, modules)?;
         let code = image.bytes_at(at.offset..body.end);
         let taken = (module.pointer.addresses_taken)(code, at.offset).into_iter();
         let functions = taken.filter(|&it| image.is_code_at(it));
-        Some(functions.map(|it| Target::At(body.at(it))).collect())
+        Some(functions.map(|it| Callee::At(body.at(it))).collect())
     }
 
     /// In order of address.
-    fn branches<'b>(&mut self, body: &'b Body, modules: &Modules) -> &'b [(Branch, Target)] {
+    fn branches<'b>(&mut self, body: &'b Body, modules: &Modules) -> &'b [(Branch, Callee)] {
         let id = body.start.module;
         let mut read = || {
             let (module, image) = self.module(id, modules)?;
             let code = Code::new(image)?;
             let target = |branch: &Branch| match branch.flow {
-                Flow::Call(Some(to)) | Flow::Jump(Some(to)) => Some(Target::At(body.at(to))),
+                Flow::Call(Some(to)) | Flow::Jump(Some(to)) => Some(Callee::At(body.at(to))),
                 _ => (module.imports(id, image).slots.get(&code.slot_of(branch)?)).cloned(),
             };
             let branches = code.branches(body.start.offset..body.end).into_iter();
             Some(Vec::from_iter(
-                branches.map(|it| (it, target(&it).unwrap_or(Target::Unknown))),
+                branches.map(|it| (it, target(&it).unwrap_or(Callee::Unknown))),
             ))
         };
         body.branches.get_or_init(|| read().unwrap_or_default())
@@ -218,8 +218,8 @@ impl ModuleBodies {
 
     fn imports(&self, module: ModuleId, image: &Image) -> &Imports {
         let target = |import| match import {
-            Import::Named { name, .. } => Target::Imported(name.into()),
-            Import::Resolved(offset) => Target::ChosenBy(Address { module, offset }),
+            Import::Named { name, .. } => Callee::Imported(name.into()),
+            Import::Resolved(offset) => Callee::ChosenBy(Address { module, offset }),
         };
         self.imports.get_or_init(|| {
             let Plt { stubs, slots } = Plt::of(image);

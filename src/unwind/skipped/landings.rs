@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Libraries;
-use super::bodies::{Bodies, Body, Target};
+use super::bodies::{Bodies, Body, Callee};
 use crate::modules::{Address, ModuleId, Modules};
 
 /// A resolver has a few dozen choices, each with its own jumps.
@@ -31,7 +31,7 @@ impl Landings {
 impl Bodies {
     pub fn landings(
         &mut self,
-        of: &Target,
+        of: &Callee,
         mut scope: Scope<'_>,
         modules: &mut Modules,
     ) -> Landings {
@@ -41,14 +41,14 @@ impl Bodies {
             done += 1;
             let onward = match target {
                 _ if done > MOST_TARGETS => None,
-                Target::At(at) if bodies.iter().any(|it| it.holds(at)) => continue,
-                Target::At(at) => self.at(at, modules).map(|body| {
+                Callee::At(at) if bodies.iter().any(|it| it.holds(at)) => continue,
+                Callee::At(at) => self.at(at, modules).map(|body| {
                     bodies.push(Rc::clone(&body));
                     self.tail_calls(&body, modules)
                 }),
-                Target::ChosenBy(at) => self.choices(at, modules).filter(|it| !it.is_empty()),
-                Target::Imported(name) => scope.definition(&name, modules).map(|it| vec![it]),
-                Target::Unknown => None,
+                Callee::ChosenBy(at) => self.choices(at, modules).filter(|it| !it.is_empty()),
+                Callee::Imported(name) => scope.definition(&name, modules).map(|it| vec![it]),
+                Callee::Unknown => None,
             };
             is_complete &= onward.is_some();
             targets.extend(onward.into_iter().flatten());
@@ -61,11 +61,11 @@ impl Bodies {
 }
 
 impl Scope<'_> {
-    fn definition(&mut self, name: &[u8], modules: &mut Modules) -> Option<Target> {
+    fn definition(&mut self, name: &[u8], modules: &mut Modules) -> Option<Callee> {
         let exported = |module: ModuleId, modules: &Modules| {
             Some(match modules[module].image.as_ref()?.export(name)? {
-                (offset, true) => Target::ChosenBy(Address { module, offset }),
-                (offset, false) => Target::At(Address { module, offset }),
+                (offset, true) => Callee::ChosenBy(Address { module, offset }),
+                (offset, false) => Callee::At(Address { module, offset }),
             })
         };
         let (mut found, mut numbers) = (exported(self.likeliest, modules), 0..);

@@ -3,6 +3,10 @@
 //! A function that sets up no frame leaves its caller's in the frame pointer. The chain then goes
 //! on with the return address in that frame, which lies in the caller's caller. The call just before
 //! that address tells whose frame it was.
+//!
+//! The unwind tables show where a function has no frame. Calls are followed through PLT stubs and tail
+//! calls. If no call leads from the skipped function to the sampled one, `<missing frames>` goes
+//! between them. On AArch64, the link register that perf records also gives the caller.
 
 mod bodies;
 mod landings;
@@ -12,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::machine::aarch64;
 use crate::image::code::Before;
 use crate::modules::{Address, ModuleId, Modules};
-use bodies::{Bodies, Body, Target};
+use bodies::{Bodies, Body, Callee};
 use landings::Scope;
 
 /// Opens the process's library of this number, in the search for a function that is imported.
@@ -168,7 +172,7 @@ impl SkippedCallers {
         (!calls.is_empty()).then(|| Owner {
             body,
             sites,
-            calls_by_pointer: calls.iter().any(|it| it.1 == Target::Unknown),
+            calls_by_pointer: calls.iter().any(|it| it.1 == Callee::Unknown),
         })
     }
 }

@@ -37,7 +37,7 @@ fn unwind(frame: Frame, registers: &[(&str, u64)]) -> (End, bool) {
     );
     let mut stop = interrupted.clone();
     stop.stack.splice(..0, [handler.stack[0], None]);
-    let (end, steps) = program.unwind(&stop, |thread| {
+    let (end, entries) = program.unwind(&stop, |thread| {
         let value = |name: &str| interrupted.registers[name] as u32;
         let mut words = Vec::new();
         if frame.stack.ends_with("_s") {
@@ -66,7 +66,7 @@ fn unwind(frame: Frame, registers: &[(&str, u64)]) -> (End, bool) {
     });
     (
         end,
-        steps.len() == stop.stack.len() && begins(&stop, &steps),
+        entries.len() == stop.stack.len() && begins(&stop, &entries),
     )
 }
 

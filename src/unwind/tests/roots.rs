@@ -26,10 +26,10 @@ fn a_pointer_to_a_function_is_no_root_of_an_ordinary_one() {
         program.stop_in(&["leaf"]),
         program.stop_in(&["choose"]).stack[0],
     );
-    let (end, steps) = program.unwind(&stop, |thread| {
+    let (end, entries) = program.unwind(&stop, |thread| {
         _ = thread.registers.insert("ra".into(), pointer.unwrap())
     });
-    assert_eq!((end, steps.len()), (End::Astray, 2));
+    assert_eq!((end, entries.len()), (End::Astray, 2));
 }
 
 #[test]
@@ -45,13 +45,13 @@ fn a_trap_shows_even_if_the_interrupted_code_is_not_found() {
     let mut program = Program::open("riscv");
     for handler in ["handler_with_scratch", "handler_after_start"] {
         let stop = program.stop_in(&["skip_call", handler]);
-        let (end, steps) = program.unwind(&stop, |thread| _ = thread.registers.remove("mepc"));
-        assert_eq!((end, &steps[2..]), (End::NoRegister("mepc"), &ending[..]));
+        let (end, entries) = program.unwind(&stop, |thread| _ = thread.registers.remove("mepc"));
+        assert_eq!((end, &entries[2..]), (End::NoRegister("mepc"), &ending[..]));
     }
 
     let stop = program.stop_in(&["small_frame", "on_trap_stack"]);
-    let (end, steps) = program.unwind(&stop, |thread| thread.memory.clear());
-    assert_eq!((end, &steps[2..]), (End::Unreadable, &ending[..]));
+    let (end, entries) = program.unwind(&stop, |thread| thread.memory.clear());
+    assert_eq!((end, &entries[2..]), (End::Unreadable, &ending[..]));
 }
 
 #[test]
@@ -62,8 +62,8 @@ fn a_handler_that_saved_the_interrupted_address_needs_no_system_register() {
         ["small_frame", "on_trap_stack"],
     ] {
         let stop = program.stop_in(&names);
-        let (end, steps) = program.unwind(&stop, |thread| _ = thread.registers.remove("mepc"));
-        assert!(end == End::Root && begins(&stop, &steps), "{names:?}");
+        let (end, entries) = program.unwind(&stop, |thread| _ = thread.registers.remove("mepc"));
+        assert!(end == End::Root && begins(&stop, &entries), "{names:?}");
     }
 }
 

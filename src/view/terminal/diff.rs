@@ -1,6 +1,6 @@
 //! `--diff`.
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, LAST, Tone};
 use super::text::bar;
@@ -13,7 +13,7 @@ const MOST_ROWS: usize = 20;
 const FEWEST_ROWS: usize = 8;
 const MOST_TOTALS: usize = 8;
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     pub fn diff(&mut self, diff: &Diff) {
         self.title(&diff.title());
         self.changes_in_time(diff);

@@ -1,11 +1,11 @@
 //! What a reader should know of totals and paths.
 
-use super::Page;
+use super::Terminal;
 use crate::recording::Paths;
 use crate::recording::file::{KERNEL_ONLY, NO_STACKS};
 use crate::view::notes;
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     /// `subject` is `Total is` or the like. `is_open` says that the view shows a range.
     pub(super) fn accuracy_notes(&self, subject: &str, is_open: bool) -> Vec<String> {
         let model = self.model;

@@ -33,13 +33,13 @@ pub(crate) struct Screen {
 }
 
 /// Views of one model, one after another.
-pub(crate) struct Page<'m, 'a> {
+pub(crate) struct Terminal<'m, 'a> {
     model: &'m Samples<'a>,
     screen: Screen,
     text: String,
 }
 
-impl<'m, 'a> Page<'m, 'a> {
+impl<'m, 'a> Terminal<'m, 'a> {
     pub fn new(model: &'m Samples<'a>, screen: Screen) -> Self {
         Self {
             model,

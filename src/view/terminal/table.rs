@@ -5,7 +5,7 @@ use comfy_table::{Attribute, CellAlignment, Color, presets};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{cut_end, cut_middle, printable, wrap_name};
-use super::{Page, Screen};
+use super::{Screen, Terminal};
 use crate::view::names::Name;
 
 const GAP: usize = 2;
@@ -137,7 +137,7 @@ pub(super) enum ColumnKind {
 /// A heading, what is under it, and its turn to be dropped on a narrow screen: 1 first, 0 never.
 pub(super) type TableColumn<'h> = (&'h str, ColumnKind, u8);
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     /// A column that has nothing in it is left out.
     pub(super) fn table<const N: usize>(
         &mut self,

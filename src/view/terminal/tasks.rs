@@ -1,6 +1,6 @@
 //! A kernel's tasks: why they waited, and `--stack-use`.
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Name, Number, Source, Text};
 use super::table::{Cell, Tone};
 use super::text::{bar, wrap};
@@ -13,7 +13,7 @@ use crate::view::tasks::{RowKind, STACK_HEADINGS, TaskReport, stack_figures, sta
 const BEFORE_PATHS: usize = 32;
 const NARROWEST_PATH: usize = 20;
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     /// Nothing, unless the recording has every task.
     pub fn tasks(&mut self) {
         let Some(report) = TaskReport::new(self.model) else {

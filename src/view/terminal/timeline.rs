@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, Tone};
 use crate::base::numbers::{ratio, tidy};
@@ -23,7 +23,7 @@ type GlyphScale = (&'static [&'static str], f64);
 const SHADES: GlyphScale = (&["·", "░", "▒", "▓", "█"], 0.5);
 const HEIGHTS: GlyphScale = (&["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"], 1.0);
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     pub fn timeline(&mut self) {
         let room = self.screen.width.saturating_sub(MARGIN).max(WIDEST_CELL);
         let timeline = Timeline::new(self.model, room.min(MOST_SPANS));

@@ -1,6 +1,6 @@
 //! `--top`.
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, TableColumn, Tone};
 use super::text::{bar, cut_middle};
@@ -13,7 +13,7 @@ use crate::view::top::{NO_FILE, Ranking, Top, TopEntry};
 
 const WIDEST_LOCATION: usize = 28;
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     pub fn top(&mut self, top: &Top<'_>) {
         let cost = self.model.quantity();
         let (title, heading) = match top.ranking {

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Name, Number, Text};
 use super::table::{Cell, LAST, Tone};
 use super::text::{SHARED_COUNTER, bar, calls};
@@ -19,7 +19,7 @@ const MOST_NODES_ON_REQUEST: usize = 20_000;
 const LOST_IN_ROUNDING: f64 = 0.0005;
 const MOST_OWN_CALLERS: usize = 8;
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     pub fn call_paths(&mut self, start: Start) {
         let model = self.model;
         let (title, samples) = match start {

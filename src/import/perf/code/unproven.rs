@@ -1,4 +1,8 @@
 //! Holds the samples against the images that were taken by their names alone.
+//!
+//! A file without a build id is another build if it has no segment where perf saw its code mapped, if a
+//! quarter of the sampled addresses are at none of its instructions, or if its inode shows that it was
+//! replaced. No test uses the date of the `perf.data`, which a copy changes.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! The names of events, and their parts.
 
-use crate::import::perf::format::attribute::Code;
+use crate::import::perf::format::attribute::EventCode;
 
 const HARDWARE: u32 = 0;
 const SOFTWARE: u32 = 1;
@@ -47,7 +47,7 @@ pub(crate) struct NameParts {
 }
 
 impl NameParts {
-    pub fn of(name: &str, code: Code) -> Self {
+    pub fn of(name: &str, code: EventCode) -> Self {
         let mut parts = name.splitn(3, '/');
         let [first, terms, last] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let (core, event) = match terms.split(',').next() {
@@ -83,17 +83,17 @@ impl NameParts {
 }
 
 /// For an event that its file does not name.
-pub(crate) fn default_name(code: Code) -> &'static str {
+pub(crate) fn default_name(code: EventCode) -> &'static str {
     let usual = aliases(code).and_then(|it| it.first().copied());
     usual.unwrap_or("events")
 }
 
 /// Whether the kernel counts the event, and no processor.
-pub(crate) fn is_kernels((kind, _): Code) -> bool {
+pub(crate) fn is_kernels((kind, _): EventCode) -> bool {
     matches!(kind, SOFTWARE | TRACEPOINT)
 }
 
-fn aliases((kind, config): Code) -> Option<&'static [&'static str]> {
+fn aliases((kind, config): EventCode) -> Option<&'static [&'static str]> {
     // The upper half of a config says which kind of core counts.
     let index = config as u32 as usize;
     match kind {

@@ -53,11 +53,11 @@ const CLOSING_WORDS: [u64; 6] = {
 };
 
 /// An attribute's type and config, by which the kernel knows an event.
-pub(crate) type Code = (u32, u64);
+pub(crate) type EventCode = (u32, u64);
 
 #[derive(Clone)]
 pub(crate) struct Attribute {
-    pub code: Code,
+    pub code: EventCode,
     /// The events between two samples. With [`flag::FREQ`], the samples in a second.
     pub interval: u64,
     fields: u64,

@@ -1,4 +1,6 @@
 //! Judges the call chains that the kernel made: which of them lack callers, and why.
+//!
+//! Flawed chains are a warning from 20% of the stacks and a note from 2%.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +51,7 @@ pub(super) fn judge(chain: &Chain, course: &Course, has_program: bool) -> (Optio
         (1, _) => (Some(Flaw::Lone), true),
         // Otherwise it reached the limit only by running on where no code is.
         (_, Some(limit @ (Limit::Kernel(most) | Limit::Branches(most))))
-            if course.steps > most / 2 =>
+            if course.entries > most / 2 =>
         {
             (Some(Flaw::TooDeep(limit)), true)
         }

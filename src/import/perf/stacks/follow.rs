@@ -1,4 +1,4 @@
-//! Turns a chain's addresses into the steps of a stack, with the callers that it has skipped.
+//! Turns a chain's addresses into the entries of a stack, with the callers that it has skipped.
 
 use super::StackReader;
 use super::chain::mode_of;
@@ -12,7 +12,7 @@ use crate::recording::StackEntry;
 #[derive(Default)]
 pub(super) struct Course {
     /// How many of its entries were used, and how many of those are not the kernel's.
-    pub steps: usize,
+    pub entries: usize,
     pub user_steps: usize,
     /// It skips a caller, of which nothing could be found out.
     pub has_gap: bool,
@@ -21,9 +21,9 @@ pub(super) struct Course {
 }
 
 impl StackReader<'_> {
-    /// Replaces [`Self::steps`] by those of [`Self::chain`].
+    /// Replaces [`Self::entries`] by those of [`Self::chain`].
     pub(super) fn follow(&mut self, process: &Process) -> Course {
-        self.steps.clear();
+        self.entries.clear();
         let (mut mode, mut is_pc, mut course) = (self.chain.mode, true, Course::default());
         for index in 0..self.chain.entries.len() {
             let entry = self.chain.entries[index];
@@ -39,12 +39,12 @@ impl StackReader<'_> {
                 }
                 Some(Located { at, .. }) => self.push_in_kernel(at),
                 None if is_pc => self
-                    .steps
+                    .entries
                     .push(StackEntry::Code(self.code.modules.nowhere())),
                 // In code without frame pointers the kernel follows whatever the register holds.
                 None => break,
             }
-            course.steps += 1;
+            course.entries += 1;
             course.user_steps += usize::from(mode == Mode::User);
             is_pc = false;
         }
@@ -58,7 +58,7 @@ impl StackReader<'_> {
     pub(super) fn push_program_counter(&mut self, process: &Process) {
         let located = self.locate(self.chain.ip, self.chain.mode, process);
         let at = located.map_or_else(|| self.code.modules.nowhere(), |it| it.at);
-        self.steps.push(StackEntry::Code(at));
+        self.entries.push(StackEntry::Code(at));
     }
 
     fn locate(&mut self, running: u64, mode: Mode, process: &Process) -> Option<Located> {
@@ -74,8 +74,8 @@ impl StackReader<'_> {
 
     /// A kernel without names is one frame, however deep it is.
     fn push_in_kernel(&mut self, at: Address) {
-        if self.steps.last() != Some(&StackEntry::Code(at)) {
-            self.steps.push(StackEntry::Code(at));
+        if self.entries.last() != Some(&StackEntry::Code(at)) {
+            self.entries.push(StackEntry::Code(at));
         }
     }
 
@@ -94,12 +94,12 @@ impl StackReader<'_> {
         if course.user_steps > 0 && content == Content::Native {
             course.has_gap |= !self.push_skipped(at, process);
         }
-        self.steps.push(StackEntry::Code(at));
+        self.entries.push(StackEntry::Code(at));
     }
 
     /// Adds the caller in the link register, if the chain skips it to go on with `next`.
     fn push_link(&mut self, next: Option<Address>, process: &Process) {
-        let pc = self.steps.last().and_then(|it| it.address());
+        let pc = self.entries.last().and_then(|it| it.address());
         let Some((pc, link)) = pc.zip(self.chain.link) else {
             return;
         };
@@ -108,13 +108,13 @@ impl StackReader<'_> {
                 .find_map(|link| self.code.in_process(process, link.wrapping_sub(1)))
             && self.skipped.is_caller(pc, at, next, self.code.modules)
         {
-            self.steps.push(StackEntry::Code(at));
+            self.entries.push(StackEntry::Code(at));
         }
     }
 
-    /// Adds what the chain skips between the latest step and `outer`. `false` if that is unknown.
+    /// Adds what the chain skips between the latest entry and `outer`. `false` if that is unknown.
     fn push_skipped(&mut self, outer: Address, process: &Process) -> bool {
-        let inner = self.steps.last().and_then(|it| it.address());
+        let inner = self.entries.last().and_then(|it| it.address());
         let Some(inner) = inner.filter(|_| self.chain.has_frame_pointers) else {
             return true;
         };
@@ -126,9 +126,9 @@ impl StackReader<'_> {
             Some(files.find(library, modules))
         };
         let skipped = (self.skipped).between(inner, outer, self.code.modules, &mut libraries);
-        self.steps
+        self.entries
             .extend(skipped.has_gap.then_some(StackEntry::Gap));
-        self.steps.extend(skipped.caller.map(StackEntry::Code));
+        self.entries.extend(skipped.caller.map(StackEntry::Code));
         !skipped.has_gap || skipped.caller.is_some()
     }
 }

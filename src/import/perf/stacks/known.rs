@@ -32,7 +32,7 @@ pub(super) enum Ending {
         has_user_part: bool,
         flaw: Option<Flaw>,
     },
-    /// With the outermost step that is code.
+    /// With the outermost entry that is code.
     Unwound(End, StackEntry),
 }
 

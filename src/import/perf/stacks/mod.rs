@@ -30,7 +30,7 @@ pub(super) struct StackReader<'m> {
     /// That of the latest sample.
     chain: Chain,
     /// The latest stack, innermost first.
-    steps: Vec<StackEntry>,
+    entries: Vec<StackEntry>,
     known: KnownStacks,
     deferred: DeferredChains<'m>,
     skipped: SkippedCallers,
@@ -56,7 +56,7 @@ impl<'m> StackReader<'m> {
         Self {
             code,
             chain: Chain::default(),
-            steps: Vec::new(),
+            entries: Vec::new(),
             known: KnownStacks::default(),
             deferred: DeferredChains::new(records),
             skipped: SkippedCallers::default(),
@@ -113,20 +113,20 @@ impl<'m> StackReader<'m> {
         tree: &mut StackTree,
     ) -> Known {
         let course = self.follow(process);
-        if self.steps.is_empty() && (copied.is_none() || self.chain.mode != Mode::User) {
+        if self.entries.is_empty() && (copied.is_none() || self.chain.mode != Mode::User) {
             self.push_program_counter(process);
         }
         let ending = match &mut copied {
             Some(copied) => {
-                let (end, steps) = self.unwinders.unwind(copied, process, &mut self.code);
-                self.steps.extend(steps);
-                let outermost = steps.iter().rfind(|it| it.address().is_some());
+                let (end, entries) = self.unwinders.unwind(copied, process, &mut self.code);
+                self.entries.extend(entries);
+                let outermost = entries.iter().rfind(|it| it.address().is_some());
                 Ending::Unwound(end, outermost.copied().unwrap_or(StackEntry::Unfinished))
             }
             None => {
                 let (flaw, is_unfinished) =
                     flaws::judge(&self.chain, &course, !process.space.is_empty());
-                (self.steps).extend(is_unfinished.then_some(StackEntry::Unfinished));
+                (self.entries).extend(is_unfinished.then_some(StackEntry::Unfinished));
                 let has_user_part = course.user_steps > 0;
                 Ending::Followed {
                     has_user_part,
@@ -134,7 +134,7 @@ impl<'m> StackReader<'m> {
                 }
             }
         };
-        let stack = (tree.add(self.steps.iter().rev().copied())).unwrap_or_default();
+        let stack = (tree.add(self.entries.iter().rev().copied())).unwrap_or_default();
         let (readings, known) = (copied.map(|it| it.readings), Known { stack, ending });
         (self.known).add(&self.chain, readings.unwrap_or_default(), known);
         known

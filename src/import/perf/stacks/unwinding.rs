@@ -15,7 +15,7 @@ use crate::unwind::{End, Unwinder};
 pub(super) struct Unwinders {
     order: ByteOrder,
     by_machine: FxHashMap<Architecture, Unwinder>,
-    steps: Vec<StackEntry>,
+    entries: Vec<StackEntry>,
 }
 
 impl Unwinders {
@@ -23,11 +23,11 @@ impl Unwinders {
         Self {
             order,
             by_machine: FxHashMap::default(),
-            steps: Vec::new(),
+            entries: Vec::new(),
         }
     }
 
-    /// The steps have the innermost first, which is always code.
+    /// The entries have the innermost first, which is always code.
     pub fn unwind(
         &mut self,
         copied: &mut Copied<'_>,
@@ -47,26 +47,26 @@ impl Unwinders {
                 let placed = code.files.place(process.space.at(running)?, running);
                 placed.map_err(|file| unopened.set(Some(file))).ok()
             };
-            let end = unwinder.unwind(pc, copied, code.modules, locate, &mut self.steps);
+            let end = unwinder.unwind(pc, copied, code.modules, locate, &mut self.entries);
             match unopened.take() {
                 Some(file) => code.files.find(file, code.modules),
                 None => break end,
             };
         };
-        if !matches!(self.steps.first(), Some(StackEntry::Code(_))) {
+        if !matches!(self.entries.first(), Some(StackEntry::Code(_))) {
             let at = first.unwrap_or_else(|| code.modules.nowhere());
-            self.steps.insert(0, StackEntry::Code(at));
+            self.entries.insert(0, StackEntry::Code(at));
         }
         // The unwinder knows only files, so where it stops may be generated code that has a name.
-        let is_return = self.steps.len() > 2;
-        if let (End::NoImage, [.., StackEntry::Code(last), _]) = (end, &mut self.steps[..])
+        let is_return = self.entries.len() > 2;
+        if let (End::NoImage, [.., StackEntry::Code(last), _]) = (end, &mut self.entries[..])
             && let Some(found) =
                 code.in_process(process, outermost.get().wrapping_sub(is_return.into()))
             && found.content != Content::Native
         {
             *last = found.at;
-            return (End::Generated, &self.steps);
+            return (End::Generated, &self.entries);
         }
-        (end, &self.steps)
+        (end, &self.entries)
     }
 }

@@ -19,7 +19,7 @@ use crate::record::fault::Fault;
 const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum State {
+enum RunState {
     Halted,
     Running,
     /// It has been asked to stop, and has not said that it did.
@@ -33,7 +33,7 @@ pub(in crate::record) struct Board {
     /// `c` resumes only one of Renode's cores, and is fatal to some stubs that have several.
     resume_packet: &'static str,
     resuming: Resuming,
-    state: State,
+    state: RunState,
     /// The interrupts that the server may have kept, and may act on after the next resume.
     spare_interrupts: u32,
     latest: Option<StopShape>,
@@ -62,7 +62,7 @@ impl Board {
             first_core: 0,
             resume_packet: "c",
             resuming: Resuming::Packet,
-            state: State::Halted,
+            state: RunState::Halted,
             spare_interrupts: 0,
             latest: None,
         }
@@ -76,7 +76,7 @@ impl Board {
     /// Tries to halt a target whose debug port was deaf, and fails with [`Fault::Deaf`] if it still is.
     pub fn recover(&mut self, client: &mut Client) -> Result<(), Fault> {
         thread::sleep(ALERTNESS);
-        (self.state, self.latest) = (State::Interrupted, None);
+        (self.state, self.latest) = (RunState::Interrupted, None);
         self.spare_interrupts = 1;
         client.monitor("halt")?;
         self.confirm_halt(client)
@@ -97,9 +97,9 @@ impl Board {
             true
         };
         self.state = if is_halted {
-            State::Halted
+            RunState::Halted
         } else {
-            State::Running
+            RunState::Running
         };
         Ok(is_halted)
     }
@@ -128,7 +128,7 @@ impl Board {
     }
 
     fn await_stop(&mut self, client: &mut Client) -> Result<Stop, Fault> {
-        self.state = State::Interrupted;
+        self.state = RunState::Interrupted;
         let deadline = Instant::now() + client.patience;
         let retry = (self.latest).map_or(RETRY, |it| RETRY.max(3 * it.delay));
         loop {
@@ -151,19 +151,19 @@ impl Board {
         }
         // A board says little but that it has stopped, so that is the safe reading of nonsense.
         if matches!(event, Err(Fault::Nonsense(_))) {
-            self.state = State::Halted;
+            self.state = RunState::Halted;
             client.link.skip_until(Instant::now() + STRAGGLING)?;
         }
         let Some(reply) = event? else {
             return Ok(None);
         };
-        self.state = State::Halted;
+        self.state = RunState::Halted;
         match reply.first() {
             Some(b'E') if client.has_debug_registers => return Err(Fault::Deaf),
             Some(b'X') if client.server == Server::BlackMagic => return Err(Fault::Lost),
             Some(b'F') => {
                 refuse_call(client)?;
-                self.state = State::Running;
+                self.state = RunState::Running;
             }
             _ => {}
         }
@@ -185,11 +185,11 @@ impl Control for Board {
     }
 
     fn is_running(&self) -> bool {
-        self.state == State::Running
+        self.state == RunState::Running
     }
 
     fn resume(&mut self, client: &mut Client) -> Result<(), Fault> {
-        self.state = State::Running;
+        self.state = RunState::Running;
         match self.resuming {
             Resuming::Packet => client.link.send(self.resume_packet),
             Resuming::Monitor(command) => client.monitor(command).map(drop),
@@ -209,12 +209,12 @@ impl Control for Board {
 
     fn halt(&mut self, client: &mut Client) -> Result<Halt, Fault> {
         let asked = Instant::now();
-        self.state = State::Interrupted;
+        self.state = RunState::Interrupted;
         let stop = match self.resuming {
             Resuming::Packet => self.interrupt(client)?,
             Resuming::Monitor(_) => {
                 client.monitor("halt")?.ok_or(Fault::Deaf)?;
-                self.state = State::Halted;
+                self.state = RunState::Halted;
                 Stop::default()
             }
         };

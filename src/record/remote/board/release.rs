@@ -1,8 +1,11 @@
 //! Leaves a board running, and its server ready for another client.
+//!
+//! A connection that is abandoned because the server is busy with another client still carries a
+//! request to resume.
 
 use std::time::Instant;
 
-use super::{Board, Resuming, State};
+use super::{Board, Resuming, RunState};
 use crate::record::fault::Fault;
 use crate::record::remote::control::STRAGGLING;
 use crate::record::remote::debug_registers::{self, CoreStatus};
@@ -29,17 +32,17 @@ pub(super) fn release(board: &mut Board, client: &mut Client) -> Result<(), Faul
 /// Waits for whatever the server still owes.
 fn settle(board: &mut Board, client: &mut Client) -> Result<(), Fault> {
     client.catch_up()?;
-    if board.state == State::Interrupted && board.resuming == Resuming::Packet {
+    if board.state == RunState::Interrupted && board.resuming == Resuming::Packet {
         let stop = client.link.event(Instant::now() + client.patience)?;
         stop.ok_or(Fault::WillNotStop)?;
-        board.state = State::Halted;
+        board.state = RunState::Halted;
     }
     Ok(())
 }
 
 /// These servers resume their target then, but take no request while they watch it run.
 fn detach(board: &mut Board, client: &mut Client) -> Result<(), Fault> {
-    if board.state == State::Running && board.resuming == Resuming::Packet {
+    if board.state == RunState::Running && board.resuming == Resuming::Packet {
         board.interrupt(client)?;
     }
     client.ask("D").map(drop)
@@ -47,13 +50,13 @@ fn detach(board: &mut Board, client: &mut Client) -> Result<(), Fault> {
 
 fn resume(board: &mut Board, client: &mut Client) -> Result<(), Fault> {
     for _ in 0..MOST_RESUMES {
-        if board.state != State::Running {
+        if board.state != RunState::Running {
             board.resume(client)?;
         }
         if is_running(board, client)? {
             return Ok(());
         }
-        board.state = State::Halted;
+        board.state = RunState::Halted;
     }
     Err(Fault::WillNotRun)
 }

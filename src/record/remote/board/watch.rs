@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Board, Resuming, State};
+use super::{Board, Resuming, RunState};
 use crate::record::fault::{Fault, Obstacle};
 use crate::record::remote::control::STRAGGLING;
 use crate::record::remote::debug_registers::{self, DWT_PCSR};
@@ -57,7 +57,7 @@ impl Board {
         }
         client.link.send(&format!("m{DWT_PCSR:x},4"))?;
         match client.link.event(Instant::now() + TRIAL)? {
-            Some(reply) if is_stop(&reply) => self.state = State::Halted,
+            Some(reply) if is_stop(&reply) => self.state = RunState::Halted,
             Some(reply) if reply.len() == 8 => return Ok(true),
             _ => drop(self.interrupt(client)?),
         }

@@ -2,7 +2,7 @@
 
 mod rows;
 
-use super::Page;
+use super::Terminal;
 use super::table::ColumnKind::{Number, Source, Text};
 use super::table::Tone;
 use super::text::SHARED_COUNTER;
@@ -26,7 +26,7 @@ struct Thresholds {
     called: f64,
 }
 
-impl Page<'_, '_> {
+impl Terminal<'_, '_> {
     pub fn code(&mut self, code: &AnnotatedCode) {
         let row = &self.model.rows[code.row];
         let place = row.start().map(|at| format!(" at {}", self.place(at)));

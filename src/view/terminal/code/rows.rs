@@ -6,7 +6,7 @@ use crate::model::sites::{Outgoing, Through};
 use crate::stacks::bounds::Bounds;
 use crate::view::code::{AnnotatedCode, AnnotatedInstruction, SourceLine};
 use crate::view::format::{count, counted, percent};
-use crate::view::terminal::Page;
+use crate::view::terminal::Terminal;
 use crate::view::terminal::table::{Cell, Tone};
 use crate::view::terminal::text::{BAR_WIDTH, bar, calls, printable};
 
@@ -17,7 +17,7 @@ const MOST_CALLEES: usize = 4;
 pub(super) type CodeRow = [Cell; 7];
 
 pub(super) struct CodeRows<'p, 'a> {
-    page: &'p Page<'p, 'a>,
+    page: &'p Terminal<'p, 'a>,
     /// The function's own samples.
     own: f64,
     /// Those with all that goes through its calls.
@@ -32,7 +32,7 @@ pub(super) struct CodeRows<'p, 'a> {
 }
 
 impl<'p, 'a> CodeRows<'p, 'a> {
-    pub fn new(page: &'p Page<'p, 'a>, code: &AnnotatedCode) -> Self {
+    pub fn new(page: &'p Terminal<'p, 'a>, code: &AnnotatedCode) -> Self {
         let instructions = code.lines.iter().flat_map(|line| &line.instructions);
         let end = page.model.rows[code.row].routine.addresses.end;
         let last = instructions.map(|it| it.address).fold(end, u64::max);
