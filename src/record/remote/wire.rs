@@ -5,7 +5,7 @@ use std::net::{TcpStream, ToSocketAddrs};
 use std::path::Path;
 use std::time::Duration;
 
-use serial2::{SerialPort, Settings};
+use serial2::SerialPort;
 
 use super::PATIENCE;
 use crate::base::error::{self, Error};
@@ -70,13 +70,10 @@ fn connect(address: &str) -> Result<TcpStream, Error> {
 /// The port keeps its speed. A file that is no terminal is refused before anything is written to it.
 fn open_port(path: &str) -> Result<SerialPort, Error> {
     let open = || {
-        let mut port = SerialPort::open(path, |mut settings: Settings| {
-            settings.set_raw();
-            Ok(settings)
-        })?;
-        // Two clients would each get parts of the other's replies. Windows admits only one anyway.
-        #[cfg(unix)]
-        rustix::fs::flock(&port, rustix::fs::FlockOperation::NonBlockingLockExclusive)?;
+        let mut port = open_exclusively(path)?;
+        let mut settings = port.get_configuration()?;
+        settings.set_raw();
+        port.set_configuration(&settings)?;
         // Black Magic answers only while this line is set. A pseudo-terminal does not have it.
         let _ = port.set_dtr(true);
         port.set_write_timeout(PATIENCE)?;
@@ -107,6 +104,26 @@ fn open_port(path: &str) -> Result<SerialPort, Error> {
             )
         }
     })
+}
+
+/// Two clients would each get parts of the other's replies.
+#[cfg(unix)]
+fn open_exclusively(path: &str) -> io::Result<SerialPort> {
+    let port = SerialPort::open(path, serial2::KeepSettings)?;
+    rustix::fs::flock(&port, rustix::fs::FlockOperation::NonBlockingLockExclusive)?;
+    Ok(port)
+}
+
+/// Windows admits only one client. `SerialPort::open` would ask for overlapped I/O, which one thread
+/// does not need, and whose reads never time out under Wine.
+#[cfg(windows)]
+fn open_exclusively(name: &str) -> io::Result<SerialPort> {
+    let mut options = std::fs::File::options();
+    let file = options
+        .read(true)
+        .write(true)
+        .open(format!(r"\\.\{name}"))?;
+    Ok(std::os::windows::io::OwnedHandle::from(file).into())
 }
 
 impl Wire for TcpStream {
