@@ -33,6 +33,8 @@ fn a_symspec_names_a_file_by_any_end_of_its_path() {
         assert_eq!(stdout(&project, &format!("-b -p{file} image")), expected);
         let one = stdout(&project, &format!("-b -p{file}:fir_filter image"));
         assert_eq!(one, stdout("firmware", "-b -pfir_filter image"));
+        let without_call = stdout(&project, &format!("-b -k {file}/fir_filter image"));
+        assert_eq!(without_call, stdout(&project, "-b -k /fir_filter image"));
     }
     let graph = stdout(&project, "-b -qC:/work/app/dsp/sensor.c image");
     assert_eq!(graph, stdout(&project, "-b -qsensor.c image"));

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use encoding_rs::{Decoder, UTF_8};
 use same_file::Handle;
 
 use super::Status;
@@ -34,6 +35,8 @@ pub(super) struct Stdout<'c> {
     out: io::StdoutLock<'static>,
     progress: Option<&'c ProgressLine>,
     console: &'c Console,
+    /// A Windows console takes only valid UTF-8, and `-A` prints the bytes of source files.
+    decoder: Option<Decoder>,
 }
 
 impl Write for Stdout<'_> {
@@ -41,9 +44,15 @@ impl Write for Stdout<'_> {
         if let Some(progress) = self.progress.take() {
             progress.set(None);
         }
-        match &mut *self.console.pager() {
-            Some(pager) => pager.output.write(bytes),
-            None => self.out.write(bytes),
+        match (&mut *self.console.pager(), &mut self.decoder) {
+            (Some(pager), _) => pager.output.write(bytes),
+            (None, None) => self.out.write(bytes),
+            (None, Some(decoder)) => {
+                let room = decoder.max_utf8_buffer_length(bytes.len());
+                let mut text = String::with_capacity(room.unwrap_or_default());
+                let (_, read, _) = decoder.decode_to_string(bytes, &mut text, false);
+                self.out.write_all(text.as_bytes()).map(|()| read)
+            }
         }
     }
 
@@ -145,6 +154,7 @@ impl Console {
             out: io::stdout().lock(),
             progress,
             console: self,
+            decoder: (cfg!(windows) && io::stdout().is_terminal()).then(|| UTF_8.new_decoder()),
         }
     }
 

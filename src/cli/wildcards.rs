@@ -54,9 +54,7 @@ fn matches(path: &Path) -> Result<Vec<PathBuf>, Error> {
         return Ok(vec![path.to_owned()]);
     }
     // On Windows a bracket is an ordinary character.
-    let pattern = dunce::simplified(path)
-        .to_string_lossy()
-        .replace('[', "[[]");
+    let pattern = path.to_string_lossy().replace('[', "[[]");
     let options = MatchOptions {
         case_sensitive: false,
         ..MatchOptions::new()

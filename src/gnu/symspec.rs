@@ -99,10 +99,17 @@ impl<'s> Selector<'s> {
     }
 }
 
-/// The two sides of a `from/to` symspec. The slashes of `C:/src/main.c` belong to its path.
-pub(crate) fn split_call(text: &str) -> Option<(&str, &str)> {
-    text.split_once('/')
-        .filter(|(from, _)| !is_drive(from.as_bytes()))
+/// Whether a symspec reads `from/to`. The slashes of `C:/src/main.c` belong to its path.
+pub(crate) fn names_call(text: &str) -> bool {
+    (text.split_once('/')).is_some_and(|(from, _)| !is_drive(from.as_bytes()))
+}
+
+/// The two sides of `from/to`. A symspec of calls has two even if the first is a path with slashes.
+fn sides(text: &str, scope: Scope) -> Option<(&str, &str)> {
+    match names_call(text) {
+        true => text.split_once('/'),
+        false => text.rsplit_once('/').filter(|_| scope == Scope::Calls),
+    }
 }
 
 /// Whether `name` is `function`, a piece of it such as `f.part.0`, its PLT stub or its veneer.
@@ -126,8 +133,8 @@ struct Matches {
 
 impl Matches {
     /// `texts` are symspecs, and `names` functions, whatever characters they hold.
-    fn new(table: &ReportTable<'_>, texts: &[&str], names: &[&str]) -> Self {
-        let parsed = texts.iter().map(|text| match split_call(text) {
+    fn new(table: &ReportTable<'_>, scope: Scope, texts: &[&str], names: &[&str]) -> Self {
+        let parsed = texts.iter().map(|text| match sides(text, scope) {
             Some((from, to)) => (Selector::parse(from), Some(Selector::parse(to))),
             None => (Selector::parse(text), None),
         });
@@ -188,8 +195,8 @@ impl ScopeFilter {
             own.map(|it| it.text.as_str()).collect::<Vec<_>>()
         };
         Self {
-            included: Matches::new(table, &texts(true), &[]),
-            excluded: Matches::new(table, &texts(false), also_excluded),
+            included: Matches::new(table, scope, &texts(true), &[]),
+            excluded: Matches::new(table, scope, &texts(false), also_excluded),
         }
     }
 

@@ -1,6 +1,5 @@
 //! Keeps a recording on the disk while it is made, so that a crash costs only its last second.
 
-use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
@@ -104,14 +103,9 @@ impl Journal {
             .map_err(unwritable)
     }
 
-    /// Takes back the parts so far, and gives the earlier recording its name again.
-    pub fn discard(self) -> io::Result<()> {
-        // The file is closed first, since some of Windows' file systems replace no open file.
-        let saved = (self.disk.and_then(DiskThread::finish)).map(|claim| Saved::at(&claim));
-        saved.map_or(Ok(()), |Saved { path, earlier }| match earlier {
-            Some(earlier) => fs::rename(earlier, path),
-            None => fs::remove_file(path),
-        })
+    /// Leaves the files as they were before the recording.
+    pub fn discard(self) -> Result<(), Error> {
+        (self.disk.and_then(DiskThread::finish)).map_or(Ok(()), LockedFile::discard)
     }
 }
 
@@ -127,7 +121,7 @@ impl Saved {
     fn at(claim: &LockedFile) -> Self {
         Self {
             path: claim.path.clone(),
-            earlier: claim.earlier.clone(),
+            earlier: claim.earlier(),
         }
     }
 }

@@ -25,9 +25,15 @@ pub(crate) struct Store {
 /// A recording's file. It is locked, which tells other recorders to leave it alone.
 pub(crate) struct LockedFile {
     pub path: PathBuf,
-    file: Handle,
-    /// Where the recording went that had this name.
-    pub earlier: Option<PathBuf>,
+    file: File,
+    identity: Handle,
+    /// What made room for it, in order.
+    renames: Vec<Rename>,
+}
+
+struct Rename {
+    from: PathBuf,
+    to: PathBuf,
 }
 
 impl Store {
@@ -62,30 +68,32 @@ impl Store {
         // Some file systems have no locks. There `LockedFile::is_in_place` finds out what has happened.
         #[cfg(unix)]
         let _ = file.try_lock();
-        let file = Handle::from_file(file)?;
-        let earlier = self.move_aside(&path)?;
+        // On Windows, a file that another program has open may not move. Then this one gets a number.
+        let mut renames = Vec::new();
+        let _ = self.move_aside(&path, &mut renames);
         let own = [path.clone()].into_iter();
-        let path = rename_to_first_free(&draft, own.chain(numbered(&path)))?;
+        let path = rename_to_first_free(&draft, own.chain(numbered(&path)))?.to;
         // A new name survives a loss of power only once its folder is on the disk too.
         let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
         Ok(LockedFile {
+            identity: Handle::from_path(&path)?,
             path,
             file,
-            earlier,
+            renames,
         })
     }
 
     /// Renames a finished recording at `path` to `FILE.old`, and the one that was there to a number.
-    fn move_aside(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+    fn move_aside(&self, path: &Path, renames: &mut Vec<Rename>) -> io::Result<()> {
         let file = open_unless_recording(path).and_then(|file| Handle::from_file(file).ok());
         let Some(file) = file.filter(|file| is_at(file, path)) else {
-            return Ok(None);
+            return Ok(());
         };
         let start = start_of(file.as_file())?;
         if start.is_empty() {
-            return fs::remove_file(path).map(|()| None);
+            return fs::remove_file(path);
         } else if !is_recording(&start) {
-            return Ok(None);
+            return Ok(());
         }
         let old = path.with_added_extension("old");
         let is_pinned = (self.pinned.iter()).any(|it| is_same_file(it, &old).unwrap_or(false));
@@ -94,27 +102,56 @@ impl Store {
                 .and_then(start_of)
                 .is_ok_and(|it| is_recording(&it));
         if holds_recording && !is_pinned {
-            rename_to_first_free(&old, numbered(path))?;
+            renames.push(rename_to_first_free(&old, numbered(path))?);
         }
-        rename_to_first_free(path, [old].into_iter().chain(numbered(path))).map(Some)
+        renames.push(rename_to_first_free(
+            path,
+            [old].into_iter().chain(numbered(path)),
+        )?);
+        Ok(())
     }
 }
 
 impl LockedFile {
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.as_file().write_all(bytes)?;
-        self.file.as_file().sync_data()
+        self.file.write_all(bytes)?;
+        self.file.sync_data()
     }
 
     /// Whether the file has been neither moved nor deleted.
     pub fn is_in_place(&self) -> bool {
-        is_at(&self.file, &self.path)
+        is_at(&self.identity, &self.path)
     }
 
     pub fn replace(self, bytes: &[u8]) -> Result<(), Error> {
         // Some of Windows' file systems replace no open file.
-        let _lock = (!cfg!(windows)).then_some(self.file);
+        let _lock = (!cfg!(windows)).then_some((self.file, self.identity));
         output::write_atomically(&self.path, |out| out.write_all(bytes))
+    }
+
+    /// Where the recording went that had this name.
+    pub fn earlier(&self) -> Option<PathBuf> {
+        let own = self.renames.iter().find(|it| it.from == self.path);
+        own.map(|it| it.to.clone())
+    }
+
+    /// Deletes the file, and gives the earlier recordings their names back.
+    pub fn discard(self) -> Result<(), Error> {
+        drop((self.file, self.identity));
+        let failed = |path: &Path, cause: &str, cure: String| {
+            Error::new(ErrorKind::Output, path.display(), cause, cure)
+        };
+        let cause = "holds samples of another build, and could not be removed";
+        fs::remove_file(&self.path).map_err(|_| failed(&self.path, cause, "delete it".into()))?;
+        self.renames
+            .into_iter()
+            .rev()
+            .try_for_each(|Rename { from, to }| {
+                let cause = "is an earlier recording, which could not get its name back";
+                let cure = format!("rename it to {}", from.display());
+                let undone = rename_to_first_free(&to, [from].into_iter());
+                undone.map(drop).map_err(|_| failed(&to, cause, cure))
+            })
     }
 }
 
@@ -153,15 +190,49 @@ fn numbered(path: &Path) -> impl Iterator<Item = PathBuf> {
     (1_u64..).map(move |number| path.with_added_extension(number.to_string()))
 }
 
-fn rename_to_first_free(from: &Path, names: impl Iterator<Item = PathBuf>) -> io::Result<PathBuf> {
-    for name in names {
+/// `names` are in the folder of `from`.
+fn rename_to_first_free(from: &Path, names: impl Iterator<Item = PathBuf>) -> io::Result<Rename> {
+    // On Windows `tempfile` needs the canonical form of a path that is over 260 characters long.
+    let folder = fs::canonicalize(folder_of(from)).unwrap_or_else(|_| folder_of(from).to_owned());
+    let full = |path: &Path| folder.join(path.file_name().unwrap_or_default());
+    for to in names {
         // Only `tempfile` offers a rename that cannot replace a file, whatever other programs do.
-        let mut source = TempPath::try_from_path(from)?;
+        let mut source = TempPath::try_from_path(full(from))?;
         source.disable_cleanup(true);
-        match source.persist_noclobber(&name).map_err(|it| it.error) {
+        match source.persist_noclobber(full(&to)).map_err(|it| it.error) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            outcome => return outcome.map(|()| name),
+            outcome => {
+                return outcome.map(|()| Rename {
+                    from: from.to_owned(),
+                    to,
+                });
+            }
         }
     }
     Err(io::ErrorKind::AlreadyExists.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_discarded_recording_leaves_the_earlier_ones_under_their_names() {
+        let folder = tempfile::tempdir().unwrap();
+        let earlier = [
+            ("run", "testdata/recorded/rgprof.pb.gz"),
+            ("run.old", "testdata/perf/stored.pb.gz"),
+        ];
+        for (name, source) in earlier {
+            fs::copy(source, folder.path().join(name)).unwrap();
+        }
+        let (path, pinned) = (folder.path().join("run"), Vec::new());
+        let claimed = Store { path, pinned }.claim(b"refused").unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+        claimed.discard().unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+        for (name, source) in earlier {
+            assert!(fs::read(folder.path().join(name)).unwrap() == fs::read(source).unwrap());
+        }
+    }
 }

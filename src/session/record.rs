@@ -148,11 +148,7 @@ impl Loader<'_> {
         if !self.options.force && recording.findings.iter().any(Finding::refuses) {
             match journal.discard() {
                 Ok(()) => host.note(&"nothing was saved, because the target runs another build"),
-                Err(failure) => host.insist(&format_args!(
-                    "{} holds samples of another build, and could not be removed ({failure}); \
-                     delete it",
-                    target.save.display()
-                )),
+                Err(failure) => host.insist(&failure),
             }
             return Ok((recording, error));
         }

@@ -12,9 +12,6 @@ use tempfile::{NamedTempFile, TempPath};
 use super::error::{Error, ErrorKind};
 pub(crate) use guard::{Guard, Replaceable};
 
-/// Windows denies access to a file that is in use.
-const IN_USE: &str = "close any program that has it open, and check that its folder is writable";
-
 /// Writes beside `path` and then renames, so that a failure leaves what was there. An [`Error`]
 /// that `write` wraps in [`io::Error::other`] comes back as it is.
 pub(crate) fn write_atomically(
@@ -43,11 +40,19 @@ pub(crate) fn write_atomically(
 }
 
 pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
-    let cause = format!("could not be written ({})", error.kind());
-    let cure = match error.kind() {
-        io::ErrorKind::PermissionDenied if cfg!(windows) => IN_USE,
-        _ => "check that its folder exists, is writable and has free space",
+    /// Windows' errors for a file that is in use: access denied, and a sharing violation.
+    const IN_USE: [Option<i32>; 2] = [Some(5), Some(32)];
+    let (reason, cure) = match cfg!(windows) && IN_USE.contains(&error.raw_os_error()) {
+        true => (
+            "access denied".to_owned(),
+            "close any program that has it open, and check that its folder is writable",
+        ),
+        false => (
+            error.kind().to_string(),
+            "check that its folder exists, is writable and has free space",
+        ),
     };
+    let cause = format!("could not be written ({reason})");
     Error::new(ErrorKind::Output, path.display(), cause, cure)
 }
 

@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::cli::args::{Args, BARE, gprof_flags};
 use crate::gnu::link_map::LinkMap;
 use crate::gnu::report::ReportOptions;
-use crate::gnu::symspec::split_call;
+use crate::gnu::symspec::names_call;
 use crate::gnu::{AnalysisOptions, Scope, Symspec};
 use crate::image::SourceSearch;
 use crate::precise::Attribution;
@@ -82,8 +82,7 @@ impl ReportPlan {
                     self.switch(scope, includes || text != BARE);
                 }
                 if text != BARE {
-                    let names_calls =
-                        switches && scope == Scope::Graph && split_call(text).is_some();
+                    let names_calls = switches && scope == Scope::Graph && names_call(text);
                     let scope = if names_calls { Scope::Calls } else { scope };
                     self.analysis.symspecs.push(Symspec {
                         scope,

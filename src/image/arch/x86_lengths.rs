@@ -1,7 +1,7 @@
 //! How long an x86 instruction is, which follows from its form whatever it does.
 //!
 //! Capstone can tell too, but it is many times slower, and loses its place at an instruction that it
-//! does not know. `docs/performance.md` has the figures, and a test holds these tables against it.
+//! does not know. A test holds these tables against it.
 
 const LONGEST: usize = 15;
 

@@ -1,7 +1,7 @@
 //! Runs a line program for the four registers that are needed.
 //!
 //! That is the largest part of a report's time, so it is not left to gimli's rows, which keep every
-//! register. `docs/performance.md` has the figures, and a test holds the two to the same rows.
+//! register. A test holds the two to the same rows.
 
 use gimli::{LineProgramHeader, Reader};
 

@@ -99,7 +99,7 @@ impl Obstacle {
                 "this assembly code shares its section with other code; list its object file in \
                  the linker script"
             }
-            Self::Startup => "start-up code may call this before the fast memory is filled",
+            Self::Startup => "startup code may call this before the fast memory is filled",
             Self::ShortBranch => "a branch in assembly code may not reach the fast memory",
             Self::Name => {
                 "this name could match other code in the linker script, or break the script; \
