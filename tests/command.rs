@@ -41,6 +41,13 @@ fn argument_files_nest() {
 }
 
 #[test]
+fn an_argument_file_may_start_with_a_byte_order_mark() {
+    let folder = scratch("cycles", &["image", "gmon.out"]);
+    fs::write(folder.path().join("flags"), "\u{feff}-b image").unwrap();
+    assert_eq!(stdout(&folder, "@flags"), stdout(&folder, "-b image"));
+}
+
+#[test]
 fn the_last_flag_for_a_report_decides() {
     assert_eq!(
         stdout("cycles", "-b -p -q -P image"),

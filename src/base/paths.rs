@@ -17,9 +17,10 @@ impl<'a> Parts<'a> {
         self.0.last().copied().unwrap_or_default()
     }
 
-    /// The whole path, then the path without its first part, and so on.
-    pub fn endings(&self) -> impl Iterator<Item = Self> {
-        (0..self.0.len()).map(|skipped| Self(self.0[skipped..].to_vec()))
+    /// The whole path inside each folder, then the path without its first part, and so on.
+    pub fn endings_under(&self, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+        let endings = (0..self.0.len()).map(|skipped| &self.0[skipped..]);
+        endings.flat_map(|end| folders.iter().map(|folder| join(folder, end)))
     }
 
     pub fn ends_with(&self, end: &Parts<'_>) -> bool {
@@ -34,10 +35,7 @@ impl<'a> Parts<'a> {
 
     /// The same path inside a folder of this host.
     pub fn under(&self, folder: &Path) -> PathBuf {
-        let mut path = folder.to_owned();
-        let parts = self.0.iter().filter(|it| !is_drive(it));
-        path.extend(parts.map(|part| path_from_bytes(part)));
-        path
+        join(folder, &self.0)
     }
 
     /// A path with a drive is from Windows, where case does not matter.
@@ -46,6 +44,13 @@ impl<'a> Parts<'a> {
         let mut pairs = self.0[at..].iter().zip(&other.0);
         pairs.all(|(a, b)| a == b || ignores_case && a.eq_ignore_ascii_case(b))
     }
+}
+
+fn join(folder: &Path, parts: &[&[u8]]) -> PathBuf {
+    let mut path = folder.to_owned();
+    let parts = parts.iter().filter(|it| !is_drive(it));
+    path.extend(parts.map(|part| path_from_bytes(part)));
+    path
 }
 
 /// As `C:` is.

@@ -58,12 +58,10 @@ impl SourceSearch {
     /// Where [`Self::find_moved`] looks.
     pub(super) fn places(&self, recorded: &[u8], image: &Path) -> Vec<PathBuf> {
         let (path, parts) = (path_from_bytes(recorded), Parts::of(recorded));
-        let in_folders = (parts.endings())
-            .flat_map(|end| self.folders.iter().map(move |folder| end.under(folder)));
         let beside_image = image.parent().filter(|_| path.is_relative());
         (self.replaced(recorded).into_iter())
             .chain([path.clone()])
-            .chain(in_folders)
+            .chain(parts.endings_under(&self.folders))
             .chain(beside_image.map(|folder| parts.under(folder)))
             .collect()
     }

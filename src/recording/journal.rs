@@ -93,7 +93,7 @@ impl Journal {
                 earlier: None,
             });
         }
-        if let Some(claim) = claim {
+        if let Some(claim) = claim.filter(LockedFile::is_in_place) {
             let saved = Saved::at(&claim);
             return claim.replace(&bytes).map(|()| saved);
         }
@@ -105,15 +105,16 @@ impl Journal {
 
     /// Leaves the files as they were before the recording.
     pub fn discard(self) -> Result<(), Error> {
-        (self.disk.and_then(DiskThread::finish)).map_or(Ok(()), LockedFile::discard)
+        let claim = self.disk.and_then(DiskThread::finish);
+        (claim.filter(LockedFile::is_in_place)).map_or(Ok(()), LockedFile::discard)
     }
 }
 
 impl DiskThread {
-    /// Waits for the last part. Gives the journal's file, if it has one that is still in its place.
+    /// Waits for the last part. Gives the journal's file, if it has one.
     fn finish(self) -> Option<LockedFile> {
         drop(self.sender);
-        self.thread.join().ok()?.filter(LockedFile::is_in_place)
+        self.thread.join().ok()?
     }
 }
 
